@@ -1,0 +1,71 @@
+"""A tickspec adapter for every role. Run it with `tickspec check -- python3 adapter.py`."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import authority
+import codec
+import frame_buffer
+import lockstep_client
+import predictor
+import room
+import stdio_loop
+
+Json = dict[str, Any]
+
+
+class Role(Protocol):
+    def step(self, request: Json) -> Json: ...
+
+
+# Each entry is called with the case's configuration, and whether packets are "messages".
+ROLES: dict[str, Callable[[Json, bool], Role]] = {
+    "codec": codec.Steps,
+    "room": room.Steps,
+    "frame_buffer": frame_buffer.Steps,
+    "lockstep_client": lockstep_client.Steps,
+    "authority": authority.Steps,
+    "predictor": predictor.Steps,
+}
+FEATURES = ["repair_budget", "kick", "end", "arbiter"]
+
+
+class Adapter:
+    def __init__(self, messages: bool) -> None:
+        self.messages = messages
+        self.role: Role | None = None
+
+    def handle(self, request: Json) -> Json:
+        if request["op"] == "hello":
+            return {
+                "protocol": 1,
+                "name": "python",
+                "roles": list(ROLES),
+                "packets": "messages" if self.messages else "bytes",
+                "features": FEATURES,
+            }
+        if request["op"] == "reset":
+            self.role = None  # A reset that fails must not leave the old case running.
+            make = ROLES[request["role"]]
+            self.role = make(request.get("config") or {}, self.messages)
+            return {}
+        if self.role is None:
+            raise ValueError("no case has begun: send reset first")
+        return self.role.step(request)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--messages",
+        action="store_true",
+        help="exchange packets as decoded JSON instead of hex datagrams",
+    )
+    stdio_loop.serve(Adapter(parser.parse_args().messages).handle)
+
+
+if __name__ == "__main__":
+    main()
