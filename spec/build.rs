@@ -1,0 +1,67 @@
+//! Turns the rules of the Markdown chapters into constants, so that the prose is their only source
+//! and a mistyped id does not compile.
+
+use std::fmt::Write;
+use std::path::Path;
+use std::{env, fs};
+
+/// The chapters, in reading order.
+const CHAPTERS: &[&str] = &[
+    "codec",
+    "room",
+    "frame_buffer",
+    "lockstep_client",
+    "arena",
+    "authority",
+    "predictor",
+    "stdio",
+];
+
+const HEADING: &str = "\n#### `";
+const CONSEQUENCE: &str = "*Without it:*";
+
+fn main() {
+    let mut constants = String::new();
+    let mut table = String::new();
+    let mut count = 0;
+    for chapter in CHAPTERS {
+        let file = format!("{chapter}.md");
+        println!("cargo::rerun-if-changed={file}");
+        let markdown = fs::read_to_string(&file).expect("a chapter is readable");
+        for section in markdown.replace("\r\n", "\n").split(HEADING).skip(1) {
+            let (id, entry) = parse_rule(chapter, section);
+            let name = id.replace('.', "_").to_uppercase();
+            writeln!(constants, "/// `{id}`\npub const {name}: Rule = Rule({count});").unwrap();
+            writeln!(table, "{entry},").unwrap();
+            count += 1;
+        }
+    }
+    let out = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
+    fs::write(Path::new(&out).join("constants.rs"), constants).unwrap();
+    fs::write(Path::new(&out).join("table.rs"), format!("[{table}]")).unwrap();
+}
+
+/// Returns a rule's id, and its entry in the table as Rust source.
+fn parse_rule<'a>(chapter: &str, section: &'a str) -> (&'a str, String) {
+    let (heading, body) = section.split_once('\n').expect("a rule has a body");
+    let (id, marks) = heading.split_once('`').expect("an id is in backticks");
+    assert!(id.starts_with(chapter), "{id} is in the chapter {chapter}");
+    let (text, rest) = body
+        .split_once(CONSEQUENCE)
+        .unwrap_or_else(|| panic!("{id} does not say what goes wrong without it"));
+    let unwrap_lines = |prose: &str| prose.split_whitespace().collect::<Vec<_>>().join(" ");
+    let consequence = unwrap_lines(rest.split("\n\n").next().unwrap_or_default());
+    let text = unwrap_lines(text);
+    let level = match (text.contains("MUST"), text.contains("SHOULD")) {
+        (true, false) => "Must",
+        (false, true) => "Should",
+        _ => panic!("{id} needs exactly one of MUST and SHOULD"),
+    };
+    let feature = marks.split('`').nth(1);
+    let bytes_only = marks.contains("bytes only");
+    let entry = format!(
+        "Entry {{ id: {id:?}, chapter: {chapter:?}, level: Level::{level}, text: {text:?}, \
+         consequence: {consequence:?}, feature: {feature:?}, bytes_only: {bytes_only} }}"
+    );
+    (id, entry)
+}
