@@ -112,7 +112,7 @@ cases:
 
   - name: repair/256-frames
     purpose: A hole of 256 frames is as much as one round may cover.
-    rules: [lockstep_client.repair.every_gap, lockstep_client.repair.limit]
+    rules: [lockstep_client.repair.ask, lockstep_client.repair.limit]
     steps:
       - receive: {packet: {frames: {first_frame: 256, frames: [[1, 0]]}}}
       - tick: {elapsed_ms: 0, input: 0}
@@ -124,7 +124,7 @@ cases:
 
   - name: repair/257-frames
     purpose: A hole of 257 frames takes more than one round.
-    rules: [lockstep_client.repair.every_gap, lockstep_client.repair.limit]
+    rules: [lockstep_client.repair.ask, lockstep_client.repair.limit]
     steps:
       - receive: {packet: {frames: {first_frame: 257, frames: [[1, 0]]}}}
       - tick: {elapsed_ms: 0, input: 0}

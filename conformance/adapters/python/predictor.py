@@ -83,15 +83,14 @@ class Predictor:
             return False
         if "train" in order and order["train"]["kind"] not in arena.KINDS:
             return False
-        accepted = True
         if "move" in order and self.queue and "move" in self.queue[-1]:
             self.queue[-1] = order
         elif len(self.queue) < MAX_QUEUE:
             self.queue.append(order)
         else:
-            accepted = False
+            return False
         self._issue()
-        return accepted
+        return True
 
     def _can_make(self) -> bool:
         # predictor.command.bound

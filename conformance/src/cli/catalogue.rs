@@ -1,0 +1,94 @@
+//! The commands that show what tickspec holds: `explain`, `faults` and `adapter`.
+
+use std::io::{self, ErrorKind};
+
+use clap::Args;
+use tickspec_spec::Rule;
+
+use super::{Verdict, print};
+use crate::error::Error;
+use crate::file::find_rule;
+use crate::quirk::Quirk;
+use crate::report::text::rule_text;
+use crate::roles::ROLES;
+use crate::stdio;
+use crate::subject::Subject;
+use crate::text::unknown;
+
+/// The rule with this id, or all that start with it, such as `room.tail`.
+pub fn find_rules(pattern: &str) -> Result<Vec<Rule>, String> {
+    let prefix = format!("{}.", pattern.trim_end_matches(['*', '.']));
+    let rules: Vec<Rule> = Rule::all().filter(|rule| rule.id().starts_with(&prefix)).collect();
+    if rules.is_empty() { find_rule(pattern).map(|rule| vec![rule]) } else { Ok(rules) }
+}
+
+pub fn explain(pattern: &str) -> Verdict {
+    let explain = |rule: Rule| {
+        let feature = rule
+            .feature()
+            .map(|feature| format!(", with the feature `{feature}`"))
+            .unwrap_or_default();
+        let form = if rule.bytes_only() { ", bytes only" } else { "" };
+        format!(
+            "{rule} ({}{feature}{form}), in spec/{}.md\n{}\n",
+            rule.level(),
+            rule.chapter(),
+            rule_text(rule, 2)
+        )
+    };
+    let texts: Vec<String> =
+        find_rules(pattern).map_err(Error::Usage)?.into_iter().map(explain).collect();
+    print(&texts.join("\n")).map(|()| true)
+}
+
+fn quirks(variants: bool) -> impl Iterator<Item = (&'static str, &'static Quirk)> {
+    let all = ROLES.iter().flat_map(|role| role.quirks().iter().map(|quirk| (role.name(), quirk)));
+    all.filter(move |(_, quirk)| quirk.breaks.is_none() == variants)
+}
+
+pub fn faults(variants: bool) -> Verdict {
+    let line = |(role, quirk): (&str, &Quirk)| {
+        format!(
+            "{:<34} {role:<16} {:<33} {}\n",
+            quirk.name,
+            quirk.breaks.map_or("-", Rule::id),
+            quirk.about
+        )
+    };
+    print(&quirks(variants).map(line).collect::<String>()).map(|()| true)
+}
+
+#[derive(Args)]
+pub struct AdapterArgs {
+    /// Play this known fault; `tickspec faults` lists them
+    #[arg(long, value_name = "NAME")]
+    fault: Option<String>,
+    /// Play this legal variant; `tickspec faults --variants` lists them
+    #[arg(long, value_name = "NAME", conflicts_with = "fault")]
+    variant: Option<String>,
+}
+
+impl AdapterArgs {
+    pub fn subject(&self) -> Result<Subject, Error> {
+        let Some(name) = self.fault.as_ref().or(self.variant.as_ref()) else {
+            return Ok(Subject::reference());
+        };
+        let names: Vec<&str> =
+            quirks(self.variant.is_some()).map(|(_, quirk)| quirk.name).collect();
+        let subject = Subject::quirky(name).filter(|_| names.contains(&name.as_str()));
+        subject.ok_or_else(|| {
+            Error::Usage(unknown(
+                if self.variant.is_some() { "variant" } else { "fault" },
+                name,
+                &names,
+            ))
+        })
+    }
+}
+
+pub fn adapter(arguments: &AdapterArgs) -> Verdict {
+    match stdio::adapter::serve(&arguments.subject()?, io::stdin().lock(), io::stdout().lock()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::Usage(error.to_string())),
+        _ => Ok(true),
+    }
+}

@@ -1,0 +1,260 @@
+//! `check` and `replay`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+
+use super::catalogue::find_rules;
+use super::{Verdict, kill_adapters_on_interrupt, parse_duration, print};
+use crate::error::Error;
+use crate::file::{Document, known};
+use crate::report::{self, Report};
+use crate::runner::{self, Engine, Options};
+use crate::session::Settings;
+use crate::subject::Subject;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Report")]
+pub struct ReportArgs {
+    /// The format of the report on stdout
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// In a text report, show how often each rule was exercised
+    #[arg(long)]
+    coverage: bool,
+}
+
+impl ReportArgs {
+    pub fn print(&self, report: &Report) -> Verdict {
+        print(&match self.format {
+            Format::Text => report::text::render(report, self.coverage),
+            Format::Json => report::json::render(report),
+        })?;
+        Ok(report.passed())
+    }
+}
+
+/// Which implementation to run, and how.
+#[derive(Args)]
+#[command(next_help_heading = "Adapter")]
+pub struct SubjectArgs {
+    /// How long one reply may take [default: 5]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_duration)]
+    timeout: Option<Duration>,
+    /// How long the reply to `hello` may take [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_duration)]
+    start_timeout: Option<Duration>,
+    /// The adapter's program and arguments. Without one, the reference is used
+    #[arg(last = true, value_name = "ADAPTER")]
+    pub adapter: Vec<OsString>,
+}
+
+impl SubjectArgs {
+    pub fn subject(&self) -> Result<Subject, Error> {
+        if self.adapter.is_empty() {
+            // `-- $ADAPTER` with the variable unset must not pass as a check of the reference.
+            if std::env::args_os().next_back().is_some_and(|word| word == "--") {
+                return Err(Error::Usage("no adapter follows `--`".to_owned()));
+            }
+            return Ok(Subject::reference());
+        }
+        kill_adapters_on_interrupt();
+        Ok(Subject::adapter(&self.adapter))
+    }
+
+    pub fn settings(&self) -> Settings {
+        let default = Settings::default();
+        Settings {
+            timeout: self.timeout.unwrap_or(default.timeout),
+            start_timeout: self.start_timeout.unwrap_or(default.start_timeout),
+            ..default
+        }
+    }
+
+    /// The words that give the same subject to another command.
+    fn words(&self) -> Vec<String> {
+        let mut words = Vec::new();
+        if let Some(timeout) = self.timeout {
+            words.extend(["--timeout".to_owned(), timeout.as_secs_f64().to_string()]);
+        }
+        words.extend((!self.adapter.is_empty()).then(|| "--".to_owned()));
+        words.extend(self.adapter.iter().map(|word| word.to_string_lossy().into_owned()));
+        words
+    }
+}
+
+/// Which cases to run.
+#[derive(Args)]
+#[command(next_help_heading = "Selection")]
+pub struct SelectArgs {
+    /// Only this role. Repeat it, or use commas, for several
+    #[arg(long, value_delimiter = ',')]
+    role: Vec<String>,
+    /// Only this source of cases
+    #[arg(long, value_enum, value_delimiter = ',')]
+    engine: Vec<Engine>,
+    /// Only this case, or those below it, such as room/tail. `*` stands for any text
+    #[arg(long, value_name = "PATTERN")]
+    case: Vec<String>,
+    /// Only the vectors that cite this rule or group of rules, and the generated cases of its role
+    #[arg(long, value_delimiter = ',')]
+    rule: Vec<String>,
+}
+
+impl SelectArgs {
+    pub fn options(self) -> Result<Options, Error> {
+        let rules = self
+            .rule
+            .iter()
+            .map(|pattern| find_rules(pattern))
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(Error::Usage)?;
+        Ok(Options {
+            roles: self.role,
+            engines: self.engine,
+            case_patterns: self.case,
+            rules: rules.concat(),
+            ..Options::default()
+        })
+    }
+}
+
+/// What `check` and `replay` share.
+#[derive(Args)]
+struct RunArgs {
+    /// Fail when a SHOULD is broken
+    #[arg(long, help_heading = "Verdict")]
+    strict: bool,
+    /// Stop unless the adapter declares this feature
+    #[arg(long, value_name = "FEATURE", value_delimiter = ',', help_heading = "Verdict")]
+    require: Vec<String>,
+    /// Accept the failures listed in this file, and fail if one no longer happens
+    #[arg(long, value_name = "FILE", help_heading = "Verdict")]
+    known_failures: Option<PathBuf>,
+    #[command(flatten)]
+    report: ReportArgs,
+    #[command(flatten)]
+    subject: SubjectArgs,
+}
+
+impl RunArgs {
+    fn run(self, options: Options, files: Option<&[Document]>) -> Verdict {
+        let known = self
+            .known_failures
+            .as_deref()
+            .map(|path| known::read(&Document::open(path)?))
+            .transpose()?;
+        let program = std::env::args_os()
+            .next()
+            .map_or("tickspec".into(), |word| word.to_string_lossy().into_owned());
+        let strict = self.strict.then(|| "--strict".to_owned());
+        let options = Options {
+            require: self.require,
+            known: known.unwrap_or_default(),
+            settings: Settings { strict: self.strict, ..self.subject.settings() },
+            replay_words: [program].into_iter().chain(strict).chain(self.subject.words()).collect(),
+            progress: true,
+            ..options
+        };
+        self.report.print(&runner::run(&self.subject.subject()?, &options, files)?)
+    }
+}
+
+#[derive(Args)]
+pub struct CheckArgs {
+    /// The seed of the generated cases
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// How many cases the models, and the fuzzer, run for each role
+    #[arg(long, value_name = "N")]
+    cases: Option<u64>,
+    /// Generate cases for this long in all, such as 90 or 10m
+    #[arg(long, value_name = "SECONDS", value_parser = parse_duration, conflicts_with = "cases")]
+    time: Option<Duration>,
+    /// How many cases run at once [default: 1 for an adapter, else one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    jobs: Option<u16>,
+    /// Run only part K of N, counting from 1
+    #[arg(long, value_name = "K/N", value_parser = parse_shard, default_value = "1/1")]
+    shard: (u64, u64),
+    /// Where failures are saved
+    #[arg(long, value_name = "DIR", default_value = "tickspec-failures")]
+    out: PathBuf,
+    /// How long one failure may be shrunk
+    #[arg(long, value_name = "SECONDS", value_parser = parse_duration, default_value = "10")]
+    shrink_time: Duration,
+    #[command(flatten)]
+    select: SelectArgs,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+fn parse_shard(text: &str) -> Result<(u64, u64), String> {
+    match text.split_once('/').map(|(part, parts)| (part.parse::<u64>(), parts.parse())) {
+        Some((Ok(part), Ok(parts))) if (1..=parts).contains(&part) => Ok((part - 1, parts)),
+        _ => Err("expected K/N with K from 1 to N, such as 2/4".to_owned()),
+    }
+}
+
+pub fn check(arguments: CheckArgs) -> Verdict {
+    let CheckArgs { seed, cases, time, jobs, shard, out, shrink_time, select, run } = arguments;
+    run.run(
+        Options {
+            seed,
+            cases,
+            time,
+            jobs: jobs.map(usize::from),
+            shard,
+            out: Some(out),
+            shrink_time,
+            ..select.options()?
+        },
+        None,
+    )
+}
+
+#[derive(Args)]
+pub struct ReplayArgs {
+    /// Vector files, or folders of them
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+pub fn replay(arguments: ReplayArgs) -> Verdict {
+    let mut documents = Vec::new();
+    for path in arguments.files {
+        // Windows shells do not expand `*.yaml`, so a folder stands for its files.
+        let Ok(folder) = std::fs::read_dir(&path) else {
+            documents.push(Document::open(&path)?);
+            continue;
+        };
+        let is_vector = |path: &PathBuf| {
+            path.extension().is_some_and(|end| {
+                ["yaml", "yml", "json"].iter().any(|known| end.eq_ignore_ascii_case(known))
+            })
+        };
+        let mut paths: Vec<PathBuf> =
+            folder.flatten().map(|entry| entry.path()).filter(is_vector).collect();
+        if paths.is_empty() {
+            return Err(Error::Usage(crate::text::printable(&format!(
+                "{} holds no .yaml files",
+                path.display()
+            ))));
+        }
+        paths.sort();
+        documents
+            .extend(paths.iter().map(|path| Document::open(path)).collect::<Result<Vec<_>, _>>()?);
+    }
+    // One process runs the cases in order, since a saved failure may need the case before it.
+    arguments.run.run(Options { jobs: Some(1), ..Options::default() }, Some(&documents))
+}

@@ -1,0 +1,102 @@
+//! The command line.
+
+mod catalogue;
+mod check;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::Error;
+use crate::stdio;
+
+/// Checks game netcode, in any language, against an executable specification.
+#[derive(Parser)]
+#[command(name = "tickspec", version, after_help = EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_CODES: &str = "Exit codes:
+  0  everything that ran conforms
+  1  a rule is broken
+  2  bad usage or a bad file, or nothing was selected
+  3  the adapter did not start, or broke the stdio protocol";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Check an adapter, or with none, the reference
+    Check(Box<check::CheckArgs>),
+    /// Run vector files or saved failures
+    Replay(check::ReplayArgs),
+    /// Print a rule, or all the rules of a chapter
+    Explain {
+        /// A rule id such as room.tail.length, or the start of one
+        rule: String,
+    },
+    /// List the known faults
+    Faults {
+        /// List the legal variants instead
+        #[arg(long)]
+        variants: bool,
+    },
+    /// Act as an adapter: the reference, a known fault or a legal variant
+    Adapter(catalogue::AdapterArgs),
+}
+
+/// Whether the command found everything in order.
+type Verdict = Result<bool, Error>;
+
+/// Runs the `tickspec` command.
+pub fn main() -> ExitCode {
+    let verdict = match Cli::parse().command {
+        Command::Check(arguments) => check::check(*arguments),
+        Command::Replay(arguments) => check::replay(arguments),
+        Command::Explain { rule } => catalogue::explain(&rule),
+        Command::Faults { variants } => catalogue::faults(variants),
+        Command::Adapter(arguments) => catalogue::adapter(&arguments),
+    };
+    ExitCode::from(match verdict {
+        Ok(passed) => u8::from(!passed),
+        Err(error) => {
+            writeln!(std::io::stderr(), "error: {error}").ok();
+            match error {
+                Error::Usage(_) => 2,
+                Error::Adapter(_) => 3,
+            }
+        }
+    })
+}
+
+/// Prints to stdout, with colour only where it is wanted. A reader that has left is no error.
+fn print(text: &str) -> Result<(), Error> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::Usage(format!("cannot write to stdout: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Adapters have process groups of their own, so Ctrl-C does not reach them by itself.
+fn kill_adapters_on_interrupt() {
+    ctrlc::set_handler(|| stdio::kill_all(130)).ok();
+}
+
+/// Parses seconds, or a number with one of the units `ms`, `s`, `m` and `h`.
+fn parse_duration(text: &str) -> Result<Duration, String> {
+    const LONGEST: f64 = 365.0 * 86_400.0;
+    let units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0)];
+    let (number, unit) = units
+        .iter()
+        .find_map(|&(name, unit)| Some((text.strip_suffix(name)?, unit)))
+        .unwrap_or((text, 1.0));
+    match number.parse::<f64>().map(|number| number * unit) {
+        Ok(seconds) if seconds > 0.0 && seconds <= LONGEST => Ok(Duration::from_secs_f64(seconds)),
+        _ => Err("expected seconds above 0 and at most a year, such as 2.5, or a time such as 500ms, 10m or 2h".to_owned()),
+    }
+}

@@ -1,0 +1,124 @@
+//! The files that people write and store.
+
+pub mod known;
+mod node;
+pub mod vector;
+mod yaml;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use node::{Fault, Node, Shape};
+use tickspec_spec::Rule;
+
+use crate::error::Error;
+use crate::text::{clip, printable, unknown};
+
+const MAX_BYTES: u64 = 16 << 20;
+
+/// A parsed file.
+pub struct Document {
+    /// What errors call it.
+    pub name: String,
+    root: Node,
+}
+
+impl Document {
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let name = path.display().to_string();
+        Self::parse(&name, &read_limited(path, MAX_BYTES)?)
+    }
+
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Error> {
+        let root = decode_text(bytes)
+            .and_then(|text| yaml::parse(&text))
+            .map_err(|fault| locate(name, fault))?;
+        if let Shape::Null = root.shape {
+            return Err(locate(name, root.fault("the file is empty")));
+        }
+        Ok(Self { name: name.to_owned(), root })
+    }
+
+    /// Reads a file whose keys are `version` and `keys`.
+    fn read<T>(
+        &self,
+        version: u32,
+        keys: &[&str],
+        read: impl FnOnce(&Node) -> Result<T, Fault>,
+    ) -> Result<T, Error> {
+        let checked = || {
+            // A later version may have other keys, and should be refused for its version.
+            if let Some(node) = self.root.get("version")
+                && let found = node.read::<u32>()?
+                && found != version
+            {
+                return Err(node.fault(format!(
+                    "the file has version {found}, and this tickspec reads version {version}"
+                )));
+            }
+            self.root.check_keys(&[&["version"], keys].concat())?;
+            self.root.get("version").ok_or_else(|| {
+                self.root.fault(format!("the key `version` is missing; add `version: {version}`"))
+            })?;
+            read(&self.root)
+        };
+        checked().map_err(|fault| locate(&self.name, fault))
+    }
+}
+
+/// Reads a whole file, or refuses one of more than `limit` bytes without reading it all.
+pub fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
+    let name = printable(&path.display().to_string());
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+    match read {
+        Ok(length) if length as u64 <= limit => Ok(bytes),
+        Ok(_) => Err(Error::Usage(format!(
+            "{name}: the file is larger than the limit of {} MiB",
+            limit >> 20
+        ))),
+        Err(error) => Err(Error::Usage(format!("cannot read {name}: {error}"))),
+    }
+}
+
+fn locate(name: &str, Fault { line, message }: Fault) -> Error {
+    let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+    Error::Usage(format!("{}{line}: {}", printable(name), clip(&message, 500)))
+}
+
+/// Decodes UTF-8, or UTF-16 with a byte-order mark as PowerShell writes it, with any line ends.
+pub fn decode_text(bytes: &[u8]) -> Result<String, Fault> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| match bytes.as_chunks() {
+        (pairs, []) => {
+            String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok()
+        }
+        _ => None,
+    };
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes).ok_or(0),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes).ok_or(0),
+        _ => str::from_utf8(bytes).map(str::to_owned).map_err(|error| error.valid_up_to()),
+    };
+    let text = text
+        .and_then(|text| text.find('\0').map_or(Ok(text), |offset| Err(offset.min(bytes.len()))));
+    let text = text.map_err(|offset| Fault {
+        line: Some(1 + memchr::memchr_iter(b'\n', &bytes[..offset]).count()),
+        message: "this is not UTF-8 text; save the file as UTF-8".to_owned(),
+    })?;
+    Ok(text
+        .trim_start_matches('\u{feff}')
+        .trim_end_matches('\x1a')
+        .replace("\r\n", "\n")
+        .replace('\r', "\n"))
+}
+
+/// The rule with this id, or a message with a suggestion.
+pub fn find_rule(id: &str) -> Result<Rule, String> {
+    Rule::find(id)
+        .ok_or_else(|| unknown("rule", id, &Rule::all().map(Rule::id).collect::<Vec<_>>()))
+}
+
+fn read_rule(node: &Node) -> Result<Rule, Fault> {
+    find_rule(node.text()?.trim()).map_err(|message| node.fault(message))
+}

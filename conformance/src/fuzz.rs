@@ -1,0 +1,89 @@
+//! The fuzz engine: a model's valid traffic, with damaged and odd datagrams mixed in.
+
+use crate::case::Entry;
+use crate::dice::Dice;
+use crate::hello::Hello;
+use crate::role::{Brief, Role, Script};
+use crate::wire::message::Message;
+use crate::wire::mutate::mutate;
+use crate::wire::packet::{Packet, Reading};
+use crate::wire::schema::Dialect;
+
+/// A role that takes packets.
+pub trait Receiver: Role {
+    type Incoming: Message;
+
+    fn packet_mut(step: &mut Self::Step) -> Option<&mut Packet<Self::Incoming>>;
+
+    /// What an implementation makes of incoming packets.
+    fn dialect(config: &Self::Config, hello: &Hello) -> Dialect;
+
+    /// Valid datagrams of members that the model does not send.
+    const STRAYS: &'static [&'static [u8]] =
+        &[&[], &[0x1a, 0x02, 0x08, 0x01], &[0x22, 0x00], &[0x7a, 0x02, 0x08, 0x01]];
+}
+
+/// The same step with its packet as a datagram, if it has a packet.
+pub fn encoded<R: Receiver>(step: &R::Step) -> Option<R::Step> {
+    let mut step = step.clone();
+    let packet = R::packet_mut(&mut step)?;
+    *packet = Packet::bytes(packet.datagram().into_owned());
+    Some(step)
+}
+
+/// The same step with its packet as a message, if that is hex and regular.
+pub fn decoded<R: Receiver>(step: &R::Step, dialect: Dialect) -> Option<R::Step> {
+    let mut step = step.clone();
+    let packet = R::packet_mut(&mut step)?;
+    *packet = packet.decoded(dialect)?;
+    Some(step)
+}
+
+/// The model's case numbers from here on are all of ordinary length.
+const ORDINARY: u64 = 16;
+
+pub fn fuzz<R: Receiver>(dice: &mut Dice, brief: &Brief<'_>) -> Script<R> {
+    let (config, valid) = R::MODEL(dice, &Brief { index: ORDINARY + brief.index, ..*brief });
+    let dialect = R::dialect(&config, brief.hello);
+    // An ambiguous datagram leaves the judge less to go on, so many cases have none, or have them late.
+    let ambiguous_from = if dice.one_in(2) { valid.len() } else { dice.index(valid.len() + 1) };
+    let rarity = dice.pick(&[1, 2, 2, 5]);
+    let mut entries: Vec<Entry<R>> = Vec::new();
+    let mut earlier: Option<(R::Step, Vec<u8>)> = None;
+    for (index, mut entry) in valid.into_iter().enumerate() {
+        let mut damaged = entry.step.clone();
+        let Some(packet) = R::packet_mut(&mut damaged).filter(|_| dice.one_in(rarity)) else {
+            entries.push(entry);
+            continue;
+        };
+        let datagram = packet.datagram().into_owned();
+        let other = earlier.as_ref().map_or(&datagram, |(_, datagram)| datagram);
+        *packet = Packet::bytes(match dice.one_in(16) {
+            true => dice.pick(R::STRAYS).to_vec(),
+            false => mutate(&datagram, other, R::Incoming::SCHEMA, dice),
+        });
+        let usable = match packet.read(dialect) {
+            // An implementation with its own wire format gets what the damage still decodes to.
+            Reading::Regular(message) if !brief.hello.takes_bytes() => {
+                *packet = Packet::Message(message.into_owned());
+                R::validate_step(&config, &damaged).is_ok()
+            }
+            Reading::Ambiguous => brief.hello.takes_bytes() && index >= ambiguous_from,
+            _ => brief.hello.takes_bytes(),
+        };
+        let damaged = usable.then(|| Entry::new(damaged, 1));
+        let late_duplicate =
+            earlier.replace((entry.step.clone(), datagram)).map(|(step, _)| Entry::new(step, 1));
+        match dice.range(0..=7) {
+            0..=3 => entries.extend(damaged),
+            4 => entries.extend([Some(entry), damaged].into_iter().flatten()),
+            5 => entries.extend([damaged, Some(entry), late_duplicate].into_iter().flatten()),
+            6 => {
+                entry.repeat += 1;
+                entries.extend([Some(entry), damaged].into_iter().flatten());
+            }
+            _ => entries.insert(entries.len().saturating_sub(dice.small(4) as usize), entry),
+        }
+    }
+    (config, entries)
+}

@@ -1,0 +1,213 @@
+//! The report for a terminal. It holds colour codes, which are stripped wherever they do not belong.
+
+use std::fmt::{self, Write};
+
+use tickspec_spec::Rule;
+
+use super::{Counts, Failure, Report};
+use crate::text::{clip, count};
+use crate::trace::ArrowKind;
+
+const RED: &str = "\x1b[1;31m";
+const GREEN: &str = "\x1b[1;32m";
+const YELLOW: &str = "\x1b[1;33m";
+const DIM: &str = "\x1b[2m";
+const PLAIN: &str = "\x1b[0m";
+
+const WIDTH: usize = 100;
+/// How many of a reproduction's last entries are shown, and how many packets for each.
+const SHOWN_ENTRIES: usize = 16;
+const SHOWN_PACKETS: usize = 4;
+
+pub fn render(report: &Report, coverage: bool) -> String {
+    let mut out = String::new();
+    write_report(&mut out, report, coverage).expect("a String takes any write");
+    out
+}
+
+/// Breaks prose into lines, each with this indent.
+pub fn wrap(prose: &str, indent: usize) -> String {
+    let mut text = String::new();
+    let mut column = 0;
+    for word in prose.split_whitespace() {
+        if column > 0 && column + 1 + word.len() > WIDTH {
+            text.push('\n');
+            column = 0;
+        }
+        let gap = if column == 0 { indent } else { 1 };
+        text.extend([&" ".repeat(gap), word]);
+        column += gap + word.len();
+    }
+    text
+}
+
+/// A rule's text, and what goes wrong without it.
+pub fn rule_text(rule: Rule, indent: usize) -> String {
+    format!(
+        "{}\n{}",
+        wrap(rule.text(), indent),
+        wrap(&format!("Without it: {}", rule.consequence()), indent)
+    )
+}
+
+fn write_report(out: &mut String, report: &Report, coverage: bool) -> fmt::Result {
+    writeln!(out, "{}, seed {}\n", report.name, report.seed)?;
+    for role in &report.roles {
+        writeln!(out, "  {:<16} {}", role.name, counts(role.counts))?;
+        for (reason, &cases) in &role.skip_reasons {
+            writeln!(out, "  {:<16} {DIM}{cases} skipped: {}{PLAIN}", "", clip(reason, 200))?;
+        }
+    }
+    if coverage {
+        writeln!(out, "\nTimes that each rule was exercised:")?;
+        for rule in Rule::all().filter(|rule| report.tally.counts[rule.index()] > 0) {
+            writeln!(out, "  {:>9}  {rule}", report.tally.counts[rule.index()])?;
+        }
+    }
+    write_unchecked(out, report)?;
+    for warning in &report.warnings {
+        let violation = &warning.violation;
+        writeln!(
+            out,
+            "\n{YELLOW}WARN{PLAIN} {} in {}, first {}",
+            violation.rule,
+            count(warning.cases, "case"),
+            clip(&warning.case, 100)
+        )?;
+        writeln!(
+            out,
+            "{}\n  expected: {}\n  actual:   {}",
+            rule_text(violation.rule, 2),
+            violation.expected,
+            violation.actual
+        )?;
+    }
+    for failure in &report.failures {
+        write!(out, "\n{RED}FAIL{PLAIN} {}", failure_text(failure))?;
+    }
+    for problem in &report.stale {
+        writeln!(out, "\n{RED}FAIL{PLAIN} {problem}")?;
+    }
+    writeln!(out)?;
+    for note in &report.notes {
+        writeln!(out, "note: {note}")?;
+    }
+    let (colour, verdict) = if report.passed() { (GREEN, "PASS") } else { (RED, "FAIL") };
+    writeln!(
+        out,
+        "{colour}{verdict}{PLAIN}: {} in {:.2} s",
+        counts(report.totals()),
+        report.seconds
+    )
+}
+
+fn counts(Counts { passed, failed, skipped, known, steps }: Counts) -> String {
+    let known = if known > 0 { format!(", {known} known to fail") } else { String::new() };
+    format!("{passed} passed, {failed} failed, {skipped} skipped{known}; {}", count(steps, "step"))
+}
+
+fn write_unchecked(out: &mut String, report: &Report) -> fmt::Result {
+    let groups = report.unchecked_by_reason();
+    let unchecked: usize = groups.iter().map(|(_, rules)| rules.len()).sum();
+    writeln!(
+        out,
+        "\n{} of {} rules were exercised.{}",
+        Rule::COUNT - unchecked,
+        Rule::COUNT,
+        if unchecked > 0 { " Unchecked:" } else { "" }
+    )?;
+    for (reason, rules) in groups {
+        let names = rules.chunk_by(|a, b| a.chapter() == b.chapter()).flat_map(|rules| {
+            let chapter = rules[0].chapter();
+            match Rule::all().filter(|rule| rule.chapter() == chapter).count() == rules.len() {
+                true => vec![format!("{chapter}.*")],
+                false => rules.iter().map(Rule::to_string).collect(),
+            }
+        });
+        writeln!(
+            out,
+            "{}",
+            wrap(&format!("{}: {reason}", names.collect::<Vec<_>>().join(", ")), 2)
+        )?;
+    }
+    Ok(())
+}
+
+/// All that is known of a failure, without colour.
+pub fn failure_text(failure: &Failure) -> String {
+    let mut out = String::new();
+    write_failure(&mut out, failure).expect("a String takes any write");
+    out
+}
+
+fn write_failure(out: &mut String, failure: &Failure) -> fmt::Result {
+    let violation = &failure.violation;
+    writeln!(
+        out,
+        "{} in {}, such as {}",
+        violation.rule,
+        count(failure.cases, "case"),
+        clip(&failure.case, 100)
+    )?;
+    writeln!(out, "{}\n", rule_text(violation.rule, 2))?;
+    if let Some(story) = &failure.trace.story {
+        writeln!(out, "{}\n", wrap(story, 2))?;
+    }
+    writeln!(out, "  config: {}", failure.config)?;
+    write_steps(out, failure)?;
+    writeln!(out, "  expected: {}\n  actual:   {}\n", violation.expected, violation.actual)?;
+    if !failure.logs.is_empty() {
+        writeln!(out, "  last log lines:")?;
+        failure.logs.iter().try_for_each(|line| writeln!(out, "  | {line}"))?;
+    }
+    if !failure.also.is_empty() {
+        let rules: Vec<_> = failure.also.iter().map(|rule| rule.id()).collect();
+        writeln!(
+            out,
+            "{}",
+            wrap(&format!("also broken, probably by the same bug: {}", rules.join(", ")), 2)
+        )?;
+    }
+    failure
+        .notes
+        .iter()
+        .try_for_each(|note| writeln!(out, "{}", wrap(&format!("note: {note}"), 2)))?;
+    match (&failure.replay, &failure.repro) {
+        (Some(command), _) => writeln!(out, "  replay: {command}"),
+        (None, Some(file)) => writeln!(out, "  saved in {}", clip(file, 300)),
+        (None, None) => Ok(()),
+    }
+}
+
+/// Each step, with what the implementation sent at its last repetition.
+fn write_steps(out: &mut String, failure: &Failure) -> fmt::Result {
+    let hidden = failure.entries.len().saturating_sub(SHOWN_ENTRIES);
+    let mut number: u64 =
+        failure.entries[..hidden].iter().map(|&(_, repeat)| u64::from(repeat)).sum();
+    if hidden > 0 {
+        writeln!(out, "  ... {} before these", count(number, "step"))?;
+    }
+    for (step, repeat) in &failure.entries[hidden..] {
+        let times = if *repeat > 1 { format!("  ({repeat} times)") } else { String::new() };
+        writeln!(out, "  {:>3}. {}{times}", number + 1, clip(step, 400))?;
+        number += u64::from(*repeat);
+        let moment = failure
+            .trace
+            .moments
+            .iter()
+            .find(|moment| moment.number == number && failure.trace.story.is_none());
+        // The first arrow is the step itself.
+        let sent: Vec<_> = moment
+            .iter()
+            .flat_map(|moment| moment.arrows.iter().skip(1))
+            .filter(|arrow| arrow.kind != ArrowKind::Lost)
+            .collect();
+        for arrow in sent.iter().take(SHOWN_PACKETS) {
+            writeln!(out, "         -> {}: {}", arrow.to, arrow.label)?;
+        }
+        if sent.len() > SHOWN_PACKETS {
+            writeln!(out, "         -> and {} more", sent.len() - SHOWN_PACKETS)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,160 @@
+//! What a role supplies to the runner.
+
+use std::collections::VecDeque;
+use std::fmt::Debug;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tickspec_spec::Rule;
+
+use crate::case::{Case, Entry};
+use crate::dice::Dice;
+use crate::error::Error;
+use crate::hello::Hello;
+use crate::quirk::Quirk;
+use crate::session::Session;
+use crate::verdict::Outcome;
+
+/// Anything that is stored in a file or sent to an adapter.
+pub trait Data: Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static {}
+impl<T: Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static> Data for T {}
+
+/// How an implementation of a role is driven, in process or over stdio.
+pub trait Protocol: 'static {
+    /// The role's name.
+    const NAME: &'static str;
+    /// The `config` of `reset`.
+    type Setup: Data + JsonSchema;
+    /// An enum whose variant names are the `op`s.
+    type Request: Data + JsonSchema;
+    type Reply: Data + JsonSchema;
+    /// The public trait that a Rust implementation has.
+    type Api: ?Sized;
+
+    fn drive(implementation: &mut Self::Api, request: &Self::Request) -> Self::Reply;
+
+    /// The reference implementation, or why it refuses the configuration.
+    fn reference(setup: &Self::Setup) -> Result<Box<Self::Api>, String>;
+
+    /// The role's known faults and legal variants.
+    const QUIRKS: &'static [Quirk];
+    /// An implementation with the quirk at this index of [`Self::QUIRKS`].
+    fn quirky(setup: &Self::Setup, quirk: usize) -> Box<Self::Api>;
+}
+
+/// What a step asks of an implementation beyond the core of its role.
+#[derive(Default)]
+pub struct Needs {
+    pub feature: Option<&'static str>,
+    pub bytes: bool,
+}
+
+/// What a generator is asked for.
+#[derive(Clone, Copy)]
+pub struct Brief<'a> {
+    pub hello: &'a Hello,
+    /// The case's number. The first few are kept for the long matches.
+    pub index: u64,
+}
+
+/// A case on its way through a subject.
+pub struct Job<R: Role> {
+    pub case: std::sync::Arc<Case<R>>,
+    /// Its place in the run, which breaks ties in the same way at any `--jobs`.
+    pub order: (crate::runner::Engine, u64),
+}
+
+/// Where [`Role::PLAY`] takes its jobs from, and returns them to.
+pub trait Feed<R: Role> {
+    fn next(&mut self) -> Option<Job<R>>;
+    fn done(&mut self, job: Job<R>, outcome: Outcome);
+    /// Takes back a job that was not run, to give it out again.
+    fn retry(&mut self, job: Job<R>);
+}
+
+/// A feed of a fixed list of jobs.
+pub struct JobList<R: Role> {
+    pub waiting: VecDeque<Job<R>>,
+    pub finished: Vec<(Job<R>, Outcome)>,
+}
+
+impl<R: Role> JobList<R> {
+    pub fn new(jobs: impl IntoIterator<Item = Job<R>>) -> Self {
+        Self { waiting: jobs.into_iter().collect(), finished: Vec::new() }
+    }
+}
+
+impl<R: Role> Feed<R> for JobList<R> {
+    fn next(&mut self) -> Option<Job<R>> {
+        self.waiting.pop_front()
+    }
+
+    fn done(&mut self, job: Job<R>, outcome: Outcome) {
+        self.finished.push((job, outcome));
+    }
+
+    fn retry(&mut self, job: Job<R>) {
+        self.waiting.push_back(job);
+    }
+}
+
+/// A configuration and its steps.
+pub type Script<R> = (<R as Role>::Config, Vec<Entry<R>>);
+
+pub type Generator<R> = fn(&mut Dice, &Brief<'_>) -> Script<R>;
+
+/// Runs jobs until the feed has no more.
+pub type Play<R> = fn(&mut Session<'_>, &mut dyn Feed<R>) -> Result<(), Error>;
+
+/// A part that an implementation can play, and how its cases are made and run.
+pub trait Role: Sized + Sync + 'static {
+    type Wire: Protocol;
+    type Config: Data + Default;
+    type Step: Data + PartialEq;
+    type Expect: Data;
+
+    /// How many cases each generating engine runs by default.
+    const CASES: u64;
+    /// Makes a case from the role's stateful model.
+    const MODEL: Generator<Self>;
+    /// Makes a case of fuzzed traffic, for a role that takes packets.
+    const FUZZ: Option<Generator<Self>> = None;
+    const PLAY: Play<Self>;
+
+    /// Whether some steps are random, so that a trace has `explicit_steps`.
+    const LEAVES_TO_CHANCE: bool = false;
+
+    /// Whether the role's judge can check this rule.
+    fn owns(rule: Rule) -> bool {
+        rule.chapter() == Self::Wire::NAME
+    }
+
+    fn validate_config(config: &Self::Config) -> Result<(), String>;
+
+    /// Refuses a step that the spec does not allow the runner to send. A judge must give a sound
+    /// verdict on any sequence of steps that pass, since the shrinker will try anything.
+    fn validate_step(config: &Self::Config, step: &Self::Step) -> Result<(), String>;
+
+    /// Refuses an expectation that could never be compared with anything.
+    fn validate_expect(_config: &Self::Config, _expect: &Self::Expect) -> Result<(), String> {
+        Ok(())
+    }
+
+    fn needs(_config: &Self::Config, _step: &Self::Step) -> Needs {
+        Needs::default()
+    }
+
+    /// Why an implementation cannot run cases with this configuration, besides its `fixed`.
+    fn unsupported(_config: &Self::Config, _hello: &Hello) -> Option<String> {
+        None
+    }
+
+    /// Adapts a step to a configuration that the shrinker has made smaller.
+    fn fit(_config: &Self::Config, _step: &mut Self::Step) {}
+
+    /// The same step with its packet decoded, if it is hex and means one thing.
+    fn decoded(_config: &Self::Config, _step: &Self::Step) -> Option<Self::Step> {
+        None
+    }
+}

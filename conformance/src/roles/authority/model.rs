@@ -1,0 +1,221 @@
+//! The stateful model that generates an authority's cases: clients on a bad network, some cheating.
+
+use tickspec_proto::{Command, Commands, Position, Unit};
+use tickspec_reference::arena::{BOUND, PlayerInput};
+use tickspec_reference::authority::{Authority, MAX_PACKET_COMMANDS};
+
+use super::{AuthorityConfig, AuthorityRole, SNAPSHOTS, Step};
+use crate::case::Steps;
+use crate::dice::Dice;
+use crate::role::{Brief, Script};
+use crate::wire::message::{ClientMessage, Message, ServerMessage};
+use crate::wire::packet::Packet;
+
+#[derive(Clone, Copy, Debug)]
+enum Move {
+    Tick,
+    Idle,
+    Send,
+    Play,
+    Resend,
+    Skip,
+    Flood,
+    Illegal,
+    Fight,
+}
+
+const MOVES: &[(usize, Move)] = &[
+    (8, Move::Tick),
+    (1, Move::Idle),
+    (8, Move::Send),
+    (3, Move::Play),
+    (3, Move::Resend),
+    (1, Move::Skip),
+    (1, Move::Flood),
+    (1, Move::Illegal),
+    (2, Move::Fight),
+];
+
+/// The first cases run for this many ticks, with a command for each.
+const LONG_MATCHES: [u32; 2] = [65_700, 1100];
+
+/// A valid position: on the border, close to a unit, or anywhere.
+pub fn position(dice: &mut Dice, units: &[Unit]) -> Position {
+    let near =
+        units.get(dice.index(units.len() + 1)).and_then(|unit| unit.position).unwrap_or_default();
+    let style = dice.range(0..=7);
+    let mut coordinate = |near: f32| match style {
+        0 => dice.pick(&[-BOUND, 0.0, BOUND]),
+        1 | 2 => (near + (dice.range(0..=96) as f32 - 48.0) / 4.0).clamp(-BOUND, BOUND),
+        3 => dice.range(0..=200) as f32 - 100.0,
+        _ => (dice.rng.f32() * 2.0 - 1.0) * BOUND,
+    };
+    Position { x: coordinate(near.x), y: coordinate(near.y) }
+}
+
+/// A position that is not valid on one axis.
+pub fn bad_position(dice: &mut Dice) -> Position {
+    let bad = dice.pick(&[
+        f32::NAN,
+        f32::NAN,
+        f32::INFINITY,
+        f32::NEG_INFINITY,
+        1024.001,
+        -1024.001,
+        1e30,
+    ]);
+    dice.pick(&[Position { x: bad, y: 7.0 }, Position { x: 7.0, y: bad }])
+}
+
+/// Any order, now and then a bad one.
+pub fn order(dice: &mut Dice, units: &[Unit]) -> PlayerInput {
+    let any_unit = units.get(dice.index(units.len().max(1))).map_or(1, |unit| unit.id);
+    match dice.range(0..=19) {
+        0 => PlayerInput::Move { target: bad_position(dice) },
+        1 => PlayerInput::Train { kind: dice.pick(&[2, 256, u32::MAX]) },
+        2 => PlayerInput::Attack { entity_id: dice.pick(&[0, 99, any_unit ^ (1 << 32), u64::MAX]) },
+        3..=5 => PlayerInput::Attack { entity_id: any_unit },
+        6..=9 => PlayerInput::Train { kind: dice.range(0..=1) },
+        _ => PlayerInput::Move { target: position(dice, units) },
+    }
+}
+
+struct Model<'a> {
+    dice: &'a mut Dice,
+    steps: Steps<AuthorityRole>,
+    /// Shows which units exist.
+    authority: Authority,
+    /// Every command that each player has made, and how many the authority has said that it has.
+    made: Vec<Vec<Command>>,
+    received: Vec<usize>,
+}
+
+pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<AuthorityRole> {
+    let long = LONG_MATCHES.get(brief.index as usize);
+    let players =
+        if long.is_some() { 1 + brief.index as usize } else { dice.pick(&[1, 2, 2, 2, 3, 4]) };
+    let config = brief.hello.fix(AuthorityConfig { players });
+    let plan = dice.plan(MOVES, 4..=30);
+    let authority =
+        Authority::new(config.players).expect("the runner has checked the fixed settings");
+    let mut model = Model {
+        dice,
+        steps: Steps::new(),
+        authority,
+        made: vec![Vec::new(); config.players],
+        received: vec![0; config.players],
+    };
+    for _ in 0..long.map_or(0, |ticks| ticks / 64) {
+        let target = position(model.dice, &[]);
+        model.made[0].push(PlayerInput::Move { target }.into());
+        model.made[0].extend([Command::default(); 63]);
+        model.send_new(0);
+        model.ticks(64);
+    }
+    plan.into_iter().for_each(|next| model.play(next));
+    model.ticks(3);
+    (config, model.steps.0)
+}
+
+impl Model<'_> {
+    fn ticks(&mut self, count: u32) {
+        self.steps.repeat(Step::Tick, count);
+        for sent in
+            (0..count).map(|_| self.authority.tick()).reduce(|_, last| last).unwrap_or_default()
+        {
+            if let Ok(ServerMessage::Snapshot(snapshot)) =
+                ServerMessage::decode(&sent.datagram, SNAPSHOTS)
+            {
+                self.received[sent.seat] = (snapshot.ack + snapshot.queued) as usize;
+            }
+        }
+    }
+
+    fn make(&mut self, player: usize, count: u32) {
+        let idleness = self.dice.pick(&[1, 2, 4]);
+        for _ in 0..count {
+            let command = if self.dice.one_in(idleness) {
+                order(self.dice, self.authority.arena().units()).into()
+            } else {
+                Command::default()
+            };
+            self.made[player].push(command);
+        }
+    }
+
+    fn send(&mut self, player: usize, first: u32, commands: Vec<Command>) {
+        let message = ClientMessage::Commands(Commands { first, commands });
+        self.authority.receive(player, &message.encode());
+        self.steps.push(Step::Receive { player, packet: Packet::Message(message) });
+    }
+
+    /// Sends the commands from this index on, as many as fit.
+    fn send_from(&mut self, player: usize, start: usize) {
+        let commands =
+            self.made[player].iter().skip(start).take(MAX_PACKET_COMMANDS).copied().collect();
+        self.send(player, start as u32 + 1, commands);
+    }
+
+    fn send_new(&mut self, player: usize) {
+        self.send_from(player, self.received[player]);
+    }
+
+    fn play(&mut self, next: Move) {
+        let player = self.dice.index(self.made.len());
+        let received = self.received[player];
+        match next {
+            Move::Tick => self.ticks(1),
+            Move::Idle => {
+                let count = self.dice.pick(&[3, 5, 10, 10, 20, 40, 135]);
+                self.ticks(count);
+            }
+            Move::Send => {
+                let count = self.dice.small(8);
+                self.make(player, count);
+                self.send_new(player);
+            }
+            Move::Play => {
+                for _ in 0..self.dice.small(12) {
+                    self.make(player, 1);
+                    self.send_new(player);
+                    self.ticks(1);
+                }
+            }
+            Move::Resend => {
+                let back = self.dice.small(70) as usize;
+                self.send_from(player, received.saturating_sub(back));
+            }
+            Move::Skip => {
+                self.make(player, 3);
+                self.send_from(player, self.made[player].len() - 1);
+            }
+            Move::Flood => {
+                self.make(player, 200);
+                (0..self.dice.range(1..=3) as usize)
+                    .for_each(|packet| self.send_from(player, received + 64 * packet));
+                let count = self.dice.pick(&[1, 1, 6, 50]);
+                self.ticks(count);
+            }
+            Move::Illegal => {
+                let (first, count) = self.dice.pick(&[
+                    (0, 3),
+                    (0, 64),
+                    (received as u32 + 1, 65),
+                    (u32::MAX, 3),
+                    (received as u32 + 65_537, 3),
+                ]);
+                self.send(player, first, vec![PlayerInput::Train { kind: 0 }.into(); count]);
+            }
+            Move::Fight => {
+                let units = self.authority.arena().units();
+                let entity_id =
+                    units.get(self.dice.index(units.len().max(1))).map_or(1, |unit| unit.id);
+                let blows = self.dice.range(1..=5);
+                self.made[player]
+                    .extend((0..blows).map(|_| Command::from(PlayerInput::Attack { entity_id })));
+                self.send_new(player);
+                self.ticks(blows);
+            }
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The judge of a codec.
+
+use tickspec_reference::codec;
+use tickspec_spec::rules::*;
+
+use super::{AnyMessage, CodecConfig, CodecRole, Fields, Reply, Step};
+use crate::hello::Hello;
+use crate::stepwise::Judge;
+use crate::text::{flow, to_json};
+use crate::verdict::{Judged, Tally, Unmet, meets, require};
+use crate::wire::message::{ClientMessage, Message, ServerMessage};
+use crate::wire::packet::{Hex, Packet, Reading};
+use crate::wire::schema::Dialect;
+use crate::wire::sort::sort;
+
+pub struct CodecJudge {
+    dialect: Dialect,
+}
+
+impl Reply {
+    fn is_rejection(&self) -> bool {
+        self.rejected == Some(true)
+    }
+}
+
+impl Judge<CodecRole> for CodecJudge {
+    fn new(config: &CodecConfig, _: &Hello) -> Self {
+        Self { dialect: config.dialect() }
+    }
+
+    fn judge(&mut self, step: &Step, reply: &Reply, tally: &mut Tally) -> Judged {
+        match step {
+            Step::PackWord { fields } => {
+                let word =
+                    fields.low_to_high().iter().rev().fold(0, |word, field| word << 8 | field);
+                require!(
+                    tally,
+                    CODEC_WORD_LAYOUT,
+                    reply.word.unwrap_or(0) == word,
+                    "word: {word}",
+                    flow(reply)
+                );
+            }
+            Step::UnpackWord { word } => {
+                let fields = Fields::from_bytes(word.to_le_bytes());
+                require!(
+                    tally,
+                    CODEC_WORD_LAYOUT,
+                    reply.fields == Some(fields),
+                    format!("fields: {}", flow(&fields)),
+                    flow(reply)
+                );
+            }
+            Step::EncodeFrame { inputs } => {
+                let bytes = Hex(codec::encode_frame(inputs));
+                require!(
+                    tally,
+                    CODEC_FRAME_ENCODE,
+                    reply.bytes.as_ref() == Some(&bytes),
+                    "bytes: \"{bytes}\"",
+                    flow(reply)
+                );
+            }
+            Step::DecodeFrame { bytes } => {
+                match codec::decode_frame(&bytes.0, self.dialect.seats) {
+                    Ok(inputs) => {
+                        let agrees = !reply.is_rejection()
+                            && reply
+                                .inputs
+                                .iter()
+                                .flatten()
+                                .copied()
+                                .eq(inputs.iter().map(|&word| i64::from(word)));
+                        require!(
+                            tally,
+                            CODEC_FRAME_DECODE,
+                            agrees,
+                            "inputs: {inputs:?}",
+                            flow(reply)
+                        );
+                    }
+                    Err(why) => require!(
+                        tally,
+                        CODEC_FRAME_REJECT,
+                        reply.is_rejection(),
+                        "rejected, since {why}",
+                        flow(reply)
+                    ),
+                }
+            }
+            Step::EncodeClient { message } => self.encoded(message, reply, tally)?,
+            Step::EncodeServer { message } => self.encoded(message, reply, tally)?,
+            Step::DecodeClient { bytes } => self.decoded::<ClientMessage>(bytes, reply, tally)?,
+            Step::DecodeServer { bytes } => self.decoded::<ServerMessage>(bytes, reply, tally)?,
+        }
+        Ok(())
+    }
+
+    fn meets(&self, step: &Step, reply: &Reply, expect: &Reply) -> Result<(), Unmet> {
+        let meaning = |bytes: &Hex| match step {
+            Step::EncodeClient { .. } => {
+                AnyMessage::decode::<ClientMessage>(bytes.0.clone(), self.dialect)
+            }
+            Step::EncodeServer { .. } => {
+                AnyMessage::decode::<ServerMessage>(bytes.0.clone(), self.dialect)
+            }
+            _ => None,
+        };
+        let mut actual = Reply {
+            rejected: Some(reply.is_rejection()),
+            word: reply.word.or(Some(0)),
+            ..reply.clone()
+        };
+        if reply
+            .bytes
+            .as_ref()
+            .and_then(meaning)
+            .is_some_and(|sent| Some(sent) == expect.bytes.as_ref().and_then(meaning))
+        {
+            actual.bytes.clone_from(&expect.bytes);
+        }
+        meets(expect, &actual)
+    }
+}
+
+impl CodecJudge {
+    fn encoded<M: Message>(&self, message: &M, reply: &Reply, tally: &mut Tally) -> Judged {
+        let packet = Packet::<M>::Bytes(reply.bytes.clone().unwrap_or_default());
+        let agrees =
+            packet.decode(self.dialect).is_ok_and(|decoded| decoded.as_deref() == Some(message));
+        require!(
+            tally,
+            CODEC_PACKET_ENCODE,
+            agrees,
+            format!("an encoding of {}", flow(message)),
+            format!("{}, which is {}", flow(reply), packet.show(self.dialect))
+        );
+        Ok(())
+    }
+
+    fn decoded<M: Message>(&self, bytes: &Hex, reply: &Reply, tally: &mut Tally) -> Judged {
+        match Packet::<M>::Bytes(bytes.clone()).read(self.dialect) {
+            Reading::Regular(message) => {
+                let agrees = !reply.is_rejection() && to_json(&reply.message) == to_json(&message);
+                require!(
+                    tally,
+                    CODEC_PACKET_DECODE,
+                    agrees,
+                    format!("message: {}", flow(&message)),
+                    flow(reply)
+                );
+                tally.counts[CODEC_PACKET_FRAMES.index()] += u64::from(
+                    reply.message.as_ref().is_some_and(|message| message.frames.is_some()),
+                );
+            }
+            Reading::Dropped => {
+                let (rule, why) = match (
+                    sort(&bytes.0, M::SCHEMA, self.dialect),
+                    Packet::<M>::Bytes(bytes.clone()).decode(self.dialect),
+                ) {
+                    (Err(irregularity), _) => (CODEC_PACKET_REJECT, irregularity.why.to_owned()),
+                    (_, Err(why)) => (CODEC_PACKET_FRAMES, why),
+                    _ => {
+                        (CODEC_PACKET_REJECT, "it holds no member that the role covers".to_owned())
+                    }
+                };
+                require!(tally, rule, reply.is_rejection(), "rejected, since {why}", flow(reply));
+            }
+            Reading::Ambiguous => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,124 @@
+//! The stateful model that generates a frame buffer's cases.
+
+use std::collections::BTreeSet;
+
+use super::{FrameBufferRole, NoConfig, Step};
+use crate::case::Steps;
+use crate::dice::Dice;
+use crate::role::{Brief, Script};
+
+#[derive(Clone, Copy, Debug)]
+enum Move {
+    Consume,
+    Drain,
+    Next,
+    Near,
+    Far,
+    Old,
+    Duplicate,
+    Tail,
+    FillHole,
+    Shuffled,
+}
+
+const MOVES: &[(usize, Move)] = &[
+    (8, Move::Consume),
+    (2, Move::Drain),
+    (4, Move::Next),
+    (8, Move::Near),
+    (1, Move::Far),
+    (2, Move::Old),
+    (3, Move::Duplicate),
+    (3, Move::Tail),
+    (3, Move::FillHole),
+    (1, Move::Shuffled),
+];
+
+/// The first cases are long: how many frames they play, and how many of them are held at once.
+const LONG_MATCHES: [(u32, u32); 3] = [(65_600, 8), (4200, 4200), (1100, 300)];
+
+struct Model<'a> {
+    dice: &'a mut Dice,
+    steps: Steps<FrameBufferRole>,
+    seats: usize,
+    held: BTreeSet<u32>,
+    next: u32,
+}
+
+pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<FrameBufferRole> {
+    let long = LONG_MATCHES.get(brief.index as usize);
+    let seats = if long.is_some() { 1 } else { dice.seats() };
+    let plan = dice.plan(MOVES, 4..=70);
+    let mut model = Model { dice, steps: Steps::new(), seats, held: BTreeSet::new(), next: 0 };
+    if let Some(&(frames, batch)) = long {
+        // Holding the first frame of a batch back keeps all the others in the buffer.
+        while model.next < frames {
+            (model.next + 1..model.next + batch)
+                .chain([model.next])
+                .for_each(|frame| model.add(frame));
+            model.consume(batch);
+        }
+        [0, 255, model.next - 256, model.next - 1].into_iter().for_each(|frame| model.add(frame));
+    }
+    plan.into_iter().for_each(|next| model.play(next));
+    model.play(Move::FillHole);
+    model.play(Move::Drain);
+    (NoConfig {}, model.steps.0)
+}
+
+impl Model<'_> {
+    fn add(&mut self, frame: u32) {
+        if frame >= self.next {
+            self.held.insert(frame);
+        }
+        self.steps.push(Step::Add { frame, inputs: self.dice.frame(self.seats) });
+    }
+
+    fn consume(&mut self, count: u32) {
+        for _ in 0..count {
+            self.next += u32::from(self.held.remove(&self.next));
+        }
+        self.steps.repeat(Step::Consume, count);
+    }
+
+    fn play(&mut self, next_move: Move) {
+        let (dice, next) = (&mut *self.dice, self.next);
+        let frames: Vec<u32> = match next_move {
+            Move::Consume => return self.consume(1),
+            Move::Drain => {
+                return self.consume(
+                    (next..).take_while(|frame| self.held.contains(frame)).count() as u32 + 1,
+                );
+            }
+            Move::Next => vec![next],
+            Move::Near => vec![next + dice.small(12)],
+            // The second kind lands on a near frame's slot in a ring of any usual size.
+            Move::Far if dice.one_in(2) => vec![dice.edge()],
+            Move::Far => vec![next + dice.range(0..=2) + (1 << dice.range(4..=31))],
+            Move::Old => vec![next.saturating_sub(dice.small(next))],
+            Move::Duplicate => {
+                self.held.iter().nth(dice.index(self.held.len() + 1)).into_iter().copied().collect()
+            }
+            Move::Tail => {
+                let newest = next + dice.small(6);
+                (newest.saturating_sub(2)..=newest).collect()
+            }
+            Move::FillHole => {
+                let hole = (next..next + 16)
+                    .filter(|frame| !self.held.contains(frame))
+                    .take(dice.small(16) as usize);
+                let mut frames: Vec<u32> = hole.collect();
+                if dice.one_in(2) {
+                    frames.reverse();
+                }
+                frames
+            }
+            Move::Shuffled => {
+                let mut frames: Vec<u32> = (next..=next + dice.small(40)).collect();
+                dice.rng.shuffle(&mut frames);
+                frames
+            }
+        };
+        frames.into_iter().for_each(|frame| self.add(frame));
+    }
+}

@@ -1,0 +1,474 @@
+//! The judge of a lockstep client.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use serde_json::json;
+use tickspec_proto::{FrameRequest, InputCmd, StateHash};
+use tickspec_reference::codec::Frame;
+use tickspec_reference::lockstep_client::{MAX_REQUESTED_FRAMES, MAX_REQUESTS};
+use tickspec_spec::Rule;
+use tickspec_spec::rules::*;
+
+use super::{ClientRole, Expect, LockstepClientConfig, NumberedFrame, Reply, Step};
+use crate::hello::{ARBITER, Hello};
+use crate::stepwise::Judge;
+use crate::text::{count, flow};
+use crate::verdict::{Judged, Tally, Unmet, fail, meets, require};
+use crate::wire::message::{ClientMessage, FrameList, ServerMessage};
+use crate::wire::packet::{Reading, ToServer};
+use crate::wire::schema::Dialect;
+
+enum Slot {
+    Held(Frame),
+    /// With the time at which it became missing or was last asked for, whichever is later.
+    Missing {
+        since: u64,
+        asked: bool,
+    },
+}
+
+/// What one step sent.
+#[derive(Default)]
+struct Sent {
+    inputs: Vec<InputCmd>,
+    requests: Vec<FrameRequest>,
+    hashes: Vec<StateHash>,
+}
+
+pub struct ClientJudge {
+    config: LockstepClientConfig,
+    outgoing: Dialect,
+    clock: u64,
+    next: u64,
+    /// The frames from `next` that are in the window and below the horizon.
+    slots: VecDeque<Slot>,
+    horizon: u64,
+    /// What the horizon would be if only stored frames raised it.
+    stored_horizon: u64,
+    frame_count: Option<u64>,
+    /// The requests since the last tick.
+    round: Vec<FrameRequest>,
+    reported: BTreeSet<(u32, u64)>,
+    /// The rule behind the last thing that the client had to ignore. A frame that appears from
+    /// nowhere is blamed on it.
+    ignored: Rule,
+    /// Set by an ambiguous datagram, which may have been any frames or the end.
+    blind: bool,
+    sent: Sent,
+}
+
+fn length(request: &FrameRequest) -> u64 {
+    (u64::from(request.to) + 1).saturating_sub(request.from.into())
+}
+
+fn ranges(requests: &[FrameRequest]) -> String {
+    let ranges: Vec<String> =
+        requests.iter().map(|request| format!("{}..={}", request.from, request.to)).collect();
+    if ranges.is_empty() {
+        "no request".to_owned()
+    } else {
+        format!("requests for {}", ranges.join(", "))
+    }
+}
+
+impl Judge<ClientRole> for ClientJudge {
+    fn new(config: &LockstepClientConfig, hello: &Hello) -> Self {
+        Self {
+            config: *config,
+            outgoing: Dialect {
+                members: if hello.has(ARBITER) { &[1, 2, 3] } else { &[1, 2] },
+                seats: config.seats,
+            },
+            clock: 0,
+            next: 0,
+            slots: VecDeque::new(),
+            horizon: 0,
+            stored_horizon: 0,
+            frame_count: None,
+            round: Vec::new(),
+            reported: BTreeSet::new(),
+            ignored: LOCKSTEP_CLIENT_FRAMES_ORDER,
+            blind: false,
+            sent: Sent::default(),
+        }
+    }
+
+    fn judge(&mut self, step: &Step, reply: &Reply, tally: &mut Tally) -> Judged {
+        self.decode(&reply.send, tally)?;
+        match step {
+            Step::Tick { elapsed_ms, input } => {
+                self.clock += u64::from(*elapsed_ms);
+                self.input(*input, tally)?;
+            }
+            Step::Receive { packet } => match packet.read(self.config.incoming()) {
+                Reading::Regular(message) => match &*message {
+                    ServerMessage::Frames(list) => self.store(list, tally),
+                    ServerMessage::MatchEnd(end) => self.learn_end(end.frame_count.into(), tally),
+                    _ => {}
+                },
+                Reading::Dropped => self.ignore(LOCKSTEP_CLIENT_PACKET_DROP, tally),
+                Reading::Ambiguous => self.blind = true,
+            },
+            Step::Consume { limit } => self.consume(*limit as usize, &reply.frames, tally)?,
+            Step::ReportHash { frame, hash } => self.report(*frame, *hash, tally)?,
+        }
+        self.extend_slots();
+        self.requests(tally)?;
+        if let Step::Tick { .. } = step {
+            self.progress(tally)?;
+            self.round.clear();
+        }
+        if let Some(stray) =
+            self.sent.hashes.iter().find(|sent| !self.reported.contains(&(sent.frame, sent.hash)))
+        {
+            fail!(
+                LOCKSTEP_CLIENT_HASH_CONSUMED,
+                "only hashes that the game reported for frames that it has consumed",
+                flow(stray)
+            );
+        }
+        if !self.blind && (self.frame_count.is_some() || reply.finished) {
+            let (finished, actual) = (self.frame_count == Some(self.next), reply.finished);
+            require!(
+                tally,
+                LOCKSTEP_CLIENT_END_FINISHED,
+                actual == finished,
+                "finished: {finished}",
+                "finished: {actual}"
+            );
+        }
+        Ok(())
+    }
+
+    fn meets(&self, _: &Step, reply: &Reply, expect: &Expect) -> Result<(), Unmet> {
+        let was_asked = |frame: u32| {
+            let slot = u64::from(frame)
+                .checked_sub(self.next)
+                .and_then(|index| self.slots.get(index as usize));
+            matches!(slot, Some(&Slot::Missing { since, asked: true }) if !self.is_overdue(since))
+        };
+        let asked: Vec<_> = expect
+            .asked
+            .iter()
+            .flatten()
+            .filter(|&&(from, to)| (from..=to).all(was_asked))
+            .collect();
+        // After the end a client may send no input, and any hash may be sent again.
+        let input = self
+            .sent
+            .inputs
+            .last()
+            .map(|command| command.input)
+            .or(expect.input.filter(|_| self.frame_count.is_some()));
+        let hashes = expect
+            .hashes
+            .as_ref()
+            .filter(|hashes| hashes.iter().all(|hash| self.sent.hashes.contains(hash)));
+        let actual = json!({
+            "input": input,
+            "frames": reply.frames,
+            "consumed": reply.frames.len(),
+            "finished": reply.finished,
+            "hashes": hashes.unwrap_or(&self.sent.hashes),
+            "asked": asked,
+            "quiet": self.sent.requests.is_empty(),
+        });
+        meets(expect, &actual)
+    }
+}
+
+impl ClientJudge {
+    fn decode(&mut self, send: &[ToServer], tally: &mut Tally) -> Judged {
+        self.sent = Sent::default();
+        for sent in send {
+            match sent.decode(self.outgoing, LOCKSTEP_CLIENT_SEND_VALID, tally)? {
+                Some(ClientMessage::InputCmd(command)) => self.sent.inputs.push(command),
+                Some(ClientMessage::FrameRequest(request)) => self.sent.requests.push(request),
+                Some(ClientMessage::StateHash(hash)) => self.sent.hashes.push(hash),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn input(&self, input: u32, tally: &mut Tally) -> Judged {
+        let sent = &self.sent.inputs;
+        let may_stop = self.frame_count.is_some() || self.blind;
+        let holds =
+            (may_stop || !sent.is_empty()) && sent.iter().all(|command| command.input == input);
+        require!(
+            tally,
+            LOCKSTEP_CLIENT_INPUT_EVERY_TICK,
+            holds,
+            "an input_cmd with input {input}",
+            flow(sent)
+        );
+        for &InputCmd { frame_index, .. } in sent {
+            let next = self.next;
+            require!(
+                tally,
+                LOCKSTEP_CLIENT_INPUT_FRAME_INDEX,
+                u64::from(frame_index) == next,
+                "frame_index: {next}",
+                "frame_index: {frame_index}"
+            );
+        }
+        Ok(())
+    }
+
+    fn ignore(&mut self, rule: Rule, tally: &mut Tally) {
+        self.ignored = rule;
+        tally.exercise(rule);
+    }
+
+    fn extend_slots(&mut self) {
+        let wanted = self.horizon.saturating_sub(self.next).min(self.config.window.into());
+        let since = self.clock;
+        self.slots.resize_with(wanted as usize, || Slot::Missing { since, asked: false });
+    }
+
+    fn store(&mut self, list: &FrameList, tally: &mut Tally) {
+        if self.blind {
+            return;
+        }
+        if list.frames.is_empty() {
+            return self.ignore(LOCKSTEP_CLIENT_WINDOW_BOUND, tally);
+        }
+        self.horizon = self.frame_count.unwrap_or(self.horizon.max(list.end()));
+        self.extend_slots();
+        for (number, frame) in list.numbered() {
+            let Some(index) = number.checked_sub(self.next) else { continue };
+            match self.slots.get_mut(index as usize) {
+                Some(slot @ Slot::Missing { .. }) => {
+                    *slot = Slot::Held(frame.clone());
+                    self.stored_horizon = self.stored_horizon.max(number + 1);
+                }
+                Some(Slot::Held(_)) => {}
+                None if number >= self.horizon => self.ignore(LOCKSTEP_CLIENT_END_COUNT, tally),
+                None => self.ignore(LOCKSTEP_CLIENT_WINDOW_BOUND, tally),
+            }
+        }
+    }
+
+    fn learn_end(&mut self, frame_count: u64, tally: &mut Tally) {
+        self.ignore(LOCKSTEP_CLIENT_END_COUNT, tally);
+        if self.frame_count.is_none() && frame_count >= self.next && !self.blind {
+            self.frame_count = Some(frame_count);
+            self.horizon = frame_count;
+        }
+    }
+
+    fn consume(&mut self, limit: usize, given: &[NumberedFrame], tally: &mut Tally) -> Judged {
+        require!(
+            tally,
+            LOCKSTEP_CLIENT_FRAMES_ORDER,
+            given.len() <= limit,
+            format!("at most {}", count(limit as u64, "frame")),
+            flow(&given)
+        );
+        for NumberedFrame { frame, inputs } in given {
+            let next = self.next;
+            require!(
+                tally,
+                LOCKSTEP_CLIENT_FRAMES_ORDER,
+                u64::from(*frame) == next,
+                "frame {next}, if any",
+                "frame {frame}"
+            );
+            match self.slots.pop_front() {
+                Some(Slot::Held(first)) => {
+                    require!(
+                        tally,
+                        LOCKSTEP_CLIENT_FRAMES_CONTENT,
+                        *inputs == first,
+                        "frame {frame} is {first:?}",
+                        "frame {frame} is {inputs:?}"
+                    );
+                    tally.exercise(LOCKSTEP_CLIENT_WINDOW_STORE);
+                }
+                _ if self.blind => {}
+                _ => fail!(
+                    self.ignored,
+                    "no frame {frame}, since the client does not hold it",
+                    "frame {frame} is given as {inputs:?}"
+                ),
+            }
+            self.next += 1;
+        }
+        if given.len() < limit && !self.blind && matches!(self.slots.front(), Some(Slot::Held(_))) {
+            fail!(
+                LOCKSTEP_CLIENT_WINDOW_STORE,
+                format!("frame {} is given, since it has arrived", self.next),
+                format!("only {}", count(given.len() as u64, "frame"))
+            );
+        }
+        Ok(())
+    }
+
+    fn report(&mut self, frame: u32, hash: u64, tally: &mut Tally) -> Judged {
+        if u64::from(frame) >= self.next {
+            tally.exercise(LOCKSTEP_CLIENT_HASH_CONSUMED);
+            return Ok(());
+        }
+        self.reported.insert((frame, hash));
+        let wanted = StateHash { frame, hash };
+        require!(
+            tally,
+            LOCKSTEP_CLIENT_HASH_REPORT,
+            self.sent.hashes.contains(&wanted),
+            format!("state_hash: {}", flow(&wanted)),
+            flow(&self.sent.hashes)
+        );
+        Ok(())
+    }
+
+    /// Judges what was asked for in this step.
+    fn requests(&mut self, tally: &mut Tally) -> Judged {
+        let actual = || ranges(&self.sent.requests);
+        for request in &self.sent.requests {
+            require!(
+                tally,
+                LOCKSTEP_CLIENT_REPAIR_NEEDED,
+                request.from <= request.to,
+                "from <= to",
+                actual()
+            );
+            self.round.push(*request);
+            let within = self.round.len() <= MAX_REQUESTS
+                && self.round.iter().map(length).sum::<u64>() <= MAX_REQUESTED_FRAMES as u64;
+            require!(
+                tally,
+                LOCKSTEP_CLIENT_REPAIR_LIMIT,
+                within,
+                "at most 4 requests and 256 frames in a round",
+                ranges(&self.round)
+            );
+            if self.blind {
+                continue;
+            }
+            let mut missing = 0;
+            for frame in u64::from(request.from).max(self.next)..=request.to.into() {
+                let Some(Slot::Missing { since, asked }) =
+                    self.slots.get_mut((frame - self.next) as usize)
+                else {
+                    continue;
+                };
+                if *asked {
+                    let (waited, least) =
+                        (self.clock - *since, u64::from(self.config.retry_ms / 2));
+                    require!(
+                        tally,
+                        LOCKSTEP_CLIENT_REPAIR_PACE,
+                        waited >= least,
+                        "frame {frame} is not asked for again within {least} ms",
+                        "it is asked for again after {waited} ms"
+                    );
+                }
+                (*since, *asked) = (self.clock, true);
+                missing += 1;
+            }
+            // A client that took in what it should have ignored asks for what seems to precede it.
+            let is_beyond = u64::from(request.from) >= self.horizon
+                && self.ignored != LOCKSTEP_CLIENT_FRAMES_ORDER;
+            let rule = if missing == 0 && is_beyond {
+                self.ignored
+            } else {
+                LOCKSTEP_CLIENT_REPAIR_NEEDED
+            };
+            require!(
+                tally,
+                rule,
+                missing > 0,
+                format!("every request covers a missing frame; {}", self.missing()),
+                actual()
+            );
+            require!(
+                tally,
+                LOCKSTEP_CLIENT_REPAIR_EXACT,
+                missing == length(request),
+                format!("only missing frames; {}", self.missing()),
+                actual()
+            );
+        }
+        Ok(())
+    }
+
+    fn missing(&self) -> String {
+        let missing: Vec<u64> = (self.next..)
+            .zip(&self.slots)
+            .filter(|(_, slot)| matches!(slot, Slot::Missing { .. }))
+            .map(|(frame, _)| frame)
+            .collect();
+        let runs: Vec<String> = missing
+            .chunk_by(|a, b| a + 1 == *b)
+            .take(6)
+            .map(|run| format!("{}..={}", run[0], run[run.len() - 1]))
+            .collect();
+        if runs.is_empty() {
+            "none is missing".to_owned()
+        } else {
+            format!("missing are {}", runs.join(", "))
+        }
+    }
+
+    fn is_overdue(&self, since: u64) -> bool {
+        self.clock - since >= 2 * u64::from(self.config.retry_ms)
+    }
+
+    /// At the end of a tick, no frame is overdue unless the round is full for it.
+    fn progress(&self, tally: &mut Tally) -> Judged {
+        if self.blind {
+            return Ok(());
+        }
+        tally.exercise(LOCKSTEP_CLIENT_REPAIR_NEEDED);
+        let mut holes = 0;
+        let mut previous = None;
+        for (frame, slot) in (self.next..).zip(&self.slots) {
+            let &Slot::Missing { since, asked } = slot else {
+                previous = None;
+                continue;
+            };
+            // Neighbours in the same state share a verdict, and the lowest stands for them.
+            let is_beyond = frame >= self.stored_horizon;
+            holes += usize::from(previous.is_none());
+            if previous.replace((since, asked, is_beyond)) == Some((since, asked, is_beyond)) {
+                continue;
+            }
+            let first_ask = match (is_beyond, self.frame_count) {
+                (true, Some(_)) => LOCKSTEP_CLIENT_END_COUNT,
+                (true, None) => LOCKSTEP_CLIENT_REPAIR_LATE_JOIN,
+                _ if holes == 1 => LOCKSTEP_CLIENT_REPAIR_ASK,
+                _ => LOCKSTEP_CLIENT_REPAIR_EVERY_GAP,
+            };
+            tally.exercise(first_ask);
+            if asked && since < self.clock {
+                tally.exercise(LOCKSTEP_CLIENT_REPAIR_PACE);
+            }
+            tally.counts[LOCKSTEP_CLIENT_REPAIR_RETRY.index()] += u64::from(asked);
+            let earlier = self.round.len() - self.sent.requests.len();
+            let counts = |&(index, request): &(usize, &FrameRequest)| {
+                index < earlier || u64::from(request.from) < frame
+            };
+            let lower = || self.round.iter().enumerate().filter(counts).map(|(_, request)| request);
+            if self.is_overdue(since)
+                && lower().count() < MAX_REQUESTS
+                && lower().map(length).sum::<u64>() < MAX_REQUESTED_FRAMES as u64
+            {
+                let (rule, event) = if asked {
+                    (LOCKSTEP_CLIENT_REPAIR_RETRY, "was last asked for")
+                } else {
+                    (first_ask, "became missing")
+                };
+                fail!(
+                    rule,
+                    format!(
+                        "a request for frame {frame}, which {event} {} ms ago",
+                        self.clock - since
+                    ),
+                    ranges(&self.round)
+                );
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,280 @@
+//! The stateful model that generates a lockstep client's cases: a room and a bad network.
+
+use tickspec_proto::client_packet::Msg;
+use tickspec_proto::{FrameRequest, MatchEnd};
+use tickspec_reference::codec::{Frame, decode_client};
+use tickspec_reference::lockstep_client::LockstepClient;
+
+use super::{ClientRole, LockstepClientConfig, Step};
+use crate::case::Steps;
+use crate::dice::Dice;
+use crate::hello::{ARBITER, Hello};
+use crate::role::{Brief, Script};
+use crate::wire::message::{FrameList, Message, ServerMessage};
+use crate::wire::packet::Packet;
+
+#[derive(Clone, Copy, Debug)]
+enum Move {
+    Tick,
+    Play,
+    LossyPlay,
+    Blackout,
+    ManyHoles,
+    Wait,
+    Answer,
+    Consume,
+    OldFrames,
+    WindowEdge,
+    FarFrames,
+    End,
+    Hash,
+}
+
+const MOVES: &[(usize, Move)] = &[
+    (6, Move::Tick),
+    (4, Move::Play),
+    (4, Move::LossyPlay),
+    (3, Move::Blackout),
+    (2, Move::ManyHoles),
+    (6, Move::Wait),
+    (6, Move::Answer),
+    (6, Move::Consume),
+    (3, Move::OldFrames),
+    (1, Move::WindowEdge),
+    (1, Move::FarFrames),
+    (1, Move::End),
+    (2, Move::Hash),
+];
+
+/// The first cases catch up with a long match of this many frames, from a late join.
+const LONG_MATCHES: [u32; 3] = [66_000, 1100, 300];
+
+struct Model<'a> {
+    dice: &'a mut Dice,
+    hello: &'a Hello,
+    config: LockstepClientConfig,
+    steps: Steps<ClientRole>,
+    /// Shows what a client would have asked for, so that the room can answer it.
+    client: LockstepClient,
+    requests: Vec<FrameRequest>,
+    published: u32,
+    elapsed_ms: u32,
+    input: u32,
+}
+
+pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<ClientRole> {
+    let long = LONG_MATCHES.get(brief.index as usize);
+    let (any_window, any_retry) = (dice.small(600), 1 + dice.small(2000));
+    let config = brief.hello.fix(match long {
+        Some(_) => LockstepClientConfig { seats: 1, ..LockstepClientConfig::default() },
+        None => LockstepClientConfig {
+            seats: dice.seats(),
+            window: dice.pick(&[4096, 4096, 1, 4, 16, 300, any_window, any_window]),
+            retry_ms: dice.pick(&[200, 200, 200, 50, 1000, any_retry]),
+        },
+    });
+    let plan = dice.plan(MOVES, 3..=30);
+    let client =
+        LockstepClient::new(config.into()).expect("the runner has checked the fixed settings");
+    let elapsed_ms = (config.retry_ms / dice.pick(&[12, 6, 6, 3, 2])).max(1);
+    let mut model = Model {
+        dice,
+        hello: brief.hello,
+        config,
+        steps: Steps::new(),
+        client,
+        requests: Vec::new(),
+        published: 0,
+        elapsed_ms,
+        input: 0,
+    };
+    if let Some(&frames) = long {
+        model.catch_up(frames);
+    }
+    plan.into_iter()
+        .chain([Move::Wait, Move::Answer, Move::Consume])
+        .for_each(|next| model.play(next));
+    (config, model.steps.0)
+}
+
+impl Model<'_> {
+    fn tick(&mut self, elapsed_ms: u32) {
+        let sent = self.client.tick(elapsed_ms, self.input);
+        let requests = sent.iter().filter_map(|datagram| {
+            if let Msg::FrameRequest(request) = decode_client(datagram)? {
+                Some(request)
+            } else {
+                None
+            }
+        });
+        self.requests.extend(requests);
+        self.steps.push(Step::Tick { elapsed_ms, input: self.input });
+    }
+
+    fn receive(&mut self, message: ServerMessage) {
+        self.client.receive(&message.encode());
+        self.steps.push(Step::Receive { packet: Packet::Message(message) });
+    }
+
+    /// Every copy of a frame is different, which shows a client that keeps the wrong one.
+    fn deliver(&mut self, from: u32, to: u32) {
+        let capacity = FrameList::capacity(self.config.seats);
+        for first_frame in (from..=to).step_by(capacity as usize) {
+            let last = to.min(first_frame.saturating_add(capacity - 1));
+            let frames: Vec<Frame> =
+                (first_frame..=last).map(|_| self.dice.frame(self.config.seats)).collect();
+            self.receive(ServerMessage::Frames(FrameList { first_frame, frames }));
+        }
+    }
+
+    fn consume(&mut self, limit: u32) {
+        std::iter::from_fn(|| self.client.consume()).take(limit as usize).for_each(drop);
+        self.steps.push(Step::Consume { limit });
+    }
+
+    /// The room publishes a frame, and its tail arrives unless it is lost.
+    fn publish(&mut self, tail: u32, lost: bool) {
+        self.published += 1;
+        if !lost {
+            self.deliver(self.published.saturating_sub(tail), self.published - 1);
+        }
+    }
+
+    fn play(&mut self, next_move: Move) {
+        let next = self.client.next_frame();
+        match next_move {
+            Move::Tick => {
+                self.input = self.dice.word();
+                let retry_ms = self.config.retry_ms;
+                let edge = self.dice.pick(&[0, retry_ms / 2, retry_ms, 2 * retry_ms, 70_000]);
+                let elapsed_ms =
+                    if self.dice.one_in(3) { self.dice.near(edge) } else { self.elapsed_ms };
+                self.tick(elapsed_ms);
+            }
+            Move::Play | Move::LossyPlay => {
+                let tail = self.dice.pick(&[1, 3, 3]);
+                for _ in 0..self.dice.small(16) {
+                    let lost = matches!(next_move, Move::LossyPlay) && self.dice.one_in(2);
+                    self.publish(tail, lost);
+                    self.tick(self.elapsed_ms);
+                    self.consume(8);
+                }
+            }
+            Move::Blackout => {
+                let most = self.dice.pick(&[8, 8, 40, 700]);
+                self.published += self.dice.small(most);
+                self.publish(3, false);
+            }
+            Move::ManyHoles => {
+                for _ in 0..self.dice.range(2..=9) {
+                    self.published += self.dice.small(3);
+                    self.publish(1, false);
+                }
+            }
+            Move::Wait => self.wait(),
+            Move::Answer => self.answer(),
+            Move::Consume => {
+                let limit = self.dice.pick(&[0, 1, 1, 2, 5, 300, 100_000, 100_000]);
+                self.consume(limit);
+            }
+            Move::OldFrames => {
+                let from = if self.dice.one_in(2) {
+                    self.dice.near(next)
+                } else {
+                    self.dice.range(0..=self.published)
+                };
+                let to = from + self.dice.small(6) - 1;
+                self.published = self.published.max(to + 1);
+                self.deliver(from, to);
+            }
+            Move::WindowEdge => {
+                let edge = self.dice.near(next + self.config.window);
+                self.deliver(edge.saturating_sub(2), edge);
+                // Filling the window shows which side of its edge each frame fell on.
+                if self.config.window <= 600 || self.dice.one_in(8) {
+                    self.deliver(next, edge.saturating_sub(3).max(next));
+                    self.consume(100_000);
+                }
+            }
+            Move::FarFrames => {
+                let far =
+                    self.dice.pick(&[next + 30_000, next + (1 << 16), next + (1 << 31), u32::MAX]);
+                match self.dice.one_in(4) && self.hello.takes_bytes() {
+                    true => self.steps.push(Step::Receive {
+                        packet: Packet::bytes(
+                            ServerMessage::Frames(FrameList {
+                                first_frame: far,
+                                frames: Vec::new(),
+                            })
+                            .encode(),
+                        ),
+                    }),
+                    false => self.deliver(far, far),
+                }
+            }
+            Move::End => {
+                let lost_frames = self.dice.small(12);
+                let frame_count = self.dice.pick(&[
+                    self.published,
+                    self.published + lost_frames,
+                    self.published + lost_frames,
+                    next,
+                ]);
+                let frame_count =
+                    if self.dice.one_in(3) { self.dice.near(frame_count) } else { frame_count };
+                self.receive(ServerMessage::MatchEnd(MatchEnd { frame_count }));
+            }
+            Move::Hash if self.hello.has(ARBITER) => {
+                self.steps.push(Step::ReportHash {
+                    frame: self.dice.near(next.saturating_sub(1)),
+                    hash: self.dice.wide(),
+                });
+            }
+            Move::Hash => self.tick(self.elapsed_ms),
+        }
+    }
+
+    /// Long enough for several retries, in silence or with other traffic that must not postpone them.
+    fn wait(&mut self) {
+        let busy = self.dice.one_in(3);
+        let retries = self.dice.pick(&[2, 2, 3, 3, 5, 14]);
+        let elapsed_ms = if retries > 3 { self.config.retry_ms } else { self.elapsed_ms };
+        for _ in 0..=(retries * self.config.retry_ms).div_ceil(elapsed_ms) {
+            if busy {
+                self.publish(1, false);
+            }
+            self.tick(elapsed_ms);
+        }
+    }
+
+    /// Answers the latest requests, some only in part and some not at all.
+    fn answer(&mut self) {
+        let mut requests = std::mem::take(&mut self.requests);
+        requests.drain(..requests.len().saturating_sub(4));
+        self.dice.rng.shuffle(&mut requests);
+        for FrameRequest { from, to } in requests {
+            match self.dice.range(0..=5) {
+                0 => {}
+                1 => {
+                    let to = self.dice.range(from..=to);
+                    self.deliver(from, to);
+                }
+                _ => self.deliver(from, to),
+            }
+        }
+    }
+
+    fn catch_up(&mut self, frames: u32) {
+        self.published = frames;
+        self.publish(3, false);
+        while self.client.next_frame() < frames {
+            self.tick(self.elapsed_ms);
+            for FrameRequest { from, to } in std::mem::take(&mut self.requests) {
+                self.deliver(from, to);
+            }
+            self.consume(100_000);
+        }
+        self.deliver(0, 2);
+        self.play(Move::Blackout);
+    }
+}

@@ -1,0 +1,147 @@
+//! The roles. Each has a module, and a line in [`ROLES`].
+
+pub mod authority;
+pub mod codec;
+pub mod frame_buffer;
+pub mod lockstep_client;
+pub mod predictor;
+pub mod room;
+
+use serde_json::Value;
+use tickspec_reference::arena::Position;
+use tickspec_spec::Rule;
+
+use crate::error::Error;
+use crate::file::{Document, vector};
+use crate::quirk::Quirk;
+use crate::role::{Protocol, Role};
+use crate::runner::{self, Engine, Run};
+use crate::stdio::adapter::{self, Instance};
+use crate::subject::Subject;
+use crate::text::{to_json, unknown};
+
+pub const ROLES: &[&dyn AnyRole] = &[
+    &codec::CodecRole,
+    &room::RoomRole,
+    &frame_buffer::FrameBufferRole,
+    &lockstep_client::ClientRole,
+    &authority::AuthorityRole,
+    &predictor::PredictorRole,
+];
+
+/// How far a computed position may be from the judge's, on each axis.
+pub const TOLERANCE: f32 = 0.02;
+
+pub fn is_close(a: Position, b: Position) -> bool {
+    (a.x - b.x).abs() <= TOLERANCE && (a.y - b.y).abs() <= TOLERANCE
+}
+
+/// Refuses a seat or player that the match lacks.
+fn validate_seat(noun: &str, number: usize, count: usize) -> Result<(), String> {
+    if number < count {
+        Ok(())
+    } else {
+        Err(format!("there is no {noun} {number}: the match has {count}, counting from 0"))
+    }
+}
+
+pub fn names() -> Vec<&'static str> {
+    ROLES.iter().map(|role| role.name()).collect()
+}
+
+/// The role of this name, or a message with a suggestion.
+pub fn find(name: &str) -> Result<&'static dyn AnyRole, String> {
+    ROLES
+        .iter()
+        .copied()
+        .find(|role| role.name() == name)
+        .ok_or_else(|| unknown("role", name, &names()))
+}
+
+/// A golden vector, as `tickspec list` shows it.
+pub struct Listing {
+    pub id: String,
+    pub purpose: String,
+    pub rules: Vec<Rule>,
+}
+
+/// A [`Role`] with its types hidden.
+pub trait AnyRole: Sync {
+    fn name(&self) -> &'static str;
+    fn owns(&self, rule: Rule) -> bool;
+    fn engines(&self) -> Vec<Engine>;
+    /// The keys of its configuration.
+    fn settings(&self) -> Vec<String>;
+    fn quirks(&self) -> &'static [Quirk];
+    fn vectors(&self) -> Result<Vec<Listing>, Error>;
+    /// Reads a vector file, and gives it back as JSON.
+    fn export(&self, document: &Document) -> Result<Value, Error>;
+    /// Makes the reference, or one of [`Self::quirks`], a subject's implementation of the role.
+    fn install(&self, subject: &mut Subject, quirk: Option<usize>);
+    fn instantiate(&self, subject: &Subject, config: Value) -> Result<Box<dyn Instance>, String>;
+    fn check(&self, run: &mut Run<'_>) -> Result<(), Error>;
+
+    /// Whether this is the id of a generated case.
+    fn generates(&self, case_id: &str) -> bool {
+        let index = case_id.rsplit('/').next().and_then(|index| index.parse().ok());
+        let mut engines = self.engines().into_iter().filter(|&engine| engine != Engine::Vectors);
+        index.is_some_and(|index| {
+            engines.any(|engine| {
+                format!("{}/{}", self.name(), runner::generated_name(engine, index)) == case_id
+            })
+        })
+    }
+}
+
+impl<R: Role> AnyRole for R {
+    fn name(&self) -> &'static str {
+        R::Wire::NAME
+    }
+
+    fn owns(&self, rule: Rule) -> bool {
+        <R as Role>::owns(rule)
+    }
+
+    fn engines(&self) -> Vec<Engine> {
+        [Engine::Vectors, Engine::Models].into_iter().chain(R::FUZZ.map(|_| Engine::Fuzz)).collect()
+    }
+
+    fn settings(&self) -> Vec<String> {
+        to_json(&R::Config::default())
+            .as_object()
+            .into_iter()
+            .flat_map(|config| config.keys().cloned())
+            .collect()
+    }
+
+    fn quirks(&self) -> &'static [Quirk] {
+        R::Wire::QUIRKS
+    }
+
+    fn vectors(&self) -> Result<Vec<Listing>, Error> {
+        let cases = runner::embedded_vectors::<R>()?.into_iter();
+        Ok(cases
+            .map(|case| Listing { id: case.id(), purpose: case.purpose, rules: case.rules })
+            .collect())
+    }
+
+    fn export(&self, document: &Document) -> Result<Value, Error> {
+        Ok(vector::to_value(&vector::read::<R>(document)?))
+    }
+
+    fn install(&self, subject: &mut Subject, quirk: Option<usize>) {
+        subject.install::<R::Wire>(Box::new(move |setup| {
+            // The reference refuses a bad configuration on a quirk's behalf.
+            let reference = R::Wire::reference(setup)?;
+            Ok(quirk.map_or(reference, |quirk| R::Wire::quirky(setup, quirk)))
+        }));
+    }
+
+    fn instantiate(&self, subject: &Subject, config: Value) -> Result<Box<dyn Instance>, String> {
+        adapter::instantiate::<R::Wire>(subject, config)
+    }
+
+    fn check(&self, run: &mut Run<'_>) -> Result<(), Error> {
+        runner::check_role::<R>(run)
+    }
+}

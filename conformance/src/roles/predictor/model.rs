@@ -1,0 +1,329 @@
+//! The stateful model that generates a predictor's cases: a real match against the reference
+//! authority over a bad network, with disturbances and bad input on top.
+
+use std::collections::VecDeque;
+
+use tickspec_proto::{Command, Commands, Position, Resources, Snapshot, Unit};
+use tickspec_reference::arena::{BOUND, PlayerInput};
+use tickspec_reference::authority::Authority;
+use tickspec_reference::predictor::Predictor;
+
+use super::{PredictorConfig, PredictorRole, SNAPSHOTS, Step};
+use crate::case::Steps;
+use crate::dice::Dice;
+use crate::role::{Brief, Script};
+use crate::roles::authority::model::{bad_position, order, position};
+use crate::wire::message::{ClientMessage, Message, ServerMessage};
+use crate::wire::packet::Packet;
+
+#[derive(Clone, Copy, Debug)]
+enum Move {
+    Play,
+    Input,
+    Clicks,
+    Render,
+    BadDelta,
+    Disturb,
+    Blackout,
+    Stall,
+    Backlog,
+    Stale,
+    Corrupt,
+    Interpolate,
+}
+
+const MOVES: &[(usize, Move)] = &[
+    (10, Move::Play),
+    (8, Move::Input),
+    (1, Move::Clicks),
+    (5, Move::Render),
+    (2, Move::BadDelta),
+    (6, Move::Disturb),
+    (1, Move::Blackout),
+    (1, Move::Stall),
+    (1, Move::Backlog),
+    (3, Move::Stale),
+    (4, Move::Corrupt),
+    (2, Move::Interpolate),
+];
+
+struct Model<'a> {
+    dice: &'a mut Dice,
+    config: PredictorConfig,
+    steps: Steps<PredictorRole>,
+    client: Predictor,
+    authority: Authority,
+    /// How many commands each player has made. The client makes its own.
+    made: Vec<u32>,
+    /// Snapshots on their way, and how many ticks they take.
+    in_flight: VecDeque<Snapshot>,
+    latency: usize,
+    delivered: Vec<Snapshot>,
+    /// Added to what the authority says: to ticks and ids, so that they pass awkward sizes, and to
+    /// the positions of own units, so that the client mispredicts.
+    first_tick: u32,
+    first_id: u64,
+    shift: Position,
+    backlog: u32,
+}
+
+pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<PredictorRole> {
+    let is_long = brief.index == 0;
+    let threshold = dice.pick(&[0.5, 0.5, 0.1, 3.0]);
+    let config = brief.hello.fix(PredictorConfig {
+        player: dice.pick(&[0, 0, 1, 3]),
+        tick_ms: if is_long { 5 } else { dice.pick(&[50, 50, 50, 16, 33, 10, 250]) },
+        delay_ms: dice.pick(&[100, 100, 0, 35, 250, 2000]),
+        smooth_ms: dice.pick(&[200, 200, 1, 80, 1000]),
+        threshold,
+        snap_distance: dice.pick(&[50.0, 50.0, 8.0, 4096.0, threshold]),
+    });
+    let players = (config.player as usize + 1).max(dice.pick(&[1, 2, 2, 2, 3]));
+    let plan = dice.plan(MOVES, 4..=36);
+    let mut model = Model {
+        config,
+        steps: Steps::new(),
+        client: config.reference(),
+        authority: Authority::new(players).expect("there are at most 4"),
+        made: vec![0; players],
+        in_flight: VecDeque::new(),
+        latency: dice.pick(&[0, 1, 2, 2, 5]),
+        delivered: Vec::new(),
+        first_tick: dice.pick(&[0, 0, 0, 250, 65_530, 0x7fff_fff8]),
+        first_id: dice.pick(&[0, 0, 0, 8, u64::from(u32::MAX) - 2, (1 << 53) - 1, (1 << 63) - 2]),
+        shift: Position::default(),
+        backlog: 0,
+        dice,
+    };
+    if is_long {
+        model.pass_65536_commands();
+        return (config, model.steps.0);
+    }
+    if !model.dice.one_in(5) {
+        (0..=model.latency).for_each(|_| model.server_tick(false));
+    }
+    plan.into_iter().chain([Move::Play, Move::Render]).for_each(|next| model.play(next));
+    (config, model.steps.0)
+}
+
+impl Model<'_> {
+    fn input(&mut self, input: PlayerInput) {
+        self.client.predict_input(input);
+        self.steps.push(Step::PredictInput { input: input.into() });
+        self.forward();
+    }
+
+    fn update(&mut self, delta_time: f64) {
+        self.client.update(delta_time);
+        self.steps.push(Step::Update { delta_time });
+        self.forward();
+    }
+
+    fn forward(&mut self) {
+        if let Some(datagram) = self.client.take_datagram() {
+            self.authority.receive(self.config.player as usize, &datagram);
+        }
+    }
+
+    fn deliver(&mut self, mut snapshot: Snapshot) {
+        self.dice.rng.shuffle(&mut snapshot.units);
+        self.client.reconcile(snapshot.clone()).ok();
+        self.steps
+            .push(Step::Receive { packet: Packet::Message(ServerMessage::Snapshot(snapshot)) });
+    }
+
+    /// The other players act, and the authority's next snapshot is made.
+    fn next_snapshot(&mut self) -> Snapshot {
+        let own = self.config.player;
+        for player in (0..self.made.len()).filter(|&player| player != own as usize) {
+            self.made[player] += 1;
+            let acts = self.made[player] == 1 || self.dice.one_in(5);
+            let command = if acts {
+                order(self.dice, self.authority.arena().units()).into()
+            } else {
+                Command::default()
+            };
+            self.authority.receive(
+                player,
+                &ClientMessage::Commands(Commands {
+                    first: self.made[player],
+                    commands: vec![command],
+                })
+                .encode(),
+            );
+        }
+        let sent = self.authority.tick().swap_remove(own as usize);
+        let Ok(ServerMessage::Snapshot(mut snapshot)) =
+            ServerMessage::decode(&sent.datagram, SNAPSHOTS)
+        else {
+            unreachable!("the reference sends snapshots")
+        };
+        snapshot.tick += self.first_tick;
+        snapshot.queued = snapshot.queued.max(self.backlog);
+        for unit in &mut snapshot.units {
+            unit.id += self.first_id;
+            if let Some(position) = unit.position.as_mut().filter(|_| unit.owner == own) {
+                *position = Position {
+                    x: (position.x + self.shift.x).clamp(-BOUND, BOUND),
+                    y: (position.y + self.shift.y).clamp(-BOUND, BOUND),
+                };
+            }
+        }
+        snapshot
+    }
+
+    fn server_tick(&mut self, lost: bool) {
+        let snapshot = self.next_snapshot();
+        self.in_flight.push_back(snapshot);
+        if self.in_flight.len() > self.latency
+            && let Some(snapshot) = self.in_flight.pop_front()
+        {
+            self.delivered.push(snapshot.clone());
+            if !lost {
+                self.deliver(snapshot);
+            }
+        }
+    }
+
+    fn tick_seconds(&self) -> f64 {
+        f64::from(self.config.tick_ms) / 1000.0
+    }
+
+    fn play(&mut self, next: Move) {
+        match next {
+            Move::Play => {
+                let frames = self.dice.pick(&[1, 1, 2, 3]);
+                for _ in 0..self.dice.small(6) {
+                    (0..frames).for_each(|_| self.update(self.tick_seconds() / f64::from(frames)));
+                    let lost = self.dice.one_in(6);
+                    self.server_tick(lost);
+                }
+            }
+            Move::Input => {
+                let input = order(self.dice, self.authority.arena().units());
+                self.input(input);
+            }
+            Move::Clicks => {
+                (0..self.dice.pick(&[2, 3, 4, 32])).for_each(|_| self.play(Move::Input))
+            }
+            Move::Render => {
+                let most = self.dice.pick(&[20_000, 100_000, 250_000]);
+                let delta_time = f64::from(self.dice.range(1..=most)) / 1e6;
+                (0..self.dice.small(6)).for_each(|_| self.update(delta_time));
+            }
+            Move::BadDelta => {
+                let delta_time = self.dice.pick(&[
+                    0.0,
+                    -0.05,
+                    f64::NAN,
+                    f64::INFINITY,
+                    f64::NEG_INFINITY,
+                    0.25,
+                    0.26,
+                    3.0,
+                    1e300,
+                    1e-9,
+                ]);
+                self.update(delta_time);
+            }
+            Move::Disturb => {
+                let PredictorConfig { threshold, snap_distance, .. } = self.config;
+                let length = self.dice.pick(&[
+                    threshold * 0.7,
+                    threshold * 1.3,
+                    threshold + 2.0,
+                    snap_distance * 0.6,
+                    snap_distance * 0.6,
+                    snap_distance * 1.2,
+                ]);
+                let (x, y) =
+                    self.dice.pick(&[(1.0, 0.0), (0.0, -1.0), (0.6, 0.8), (0.6, 0.8), (-0.8, 0.6)]);
+                let length = length.min(300.0);
+                self.shift =
+                    Position { x: self.shift.x + x * length, y: self.shift.y + y * length };
+                (0..=self.latency).for_each(|_| self.server_tick(false));
+            }
+            Move::Blackout => {
+                let ticks = self.dice.pick(&[10, 70, 140]);
+                (0..(ticks * self.config.tick_ms).div_ceil(250).min(30))
+                    .for_each(|_| self.update(0.25));
+                self.play(Move::Input);
+                (0..ticks / 3).for_each(|_| self.server_tick(true));
+            }
+            Move::Stall => (0..self.dice.pick(&[4, 4, 40])).for_each(|_| self.server_tick(false)),
+            Move::Backlog => {
+                self.backlog = self.dice.pick(&[0, 1, 2, 2, 9]);
+                (0..=self.latency).for_each(|_| self.server_tick(false));
+                (0..9).for_each(|_| self.update(self.tick_seconds()));
+            }
+            Move::Stale => {
+                let back = self.dice.small(8) as usize;
+                if let Some(mut snapshot) =
+                    self.delivered.get(self.delivered.len().saturating_sub(back)).cloned()
+                {
+                    snapshot.resources.iter_mut().for_each(|entry| entry.gold += 1);
+                    self.deliver(snapshot);
+                }
+            }
+            Move::Corrupt => self.corrupt(),
+            Move::Interpolate => {
+                let (current, target, between) =
+                    (position(self.dice, &[]), position(self.dice, &[]), self.dice.rng.f32());
+                let alpha = self.dice.pick(&[
+                    between,
+                    between,
+                    between,
+                    0.0,
+                    1.0,
+                    1.0,
+                    -0.5,
+                    1.5,
+                    f32::NAN,
+                    f32::INFINITY,
+                ]);
+                self.steps.push(Step::Interpolate { current, target, alpha });
+            }
+        }
+    }
+
+    /// A new snapshot with one thing wrong, or on the very edge of being wrong.
+    fn corrupt(&mut self) {
+        let mut snapshot = self.next_snapshot();
+        let (newest, dice) = (self.client.input_buffer().newest(), &mut *self.dice);
+        let acknowledged = newest - self.client.input_buffer().iter().len() as u32;
+        let index = dice.index(snapshot.units.len().max(1));
+        match (dice.range(0..=11), snapshot.units.get_mut(index)) {
+            (0, Some(unit)) => unit.position = Some(bad_position(dice)),
+            (1, Some(unit)) => unit.target = Some(bad_position(dice)),
+            (2, Some(unit)) => unit.owner = dice.range(0..=4),
+            (3, Some(unit)) => unit.team = dice.pick(&[255, 256]),
+            (4, Some(unit)) => unit.kind = dice.pick(&[1, 2, u32::MAX]),
+            (5, Some(unit)) => unit.health = dice.pick(&[0, 1, 31, 101, u32::MAX]),
+            (6, Some(&mut unit)) => snapshot.units.push(unit),
+            (7, Some(&mut unit)) => {
+                let extra = dice.pick(&[16, 17]) - snapshot.units.len() as u64;
+                snapshot.units.extend((0..extra).map(|count| Unit { id: 1000 + count, ..unit }));
+            }
+            (8, _) => snapshot.resources.push(Resources { player: dice.pick(&[0, 3, 4]), gold: 1 }),
+            (9, _) => snapshot.ack = acknowledged.saturating_sub(1),
+            _ => snapshot.ack = dice.pick(&[newest + 1, newest + 1, newest + 65_536, u32::MAX]),
+        }
+        self.deliver(snapshot);
+    }
+
+    /// With the shortest tick, each update makes 50 commands, which the next snapshot acknowledges.
+    fn pass_65536_commands(&mut self) {
+        for _ in 0..1330 {
+            let snapshot = Snapshot {
+                ack: self.client.input_buffer().newest().saturating_sub(2),
+                queued: 0,
+                ..self.next_snapshot()
+            };
+            self.deliver(snapshot);
+            if self.dice.one_in(50) {
+                self.play(Move::Input);
+            }
+            self.update(0.25);
+        }
+    }
+}

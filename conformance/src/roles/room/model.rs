@@ -1,0 +1,303 @@
+//! The stateful model that generates a room's cases.
+
+use tickspec_proto::{FrameRequest, InputCmd, StateHash};
+
+use super::{RoomConfig, RoomRole, Step};
+use crate::case::Steps;
+use crate::dice::Dice;
+use crate::hello::{ARBITER, END, Hello, KICK};
+use crate::role::{Brief, Script};
+use crate::wire::message::ClientMessage;
+use crate::wire::packet::Packet;
+
+#[derive(Clone, Copy, Debug)]
+enum Move {
+    Tick,
+    Ticks,
+    Input,
+    EveryoneInputs,
+    InputFlood,
+    Play,
+    Request,
+    RequestAgain,
+    RequestStorm,
+    Start,
+    Kick,
+    End,
+    Vote,
+}
+
+const MOVES: &[(usize, Move)] = &[
+    (14, Move::Tick),
+    (3, Move::Ticks),
+    (14, Move::Input),
+    (4, Move::EveryoneInputs),
+    (1, Move::InputFlood),
+    (2, Move::Play),
+    (12, Move::Request),
+    (3, Move::RequestAgain),
+    (2, Move::RequestStorm),
+    (2, Move::Start),
+    (1, Move::Kick),
+    (1, Move::End),
+    (3, Move::Vote),
+];
+
+/// The first cases are long matches: their seats, frames and repair budget. They pass the sizes at
+/// which a ring buffer, a narrow counter or a varint gives way.
+const LONG_MATCHES: [(usize, u32, u32); 6] = [
+    (1, 66_000, 256),
+    (16, 300, 256),
+    (2, 1100, 256),
+    (3, 4200, 5000),
+    (16, 140, 100_000),
+    (7, 600, 1000),
+];
+
+struct Model<'a> {
+    dice: &'a mut Dice,
+    hello: &'a Hello,
+    config: RoomConfig,
+    steps: Steps<RoomRole>,
+    started: bool,
+    ended: bool,
+    frames: u32,
+    last_word: u32,
+    last_request: (usize, u32, u32),
+}
+
+pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<RoomRole> {
+    let long = LONG_MATCHES.get(brief.index as usize);
+    let (any_tail, any_budget) = (dice.range(0..=16), dice.small(400));
+    let config = brief.hello.fix(match long {
+        Some(&(seats, _, repair_budget)) => {
+            RoomConfig { seats, repair_budget, ..RoomConfig::default() }
+        }
+        None => RoomConfig {
+            seats: dice.seats(),
+            redundant_frames: dice.pick(&[3, 3, 3, 0, 1, 2, 16, any_tail]),
+            repair_budget: dice.pick(&[
+                256,
+                256,
+                1,
+                2,
+                3,
+                8,
+                any_budget,
+                any_budget,
+                65_536,
+                u32::MAX,
+            ]),
+        },
+    });
+    let plan = dice.plan(MOVES, 4..=60);
+    let lobby = if dice.one_in(3) && long.is_none() { dice.small(8) as usize } else { 0 };
+    let mut model = Model {
+        dice,
+        hello: brief.hello,
+        config,
+        steps: Steps::new(),
+        started: false,
+        ended: false,
+        frames: 0,
+        last_word: 0,
+        last_request: (0, 0, 0),
+    };
+    if let Some(&(_, frames, _)) = long {
+        model.long_match(frames);
+    }
+    for (index, next) in plan.into_iter().enumerate() {
+        if index == lobby {
+            model.play(Move::Start);
+        }
+        model.play(next);
+    }
+    // Whatever the last moves did to the inputs and the history must come to light.
+    model.ticks(1);
+    let seat = model.seat();
+    model.request(seat, model.frames.saturating_sub(40), model.frames);
+    (config, model.steps.0)
+}
+
+impl Model<'_> {
+    fn seat(&mut self) -> usize {
+        if self.dice.one_in(4) { self.config.seats - 1 } else { self.dice.index(self.config.seats) }
+    }
+
+    fn send(&mut self, seat: usize, message: ClientMessage) {
+        self.steps.push(Step::Receive { seat, packet: Packet::Message(message) });
+    }
+
+    fn ticks(&mut self, count: u32) {
+        self.steps.repeat(Step::Tick, count);
+        self.frames += if self.started && !self.ended { count } else { 0 };
+    }
+
+    fn input(&mut self, seat: usize, input: u32) {
+        let frame_index = match self.dice.range(0..=11) {
+            0 => 0,
+            1 => self.dice.edge(),
+            2 => self.frames + self.dice.small(30_000),
+            3 | 4 => self.frames.saturating_sub(self.dice.small(100)),
+            _ => self.frames,
+        };
+        self.last_word = input;
+        self.send(seat, ClientMessage::InputCmd(InputCmd { frame_index, input }));
+    }
+
+    fn any_input(&mut self, seat: usize) {
+        // The same word again, or one bit from it, shows a room that skips what looks like no change.
+        let word = match self.dice.range(0..=11) {
+            0 => self.last_word,
+            1 => self.last_word ^ (1 << self.dice.range(0..=31)),
+            _ => self.dice.word(),
+        };
+        self.input(seat, word);
+    }
+
+    fn request(&mut self, seat: usize, from: u32, to: u32) {
+        self.last_request = (seat, from, to);
+        self.send(seat, ClientMessage::FrameRequest(FrameRequest { from, to }));
+    }
+
+    fn any_request(&mut self, seat: usize) {
+        let (dice, frames) = (&mut *self.dice, self.frames);
+        let from = match dice.range(0..=11) {
+            0 | 1 => 0,
+            2 => dice.edge(),
+            3 | 4 => dice.near(frames.saturating_sub(1)),
+            5 => frames.saturating_sub(dice.small(frames)),
+            // A frame that exists, if the top of its number is cut off.
+            6 => dice.range(0..=frames) | dice.pick(&[1 << 8, 1 << 16, 1 << 31]),
+            _ => dice.range(0..=frames.saturating_sub(1)),
+        };
+        let to = match dice.range(0..=11) {
+            0 | 1 => from,
+            2 => from.wrapping_sub(dice.small(5)),
+            3 => dice.pick(&[0, u32::MAX, u32::MAX]),
+            4 => dice.edge(),
+            5 | 6 => dice.near(frames.saturating_sub(1)),
+            7 => dice.near(from.saturating_add(self.config.repair_budget - 1)),
+            _ => from.saturating_add(dice.small(400)),
+        };
+        // A room with no budget may answer with its whole history, which should not happen often.
+        let is_huge = to.min(frames).saturating_sub(from) > 2000 && !dice.one_in(50);
+        self.request(seat, from, if is_huge { from + 400 } else { to });
+    }
+
+    fn play(&mut self, next: Move) {
+        let seat = self.seat();
+        match next {
+            Move::Tick => self.ticks(1),
+            Move::Ticks => {
+                let most = self.dice.pick(&[4, 4, 20, 40, 40, 300]);
+                let count = self.dice.small(most);
+                self.ticks(count);
+            }
+            Move::Input => self.any_input(seat),
+            Move::EveryoneInputs => (0..self.config.seats).for_each(|seat| self.any_input(seat)),
+            Move::InputFlood => {
+                let most = self.dice.pick(&[8, 8, 8, 300]);
+                (0..self.dice.small(most)).for_each(|_| self.any_input(seat));
+            }
+            Move::Play => {
+                for _ in 0..self.dice.small(24) {
+                    self.play(Move::Input);
+                    self.ticks(1);
+                }
+            }
+            Move::Request => self.any_request(seat),
+            Move::RequestAgain => {
+                let (asker, from, to) = self.last_request;
+                let asker = self.dice.pick(&[asker, asker, seat]);
+                self.request(asker, from, to);
+            }
+            Move::RequestStorm => self.storm(seat),
+            Move::Start => {
+                self.started = true;
+                self.steps.push(Step::Start);
+            }
+            Move::Kick if self.hello.has(KICK) => {
+                self.steps.push(Step::Kick { seat });
+                self.last_request.0 = seat;
+            }
+            Move::End if self.hello.has(END) => {
+                self.ended = self.started;
+                self.steps.push(Step::End);
+                let count = self.dice.pick(&[0, 0, 1, 5, 29, 32, 70]);
+                self.ticks(count);
+            }
+            Move::Vote if self.hello.has(ARBITER) => self.vote(),
+            Move::Kick | Move::End | Move::Vote => self.ticks(1),
+        }
+    }
+
+    /// Asks, with no tick between, until the budget is spent, and then a little more.
+    fn storm(&mut self, seat: usize) {
+        let length = self.frames.clamp(1, 300);
+        let count = self.config.repair_budget.div_ceil(length).min(self.dice.pick(&[4, 12, 40]))
+            + self.dice.range(0..=2);
+        for _ in 0..count {
+            self.request(seat, self.frames.saturating_sub(length), self.frames);
+        }
+        self.play(Move::Request);
+    }
+
+    /// Most seats, in any order, report one frame, with few enough hashes for majorities and ties.
+    fn vote(&mut self) {
+        let frame = match self.dice.range(0..=7) {
+            0 => self.dice.near(self.frames),
+            1 => self.dice.near(self.frames.saturating_sub(256)),
+            _ => self.frames.saturating_sub(self.dice.small(3)),
+        };
+        let honest = self.dice.wide();
+        let hashes = [honest, honest ^ (1 << self.dice.range(0..=63)), honest ^ 1];
+        let mut seats: Vec<usize> = (0..self.config.seats).collect();
+        seats.extend(self.dice.one_in(3).then(|| self.seat()));
+        self.dice.rng.shuffle(&mut seats);
+        let honesty = self.dice.pick(&[1, 2, 4]);
+        for seat in seats {
+            let hash = if self.dice.one_in(honesty) { self.dice.pick(&hashes) } else { honest };
+            if !self.dice.one_in(12) {
+                self.send(seat, ClientMessage::StateHash(StateHash { frame, hash }));
+            }
+            if self.dice.one_in(10) {
+                self.ticks(1);
+            }
+        }
+    }
+
+    /// Plays a match whose frames keep changing, with idle stretches, and then asks for old history.
+    fn long_match(&mut self, length: u32) {
+        self.play(Move::Start);
+        // With many seats, a full frame on every tick of the longest match would take too long.
+        let busy_seats = if length > 5000 { self.config.seats.min(2) } else { self.config.seats };
+        for seat in 0..busy_seats {
+            self.input(seat, 1 + seat as u32);
+        }
+        let mut idled = false;
+        while self.frames < length {
+            let seat = self.dice.index(busy_seats);
+            let word = if self.dice.one_in(5) { 0 } else { self.dice.rng.u32(1..) };
+            self.input(seat, word);
+            let idle =
+                word != 0 && self.frames > length / 3 && !std::mem::replace(&mut idled, true);
+            let count = if idle { length / 3 } else { self.dice.small(1 + length / 100) };
+            self.ticks(count);
+            if self.dice.one_in(8) {
+                self.play(Move::Request);
+            }
+        }
+        let ages = [1, 64, 128, 256, 512, 1024, 4096, 16_384, 32_768, 65_536]
+            .map(|age| self.frames.checked_sub(age + 1));
+        let starts = [0, 100, 250, 16_300, 65_400, 65_536]
+            .map(|from| Some(from).filter(|&from| from < self.frames));
+        let anywhere: Vec<_> = (0..12).map(|_| Some(self.dice.range(0..=self.frames))).collect();
+        for from in ages.into_iter().chain(starts).chain(anywhere).flatten() {
+            let seat = self.seat();
+            self.request(seat, from, from + 600);
+            self.ticks(1);
+        }
+        self.request(0, 0, u32::MAX);
+    }
+}

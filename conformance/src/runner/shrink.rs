@@ -1,0 +1,300 @@
+//! Makes a failing case smaller while it still breaks the same rule.
+//!
+//! It works on steps and on their JSON form, so it serves every role and every engine.
+
+use std::collections::BTreeSet;
+use std::mem::discriminant;
+use std::sync::Arc;
+use std::time::Instant;
+
+use proptest::num::u64::BinarySearch;
+use proptest::strategy::ValueTree;
+use serde_json::Value;
+use tickspec_spec::Rule;
+
+use crate::case::{Case, Entry, Steps};
+use crate::role::Role;
+use crate::session::Session;
+use crate::text::to_json;
+
+/// Values are simplified only once a case is down to this many entries.
+const FEW_ENTRIES: usize = 40;
+
+/// What a JSON pointer points into.
+#[derive(Clone, Copy)]
+enum Part {
+    Config,
+    Step(usize),
+}
+
+pub struct Shrinker<'a, R: Role> {
+    best: Arc<Case<R>>,
+    rule: Rule,
+    session: Session<'a>,
+    deadline: Instant,
+    /// How many times `best` has been replaced.
+    gains: u64,
+    /// Other rules that candidates have broken since then.
+    neighbours: BTreeSet<Rule>,
+}
+
+impl<'a, R: Role> Shrinker<'a, R> {
+    pub fn new(case: &Case<R>, rule: Rule, session: Session<'a>, deadline: Instant) -> Self {
+        let entries = case.entries.iter().map(|entry| Entry::new(entry.step.clone(), entry.repeat));
+        let best = Arc::new(case.with((case.config.clone(), entries.collect())));
+        Self { best, rule, session, deadline, gains: 0, neighbours: BTreeSet::new() }
+    }
+
+    /// Returns the smallest case, if the first still fails, and the other rules that break when it
+    /// is made simpler still.
+    pub fn run(mut self) -> (Option<Case<R>>, BTreeSet<Rule>) {
+        if !self.try_entries(self.best.entries.clone()) {
+            return (None, BTreeSet::new());
+        }
+        self.remove_steps();
+        self.spell_out();
+        loop {
+            let gains = self.gains;
+            self.remove_kinds();
+            self.remove_steps();
+            self.simplify(Part::Config, "");
+            self.each_entry(Self::shorten_repeat);
+            if self.best.entries.len() <= FEW_ENTRIES {
+                self.each_entry(Self::simplify_step);
+            }
+            if self.gains == gains {
+                break;
+            }
+        }
+        (Some(self.best.truncated(u64::MAX)), self.neighbours)
+    }
+
+    fn out_of_time(&self) -> bool {
+        Instant::now() >= self.deadline
+    }
+
+    /// Keeps a candidate, cut off where it fails, if it breaks the rule.
+    fn try_case(&mut self, config: R::Config, entries: Vec<Entry<R>>) -> bool {
+        let mut merged = Steps::new();
+        entries.into_iter().for_each(|entry| merged.repeat(entry.step, entry.repeat));
+        let case = Arc::new(self.best.with((config, merged.0)));
+        if self.out_of_time()
+            || case.validate().is_err()
+            || case.skip_reason(&self.session.hello).is_some()
+        {
+            return false;
+        }
+        // A candidate that makes the adapter break the protocol is no reproduction.
+        match self.session.run(std::slice::from_ref(&case)).ok().and_then(|outcome| outcome.breach)
+        {
+            Some(breach) if breach.violation.rule == self.rule => {
+                self.best = Arc::new(case.truncated(breach.length));
+                self.gains += 1;
+                self.neighbours.clear();
+                return true;
+            }
+            breach => self.neighbours.extend(breach.map(|breach| breach.violation.rule)),
+        }
+        false
+    }
+
+    fn try_entries(&mut self, entries: Vec<Entry<R>>) -> bool {
+        self.try_case(self.best.config.clone(), entries)
+    }
+
+    fn try_change(&mut self, index: usize, change: impl FnOnce(&mut Entry<R>)) -> bool {
+        let mut entries = self.best.entries.clone();
+        entries.get_mut(index).map(change).is_some() && self.try_entries(entries)
+    }
+
+    /// From the last to the first, since later steps refer to what earlier ones did.
+    fn each_entry(&mut self, shrink: fn(&mut Self, usize)) {
+        for index in (0..self.best.entries.len()).rev() {
+            if index < self.best.entries.len() && !self.out_of_time() {
+                shrink(self, index);
+            }
+        }
+    }
+
+    /// Replaces steps that leave things to chance with what chance did.
+    fn spell_out(&mut self) {
+        if R::LEAVES_TO_CHANCE {
+            self.each_entry(Self::simplify_step);
+            self.session.settings.record = true;
+            let steps = self
+                .session
+                .run(std::slice::from_ref(&self.best))
+                .map(|outcome| outcome.trace.explicit_steps);
+            self.session.settings.record = false;
+            let steps =
+                steps.into_iter().flatten().filter_map(|step| serde_json::from_value(step).ok());
+            self.try_entries(steps.map(|step| Entry::new(step, 1)).collect());
+        }
+    }
+
+    /// Removes all steps of one kind, or all but the first or last. A long match often needs all
+    /// its ticks and none of the steps between them.
+    fn remove_kinds(&mut self) {
+        let mut kinds = Vec::new();
+        for kind in self.best.entries.iter().map(|entry| discriminant(&entry.step)) {
+            if !kinds.contains(&kind) {
+                kinds.push(kind);
+            }
+        }
+        for kind in kinds {
+            for (first, last) in [(0, 0), (0, 1), (1, 1), (4, 4)] {
+                let total = self
+                    .best
+                    .entries
+                    .iter()
+                    .filter(|entry| discriminant(&entry.step) == kind)
+                    .count();
+                let mut seen = 0;
+                let mut entries = self.best.entries.clone();
+                entries.retain(|entry| {
+                    let is_kind = discriminant(&entry.step) == kind;
+                    seen += usize::from(is_kind);
+                    !is_kind || seen <= first || seen + last > total
+                });
+                if total <= first + last + 1 || self.try_entries(entries) {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Removes runs of entries, halving their length down to one.
+    fn remove_steps(&mut self) {
+        let mut size = self.best.entries.len();
+        while size > 0 {
+            let mut end = self.best.entries.len();
+            while end > 0 && !self.out_of_time() {
+                let start = end.saturating_sub(size);
+                let mut entries = self.best.entries.clone();
+                entries.drain(start..end);
+                self.try_entries(entries);
+                end = start.min(self.best.entries.len());
+            }
+            size /= 2;
+        }
+    }
+
+    /// Looks for the least number that `accept` takes, given that it takes `start`.
+    fn search(&mut self, start: u64, accept: &mut dyn FnMut(&mut Self, u64) -> bool) {
+        // If one less does not do, the number matters as it is, and a search would only waste time.
+        if (0..start.min(2)).any(|small| accept(self, small))
+            || start <= 2
+            || !(accept(self, start / 2) || accept(self, start - 1))
+        {
+            return;
+        }
+        let mut tree = BinarySearch::new(start);
+        let (mut least, mut moved) = (start, tree.simplify());
+        while moved && !self.out_of_time() {
+            let number = tree.current();
+            let accepted = number >= least || accept(self, number);
+            least = if accepted { least.min(number) } else { least };
+            moved = if accepted { tree.simplify() } else { tree.complicate() };
+        }
+    }
+
+    /// Tries a change to the case as it was when the search began, since a gain may merge entries.
+    fn try_from(
+        &mut self,
+        base: &Case<R>,
+        change: impl FnOnce(&mut R::Config, &mut Vec<Entry<R>>) -> Option<()>,
+    ) -> bool {
+        let (mut config, mut entries) = (base.config.clone(), base.entries.clone());
+        change(&mut config, &mut entries).is_some() && self.try_case(config, entries)
+    }
+
+    fn shorten_repeat(&mut self, index: usize) {
+        let base = self.best.clone();
+        self.search(u64::from(base.entries[index].repeat - 1), &mut |this, extra| {
+            this.try_from(&base, |_, entries| {
+                entries.get_mut(index).map(|entry| entry.repeat = extra as u32 + 1)
+            })
+        });
+    }
+
+    fn simplify_step(&mut self, index: usize) {
+        if let Some(step) = R::decoded(&self.best.config, &self.best.entries[index].step) {
+            self.try_change(index, |entry| entry.step = step);
+        }
+        self.simplify(Part::Step(index), "");
+    }
+
+    fn value(&self, part: Part) -> Value {
+        match part {
+            Part::Config => to_json(&self.best.config),
+            Part::Step(index) => {
+                self.best.entries.get(index).map_or(Value::Null, |entry| to_json(&entry.step))
+            }
+        }
+    }
+
+    /// Makes the value at a JSON pointer, and all within it, smaller.
+    fn simplify(&mut self, part: Part, pointer: &str) {
+        let (base, root) = (self.best.clone(), self.value(part));
+        let Some(value) = root.pointer(pointer).filter(|_| !self.out_of_time()) else { return };
+        let replace = |this: &mut Self, new: Value| {
+            let mut root = root.clone();
+            this.try_from(&base, |config, entries| {
+                *root.pointer_mut(pointer)? = new;
+                match part {
+                    Part::Step(index) => entries[index].step = serde_json::from_value(root).ok()?,
+                    Part::Config => {
+                        *config = serde_json::from_value(root).ok()?;
+                        entries.iter_mut().for_each(|entry| R::fit(config, &mut entry.step));
+                    }
+                }
+                Some(())
+            })
+        };
+        match value {
+            Value::Number(number) => match (number.as_u64(), number.as_f64()) {
+                (Some(whole), _) => {
+                    self.search(whole, &mut |this, whole| replace(this, whole.into()))
+                }
+                (_, Some(float)) => drop(
+                    [0.0, float.trunc()]
+                        .into_iter()
+                        .any(|plain| plain != float && replace(self, plain.into())),
+                ),
+                _ => {}
+            },
+            Value::String(hex) if pointer.ends_with("/packet") || pointer.ends_with("/bytes") => {
+                let pairs: Vec<&str> =
+                    (0..hex.len() / 2).map(|index| &hex[2 * index..2 * index + 2]).collect();
+                shorten(pairs, |pairs| replace(self, pairs.concat().into()));
+            }
+            Value::Array(items) => {
+                let left = shorten(items.clone(), |items| replace(self, items.into()));
+                (0..left.min(FEW_ENTRIES))
+                    .for_each(|index| self.simplify(part, &format!("{pointer}/{index}")));
+            }
+            Value::Object(map) => {
+                map.keys().for_each(|key| self.simplify(part, &format!("{pointer}/{key}")))
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Removes runs of items while `accept` takes the rest, and returns how many are left.
+fn shorten<T: Clone>(mut items: Vec<T>, mut accept: impl FnMut(&[T]) -> bool) -> usize {
+    let mut size = items.len();
+    while size > 0 {
+        let mut end = items.len();
+        while end > 0 {
+            let start = end.saturating_sub(size);
+            let rest = [&items[..start], &items[end..]].concat();
+            if accept(&rest) {
+                items = rest;
+            }
+            end = start;
+        }
+        size /= 2;
+    }
+    items.len()
+}

@@ -1,0 +1,112 @@
+//! One worker's hold on a subject: its processes, if it has any.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::case::Case;
+use crate::error::Error;
+use crate::hello::Hello;
+use crate::role::{Job, JobList, Role};
+use crate::runner::Engine;
+use crate::stdio::{Process, handshake};
+use crate::subject::Subject;
+use crate::verdict::Outcome;
+
+/// How a subject is run and judged.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// How long one reply may take.
+    pub timeout: Duration,
+    /// How long the reply to `hello` may take.
+    pub start_timeout: Duration,
+    /// Whether a broken SHOULD fails a case.
+    pub strict: bool,
+    /// Whether to keep a trace.
+    pub record: bool,
+    /// Whether to send requests before earlier ones are answered.
+    pub write_ahead: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            timeout: Duration::from_secs(5),
+            start_timeout: Duration::from_secs(60),
+            strict: false,
+            record: false,
+            write_ahead: true,
+        }
+    }
+}
+
+pub struct Session<'a> {
+    pub subject: &'a Subject,
+    pub hello: Arc<Hello>,
+    pub settings: Settings,
+    /// Processes that wait for a case: those of `command`, then those of `server_command`.
+    idle: [Vec<Process>; 2],
+}
+
+impl<'a> Session<'a> {
+    /// Starts the subject, and asks what it is.
+    pub fn open(subject: &'a Subject, settings: Settings) -> Result<Self, Error> {
+        let mut session = Self {
+            subject,
+            hello: Arc::new(subject.hello.clone()),
+            settings,
+            idle: Default::default(),
+        };
+        if let Some(command) = &subject.command {
+            let (process, hello) = handshake(command, settings.start_timeout)?;
+            session.hello = Arc::new(hello);
+            session.put_back(process, false);
+        }
+        Ok(session)
+    }
+
+    /// A session with the same subject that shares no process with this one.
+    pub fn fresh(&self) -> Self {
+        Self {
+            subject: self.subject,
+            hello: self.hello.clone(),
+            settings: self.settings,
+            idle: Default::default(),
+        }
+    }
+
+    pub fn in_process(&self) -> bool {
+        self.subject.command.is_none()
+    }
+
+    fn pool(&self, server: bool) -> usize {
+        usize::from(server && self.subject.server_command.is_some())
+    }
+
+    /// A process that has answered `hello` and owes no reply.
+    pub fn take(&mut self, server: bool) -> Result<Process, Error> {
+        let pool = self.pool(server);
+        if let Some(process) = self.idle[pool].pop() {
+            return Ok(process);
+        }
+        let command = [&self.subject.command, &self.subject.server_command][pool];
+        Ok(handshake(command.as_deref().unwrap_or_default(), self.settings.start_timeout)?.0)
+    }
+
+    pub fn put_back(&mut self, process: Process, server: bool) {
+        self.idle[self.pool(server)].push(process);
+    }
+
+    /// Ends the session, and returns the last lines that its processes logged.
+    pub fn close(self) -> Vec<String> {
+        self.idle.into_iter().flatten().flat_map(Process::close).collect()
+    }
+
+    /// Runs cases in order, and returns the outcome of the last.
+    pub fn run<R: Role>(&mut self, cases: &[Arc<Case<R>>]) -> Result<Outcome, Error> {
+        let mut list = JobList::new(
+            cases.iter().map(|case| Job { case: case.clone(), order: (Engine::Vectors, 0) }),
+        );
+        R::PLAY(self, &mut list)?;
+        Ok(list.finished.pop().map_or(Outcome::new(false), |(_, outcome)| outcome))
+    }
+}

@@ -1,0 +1,80 @@
+//! Starting an adapter, and asking what it is.
+
+use std::ffi::OsString;
+use std::io::{ErrorKind, IsTerminal};
+use std::time::Duration;
+
+use super::process::{Process, Silence};
+use super::reply;
+use crate::error::Error;
+use crate::hello::{Hello, PROTOCOL};
+use crate::text::{clip, command_line};
+
+/// After this long, a person who is waiting is told what for.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// An error that ends the run, with the adapter's last words.
+pub fn adapter_error(problem: &str, process: Process) -> Error {
+    let logs: String = process.kill().iter().map(|line| format!("\n  | {line}")).collect();
+    let heading = if logs.is_empty() { "" } else { "\nits last log lines:" };
+    Error::Adapter(format!("{problem}{heading}{logs}"))
+}
+
+pub fn handshake(command: &[OsString], timeout: Duration) -> Result<(Process, Hello), Error> {
+    let (program, arguments) =
+        command.split_first().ok_or(Error::Usage("the adapter command is empty".to_owned()))?;
+    let mut process = Process::spawn(program, arguments).map_err(|error| {
+        let name = program.to_string_lossy();
+        let hint = match error.kind() {
+            ErrorKind::NotFound if name.contains(' ') => {
+                "; no shell is used, so give the program and its arguments as separate words"
+            }
+            ErrorKind::NotFound => "; check the path, or that the program is installed and on PATH",
+            _ => "; a script needs its interpreter first, as in `python3 adapter.py`",
+        };
+        Error::Adapter(format!("cannot start the adapter {}: {error}{hint}", command_line([name])))
+    })?;
+    process.write(format!("{{\"id\":0,\"op\":\"hello\",\"protocol\":{PROTOCOL}}}\n").into_bytes());
+    process.next_id = 1;
+    match await_hello(&mut process, timeout) {
+        Ok(hello) => Ok((process, hello)),
+        Err(problem) => {
+            Err(adapter_error(&format!("the adapter did not answer `hello`: {problem}"), process))
+        }
+    }
+}
+
+fn await_hello(process: &mut Process, timeout: Duration) -> Result<Hello, String> {
+    let mut answer =
+        process.read_reply(timeout.min(PATIENCE)).map(|line| reply::parse::<Hello>(line, 0));
+    if matches!(answer, Err(Silence::TimedOut)) && timeout > PATIENCE {
+        if std::io::stderr().is_terminal() {
+            eprintln!(
+                "waiting up to {} s for the reply to `hello`; does the adapter flush stdout?",
+                timeout.as_secs()
+            );
+        }
+        answer = process.read_reply(timeout - PATIENCE).map(|line| reply::parse(line, 0));
+    }
+    let hello = match answer {
+        Ok(parsed) => {
+            parsed?.map_err(|error| format!("it reported an error: {}", clip(&error, 300)))?
+        }
+        Err(silence) => {
+            let problem = process.explain(silence, timeout);
+            process.close_input();
+            if silence == Silence::TimedOut && process.read_reply(Duration::from_secs(1)).is_ok() {
+                return Err("its reply came only when its input was closed, so it does not flush stdout after each \
+                            reply, or it reads all of stdin first"
+                    .to_owned());
+            }
+            return Err(problem);
+        }
+    };
+    match hello.protocol {
+        PROTOCOL if hello.roles.is_empty() => Err("its reply lists no `roles`".to_owned()),
+        PROTOCOL => Ok(hello),
+        0 => Err(format!("its reply lacks `\"protocol\":{PROTOCOL}`")),
+        other => Err(format!("it speaks protocol {other}, and this runner speaks {PROTOCOL}")),
+    }
+}

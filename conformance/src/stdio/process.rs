@@ -1,0 +1,239 @@
+//! An adapter's process: its pipes, its lines and its death.
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::process::{ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use process_wrap::std::{ChildWrapper, CommandWrap};
+
+use super::logs::Logs;
+
+/// The longest line that an adapter may write.
+pub const MAX_LINE: usize = 64 << 20;
+/// How long an adapter gets to exit by itself, or to finish its last words.
+const GRACE: Duration = Duration::from_millis(500);
+
+type Child = Mutex<Box<dyn ChildWrapper>>;
+
+/// Every process that is still held, for [`kill_all`].
+static CHILDREN: Mutex<Vec<Weak<Child>>> = Mutex::new(Vec::new());
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Kills every adapter and its descendants, then exits before another can start.
+pub fn kill_all(exit_code: i32) -> ! {
+    let children = lock(&CHILDREN);
+    for child in children.iter().filter_map(Weak::upgrade) {
+        lock(&child).start_kill().ok();
+    }
+    std::process::exit(exit_code)
+}
+
+/// Why no reply came.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Silence {
+    Closed,
+    TimedOut,
+    EndlessLine,
+}
+
+pub struct Process {
+    child: Arc<Child>,
+    /// To the thread that writes stdin, so that an adapter that stops reading blocks nothing.
+    input: Option<Sender<Vec<u8>>>,
+    output: Receiver<Vec<u8>>,
+    /// Disconnects when stderr ends.
+    stderr_open: Receiver<()>,
+    logs: Arc<Mutex<Logs>>,
+    buffer: Vec<u8>,
+    line_start: usize,
+    /// Where the search for the end of the line goes on.
+    scanned: usize,
+    /// The id of the next request.
+    pub next_id: u64,
+}
+
+fn read_chunks(mut pipe: impl Read, mut take: impl FnMut(&[u8]) -> bool) {
+    let mut chunk = vec![0; 64 << 10];
+    loop {
+        match pipe.read(&mut chunk) {
+            Ok(length) if length > 0 && take(&chunk[..length]) => {}
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            _ => return,
+        }
+    }
+}
+
+impl Process {
+    /// Starts a program in a process group or job of its own, so that its children die with it.
+    pub fn spawn(program: &OsString, arguments: &[OsString]) -> io::Result<Self> {
+        let mut command = CommandWrap::with_new(program, |command| {
+            command
+                .args(arguments)
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped());
+        });
+        #[cfg(unix)]
+        command.wrap(process_wrap::std::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(process_wrap::std::JobObject);
+
+        let mut children = lock(&CHILDREN);
+        let mut child = command.spawn()?;
+        let pipes = (child.stdin().take(), child.stdout().take(), child.stderr().take());
+        let child = Arc::new(Mutex::new(child));
+        children.retain(|child| child.strong_count() > 0);
+        children.push(Arc::downgrade(&child));
+        drop(children);
+        let (Some(mut stdin), Some(stdout), Some(stderr)) = pipes else {
+            unreachable!("all three are piped")
+        };
+
+        let (input, to_write) = mpsc::channel::<Vec<u8>>();
+        thread::spawn(move || to_write.iter().try_for_each(|bytes| stdin.write_all(&bytes)));
+        let (was_read, output) = mpsc::sync_channel(64);
+        thread::spawn(move || read_chunks(stdout, |chunk| was_read.send(chunk.to_vec()).is_ok()));
+        let logs = Arc::new(Mutex::new(Logs::default()));
+        let (keep_open, stderr_open) = mpsc::channel();
+        let shared_logs = logs.clone();
+        thread::spawn(move || {
+            read_chunks(stderr, |chunk| {
+                lock(&shared_logs).push_chunk(chunk);
+                true
+            });
+            drop(keep_open);
+        });
+        Ok(Self {
+            child,
+            input: Some(input),
+            output,
+            stderr_open,
+            logs,
+            buffer: Vec::new(),
+            line_start: 0,
+            scanned: 0,
+            next_id: 0,
+        })
+    }
+
+    /// Queues bytes for stdin. If the adapter has gone, reading will say so.
+    pub fn write(&self, bytes: Vec<u8>) {
+        if let Some(input) = &self.input {
+            input.send(bytes).ok();
+        }
+    }
+
+    pub fn close_input(&mut self) {
+        self.input = None;
+    }
+
+    /// The next line that starts with `{`. Other lines are logged, and do not extend the timeout.
+    pub fn read_reply(&mut self, timeout: Duration) -> Result<&[u8], Silence> {
+        let mut waiting_since = None;
+        loop {
+            while let Some(length) = memchr::memchr(b'\n', &self.buffer[self.scanned..]) {
+                let mut line = self.line_start..self.scanned + length;
+                (self.line_start, self.scanned) = (line.end + 1, line.end + 1);
+                if self.buffer[line.clone()].starts_with("\u{feff}".as_bytes()) {
+                    line.start += 3;
+                }
+                if self.buffer[line.clone()].starts_with(b"{") {
+                    return Ok(&self.buffer[line]);
+                }
+                lock(&self.logs).push_line(&self.buffer[line]);
+            }
+            self.buffer.drain(..self.line_start);
+            (self.line_start, self.scanned) = (0, self.buffer.len());
+            if self.buffer.len() > MAX_LINE {
+                return Err(Silence::EndlessLine);
+            }
+            let waited = waiting_since.get_or_insert_with(Instant::now).elapsed();
+            match self.output.recv_timeout(timeout.checked_sub(waited).ok_or(Silence::TimedOut)?) {
+                Ok(chunk) => self.buffer.extend(chunk),
+                Err(RecvTimeoutError::Timeout) => return Err(Silence::TimedOut),
+                Err(RecvTimeoutError::Disconnected) => return Err(Silence::Closed),
+            }
+        }
+    }
+
+    /// What has come of a line that has not ended.
+    pub fn unfinished_line(&self) -> &[u8] {
+        &self.buffer[self.line_start..]
+    }
+
+    fn exit_status(&self, patience: Duration) -> Option<ExitStatus> {
+        let started = Instant::now();
+        let mut pause = Duration::from_micros(100);
+        loop {
+            match lock(&self.child).try_wait() {
+                Ok(None) if started.elapsed() < patience => {}
+                status => return status.ok().flatten(),
+            }
+            thread::sleep(pause);
+            pause = (pause * 2).min(Duration::from_millis(5));
+        }
+    }
+
+    /// Says what a silence means, and its likely cause.
+    pub fn explain(&self, silence: Silence, timeout: Duration) -> String {
+        let patience = if silence == Silence::Closed { GRACE } else { Duration::ZERO };
+        let seconds = timeout.as_secs_f64();
+        match (silence, self.exit_status(patience)) {
+            (Silence::EndlessLine, _) => {
+                "the adapter wrote a line of over 64 MiB; end each reply with a newline".to_owned()
+            }
+            (_, Some(status)) => format!("the adapter exited ({status})"),
+            (Silence::Closed, None) => "the adapter closed its stdout".to_owned(),
+            _ if !self.unfinished_line().is_empty() => {
+                format!(
+                    "no whole line came within {seconds} s, only part of one; end each reply with a newline, and flush"
+                )
+            }
+            _ if self.logs().last().is_some_and(|line| line.contains("\"id\"")) => format!(
+                "no reply came within {seconds} s, but the last log line looks like one; a reply goes to stdout, in UTF-8, and starts with `{{`"
+            ),
+            _ => format!(
+                "no reply came within {seconds} s; the adapter hangs, has stopped reading stdin, or does not flush stdout"
+            ),
+        }
+    }
+
+    pub fn logs(&self) -> Vec<String> {
+        lock(&self.logs).lines()
+    }
+
+    /// Ends the process at once, and returns its last log lines.
+    pub fn kill(self) -> Vec<String> {
+        lock(&self.child).start_kill().ok();
+        self.close()
+    }
+
+    /// Ends the process as [`Drop`] does, and returns its last log lines.
+    pub fn close(mut self) -> Vec<String> {
+        self.shut_down();
+        self.stderr_open.recv_timeout(GRACE).ok();
+        self.logs()
+    }
+
+    /// Lets the adapter exit at the end of its input, then kills whatever is left of it.
+    fn shut_down(&mut self) {
+        self.close_input();
+        self.exit_status(GRACE);
+        let mut child = lock(&self.child);
+        child.start_kill().ok();
+        child.wait().ok();
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.shut_down();
+    }
+}

@@ -1,0 +1,95 @@
+//! Reading an adapter's reply.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::text::clip;
+
+/// The reply, or the exception that the adapter reported in its place.
+pub type Answer<T> = Result<T, String>;
+
+/// Splits `{"id":7,...` into 7 and what follows it.
+pub fn leading_id(line: &[u8]) -> Option<(u64, &[u8])> {
+    let rest = line.strip_prefix(b"{\"id\":")?.trim_ascii_start();
+    let (digits, rest) = rest.split_at(rest.iter().position(|byte| !byte.is_ascii_digit())?);
+    let id = str::from_utf8(digits).ok()?.parse().ok()?;
+    matches!(rest[0], b',' | b'}').then_some((id, rest))
+}
+
+/// Parses the reply to request `id`. The outer error is a breach of [stdio.reply.line].
+pub fn parse<T: DeserializeOwned>(line: &[u8], id: u64) -> Result<Answer<T>, String> {
+    static ERROR: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("\"error\""));
+    // Nearly every reply starts with its id and is no error, and then one pass is enough.
+    if leading_id(line).is_some_and(|(found, _)| found == id)
+        && ERROR.find(line).is_none()
+        && let Ok(text) = str::from_utf8(line)
+        && let Ok(reply) = serde_json::from_str(text)
+    {
+        return Ok(Ok(reply));
+    }
+    let text = String::from_utf8_lossy(line);
+    parse_slowly(&text, id)
+        .map_err(|problem| format!("{problem}\n  the line: {}", clip(text.trim_end(), 300)))
+}
+
+fn parse_slowly<T: DeserializeOwned>(text: &str, id: u64) -> Result<Answer<T>, String> {
+    let value = normalised(serde_json::from_str(text).map_err(|error: serde_json::Error| {
+        let hint = if text.contains('\0') {
+            "write UTF-8, not UTF-16"
+        } else if text.contains("NaN") || text.contains("Infinity") {
+            "write a float that is not finite as a string, such as \"NaN\""
+        } else if error.is_eof() {
+            "write each reply on one line, without indentation"
+        } else {
+            "a line of stdout that starts with `{` must be one reply, so send logs to stderr"
+        };
+        format!("the reply is not valid JSON ({error}); {hint}")
+    })?);
+    match value.get("id") {
+        Some(found) if *found == id => {}
+        Some(found) => {
+            let found = clip(&found.to_string(), 40);
+            return Err(format!(
+                "the reply has id {found}, not {id}; answer every request once, in order, with its own id as a number"
+            ));
+        }
+        None => {
+            return Err(
+                "the reply has no `id`; if this line is a log, send it to stderr".to_owned()
+            );
+        }
+    }
+    if let Some(error) = value.get("error") {
+        return Ok(Err(error.as_str().map_or_else(|| error.to_string(), str::to_owned)));
+    }
+    serde_path_to_error::deserialize(value).map(Ok).map_err(|error| {
+        let hint = if error.to_string().contains("integer `-") {
+            "; input words and frame numbers are unsigned"
+        } else {
+            ""
+        };
+        format!("the reply has the wrong shape at {}{hint}", clip(&error.to_string(), 300))
+    })
+}
+
+/// Drops null fields, and reads `3.0` as 3, since some languages have only floats.
+pub fn normalised(value: Value) -> Value {
+    match value {
+        Value::Object(map) => map
+            .into_iter()
+            .filter(|(_, item)| !item.is_null())
+            .map(|(key, item)| (key, normalised(item)))
+            .collect(),
+        Value::Array(items) => items.into_iter().map(normalised).collect(),
+        Value::Number(number) => match number.as_f64() {
+            Some(float) if number.is_f64() && float.fract() == 0.0 && float.abs() < 9e15 => {
+                (float as i64).into()
+            }
+            _ => number.into(),
+        },
+        other => other,
+    }
+}

@@ -1,0 +1,270 @@
+//! Damages datagrams, and re-encodes them in unusual ways, for the fuzz engine.
+
+use prost::encoding::encode_varint;
+
+use super::schema::{Dialect, Kind, Schema};
+use super::sort::{Payload, Record, walk};
+use crate::dice::Dice;
+
+/// A protobuf field that can be changed, and encoded again with correct lengths round it.
+#[derive(Clone, Debug)]
+pub struct Field {
+    number: u64,
+    kind: Option<Kind>,
+    value: Value,
+    /// How many bytes its number or length is padded to.
+    width: usize,
+    /// Added to the tag, which makes a wrong wire type.
+    tag_error: u64,
+    length_error: i64,
+}
+
+#[derive(Clone, Debug)]
+enum Value {
+    Varint(u64),
+    Fixed(Vec<u8>),
+    Bytes(Vec<u8>),
+    Message(Vec<Field>),
+}
+
+impl Field {
+    fn new(number: u64, kind: Option<Kind>, value: Value) -> Self {
+        Self { number, kind, value, width: 0, tag_error: 0, length_error: 0 }
+    }
+}
+
+/// The fields of a datagram, as far as it is regular.
+fn parse(datagram: &[u8], schema: Schema) -> Vec<Field> {
+    let mut top = Vec::new();
+    let mut visit = |Record { depth, number, known, value, .. }: Record<'_>| {
+        let value = match value {
+            Payload::Varint(number) => Value::Varint(number),
+            Payload::Fixed(bytes) => Value::Fixed(bytes.to_vec()),
+            Payload::Bytes(bytes) => Value::Bytes(bytes.to_vec()),
+            Payload::Message(_) => Value::Message(Vec::new()),
+        };
+        insert(&mut top, depth, Field::new(number, known.map(|(_, kind)| kind), value));
+    };
+    walk(datagram, schema, Dialect { members: &[1, 2, 3, 4, 5, 6, 7, 8], seats: 0 }, &mut visit)
+        .ok();
+    top
+}
+
+fn insert(fields: &mut Vec<Field>, depth: usize, field: Field) {
+    match fields.last_mut() {
+        Some(Field { value: Value::Message(inner), .. }) if depth > 0 => {
+            insert(inner, depth - 1, field)
+        }
+        _ => fields.push(field),
+    }
+}
+
+fn encode(fields: &[Field]) -> Vec<u8> {
+    let mut out = Vec::new();
+    for field in fields {
+        let (wire_type, body) = match &field.value {
+            Value::Varint(_) => (0, Vec::new()),
+            Value::Fixed(bytes) => (if bytes.len() == 8 { 1 } else { 5 }, bytes.clone()),
+            Value::Bytes(bytes) => (2, bytes.clone()),
+            Value::Message(inner) => (2, encode(inner)),
+        };
+        encode_varint(field.number << 3 | ((wire_type + field.tag_error) % 8), &mut out);
+        match field.value {
+            Value::Varint(number) => encode_padded(number, field.width, &mut out),
+            Value::Fixed(_) => {}
+            _ => encode_padded(
+                (body.len() as u64).saturating_add_signed(field.length_error),
+                field.width,
+                &mut out,
+            ),
+        }
+        out.extend(body);
+    }
+    out
+}
+
+fn encode_padded(number: u64, width: usize, out: &mut Vec<u8>) {
+    let start = out.len();
+    encode_varint(number, out);
+    while out.len() - start < width {
+        *out.last_mut().expect("a varint has a byte") |= 0x80;
+        out.push(0);
+    }
+}
+
+/// Calls `change` on the fields of one message of the tree, with its schema if it is not the top.
+fn somewhere(
+    fields: &mut Vec<Field>,
+    schema: Option<Schema>,
+    dice: &mut Dice,
+    change: fn(&mut Vec<Field>, Option<Schema>, &mut Dice),
+) {
+    if !fields.is_empty() && !dice.one_in(4) {
+        let index = dice.index(fields.len());
+        if let Field {
+            value: Value::Message(inner),
+            kind: Some(Kind::Message(schema) | Kind::Messages(schema)),
+            ..
+        } = &mut fields[index]
+        {
+            return somewhere(inner, Some(schema), dice, change);
+        }
+    }
+    change(fields, schema, dice);
+}
+
+fn noise(dice: &mut Dice, length: u32) -> Vec<u8> {
+    (0..length).map(|_| dice.rng.u8(..)).collect()
+}
+
+fn unknown_field(schema: Option<Schema>, dice: &mut Dice) -> Field {
+    // At the top, numbers below 16 are kept for members. 17, 18 and 33 alias 1 and 2 in a reader
+    // that takes a tag for one byte.
+    let lowest = schema.map_or(16, |schema| schema.len() as u64 + 1);
+    let number = dice.pick(&[lowest, lowest, 16, 17, 18, 33, 2048, 19_000, (1 << 29) - 1]);
+    let length = dice.small(200) - 1;
+    let value = match dice.range(0..=4) {
+        0 => Value::Varint(dice.wide()),
+        1 => Value::Fixed(noise(dice, 4)),
+        2 => Value::Fixed(noise(dice, 8)),
+        // What looks like a member, to a reader that does not skip it.
+        3 => Value::Bytes(vec![0x0a, 0x05, 0x15, 9, 0, 0, 0]),
+        _ => Value::Bytes(noise(dice, length)),
+    };
+    Field::new(number, None, value)
+}
+
+fn scalar(kind: Kind, number: u32) -> Option<Value> {
+    match kind {
+        Kind::Uint32 | Kind::Uint64 => Some(Value::Varint(number.into())),
+        Kind::Fixed32 | Kind::Float => Some(Value::Fixed(number.to_le_bytes().to_vec())),
+        Kind::Fixed64 => Some(Value::Fixed(u64::from(number).to_le_bytes().to_vec())),
+        _ => None,
+    }
+}
+
+/// Changes how a message is written, and not what it means.
+fn restyle(fields: &mut Vec<Field>, schema: Option<Schema>, dice: &mut Dice) {
+    match (dice.range(0..=4), schema) {
+        (0, _) if !fields.is_empty() => {
+            let index = dice.index(fields.len());
+            fields[index].width = dice.range(2..=5) as usize;
+        }
+        // A stable sort keeps repeated fields in their order.
+        (1, Some(_)) => fields.sort_by_key(|field| std::cmp::Reverse(field.number)),
+        (2 | 3, Some(schema)) => {
+            let index = dice.index(schema.len());
+            let (number, kind) = (index as u64 + 1, schema[index].1);
+            // An earlier value is overwritten, and an absent field may be written as zero.
+            let value =
+                if fields.iter().any(|field| field.number == number) { dice.word() } else { 0 };
+            fields.splice(
+                ..0,
+                scalar(kind, value).map(|value| Field::new(number, Some(kind), value)),
+            );
+        }
+        _ => fields.insert(dice.index(fields.len() + 1), unknown_field(schema, dice)),
+    }
+}
+
+/// Changes one field, and leaves the rest well formed.
+fn damage_field(fields: &mut Vec<Field>, schema: Option<Schema>, dice: &mut Dice) {
+    if fields.is_empty() || dice.one_in(8) {
+        return fields
+            .push(Field { tag_error: dice.range(1..=7).into(), ..unknown_field(schema, dice) });
+    }
+    let index = dice.index(fields.len());
+    let field = &mut fields[index];
+    match (dice.range(0..=15), &mut field.value) {
+        (0, _) => field.tag_error = dice.range(1..=7).into(),
+        (1, _) => field.width = dice.range(6..=11) as usize,
+        (2, _) => field.number = dice.pick(&[0, 1, 2, 3, 4, 5, 6, 9, 15, 16, 17, 18]),
+        (3, _) => drop(fields.remove(index)),
+        (4, _) => fields.insert(index, fields[index].clone()),
+        (5, Value::Varint(number)) => *number = dice.wide(),
+        (6..=10, Value::Varint(number)) => *number = dice.near(*number as u32).into(),
+        (_, Value::Varint(number)) => *number = dice.edge().into(),
+        (_, Value::Fixed(bytes)) => {
+            let floats = [
+                f32::NAN,
+                f32::INFINITY,
+                f32::NEG_INFINITY,
+                -0.0,
+                1024.0,
+                -1024.001,
+                f32::MAX,
+                1e-40,
+            ];
+            let word = if let Some(Kind::Float) = field.kind {
+                dice.pick(&floats).to_bits()
+            } else {
+                dice.word()
+            };
+            bytes[..4].copy_from_slice(&word.to_le_bytes());
+        }
+        (7.., Value::Bytes(frame)) => damage_frame(frame, dice),
+        _ => field.length_error = dice.pick(&[-2, -1, 1, 2, 100, 0x7fff_0000, 0xffff_f000]),
+    }
+}
+
+/// Gives a frame a wrong length, a seat too many or a word of zero.
+pub fn damage_frame(frame: &mut Vec<u8>, dice: &mut Dice) {
+    match dice.range(0..=4) {
+        0 if frame.len() >= 2 => frame[dice.index(2)] ^= 1 << dice.range(0..=7),
+        1 if frame.len() >= 2 => {
+            let mask = u16::from_le_bytes([frame[0], frame[1]]) | 1 << dice.range(0..=15);
+            frame[..2].copy_from_slice(&mask.to_le_bytes());
+            frame.resize(2 + 4 * mask.count_ones() as usize, 1);
+        }
+        2 if frame.len() >= 6 => {
+            let start = 2 + 4 * dice.index((frame.len() - 2) / 4);
+            frame[start..start + 4].fill(0);
+        }
+        3 => frame.resize(frame.len() + dice.pick(&[1, 4]), 1),
+        _ => frame.truncate(frame.len().saturating_sub(dice.pick(&[1, 2, 4, 99]))),
+    }
+}
+
+/// The same message in another regular encoding.
+pub fn reencode(datagram: &[u8], schema: Schema, dice: &mut Dice) -> Vec<u8> {
+    let mut fields = parse(datagram, schema);
+    for _ in 0..dice.small(4) {
+        somewhere(&mut fields, None, dice, restyle);
+    }
+    encode(&fields)
+}
+
+/// A damaged or re-encoded datagram. `other` is another of the same stream, to splice with.
+pub fn mutate(datagram: &[u8], other: &[u8], schema: Schema, dice: &mut Dice) -> Vec<u8> {
+    let mut bytes = datagram.to_vec();
+    let at = dice.index(bytes.len() + 1);
+    match dice.range(0..=15) {
+        0..=3 => return reencode(datagram, schema, dice),
+        4..=7 => {
+            let mut fields = parse(datagram, schema);
+            somewhere(&mut fields, None, dice, damage_field);
+            return encode(&fields);
+        }
+        8 => bytes.truncate(at),
+        9 => drop(bytes.pop()),
+        10 if at < bytes.len() => bytes[at] ^= 1 << dice.range(0..=7),
+        11 if at < bytes.len() && dice.one_in(2) => drop(bytes.remove(at)),
+        11 => bytes.insert(at, dice.pick(&[0, 1, 0x7f, 0x80, 0xff])),
+        12 => bytes.extend(other),
+        13 => drop(bytes.splice(at.., other[dice.index(other.len() + 1)..].iter().copied())),
+        // A whole packet, then the start of a field that never ends.
+        14 => bytes.extend(dice.pick::<&[u8]>(&[
+            &[0x80],
+            &[0x80, 0x01],
+            &[0x82, 0x01, 0x05, 0],
+            &[0x85, 0x01, 0],
+            &[0x87, 0x01],
+        ])),
+        _ => {
+            let longest = dice.pick(&[8, 8, 64, 1500]);
+            let length = dice.small(longest) - 1;
+            bytes = noise(dice, length);
+        }
+    }
+    bytes
+}

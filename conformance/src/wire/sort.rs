@@ -1,0 +1,233 @@
+//! Sorts a datagram as regular, malformed or ambiguous, by the table in the codec chapter.
+
+use tickspec_reference::codec::MAX_DATAGRAM;
+
+use super::schema::{self, Dialect, Kind, Schema};
+
+/// The first thing wrong with a datagram.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Irregularity {
+    /// Whether every protobuf library rejects it. If not, it is ambiguous.
+    pub malformed: bool,
+    pub offset: usize,
+    pub why: &'static str,
+}
+
+/// A field of a datagram.
+#[derive(Clone, Debug)]
+pub struct Record<'a> {
+    pub offset: usize,
+    /// How many sub-messages enclose it.
+    pub depth: usize,
+    pub number: u64,
+    pub known: Option<(&'static str, Kind)>,
+    pub value: Payload<'a>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Payload<'a> {
+    Varint(u64),
+    Fixed(&'a [u8]),
+    Bytes(&'a [u8]),
+    /// A known sub-message of this length. Its records follow.
+    Message(u64),
+}
+
+/// Reads a datagram left to right, showing each record to `visit`, as far as its first irregularity.
+pub fn walk<'a>(
+    datagram: &'a [u8],
+    schema: Schema,
+    dialect: Dialect,
+    visit: &mut dyn FnMut(Record<'a>),
+) -> Result<(), Irregularity> {
+    let mut walker = Walker { datagram, at: 0, dialect, visit, member: false, foreign: None };
+    if datagram.len() > MAX_DATAGRAM {
+        return Err(ambiguous(MAX_DATAGRAM, "it is longer than 1,200 bytes"));
+    }
+    let result = walker.message(schema, datagram.len() as u64, 0);
+    match (walker.foreign, result) {
+        (Some(_), Err(irregularity)) => Err(Irregularity { malformed: false, ..irregularity }),
+        (Some(offset), Ok(())) if walker.member => {
+            Err(ambiguous(offset, "a member stands beside a field that may be another member"))
+        }
+        _ => result,
+    }
+}
+
+pub fn sort(datagram: &[u8], schema: Schema, dialect: Dialect) -> Result<(), Irregularity> {
+    walk(datagram, schema, dialect, &mut |_| {})
+}
+
+fn ambiguous(offset: usize, why: &'static str) -> Irregularity {
+    Irregularity { malformed: false, offset, why }
+}
+
+fn malformed(offset: usize, why: &'static str) -> Irregularity {
+    Irregularity { malformed: true, offset, why }
+}
+
+struct Walker<'a, 'v> {
+    datagram: &'a [u8],
+    at: usize,
+    dialect: Dialect,
+    visit: &'v mut dyn FnMut(Record<'a>),
+    /// Whether an implemented member has been seen.
+    member: bool,
+    /// Where a top-level field below 16 that the receiver does not implement was seen.
+    foreign: Option<usize>,
+}
+
+impl<'a> Walker<'a, '_> {
+    fn message(&mut self, schema: Schema, end: u64, depth: usize) -> Result<(), Irregularity> {
+        let mut seen = 0u32;
+        while (self.at as u64) < end {
+            let offset = self.at;
+            if offset == self.datagram.len() {
+                return Err(ambiguous(
+                    offset,
+                    "it ends between two fields of a sub-message that claims to be longer",
+                ));
+            }
+            let tag = self.varint(32, end, "it ends inside a tag")?;
+            let (number, wire_type) = (tag >> 3, (tag & 7) as u8);
+            if self.at - offset > 1 && self.datagram[self.at - 1] == 0 {
+                return Err(ambiguous(offset, "a tag is padded"));
+            }
+            if number == 0 {
+                return Err(ambiguous(offset, "a tag has field number 0"));
+            }
+            let known = schema::field(schema, number)
+                .filter(|_| depth > 0 || self.dialect.implements(number));
+            if depth == 0 && known.is_some() {
+                self.member = true;
+            } else if depth == 0 && number < 16 {
+                self.foreign.get_or_insert(offset);
+            }
+            let kind = known.map(|(_, kind)| kind);
+            if kind.is_some_and(|kind| kind.wire_type() != wire_type) {
+                return Err(ambiguous(offset, "a known field has the wrong wire type"));
+            }
+            if let Some(Kind::Message(_)) = kind {
+                if seen & (1 << number) != 0 {
+                    return Err(ambiguous(offset, "a member or sub-message appears twice"));
+                }
+                seen |= 1 << number;
+            }
+            let value = self.payload(offset, wire_type, kind, end)?;
+            (self.visit)(Record { offset, depth, number, known, value: value.clone() });
+            if let (Payload::Message(length), Some(Kind::Message(inner) | Kind::Messages(inner))) =
+                (value, kind)
+            {
+                self.message(inner, self.at as u64 + length, depth + 1)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn payload(
+        &mut self,
+        offset: usize,
+        wire_type: u8,
+        kind: Option<Kind>,
+        end: u64,
+    ) -> Result<Payload<'a>, Irregularity> {
+        match wire_type {
+            0 => {
+                let bits = if let Some(Kind::Uint32) = kind { 32 } else { 64 };
+                self.varint(bits, end, "it ends inside a number").map(Payload::Varint)
+            }
+            1 => self.take(8, end).map(Payload::Fixed),
+            5 => self.take(4, end).map(Payload::Fixed),
+            2 => {
+                let length = self.varint(32, end, "it ends inside a length")?;
+                if !matches!(kind, Some(Kind::Message(_) | Kind::Messages(_))) {
+                    return self.take(length, end).map(Payload::Bytes);
+                }
+                // Libraries differ on whether they trust the inner length or the outer.
+                if self.at as u64 + length > end && end != self.datagram.len() as u64 {
+                    return Err(ambiguous(offset, "a sub-message passes the end of its parent"));
+                }
+                Ok(Payload::Message(length))
+            }
+            3 => Err(ambiguous(offset, "a group starts")),
+            _ => Err(malformed(offset, "an unknown field has wire type 4, 6 or 7")),
+        }
+    }
+
+    fn take(&mut self, length: u64, end: u64) -> Result<&'a [u8], Irregularity> {
+        let start = self.at;
+        if start as u64 + length > self.datagram.len() as u64 {
+            return Err(malformed(start, "it ends inside a value"));
+        }
+        self.at += length as usize;
+        self.inside(start, end)?;
+        Ok(&self.datagram[start..self.at])
+    }
+
+    fn varint(&mut self, bits: u32, end: u64, if_cut: &'static str) -> Result<u64, Irregularity> {
+        let start = self.at;
+        let mut value = 0u128;
+        for shift in (0..bits).step_by(7) {
+            let byte = *self.datagram.get(self.at).ok_or(malformed(start, if_cut))?;
+            self.at += 1;
+            value |= u128::from(byte & 0x7f) << shift;
+            if byte < 0x80 && value >> bits == 0 {
+                return self.inside(start, end).map(|()| value as u64);
+            }
+        }
+        Err(ambiguous(start, "a varint is too long or too large for its field"))
+    }
+
+    fn inside(&self, start: usize, end: u64) -> Result<(), Irregularity> {
+        if self.at as u64 > end {
+            Err(ambiguous(start, "a field passes the end of its parent"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn verdict(hex: &str) -> &'static str {
+        let datagram = const_hex::decode(hex.replace(' ', "")).unwrap();
+        match sort(&datagram, schema::CLIENT_PACKET, Dialect { members: &[1, 2], seats: 2 }) {
+            Ok(()) => "regular",
+            Err(Irregularity { malformed: true, .. }) => "malformed",
+            Err(_) => "ambiguous",
+        }
+    }
+
+    #[test]
+    fn each_line_of_the_table_has_its_verdict() {
+        let table = [
+            ("", "regular"),
+            ("1204 1003 0802", "regular"),
+            ("1206 08 8280808000", "regular"),
+            ("1207 08 828080808000", "ambiguous"),
+            ("1206 08 ffffffff0f", "regular"),
+            ("1206 08 ffffffff10", "ambiguous"),
+            ("1200 8001 ffffffffffffffffff01", "regular"),
+            ("1200 8001 ffffffffffffffffff02", "ambiguous"),
+            ("0a00 1200", "regular"),
+            ("1200 1200", "ambiguous"),
+            ("12", "malformed"),
+            ("1202 08", "malformed"),
+            ("0a05 15 0100", "malformed"),
+            ("1204 0802", "ambiguous"),
+            ("1200 8601", "malformed"),
+            ("1200 8301 8401", "ambiguous"),
+            ("9200 00", "ambiguous"),
+            ("1200 0000", "ambiguous"),
+            ("1000", "ambiguous"),
+            ("0a02 15 01000000", "ambiguous"),
+            ("1a00", "regular"),
+            ("1200 1a00", "ambiguous"),
+        ];
+        for (hex, expected) in table {
+            assert_eq!(verdict(hex), expected, "{hex}");
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The proof that the suite misses no known fault and fails no legal variant.
+
+use std::process::Command;
+
+use serde_json::Value;
+use tickspec::{Check, Subject};
+use tickspec_spec::{Level, Rule};
+
+struct Quirk {
+    name: String,
+    role: String,
+    rule: String,
+}
+
+fn catalogue(flags: &[&str]) -> Vec<Quirk> {
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_tickspec")).arg("faults").args(flags).output().unwrap();
+    let lines = String::from_utf8(output.stdout).unwrap();
+    let words = lines.lines().map(|line| line.split_whitespace().map(str::to_owned));
+    words
+        .map(|mut words| Quirk {
+            name: words.next().unwrap(),
+            role: words.next().unwrap(),
+            rule: words.next().unwrap(),
+        })
+        .collect()
+}
+
+fn check(quirk: &Quirk, seed: u64) -> tickspec::Report {
+    Check::new(Subject::quirky(&quirk.name).unwrap()).role(&quirk.role).seed(seed).run().unwrap()
+}
+
+fn assert_faults_are_caught(seeds: std::ops::RangeInclusive<u64>) {
+    let (mut lengths, mut problems, mut single) = (Vec::new(), Vec::new(), 0);
+    for fault in catalogue(&[]) {
+        for seed in seeds.clone() {
+            let report = check(&fault, seed);
+            let json: Value = serde_json::from_str(&report.to_json()).unwrap();
+            let failures = json["failures"].as_array().unwrap();
+            if !report.broken_rules().contains(&fault.rule.as_str()) {
+                problems.push(format!(
+                    "{}, seed {seed}: {:?}, not {}",
+                    fault.name,
+                    report.broken_rules(),
+                    fault.rule
+                ));
+            }
+            if failures.iter().any(|failure| failure["confirmed"] != true) {
+                problems
+                    .push(format!("{}, seed {seed}: a reproduction was not confirmed", fault.name));
+            }
+            single += usize::from(failures.len() == 1);
+            lengths.extend(failures.iter().map(|failure| failure["steps"].as_u64().unwrap()).min());
+        }
+    }
+    assert!(problems.is_empty(), "{}", problems.join("\n"));
+    lengths.sort();
+    let median = lengths[lengths.len() / 2];
+    println!(
+        "{} runs; the median reproduction has {median} steps; {single} runs report one failure",
+        lengths.len()
+    );
+    assert!(median <= 8, "the median reproduction has {median} steps");
+}
+
+fn assert_variants_pass(seeds: std::ops::RangeInclusive<u64>) {
+    let variants = catalogue(&["--variants"]);
+    assert!(variants.len() >= 25);
+    for variant in variants {
+        for seed in seeds.clone() {
+            let report = check(&variant, seed);
+            assert!(report.passed(), "{report}");
+        }
+    }
+}
+
+#[test]
+fn a_default_run_catches_every_fault_and_names_its_rule() {
+    assert_faults_are_caught(1..=1);
+}
+
+#[test]
+fn no_legal_variant_fails() {
+    assert_variants_pass(1..=1);
+}
+
+#[test]
+#[ignore = "slow: every fault and variant with 20 seeds"]
+fn twenty_seeds() {
+    assert_faults_are_caught(1..=20);
+    assert_variants_pass(1..=20);
+}
+
+#[test]
+fn every_must_has_a_fault() {
+    let faults = catalogue(&[]);
+    assert!(faults.len() >= 60);
+    // A breach of the protocol itself is no netcode bug; tests/adapters.rs has one of each kind.
+    let musts =
+        Rule::all().filter(|rule| rule.level() == Level::Must && rule.id() != "stdio.reply.line");
+    let without: Vec<Rule> =
+        musts.filter(|rule| faults.iter().all(|fault| fault.rule != rule.id())).collect();
+    assert_eq!(without, []);
+}
