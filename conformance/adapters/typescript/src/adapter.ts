@@ -1,0 +1,52 @@
+import type { Steps } from "./role.js";
+import { serve } from "./stdio.js";
+import { codecSteps } from "./codec.js"; // role: codec
+import { roomSteps } from "./room.js"; // role: room
+import { frameBufferSteps } from "./frame_buffer.js"; // role: frame_buffer
+import { lockstepClientSteps } from "./lockstep_client.js"; // role: lockstep_client
+import { authoritySteps } from "./authority.js"; // role: authority
+import { predictorSteps } from "./predictor.js"; // role: predictor
+import { stackHello, stackSteps } from "./stack.js"; // role: stack
+
+/** How to make each role from its configuration. */
+const roles: Record<string, (config: never) => Steps> = {
+  codec: codecSteps, // role: codec
+  room: roomSteps, // role: room
+  frame_buffer: frameBufferSteps, // role: frame_buffer
+  lockstep_client: lockstepClientSteps, // role: lockstep_client
+  authority: authoritySteps, // role: authority
+  predictor: predictorSteps, // role: predictor
+  stack: stackSteps, // role: stack
+};
+
+const features: string[] = [
+  "repair_budget", "kick", "end", "arbiter", // role: room
+  "arbiter", // role: lockstep_client
+];
+
+let steps: Steps = {};
+
+const control: Steps = {
+  hello: () => ({
+    protocol: 1,
+    name: "typescript",
+    roles: Object.keys(roles),
+    packets: "bytes",
+    features: [...new Set(features)],
+    stack: stackHello, // role: stack
+  }),
+  reset: ({ role, config }: { role: string; config: never }) => {
+    steps = {};
+    const make = roles[role];
+    if (!make) throw new Error(`unknown role: ${role}`);
+    steps = make(config);
+    return {};
+  },
+};
+
+await serve((request) => {
+  const step = control[request.op] ?? steps[request.op];
+  if (!step) throw new Error(`unknown op: ${request.op}`);
+  // Each step declares the fields of its own request, and the runner writes them all.
+  return step(request as never);
+});
