@@ -1,4 +1,4 @@
-"""A tickspec adapter for every role. Run it with `tickspec check -- python3 adapter.py`."""
+"""A tickspec adapter. Run it with `tickspec check -- python3 adapter.py`."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ import argparse
 from collections.abc import Callable
 from typing import Any, Protocol
 
-import authority
-import codec
-import frame_buffer
-import lockstep_client
-import predictor
-import room
+import authority  # role: authority
+import codec  # role: codec
+import frame_buffer  # role: frame_buffer
+import lockstep_client  # role: lockstep_client
+import predictor  # role: predictor
+import room  # role: room
+import stack  # role: stack
 import stdio_loop
 
 Json = dict[str, Any]
@@ -23,12 +24,13 @@ class Role(Protocol):
 
 # Each entry is called with the case's configuration, and whether packets are "messages".
 ROLES: dict[str, Callable[[Json, bool], Role]] = {
-    "codec": codec.Steps,
-    "room": room.Steps,
-    "frame_buffer": frame_buffer.Steps,
-    "lockstep_client": lockstep_client.Steps,
-    "authority": authority.Steps,
-    "predictor": predictor.Steps,
+    "codec": codec.Steps,  # role: codec
+    "room": room.Steps,  # role: room
+    "frame_buffer": frame_buffer.Steps,  # role: frame_buffer
+    "lockstep_client": lockstep_client.Steps,  # role: lockstep_client
+    "authority": authority.Steps,  # role: authority
+    "predictor": predictor.Steps,  # role: predictor
+    "stack": stack.Steps,  # role: stack
 }
 FEATURES = ["repair_budget", "kick", "end", "arbiter"]
 
@@ -46,6 +48,7 @@ class Adapter:
                 "roles": list(ROLES),
                 "packets": "messages" if self.messages else "bytes",
                 "features": FEATURES,
+                "stack": stack.HELLO,  # role: stack
             }
         if request["op"] == "reset":
             self.role = None  # A reset that fails must not leave the old case running.
