@@ -14,6 +14,8 @@ const CHAPTERS: &[&str] = &[
     "arena",
     "authority",
     "predictor",
+    "stack",
+    "admission",
     "stdio",
 ];
 

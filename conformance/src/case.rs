@@ -115,7 +115,7 @@ impl<R: Role> Case<R> {
                 ));
             }
         }
-        R::unsupported(&self.config, hello)
+        R::unsupported(&self.config, &self.entries, hello)
     }
 }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::role::Data;
+use crate::roles::stack::StackProfile;
 use crate::text::to_json;
 
 /// The version of the stdio protocol.
@@ -35,6 +36,8 @@ pub struct Hello {
     pub features: Vec<String>,
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub fixed: Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stack: Option<StackProfile>,
 }
 
 impl Hello {

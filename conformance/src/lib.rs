@@ -20,6 +20,7 @@ mod error;
 mod file;
 mod fuzz;
 mod hello;
+mod network;
 mod panics;
 mod quirk;
 mod report;
@@ -43,6 +44,8 @@ pub use roles::frame_buffer::FrameBuffer;
 pub use roles::lockstep_client::{LockstepClient, LockstepClientConfig};
 pub use roles::predictor::{Predictor, PredictorConfig};
 pub use roles::room::{Room, RoomConfig};
+pub use roles::stack::{Confirmed, Incoming, NodeReply, NodeState, NodeStep, Packet};
+pub use roles::stack::{Node, NodeConfig, StackProfile};
 pub use runner::{Check, Engine};
 pub use subject::Subject;
 /// The reference implementation, whose plain data types the traits use.

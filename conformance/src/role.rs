@@ -12,6 +12,7 @@ use crate::case::{Case, Entry};
 use crate::dice::Dice;
 use crate::error::Error;
 use crate::hello::Hello;
+use crate::network::Weather;
 use crate::quirk::Quirk;
 use crate::session::Session;
 use crate::verdict::Outcome;
@@ -41,6 +42,9 @@ pub trait Protocol: 'static {
     const QUIRKS: &'static [Quirk];
     /// An implementation with the quirk at this index of [`Self::QUIRKS`].
     fn quirky(setup: &Self::Setup, quirk: usize) -> Box<Self::Api>;
+
+    /// Adds to a `hello` what the reference, or a quirk, has to declare for this role.
+    fn introduce(_hello: &mut Hello, _quirk: Option<usize>) {}
 }
 
 /// What a step asks of an implementation beyond the core of its role.
@@ -56,6 +60,8 @@ pub struct Brief<'a> {
     pub hello: &'a Hello,
     /// The case's number. The first few are kept for the long matches.
     pub index: u64,
+    /// The network that the user has asked for, in place of random ones.
+    pub weather: Option<&'a Weather>,
 }
 
 /// A case on its way through a subject.
@@ -122,12 +128,18 @@ pub trait Role: Sized + Sync + 'static {
     const FUZZ: Option<Generator<Self>> = None;
     const PLAY: Play<Self>;
 
-    /// Whether some steps are random, so that a trace has `explicit_steps`.
-    const LEAVES_TO_CHANCE: bool = false;
+    /// Whether a case is a whole match on a random network. Then a trace has `explicit_steps`, and
+    /// each try costs so much that shrinking gets more time.
+    const IS_MATCH: bool = false;
 
     /// Whether the role's judge can check this rule.
     fn owns(rule: Rule) -> bool {
         rule.chapter() == Self::Wire::NAME
+    }
+
+    /// Refuses a `hello` that does not say what the role needs to know.
+    fn validate_hello(_hello: &Hello) -> Result<(), String> {
+        Ok(())
     }
 
     fn validate_config(config: &Self::Config) -> Result<(), String>;
@@ -145,16 +157,20 @@ pub trait Role: Sized + Sync + 'static {
         Needs::default()
     }
 
-    /// Why an implementation cannot run cases with this configuration, besides its `fixed`.
-    fn unsupported(_config: &Self::Config, _hello: &Hello) -> Option<String> {
+    /// Why an implementation cannot run a case, besides its features, packet form and `fixed`.
+    fn unsupported(
+        _config: &Self::Config,
+        _entries: &[Entry<Self>],
+        _hello: &Hello,
+    ) -> Option<String> {
         None
     }
 
     /// Adapts a step to a configuration that the shrinker has made smaller.
     fn fit(_config: &Self::Config, _step: &mut Self::Step) {}
 
-    /// The same step with its packet decoded, if it is hex and means one thing.
-    fn decoded(_config: &Self::Config, _step: &Self::Step) -> Option<Self::Step> {
-        None
+    /// Simpler forms of a step that the shrinker cannot reach by making its numbers and lists smaller.
+    fn simpler(_config: &Self::Config, _step: &Self::Step) -> Vec<Self::Step> {
+        Vec::new()
     }
 }

@@ -8,7 +8,7 @@ use crate::error::Error;
 use crate::hello::Hello;
 use crate::role::{Job, JobList, Role};
 use crate::runner::Engine;
-use crate::stdio::{Process, handshake};
+use crate::stdio::{self, Process};
 use crate::subject::Subject;
 use crate::verdict::Outcome;
 
@@ -57,7 +57,8 @@ impl<'a> Session<'a> {
             idle: Default::default(),
         };
         if let Some(command) = &subject.command {
-            let (process, hello) = handshake(command, settings.start_timeout)?;
+            let (process, hello) =
+                stdio::await_hello(stdio::start(command)?, settings.start_timeout)?;
             session.hello = Arc::new(hello);
             session.put_back(process, false);
         }
@@ -84,12 +85,29 @@ impl<'a> Session<'a> {
 
     /// A process that has answered `hello` and owes no reply.
     pub fn take(&mut self, server: bool) -> Result<Process, Error> {
-        let pool = self.pool(server);
-        if let Some(process) = self.idle[pool].pop() {
-            return Ok(process);
+        Ok(self.take_several(&[server])?.remove(0))
+    }
+
+    /// A process for each entry, which says whether it is for a server. New ones start side by side.
+    pub fn take_several(&mut self, servers: &[bool]) -> Result<Vec<Process>, Error> {
+        let mut started = Vec::new();
+        for &server in servers {
+            let pool = self.pool(server);
+            let command = [&self.subject.command, &self.subject.server_command][pool]
+                .as_deref()
+                .unwrap_or_default();
+            started.push(match self.idle[pool].pop() {
+                Some(process) => (process, true),
+                None => (stdio::start(command)?, false),
+            });
         }
-        let command = [&self.subject.command, &self.subject.server_command][pool];
-        Ok(handshake(command.as_deref().unwrap_or_default(), self.settings.start_timeout)?.0)
+        let ready = |(process, has_answered)| match has_answered {
+            true => Ok(process),
+            false => {
+                stdio::await_hello(process, self.settings.start_timeout).map(|(process, _)| process)
+            }
+        };
+        started.into_iter().map(ready).collect()
     }
 
     pub fn put_back(&mut self, process: Process, server: bool) {

@@ -134,7 +134,7 @@ impl<R: Stepwise> Trial<R> {
         {
             let mut moment = Moment { number: self.outcome.steps, ..Moment::default() };
             R::draw(&self.case.config, &entry.step, reply, &mut moment);
-            self.outcome.trace.push(moment);
+            self.outcome.trace.extend([moment]);
         }
     }
 

@@ -62,6 +62,16 @@ impl Subject {
         })
     }
 
+    /// Runs the server of a stack with another adapter than its players.
+    #[must_use]
+    pub fn server_adapter(
+        mut self,
+        command: impl IntoIterator<Item = impl Into<OsString>>,
+    ) -> Self {
+        self.server_command = Some(command.into_iter().map(Into::into).collect());
+        self
+    }
+
     /// Declares optional features of Rust code: `repair_budget`, `kick`, `end` and `arbiter`.
     #[must_use]
     pub fn features<'a>(mut self, features: impl IntoIterator<Item = &'a str>) -> Self {

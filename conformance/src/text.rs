@@ -73,6 +73,16 @@ pub fn printable(text: &str) -> String {
     clean
 }
 
+/// Printable text that stays text in HTML and XML, in an attribute too.
+pub fn escape(text: &str) -> String {
+    printable(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+        .replace('\'', "&#39;")
+}
+
 /// Printable text of at most about `limit` characters.
 pub fn clip(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {

@@ -63,10 +63,8 @@ pub struct Trace {
 }
 
 impl Trace {
-    pub fn push(&mut self, moment: Moment) {
-        if self.moments.len() == MAX_MOMENTS {
-            self.moments.pop_front();
-        }
-        self.moments.push_back(moment);
+    pub fn extend(&mut self, moments: impl IntoIterator<Item = Moment>) {
+        self.moments.extend(moments);
+        self.moments.drain(..self.moments.len().saturating_sub(MAX_MOMENTS));
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Each module carries out the chapter of the same name, in the chapter's order, and cites its
 //! rules in brackets. They are pure state machines: datagrams and time go in, datagrams come out.
+//! Only [`udp`] has a socket, a clock or randomness.
 //!
 //! ```
 //! use tickspec_reference::lockstep_client::{self, LockstepClient};
@@ -20,6 +21,7 @@
 //! # Ok::<(), tickspec_reference::ConfigError>(())
 //! ```
 
+pub mod admission;
 pub mod arena;
 pub mod authority;
 pub mod codec;
@@ -28,9 +30,12 @@ pub mod frame_buffer;
 pub mod lockstep_client;
 pub mod predictor;
 pub mod room;
+pub mod udp;
 
+pub use arena::{PlayerInput, Position};
 pub use config::ConfigError;
 pub use tickspec_proto as proto;
+pub use udp::Client;
 
 /// A datagram that a server wants sent.
 #[derive(Clone, Debug, PartialEq, Eq)]

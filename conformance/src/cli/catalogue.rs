@@ -69,6 +69,10 @@ pub struct AdapterArgs {
 }
 
 impl AdapterArgs {
+    pub fn is_given(&self) -> bool {
+        self.fault.is_some() || self.variant.is_some()
+    }
+
     pub fn subject(&self) -> Result<Subject, Error> {
         let Some(name) = self.fault.as_ref().or(self.variant.as_ref()) else {
             return Ok(Subject::reference());

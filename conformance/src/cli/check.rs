@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 
 use super::catalogue::find_rules;
+use super::network::NetworkArgs;
 use super::{Verdict, kill_adapters_on_interrupt, parse_duration, print};
 use crate::error::Error;
 use crate::file::{Document, known};
@@ -19,6 +20,8 @@ use crate::subject::Subject;
 enum Format {
     Text,
     Json,
+    Junit,
+    Html,
 }
 
 #[derive(Args)]
@@ -37,6 +40,8 @@ impl ReportArgs {
         print(&match self.format {
             Format::Text => report::text::render(report, self.coverage),
             Format::Json => report::json::render(report),
+            Format::Junit => report::junit::render(report),
+            Format::Html => report::html::render(report),
         })?;
         Ok(report.passed())
     }
@@ -52,6 +57,9 @@ pub struct SubjectArgs {
     /// How long the reply to `hello` may take [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration)]
     start_timeout: Option<Duration>,
+    /// For a stack, the server's adapter if it is another program. Words are split at spaces, except inside double quotes
+    #[arg(long, value_name = "COMMAND", requires = "adapter")]
+    server_adapter: Option<String>,
     /// The adapter's program and arguments. Without one, the reference is used
     #[arg(last = true, value_name = "ADAPTER")]
     pub adapter: Vec<OsString>,
@@ -67,7 +75,11 @@ impl SubjectArgs {
             return Ok(Subject::reference());
         }
         kill_adapters_on_interrupt();
-        Ok(Subject::adapter(&self.adapter))
+        let subject = Subject::adapter(&self.adapter);
+        Ok(match &self.server_adapter {
+            Some(command) => subject.server_adapter(split_words(command)),
+            None => subject,
+        })
     }
 
     pub fn settings(&self) -> Settings {
@@ -85,10 +97,25 @@ impl SubjectArgs {
         if let Some(timeout) = self.timeout {
             words.extend(["--timeout".to_owned(), timeout.as_secs_f64().to_string()]);
         }
+        words.extend(
+            self.server_adapter
+                .iter()
+                .flat_map(|command| ["--server-adapter".to_owned(), command.clone()]),
+        );
         words.extend((!self.adapter.is_empty()).then(|| "--".to_owned()));
         words.extend(self.adapter.iter().map(|word| word.to_string_lossy().into_owned()));
         words
     }
+}
+
+/// A backslash is not special, so that Windows paths can be typed as they are.
+fn split_words(command: &str) -> Vec<String> {
+    let mut quoted = false;
+    let words = command.split(|c: char| {
+        quoted ^= c == '"';
+        c.is_whitespace() && !quoted
+    });
+    words.filter(|word| !word.is_empty()).map(|word| word.replace('"', "")).collect()
 }
 
 /// Which cases to run.
@@ -188,11 +215,13 @@ pub struct CheckArgs {
     /// Where failures are saved
     #[arg(long, value_name = "DIR", default_value = "tickspec-failures")]
     out: PathBuf,
-    /// How long one failure may be shrunk
+    /// How long one failure may be shrunk. A stack's gets three times as long
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration, default_value = "10")]
     shrink_time: Duration,
     #[command(flatten)]
     select: SelectArgs,
+    #[command(flatten)]
+    network: NetworkArgs,
     #[command(flatten)]
     run: RunArgs,
 }
@@ -205,7 +234,8 @@ fn parse_shard(text: &str) -> Result<(u64, u64), String> {
 }
 
 pub fn check(arguments: CheckArgs) -> Verdict {
-    let CheckArgs { seed, cases, time, jobs, shard, out, shrink_time, select, run } = arguments;
+    let CheckArgs { seed, cases, time, jobs, shard, out, shrink_time, select, network, run } =
+        arguments;
     run.run(
         Options {
             seed,
@@ -215,6 +245,7 @@ pub fn check(arguments: CheckArgs) -> Verdict {
             shard,
             out: Some(out),
             shrink_time,
+            weather: network.weather(),
             ..select.options()?
         },
         None,

@@ -2,6 +2,8 @@
 
 mod catalogue;
 mod check;
+mod network;
+mod simulate;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
@@ -32,6 +34,8 @@ enum Command {
     Check(Box<check::CheckArgs>),
     /// Run vector files or saved failures
     Replay(check::ReplayArgs),
+    /// Measure stalls, input latency and traffic under a network
+    Simulate(Box<simulate::SimulateArgs>),
     /// Print a rule, or all the rules of a chapter
     Explain {
         /// A rule id such as room.tail.length, or the start of one
@@ -55,6 +59,7 @@ pub fn main() -> ExitCode {
     let verdict = match Cli::parse().command {
         Command::Check(arguments) => check::check(*arguments),
         Command::Replay(arguments) => check::replay(arguments),
+        Command::Simulate(arguments) => simulate::simulate(&arguments),
         Command::Explain { rule } => catalogue::explain(&rule),
         Command::Faults { variants } => catalogue::faults(variants),
         Command::Adapter(arguments) => catalogue::adapter(&arguments),

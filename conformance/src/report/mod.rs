@@ -1,6 +1,9 @@
 //! The result of a run, and its formats.
 
+pub mod html;
 pub mod json;
+pub mod junit;
+pub mod sweep;
 pub mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -271,7 +274,7 @@ impl Report {
                 "packets are messages, not bytes".to_owned()
             }
             (None, _) if rule.chapter() == "stdio" => "no adapter process was used".to_owned(),
-            (None, _) => "no role covers the chapter".to_owned(),
+            (None, _) => "no role covers this chapter".to_owned(),
             _ => "no case that ran exercised it".to_owned(),
         })
     }

@@ -101,7 +101,7 @@ fn write_report(out: &mut String, report: &Report, coverage: bool) -> fmt::Resul
     )
 }
 
-fn counts(Counts { passed, failed, skipped, known, steps }: Counts) -> String {
+pub fn counts(Counts { passed, failed, skipped, known, steps }: Counts) -> String {
     let known = if known > 0 { format!(", {known} known to fail") } else { String::new() };
     format!("{passed} passed, {failed} failed, {skipped} skipped{known}; {}", count(steps, "step"))
 }

@@ -6,6 +6,7 @@ pub mod frame_buffer;
 pub mod lockstep_client;
 pub mod predictor;
 pub mod room;
+pub mod stack;
 
 use serde_json::Value;
 use tickspec_reference::arena::Position;
@@ -27,6 +28,7 @@ pub const ROLES: &[&dyn AnyRole] = &[
     &lockstep_client::ClientRole,
     &authority::AuthorityRole,
     &predictor::PredictorRole,
+    &stack::StackRole,
 ];
 
 /// How far a computed position may be from the judge's, on each axis.
@@ -130,6 +132,7 @@ impl<R: Role> AnyRole for R {
     }
 
     fn install(&self, subject: &mut Subject, quirk: Option<usize>) {
+        R::Wire::introduce(&mut subject.hello, quirk);
         subject.install::<R::Wire>(Box::new(move |setup| {
             // The reference refuses a bad configuration on a quirk's behalf.
             let reference = R::Wire::reference(setup)?;

@@ -7,6 +7,7 @@ use tickspec_spec::Rule;
 
 use crate::error::Error;
 use crate::file::known::Known;
+use crate::network::Weather;
 use crate::report::Report;
 use crate::session::Settings;
 use crate::subject::Subject;
@@ -48,6 +49,7 @@ pub struct Options {
     pub cases: Option<u64>,
     pub time: Option<Duration>,
     pub jobs: Option<usize>,
+    pub weather: Option<Weather>,
     pub settings: Settings,
     /// How long one failure may be shrunk.
     pub shrink_time: Duration,
@@ -72,6 +74,7 @@ impl Default for Options {
             cases: None,
             time: None,
             jobs: None,
+            weather: None,
             settings: Settings::default(),
             shrink_time: Duration::from_secs(10),
             out: None,

@@ -110,7 +110,7 @@ impl<R: Role> Queue<'_, R> {
             let generate = R::FUZZ.filter(|_| engine == Engine::Fuzz).unwrap_or(R::MODEL);
             let script = generate(
                 &mut Dice::new(self.options.seed, &id),
-                &Brief { hello: self.hello, index },
+                &Brief { hello: self.hello, index, weather: self.options.weather.as_ref() },
             );
             let case = Case::new(name, script);
             debug_assert_eq!(
@@ -185,13 +185,15 @@ impl<R: Role> Feed<R> for Worker<'_, R> {
 pub fn check_role<R: Role>(run: &mut Run<'_>) -> Result<(), Error> {
     let (options, hello) = (run.options, run.sessions[0].hello.clone());
     let fixed = hello.try_fix(&R::Config::default()).and_then(|config| R::validate_config(&config));
-    fixed.map_err(|problem| {
-        Error::Adapter(format!(
-            "the adapter's `fixed` does not suit `{}`: {}",
-            R::Wire::NAME,
-            crate::text::clip(&problem, 300)
-        ))
-    })?;
+    R::validate_hello(&hello)
+        .and(fixed.map_err(|problem| format!("in its `fixed`, {problem}")))
+        .map_err(|problem| {
+            Error::Adapter(format!(
+                "the adapter cannot play `{}`: {}",
+                R::Wire::NAME,
+                crate::text::clip(&problem, 300)
+            ))
+        })?;
 
     let vectors = match run.files {
         Some(files) => vectors_in::<R>(files)?,

@@ -39,8 +39,7 @@ pub fn failures<R: Role>(suspects: Vec<Suspect<R>>, run: &Run<'_>) -> Result<Vec
         run.progress.set_message(format!("shrinking {}", suspect.breach.violation.rule));
         found.push((reproduce(&suspect, run)?, suspect));
     }
-    // When a simpler case breaks another reported rule, the two are symptoms of one bug, and the
-    // simpler tells it best.
+    // When a simpler case breaks another reported rule, the two are symptoms of one bug.
     let rules: Vec<Rule> = found.iter().map(|(_, suspect)| suspect.breach.violation.rule).collect();
     let mut owners: Vec<usize> = (0..found.len()).collect();
     for (index, (reproduction, _)) in found.iter().enumerate() {
@@ -48,6 +47,16 @@ pub fn failures<R: Role>(suspects: Vec<Suspect<R>>, run: &Run<'_>) -> Result<Vec
             (0..rules.len()).filter(|&other| reproduction.neighbours.contains(&rules[other]));
         if let Some(owner) = simpler.map(|other| owners[other]).find(|&owner| owner != index) {
             owners.iter_mut().filter(|old| **old == index).for_each(|old| *old = owner);
+        }
+    }
+    // Of each group, the rule that most cases broke heads the report.
+    for group in 0..found.len() {
+        let members: Vec<usize> =
+            (0..found.len()).filter(|&index| owners[index] == group).collect();
+        if let Some(&head) =
+            members.iter().max_by_key(|&&index| (found[index].1.cases, std::cmp::Reverse(index)))
+        {
+            members.into_iter().for_each(|index| owners[index] = head);
         }
     }
     let mut failures = Vec::new();
@@ -92,7 +101,7 @@ fn reproduce<R: Role>(suspect: &Suspect<R>, run: &Run<'_>) -> Result<Reproductio
             shrink(&whole, breach, run.sessions[0].fresh(), run.options.shrink_time);
         if let Some(small) = small {
             attempts[0].1 = Some(
-                "a smaller case failed only some of the time, so the implementation is not deterministic",
+                "a smaller case did not fail again in a fresh process, so the implementation may not be deterministic",
             );
             attempts.insert(0, (vec![Arc::new(small)], None, neighbours));
         }
@@ -130,7 +139,13 @@ fn shrink<R: Role>(
         let timeout = session.settings.timeout.min(SHRINK_TIMEOUT);
         session.settings = Settings { timeout, write_ahead: false, ..session.settings };
     }
-    Shrinker::new(case, breach.violation.rule, session, Instant::now() + time).run()
+    Shrinker::new(
+        case,
+        breach.violation.rule,
+        session,
+        Instant::now() + time * if R::IS_MATCH { 3 } else { 1 },
+    )
+    .run()
 }
 
 fn describe<R: Role>(

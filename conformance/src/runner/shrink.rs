@@ -66,6 +66,7 @@ impl<'a, R: Role> Shrinker<'a, R> {
                 break;
             }
         }
+        self.restore_defaults();
         (Some(self.best.truncated(u64::MAX)), self.neighbours)
     }
 
@@ -116,9 +117,24 @@ impl<'a, R: Role> Shrinker<'a, R> {
         }
     }
 
+    /// Puts back each default setting that makes no difference, so that only those that matter stand out.
+    fn restore_defaults(&mut self) {
+        for (key, default) in to_json(&R::Config::default()).as_object().into_iter().flatten() {
+            let mut config = to_json(&self.best.config);
+            if !["seats", "players"].contains(&key.as_str())
+                && std::mem::replace(&mut config[key], default.clone()) != *default
+                && let Ok(config) = serde_json::from_value(config)
+            {
+                let seen = std::mem::take(&mut self.neighbours);
+                self.try_case(config, self.best.entries.clone());
+                self.neighbours.extend(seen);
+            }
+        }
+    }
+
     /// Replaces steps that leave things to chance with what chance did.
     fn spell_out(&mut self) {
-        if R::LEAVES_TO_CHANCE {
+        if R::IS_MATCH {
             self.each_entry(Self::simplify_step);
             self.session.settings.record = true;
             let steps = self
@@ -218,9 +234,16 @@ impl<'a, R: Role> Shrinker<'a, R> {
     }
 
     fn simplify_step(&mut self, index: usize) {
-        if let Some(step) = R::decoded(&self.best.config, &self.best.entries[index].step) {
-            self.try_change(index, |entry| entry.step = step);
-        }
+        let simpler = |this: &Self| {
+            this.best
+                .entries
+                .get(index)
+                .map_or(Vec::new(), |entry| R::simpler(&this.best.config, &entry.step))
+        };
+        while simpler(self)
+            .into_iter()
+            .any(|step| self.try_change(index, |entry| entry.step = step))
+        {}
         self.simplify(Part::Step(index), "");
     }
 

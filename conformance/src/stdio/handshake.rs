@@ -20,7 +20,8 @@ pub fn adapter_error(problem: &str, process: Process) -> Error {
     Error::Adapter(format!("{problem}{heading}{logs}"))
 }
 
-pub fn handshake(command: &[OsString], timeout: Duration) -> Result<(Process, Hello), Error> {
+/// Starts an adapter and sends `hello`. Several can be started before any is waited for.
+pub fn start(command: &[OsString]) -> Result<Process, Error> {
     let (program, arguments) =
         command.split_first().ok_or(Error::Usage("the adapter command is empty".to_owned()))?;
     let mut process = Process::spawn(program, arguments).map_err(|error| {
@@ -36,7 +37,11 @@ pub fn handshake(command: &[OsString], timeout: Duration) -> Result<(Process, He
     })?;
     process.write(format!("{{\"id\":0,\"op\":\"hello\",\"protocol\":{PROTOCOL}}}\n").into_bytes());
     process.next_id = 1;
-    match await_hello(&mut process, timeout) {
+    Ok(process)
+}
+
+pub fn await_hello(mut process: Process, timeout: Duration) -> Result<(Process, Hello), Error> {
+    match read_hello(&mut process, timeout) {
         Ok(hello) => Ok((process, hello)),
         Err(problem) => {
             Err(adapter_error(&format!("the adapter did not answer `hello`: {problem}"), process))
@@ -44,7 +49,7 @@ pub fn handshake(command: &[OsString], timeout: Duration) -> Result<(Process, He
     }
 }
 
-fn await_hello(process: &mut Process, timeout: Duration) -> Result<Hello, String> {
+fn read_hello(process: &mut Process, timeout: Duration) -> Result<Hello, String> {
     let mut answer =
         process.read_reply(timeout.min(PATIENCE)).map(|line| reply::parse::<Hello>(line, 0));
     if matches!(answer, Err(Silence::TimedOut)) && timeout > PATIENCE {

@@ -8,6 +8,6 @@ mod process;
 pub mod reply;
 pub mod request;
 
-pub use handshake::handshake;
+pub use handshake::{adapter_error, await_hello, start};
 pub use pipeline::play;
 pub use process::{Process, Silence, kill_all};

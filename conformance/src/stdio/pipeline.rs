@@ -129,14 +129,9 @@ impl<R: Stepwise> Pipeline<R> {
                 Err(Silence::EndlessLine) => Err(process.explain(Silence::EndlessLine, timeout)),
                 Err(silence) => {
                     if flight.trial.outcome.breach.is_none() {
-                        let kind = if silence == Silence::TimedOut {
-                            BreachKind::Hung
-                        } else {
-                            BreachKind::Exited
-                        };
                         flight.trial.crash(
                             &process.explain(silence, timeout),
-                            kind,
+                            silence.into(),
                             flight.answered > 0,
                         );
                     }

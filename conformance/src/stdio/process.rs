@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
 use super::logs::Logs;
+use crate::verdict::BreachKind;
 
 /// The longest line that an adapter may write.
 pub const MAX_LINE: usize = 64 << 20;
@@ -41,6 +42,12 @@ pub enum Silence {
     Closed,
     TimedOut,
     EndlessLine,
+}
+
+impl From<Silence> for BreachKind {
+    fn from(silence: Silence) -> Self {
+        if silence == Silence::TimedOut { Self::Hung } else { Self::Exited }
+    }
 }
 
 pub struct Process {

@@ -38,7 +38,7 @@ impl fmt::Display for Hex {
 
 impl Serialize for Hex {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&const_hex::encode(&self.0))
+        hex_bytes::serialize(&self.0, serializer)
     }
 }
 
@@ -242,5 +242,18 @@ impl ToServer {
 impl From<Vec<u8>> for ToServer {
     fn from(datagram: Vec<u8>) -> Self {
         Self { packet: Packet::bytes(datagram) }
+    }
+}
+
+/// `#[serde(with)]` for bytes that are written as [`Hex`].
+pub mod hex_bytes {
+    use super::*;
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&const_hex::encode(bytes))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+        Hex::deserialize(deserializer).map(|hex| hex.0)
     }
 }

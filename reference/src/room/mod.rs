@@ -17,7 +17,7 @@ pub use latency::Latency;
 
 /// A match ends by itself after this many frames: 4 hours 51 minutes at 60 ticks a second.
 pub const MAX_FRAMES: u32 = 1_048_576;
-/// How many ticks announce the end of a match.
+/// A host should tick at least this many times after the end of a match.
 pub const END_TICKS: u32 = 30;
 
 /// A room's settings.
@@ -69,7 +69,6 @@ pub struct Room {
     seats: Vec<Seat>,
     history: History,
     arbiter: Arbiter,
-    announcements_left: u32,
 }
 
 impl Room {
@@ -90,7 +89,6 @@ impl Room {
             seats: vec![seat; config.seats],
             history: History::default(),
             arbiter: Arbiter::default(),
-            announcements_left: END_TICKS,
         })
     }
 
@@ -196,12 +194,10 @@ impl Room {
         }
     }
 
-    fn announce_end(&mut self) -> Vec<Outgoing> {
+    /// It goes on for as long as the host ticks, so that a longer outage is no harm.
+    fn announce_end(&self) -> Vec<Outgoing> {
         // [room.end.announce]
-        let Some(left) = self.announcements_left.checked_sub(1) else {
-            return Vec::new();
-        };
-        self.announcements_left = left;
+
         self.broadcast(ServerMsg::MatchEnd(MatchEnd { frame_count: self.history.len() }))
     }
 

@@ -190,8 +190,8 @@ impl Role for AuthorityRole {
         }
     }
 
-    fn decoded(_: &AuthorityConfig, step: &Step) -> Option<Step> {
-        fuzz::decoded::<Self>(step, COMMANDS)
+    fn simpler(_: &AuthorityConfig, step: &Step) -> Vec<Step> {
+        Vec::from_iter(fuzz::decoded::<Self>(step, COMMANDS))
     }
 }
 

@@ -231,8 +231,8 @@ impl Role for ClientRole {
         }
     }
 
-    fn decoded(config: &LockstepClientConfig, step: &Step) -> Option<Step> {
-        fuzz::decoded::<Self>(step, config.incoming())
+    fn simpler(config: &LockstepClientConfig, step: &Step) -> Vec<Step> {
+        Vec::from_iter(fuzz::decoded::<Self>(step, config.incoming()))
     }
 }
 

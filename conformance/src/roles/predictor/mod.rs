@@ -346,8 +346,13 @@ impl Role for PredictorRole {
         }
     }
 
-    fn decoded(_: &PredictorConfig, step: &Step) -> Option<Step> {
-        fuzz::decoded::<Self>(step, SNAPSHOTS)
+    fn simpler(_: &PredictorConfig, step: &Step) -> Vec<Step> {
+        match *step {
+            Step::Update { delta_time } if delta_time > predictor::MAX_DELTA_TIME => {
+                vec![Step::Update { delta_time: predictor::MAX_DELTA_TIME }]
+            }
+            _ => Vec::from_iter(fuzz::decoded::<Self>(step, SNAPSHOTS)),
+        }
     }
 }
 

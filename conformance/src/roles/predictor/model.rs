@@ -239,9 +239,12 @@ impl Model<'_> {
                 let (x, y) =
                     self.dice.pick(&[(1.0, 0.0), (0.0, -1.0), (0.6, 0.8), (0.6, 0.8), (-0.8, 0.6)]);
                 let length = length.min(300.0);
-                self.shift =
-                    Position { x: self.shift.x + x * length, y: self.shift.y + y * length };
-                (0..=self.latency).for_each(|_| self.server_tick(false));
+                // A second push before the first has faded tests the total, not only the error.
+                for _ in 0..self.dice.range(1..=2) {
+                    self.shift =
+                        Position { x: self.shift.x + x * length, y: self.shift.y + y * length };
+                    (0..=self.latency).for_each(|_| self.server_tick(false));
+                }
             }
             Move::Blackout => {
                 let ticks = self.dice.pick(&[10, 70, 140]);

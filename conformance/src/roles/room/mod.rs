@@ -221,8 +221,8 @@ impl Role for RoomRole {
         }
     }
 
-    fn decoded(config: &RoomConfig, step: &Step) -> Option<Step> {
-        crate::fuzz::decoded::<Self>(step, widest(config).0)
+    fn simpler(config: &RoomConfig, step: &Step) -> Vec<Step> {
+        Vec::from_iter(crate::fuzz::decoded::<Self>(step, widest(config).0))
     }
 }
 

@@ -1,0 +1,114 @@
+//! The flags that describe a network.
+
+use clap::Args;
+
+use crate::network::{Conditions, Profile, Weather};
+
+/// Each flag overrides the profile, and holds for each direction.
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Network")]
+pub struct NetworkArgs {
+    /// A typical network, which the other flags adjust
+    #[arg(long, value_enum)]
+    profile: Option<Profile>,
+    /// The delay each way
+    #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u32).range(..=1000))]
+    delay: Option<u32>,
+    /// Up to this much more delay, at random
+    #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u32).range(..=1000))]
+    jitter: Option<u32>,
+    /// The chance that a packet is lost, such as 0.1 or 10%
+    #[arg(long, value_name = "P", value_parser = parse_chance)]
+    loss: Option<f64>,
+    /// The chance that a packet begins a burst of loss
+    #[arg(long, value_name = "P", value_parser = parse_chance)]
+    burst: Option<f64>,
+    /// The mean number of packets in a burst [default: 5]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    burst_length: Option<u32>,
+    /// The chance that a packet arrives twice
+    #[arg(long, value_name = "P", value_parser = parse_chance)]
+    duplicate: Option<f64>,
+    /// The chance that a packet is held back by 20 ms to 1 s
+    #[arg(long, value_name = "P", value_parser = parse_chance)]
+    reorder: Option<f64>,
+    /// The chance that one bit of a packet is flipped
+    #[arg(long, value_name = "P", value_parser = parse_chance)]
+    corrupt: Option<f64>,
+    /// Lose everything for this long, once in every --blackout-every
+    #[arg(long, value_name = "MS")]
+    blackout: Option<u32>,
+    /// How often there is a blackout [default: 5000]
+    #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u32).range(1..))]
+    blackout_every: Option<u32>,
+    /// Only for packets from this node. Players count from 0, and the server comes last
+    #[arg(long, value_name = "NODE")]
+    from: Option<usize>,
+    /// Only for packets to this node
+    #[arg(long, value_name = "NODE")]
+    to: Option<usize>,
+}
+
+pub fn parse_chance(text: &str) -> Result<f64, String> {
+    let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let chance = number.trim().parse::<f64>().ok().map(|number| number / whole);
+    chance
+        .filter(|chance| (0.0..=1.0).contains(chance))
+        .ok_or_else(|| "expected a chance from 0 to 1, such as 0.1 or 10%".to_owned())
+}
+
+impl NetworkArgs {
+    /// The flags that `--sweep` can vary.
+    pub const SETTINGS: [&str; 9] = [
+        "delay",
+        "jitter",
+        "loss",
+        "burst",
+        "burst-length",
+        "duplicate",
+        "reorder",
+        "corrupt",
+        "blackout",
+    ];
+
+    /// Overrides one of [`Self::SETTINGS`], and returns whether `name` is one.
+    pub fn set(&mut self, name: &str, value: f64) -> bool {
+        match name {
+            "delay" => self.delay = Some(value as u32),
+            "jitter" => self.jitter = Some(value as u32),
+            "loss" => self.loss = Some(value),
+            "burst" => self.burst = Some(value),
+            "burst-length" => self.burst_length = Some(value as u32),
+            "duplicate" => self.duplicate = Some(value),
+            "reorder" => self.reorder = Some(value),
+            "corrupt" => self.corrupt = Some(value),
+            "blackout" => self.blackout = Some(value as u32),
+            _ => return false,
+        }
+        true
+    }
+
+    /// `None` if no flag asks for anything.
+    pub fn weather(&self) -> Option<Weather> {
+        let base = self.profile.unwrap_or(Profile::Perfect).conditions();
+        let usual_burst =
+            if base.burst_length == 0 && self.burst.is_some() { 5 } else { base.burst_length };
+        let conditions = Conditions {
+            delay_ms: self.delay.unwrap_or(base.delay_ms),
+            jitter_ms: self.jitter.unwrap_or(base.jitter_ms),
+            loss: self.loss.unwrap_or(base.loss),
+            burst: self.burst.unwrap_or(base.burst),
+            burst_length: self.burst_length.unwrap_or(usual_burst),
+            duplicate: self.duplicate.unwrap_or(base.duplicate),
+            reorder: self.reorder.unwrap_or(base.reorder),
+            corrupt: self.corrupt.unwrap_or(0.0),
+            blackout_ms: self.blackout.unwrap_or(0),
+            blackout_every_ms: self.blackout.map_or(0, |_| self.blackout_every.unwrap_or(5000)),
+        };
+        (self.profile.is_some() || conditions != Conditions::default()).then_some(Weather {
+            conditions,
+            from: self.from,
+            to: self.to,
+        })
+    }
+}

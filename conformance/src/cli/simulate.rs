@@ -1,0 +1,145 @@
+//! `simulate`.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+
+use super::catalogue::AdapterArgs;
+use super::check::SubjectArgs;
+use super::network::{NetworkArgs, parse_chance};
+use super::{Verdict, parse_duration, print};
+use crate::error::Error;
+use crate::report::sweep::{Row, Sweep};
+use crate::roles::stack::simulate::{Scenario, measure};
+use crate::session::Session;
+use crate::stdio::reply::normalised;
+use crate::text::clip;
+
+const MAX_SWEEP: usize = 100;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Html,
+}
+
+#[derive(Args)]
+pub struct SimulateArgs {
+    /// How many players
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..=16))]
+    players: u8,
+    /// How long the match lasts in game time, such as 90 or 10m
+    #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = parse_duration)]
+    duration: Duration,
+    /// The seed of the network
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// A longer wait for a frame than this is a stall
+    #[arg(long, value_name = "MS", default_value_t = 100)]
+    stall: u64,
+    /// A setting of the stack. The reference has redundancy, repair_budget, retry_ms and window
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_setting)]
+    set: Vec<Setting>,
+    /// Run once for each value of a setting or a network flag, such as loss=0,5%,10%
+    #[arg(long, value_name = "NAME=A,B,...", value_parser = parse_setting)]
+    sweep: Option<Setting>,
+    /// The format of the result on stdout
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    quirk: AdapterArgs,
+    #[command(flatten)]
+    network: NetworkArgs,
+    #[command(flatten)]
+    subject: SubjectArgs,
+}
+
+#[derive(Clone)]
+struct Setting {
+    name: String,
+    values: Vec<f64>,
+}
+
+fn parse_setting(text: &str) -> Result<Setting, String> {
+    let (name, values) = text.split_once('=').ok_or("expected a name, `=` and a number")?;
+    let parse = |value: &str| match value.trim().parse::<f64>() {
+        Ok(number)
+            if number.is_finite() && (number >= 0.0 || !NetworkArgs::SETTINGS.contains(&name)) =>
+        {
+            Ok(number)
+        }
+        _ => parse_chance(value).map_err(|_| {
+            format!("`{}` is not a number that `{}` can be", clip(value, 40), clip(name, 40))
+        }),
+    };
+    let values = values.split(',').map(parse).collect::<Result<Vec<f64>, String>>()?;
+    if values.len() > MAX_SWEEP {
+        Err(format!("at most {MAX_SWEEP} values"))
+    } else {
+        Ok(Setting { name: name.to_owned(), values })
+    }
+}
+
+pub fn simulate(arguments: &SimulateArgs) -> Verdict {
+    if let Some(setting) = arguments.set.iter().find(|setting| setting.values.len() > 1) {
+        return Err(Error::Usage(format!(
+            "--set gives `{}` several values; use --sweep for that",
+            clip(&setting.name, 40)
+        )));
+    }
+    let subject = match (arguments.subject.adapter.is_empty(), arguments.quirk.is_given()) {
+        (false, true) => {
+            return Err(Error::Usage(
+                "--fault and --variant replace the reference, so they take no adapter".to_owned(),
+            ));
+        }
+        (true, true) => arguments.quirk.subject()?,
+        _ => arguments.subject.subject()?,
+    };
+    let mut session = Session::open(&subject, arguments.subject.settings())?;
+    if !session.hello.plays("stack") {
+        return Err(Error::Usage("the adapter lacks the role `stack`".to_owned()));
+    }
+    let swept = arguments.sweep.as_ref();
+    let mut rows = Vec::new();
+    for value in swept.map_or(vec![None], |sweep| sweep.values.iter().copied().map(Some).collect())
+    {
+        let (mut network, mut settings) = (arguments.network.clone(), BTreeMap::new());
+        let fixed = arguments.set.iter().map(|setting| (&setting.name, setting.values[0]));
+        for (name, value) in fixed.chain(swept.map(|sweep| &sweep.name).zip(value)) {
+            if !network.set(name, value) {
+                settings.extend(
+                    normalised(value.into())
+                        .as_number()
+                        .map(|number| (name.clone(), number.clone())),
+                );
+            }
+        }
+        let SimulateArgs { players, seed, duration, stall, .. } = *arguments;
+        let scenario = Scenario {
+            players: players.into(),
+            seed,
+            duration,
+            stall_ms: stall,
+            weather: network.weather().unwrap_or_default(),
+            settings,
+        };
+        rows.push(Row { value, measurement: measure(&mut session, &scenario)? });
+    }
+    let sweep = Sweep {
+        name: clip(&session.hello.name, 100),
+        seed: arguments.seed.to_string(),
+        players: arguments.players,
+        network: arguments.network.weather().unwrap_or_default().conditions,
+        setting: swept.map(|sweep| clip(&sweep.name, 40)),
+        rows,
+    };
+    print(&match arguments.format {
+        Format::Text => sweep.text(),
+        Format::Json => sweep.json(),
+        Format::Html => crate::report::html::sweep(&sweep),
+    })?;
+    Ok(true)
+}

@@ -1,0 +1,194 @@
+//! The judge of a stack: what must hold of every tick. `play` judges recovery.
+
+use std::collections::HashMap;
+
+use tickspec_spec::rules::*;
+
+use super::node::{Confirmed, NodeReply, NodeState, StackProfile};
+use super::schedule::node_name;
+use super::tokens::Tokens;
+use crate::verdict::{Judged, Tally, require};
+
+#[derive(Clone, Default)]
+pub struct Player {
+    pub seat: Option<i64>,
+    pub state: NodeState,
+    pub last_frame: Option<i64>,
+    /// When it last confirmed a frame.
+    pub advanced_at: u64,
+    /// For each player, one more than the latest epoch of its tokens that this one has confirmed.
+    pub freshness: Vec<u8>,
+    pub finished: bool,
+}
+
+pub struct StackJudge {
+    profile: StackProfile,
+    pub players: Vec<Player>,
+    /// The first account of each frame that some player has yet to confirm, and who gave it.
+    frames: HashMap<i64, (Vec<Vec<i64>>, usize)>,
+    /// A token for each seat that was confirmed before anyone had claimed the seat.
+    unclaimed: HashMap<i64, i64>,
+}
+
+/// Zeros and empty seats at the end say nothing.
+fn normalised(mut inputs: Vec<Vec<i64>>) -> Vec<Vec<i64>> {
+    inputs.iter_mut().for_each(|tokens| tokens.retain(|&token| token != 0));
+    while inputs.pop_if(|tokens| tokens.is_empty()).is_some() {}
+    inputs
+}
+
+impl StackJudge {
+    pub fn new(profile: StackProfile, players: usize) -> Self {
+        let player = Player { freshness: vec![0; players], ..Player::default() };
+        Self {
+            profile,
+            players: vec![player; players],
+            frames: HashMap::new(),
+            unclaimed: HashMap::new(),
+        }
+    }
+
+    fn name(&self, node: usize) -> String {
+        node_name(node, self.players.len())
+    }
+
+    /// Judges a tick in which no node disconnected, and takes the confirmed frames out of its replies.
+    pub fn judge(
+        &mut self,
+        replies: &mut [NodeReply],
+        tokens: &Tokens,
+        now: u64,
+        tally: &mut Tally,
+    ) -> Judged {
+        for (player, reply) in self.players.iter_mut().zip(&*replies) {
+            // Until a player plays, its seat may be a placeholder.
+            let is_settled = reply.state == NodeState::Playing || !reply.confirmed.is_empty();
+            player.seat = reply.seat.filter(|&seat| seat >= 0 && is_settled).or(player.seat);
+            (player.state, player.finished) = (reply.state, player.finished || reply.finished);
+        }
+        for (seat, token) in std::mem::take(&mut self.unclaimed) {
+            self.offered(seat, token, tokens, tally)?;
+        }
+        for (node, reply) in replies.iter_mut().enumerate() {
+            if let Some(limit) = self.profile.max_datagram {
+                for size in reply
+                    .send
+                    .iter()
+                    .filter(|packet| !packet.reliable)
+                    .map(|packet| packet.packet.len())
+                {
+                    require!(
+                        tally,
+                        STACK_LINK_DATAGRAM,
+                        size <= limit,
+                        "at most {limit} bytes",
+                        format!("{} sends a packet of {size} bytes", self.name(node))
+                    );
+                }
+            }
+            for confirmed in reply.confirmed.drain(..) {
+                self.confirmed(node, confirmed, tokens, now, tally)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn confirmed(
+        &mut self,
+        node: usize,
+        Confirmed { frame, inputs }: Confirmed,
+        tokens: &Tokens,
+        now: u64,
+        tally: &mut Tally,
+    ) -> Judged {
+        let inputs = normalised(inputs);
+        if let Some(last) = self.players.get(node).and_then(|player| player.last_frame) {
+            let actual = || format!("player {node} confirms frame {frame} after frame {last}");
+            require!(
+                tally,
+                STACK_FRAMES_CONSECUTIVE,
+                frame.checked_sub(last) == Some(1),
+                format!("frame {}", last.saturating_add(1)),
+                actual()
+            );
+        }
+        if let Some((first, witness)) = self.frames.get(&frame) {
+            let actual = || {
+                format!(
+                    "{} confirms frame {frame} as {inputs:?}, but {} as {first:?}",
+                    self.name(node),
+                    self.name(*witness)
+                )
+            };
+            require!(
+                tally,
+                STACK_FRAMES_AGREE,
+                inputs == *first,
+                "the same inputs everywhere",
+                actual()
+            );
+        }
+        for (seat, token) in
+            (0..).zip(&inputs).flat_map(|(seat, list)| list.iter().map(move |&token| (seat, token)))
+        {
+            self.offered(seat, token, tokens, tally)?;
+            for owner in (0..self.players.len()).filter(|_| node < tokens.players()) {
+                if let Some(offer) = tokens
+                    .offered_to(owner, token)
+                    .filter(|_| self.players[owner].seat.is_none_or(|own| own == seat))
+                {
+                    let freshness = &mut self.players[node].freshness[owner];
+                    *freshness = (*freshness).max(offer.epoch + 1);
+                }
+            }
+        }
+        if let Some(player) = self.players.get_mut(node) {
+            (player.last_frame, player.advanced_at) = (Some(frame), now);
+        }
+        self.frames.entry(frame).or_insert((inputs, node));
+        // A server that reports frames may be a little behind the players.
+        let settled = self.players.iter().map(|player| player.last_frame).min().flatten();
+        settled.inspect(|frame| drop(self.frames.remove(&frame.saturating_sub(1024))));
+        Ok(())
+    }
+
+    fn offered(&mut self, seat: i64, token: i64, tokens: &Tokens, tally: &mut Tally) -> Judged {
+        let was_offered = |player: &usize| tokens.offered_to(*player, token).is_some();
+        let with_seat = |seat: Option<i64>| {
+            (0..self.players.len())
+                .filter(|&player| self.players[player].seat == seat)
+                .collect::<Vec<_>>()
+        };
+        let is_plain = (0..self.players.len())
+            .filter(|&player| self.players[player].seat == Some(seat))
+            .map(|player| was_offered(&player))
+            .eq([true]);
+        if is_plain {
+            tally.exercise(STACK_INPUT_OFFERED);
+            return Ok(());
+        }
+        let holders = with_seat(Some(seat));
+        let holds = if holders.is_empty() {
+            with_seat(None).iter().any(was_offered)
+        } else {
+            holders.iter().all(was_offered)
+        };
+        let expected = || match holders.iter().find(|holder| !was_offered(holder)) {
+            Some(holder) => format!(
+                "seat {seat} holds only tokens that were offered to player {holder}, which says that it has that seat"
+            ),
+            None => format!("seat {seat} is empty, since no player says that it has that seat"),
+        };
+        let actual = || {
+            let owner = (0..self.players.len())
+                .find(was_offered)
+                .map_or("no one".to_owned(), |owner| self.name(owner));
+            format!("seat {seat} is confirmed with the token {token}, which was offered to {owner}")
+        };
+        require!(tally, STACK_INPUT_OFFERED, holds, expected(), actual());
+        if holders.is_empty() {
+            self.unclaimed.insert(seat, token);
+        }
+        Ok(())
+    }
+}

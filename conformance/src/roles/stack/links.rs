@@ -1,0 +1,217 @@
+//! The network of one match: a schedule of faults, held within what the spec promises a stack.
+
+use super::node::{Incoming, Packet, StackProfile};
+use super::schedule::{Span, Step};
+use crate::network::{Fate, Link, MAX_LATENESS_MS, Transit};
+
+/// The longest steady delay that leaves a stack's timeout room for faults as well.
+pub fn max_latency(profile: &StackProfile) -> u32 {
+    profile.timeout_ms.map_or(MAX_LATENESS_MS, |timeout| timeout / 8)
+}
+
+#[derive(Clone, Default)]
+struct State {
+    /// When it first carried a packet, or last delivered one.
+    heard: Option<u64>,
+    /// When the last reliable packet arrives.
+    reliable_until: u64,
+    /// A random source for each `weather` step, by the step's index.
+    weather: Vec<Option<Link>>,
+    /// While recording: the faults of its last tick with traffic, by index into `explicit`.
+    open_runs: Vec<usize>,
+}
+
+pub struct Links {
+    profile: StackProfile,
+    nodes: usize,
+    latency_ms: u32,
+    pub schedule: Vec<Step>,
+    /// Whether faults are held back so that they never cause a timeout.
+    pub is_merciful: bool,
+    states: Vec<State>,
+    transit: Transit<(usize, usize)>,
+    /// When a fault last lost a packet, or made one arrive late.
+    pub last_trouble: Option<u64>,
+    /// The longest silence that has ended on any link.
+    longest_silence: u64,
+    /// While recording: the faults that really happened, with nothing left to chance.
+    pub explicit: Option<Vec<Step>>,
+}
+
+impl Links {
+    pub fn new(profile: StackProfile, nodes: usize, latency_ms: u32, schedule: Vec<Step>) -> Self {
+        let states =
+            vec![State { weather: vec![None; schedule.len()], ..State::default() }; nodes * nodes];
+        Self {
+            profile,
+            nodes,
+            latency_ms,
+            schedule,
+            is_merciful: true,
+            states,
+            transit: Transit::new(),
+            last_trouble: None,
+            longest_silence: 0,
+            explicit: None,
+        }
+    }
+
+    /// Hands each packet that has arrived to `inbox`, with the node that it is for.
+    pub fn deliver(&mut self, now: u64, mut inbox: impl FnMut(usize, Incoming)) {
+        while let Some(((from, to), packet)) = self.transit.receive(now) {
+            let heard = self.states[from * self.nodes + to].heard.replace(now);
+            self.longest_silence = self.longest_silence.max(now - heard.unwrap_or(now));
+            inbox(to, Incoming { from, packet });
+        }
+    }
+
+    /// When the last packet that is on its way arrives.
+    pub fn last_arrival(&self) -> u64 {
+        self.transit.last_arrival().unwrap_or(0)
+    }
+
+    /// The longest time that a link in use has gone without delivering anything.
+    pub fn longest_silence(&self, now: u64) -> u64 {
+        // A node may also time out on a peer that it writes to and has never heard from.
+        let silence = |from: usize, to: usize| match (
+            self.states[from * self.nodes + to].heard,
+            self.states[to * self.nodes + from].heard,
+        ) {
+            (Some(heard), _) => now - heard,
+            (None, Some(_)) => now,
+            (None, None) => 0,
+        };
+        (0..self.nodes)
+            .flat_map(|from| (0..self.nodes).map(move |to| (from, to)))
+            .map(|(from, to)| silence(from, to))
+            .fold(self.longest_silence, u64::max)
+    }
+
+    /// Sends what a node sent in one step. `tick` is on the schedule's clock, once that has started.
+    pub fn send(
+        &mut self,
+        from: usize,
+        packets: Vec<Packet>,
+        now: u64,
+        tick: Option<u32>,
+        mut watch: impl FnMut(&Packet, Fate),
+    ) {
+        let mut fates: Vec<(usize, Fate)> = Vec::new();
+        for packet in
+            packets.into_iter().filter(|packet| packet.to < self.nodes).collect::<Vec<_>>()
+        {
+            let nth = fates.iter().filter(|&&(to, _)| to == packet.to).count() as u32;
+            let wanted = tick
+                .map_or(Fate::default(), |tick| self.scheduled(from, packet.to, tick, nth, now));
+            let fate = self.tempered(wanted, from, &packet, now);
+            // A reliable packet that is dropped is only late, and must be dropped again to be as late.
+            fates.push((packet.to, if packet.reliable && wanted.lost { wanted } else { fate }));
+            watch(&packet, fate);
+
+            let state = &mut self.states[from * self.nodes + packet.to];
+            let mut arrival = now + u64::from(self.latency_ms + fate.delay_ms);
+            if fate.lost || fate.delay_ms > 0 {
+                self.last_trouble =
+                    self.last_trouble.max(Some(if fate.lost { now } else { arrival }));
+            }
+            if packet.reliable {
+                arrival = arrival.max(state.reliable_until);
+                state.reliable_until = arrival;
+            }
+            self.transit.send(
+                now,
+                Fate { delay_ms: (arrival - now) as u32, ..fate },
+                (from, packet.to),
+                packet.packet,
+            );
+        }
+        if let Some(tick) = tick.filter(|_| self.explicit.is_some()) {
+            (0..self.nodes).for_each(|to| self.record(from, to, tick, &fates));
+        }
+    }
+
+    fn scheduled(&mut self, from: usize, to: usize, tick: u32, nth: u32, now: u64) -> Fate {
+        let sources = &mut self.states[from * self.nodes + to].weather;
+        let mut fate = Fate::default();
+        for (step, source) in
+            self.schedule.iter().zip(sources).filter(|(step, _)| {
+                step.span().is_some_and(|span| span.covers(from, to, tick, nth))
+            })
+        {
+            fate = fate.and(match step {
+                Step::Drop(_) => Fate { lost: true, ..Fate::default() },
+                Step::Delay(span) => Fate { delay_ms: span.ms.unwrap_or(0), ..Fate::default() },
+                Step::Duplicate(span) => {
+                    Fate { copy_after_ms: span.ms.or(Some(0)), ..Fate::default() }
+                }
+                Step::Corrupt(_) => Fate { corrupt: true, ..Fate::default() },
+                Step::Weather { network, seed, .. } => {
+                    source.get_or_insert_with(|| Link::new(*seed, from, to)).fate(network, now)
+                }
+                Step::Play { .. } | Step::End { .. } => Fate::default(),
+            });
+        }
+        fate
+    }
+
+    /// Holds a fate to "The network" in the stack chapter.
+    fn tempered(&mut self, mut fate: Fate, from: usize, packet: &Packet, now: u64) -> Fate {
+        let heard = *self.states[from * self.nodes + packet.to].heard.get_or_insert(now);
+        let timeout = self.profile.timeout_ms.filter(|_| self.is_merciful);
+        if packet.reliable {
+            // What a retransmission costs.
+            fate = Fate {
+                delay_ms: fate.delay_ms + if fate.lost { 200 } else { 0 },
+                ..Fate::default()
+            };
+        }
+        if timeout.is_some_and(|timeout| {
+            now + u64::from(self.profile.tick_ms + self.latency_ms) - heard
+                >= u64::from(timeout / 2)
+        }) {
+            fate.lost = false;
+        }
+        if self.is_merciful {
+            let latest = timeout
+                .map_or(MAX_LATENESS_MS, |timeout| MAX_LATENESS_MS.min(timeout / 4))
+                .saturating_sub(self.latency_ms + self.profile.tick_ms);
+            fate.delay_ms = fate.delay_ms.min(latest);
+            fate.copy_after_ms = fate.copy_after_ms.map(|after| after.min(latest - fate.delay_ms));
+        }
+        fate
+    }
+
+    /// Adds a link's tick to `explicit`, lengthening a fault that its last packets had too.
+    fn record(&mut self, from: usize, to: usize, tick: u32, fates: &[(usize, Fate)]) {
+        let fates: Vec<Fate> =
+            fates.iter().filter(|&&(node, _)| node == to).map(|&(_, fate)| fate).collect();
+        let (Some(explicit), Some(&first)) = (&mut self.explicit, fates.first()) else { return };
+        let span =
+            Span { from: Some(from), to: Some(to), first: tick, ticks: 1, ..Span::default() };
+        let steps: Vec<Step> = match fates.iter().all(|&fate| fate == first) {
+            true => Step::spelling(first, span).collect(),
+            false => (0..)
+                .zip(fates)
+                .flat_map(|(nth, fate)| Step::spelling(fate, Span { nth: Some(nth), ..span }))
+                .collect(),
+        };
+        let timeless = |step: &Step| {
+            (std::mem::discriminant(step), step.span().map(|span| (span.nth, span.ms)))
+        };
+        let open_runs = std::mem::take(&mut self.states[from * self.nodes + to].open_runs);
+        for step in steps {
+            let index = open_runs
+                .iter()
+                .copied()
+                .find(|&index| timeless(&explicit[index]) == timeless(&step))
+                .unwrap_or_else(|| {
+                    explicit.push(step);
+                    explicit.len() - 1
+                });
+            if let Some(span) = explicit[index].span_mut() {
+                span.ticks = tick + 1 - span.first;
+            }
+            self.states[from * self.nodes + to].open_runs.push(index);
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! The faults that a case puts on the network, and how they are told.
+
+use serde::{Deserialize, Serialize};
+use tickspec_proto::json::wide;
+
+use crate::network::{Conditions, Fate, MAX_LATENESS_MS};
+
+/// No fault reaches past this tick.
+const MAX_TICK: u64 = 1_000_000;
+
+/// Some of the packets on some of the links.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Span {
+    /// Every node, if absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<usize>,
+    /// The packets sent in `ticks` ticks, starting with tick `first`.
+    pub first: u32,
+    pub ticks: u32,
+    /// Only this one of the packets that a link carries in a tick, from 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nth: Option<u32>,
+    /// How late a packet, or its copy, is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ms: Option<u32>,
+}
+
+impl Span {
+    pub fn end(&self) -> u32 {
+        self.first + self.ticks
+    }
+
+    pub fn covers(&self, from: usize, to: usize, tick: u32, nth: u32) -> bool {
+        (self.first..self.end()).contains(&tick)
+            && self.from.is_none_or(|node| node == from)
+            && self.to.is_none_or(|node| node == to)
+            && self.nth.is_none_or(|only| only == nth)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    Drop(Span),
+    Delay(Span),
+    Duplicate(Span),
+    Corrupt(Span),
+    /// Random faults.
+    Weather {
+        on: Span,
+        network: Conditions,
+        #[serde(default, with = "wide")]
+        seed: u64,
+    },
+    /// No fault: the match only goes on for this long.
+    Play {
+        ticks: u32,
+    },
+    /// Tells the server to end the match.
+    End {
+        tick: u32,
+    },
+}
+
+impl Step {
+    pub fn span(&self) -> Option<&Span> {
+        match self {
+            Self::Drop(span)
+            | Self::Delay(span)
+            | Self::Duplicate(span)
+            | Self::Corrupt(span)
+            | Self::Weather { on: span, .. } => Some(span),
+            Self::Play { .. } | Self::End { .. } => None,
+        }
+    }
+
+    pub fn span_mut(&mut self) -> Option<&mut Span> {
+        match self {
+            Self::Drop(span)
+            | Self::Delay(span)
+            | Self::Duplicate(span)
+            | Self::Corrupt(span)
+            | Self::Weather { on: span, .. } => Some(span),
+            Self::Play { .. } | Self::End { .. } => None,
+        }
+    }
+
+    /// The first tick on which it has no more to do.
+    pub fn end(&self) -> u32 {
+        match *self {
+            Self::Play { ticks: tick } | Self::End { tick } => tick,
+            _ => self.span().map_or(0, Span::end),
+        }
+    }
+
+    pub fn validate(&self, players: usize) -> Result<(), String> {
+        let span = self.span().copied().unwrap_or_default();
+        if u64::from(span.first) + u64::from(span.ticks) > MAX_TICK
+            || u64::from(self.end()) > MAX_TICK
+        {
+            return Err("a match has at most 1,000,000 ticks of faults".to_owned());
+        }
+        if let Some(node) = span.from.max(span.to).filter(|&node| node > players) {
+            return Err(format!(
+                "there is no node {node}: the players are below {players}, and the server is {players}"
+            ));
+        }
+        match (self, span.ms) {
+            (_, _) if self.span().is_some() && span.ticks == 0 => {
+                Err("`ticks` must be 1 or more".to_owned())
+            }
+            (Self::Delay(_), None) => Err("a delay needs `ms`".to_owned()),
+            (Self::Delay(_) | Self::Duplicate(_), Some(ms)) if ms > MAX_LATENESS_MS => {
+                Err("`ms` is at most 1000".to_owned())
+            }
+            (Self::Delay(_) | Self::Duplicate(_), _) => Ok(()),
+            (_, Some(_)) => Err("only `delay` and `duplicate` take `ms`".to_owned()),
+            (Self::Weather { network, .. }, _) => network.validate(),
+            _ => Ok(()),
+        }
+    }
+
+    /// With fewer players, the server's number falls too.
+    pub fn fit(&mut self, players: usize) {
+        if let Some(span) = self.span_mut() {
+            (span.from, span.to) =
+                (span.from.map(|node| node.min(players)), span.to.map(|node| node.min(players)));
+        }
+    }
+
+    /// The same fault without the first half of its ticks, or without the first one.
+    pub fn with_later_start(&self) -> Vec<Step> {
+        let cut = |ticks: u32| {
+            let mut step = self.clone();
+            let span = step.span_mut().filter(|span| span.ticks > 1)?;
+            (span.first, span.ticks) = (span.first + ticks, span.ticks - ticks);
+            Some(step)
+        };
+        let half = self.span().map_or(0, |span| span.ticks / 2);
+        [half, half / 4 + 1, 1].into_iter().filter_map(cut).collect()
+    }
+
+    /// The steps that give one packet this fate.
+    pub fn spelling(fate: Fate, span: Span) -> impl Iterator<Item = Step> {
+        let steps = [
+            fate.lost.then_some(Self::Drop(span)),
+            (!fate.lost && fate.delay_ms > 0)
+                .then_some(Self::Delay(Span { ms: Some(fate.delay_ms), ..span })),
+            (!fate.lost && fate.copy_after_ms.is_some())
+                .then_some(Self::Duplicate(Span { ms: fate.copy_after_ms, ..span })),
+            (!fate.lost && fate.corrupt).then_some(Self::Corrupt(span)),
+        ];
+        steps.into_iter().flatten()
+    }
+
+    /// Such as "drop the server's packets to player 1 at ticks 3 to 5".
+    pub fn tell(&self, players: usize) -> String {
+        let span = self.span().copied().unwrap_or_default();
+        let noun = span.nth.map_or("packets".to_owned(), |nth| format!("packet {}", nth + 1));
+        let whose = span.from.map_or(format!("everyone's {noun}"), |from| {
+            format!("{}'s {noun}", node_name(from, players))
+        });
+        let to = span.to.map(|to| format!(" to {}", node_name(to, players))).unwrap_or_default();
+        let when = if span.ticks == 1 {
+            format!("tick {}", span.first)
+        } else {
+            format!("ticks {} to {}", span.first, span.end().saturating_sub(1))
+        };
+        let (which, ms) = (format!("{whose}{to} at {when}"), span.ms.unwrap_or(0));
+        match self {
+            Self::Drop(_) => format!("drop {which}"),
+            Self::Delay(_) => format!("delay {which} by {ms} ms"),
+            Self::Duplicate(_) => format!("repeat {which} after {ms} ms"),
+            Self::Corrupt(_) => format!("corrupt {which}"),
+            Self::Weather { network, .. } => {
+                format!("put {which} through {}", crate::text::flow(network))
+            }
+            Self::Play { ticks } => format!("play for {ticks} ticks"),
+            Self::End { tick } => format!("end the match at tick {tick}"),
+        }
+    }
+}
+
+pub fn node_name(node: usize, players: usize) -> String {
+    if node == players { "the server".to_owned() } else { format!("player {node}") }
+}

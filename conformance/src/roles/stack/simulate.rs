@@ -1,0 +1,177 @@
+//! Measures what a network does to a stack's players.
+
+use std::collections::{BTreeMap, HashSet};
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::StackConfig;
+use super::node::{NodeReply, StackProfile};
+use super::play::{Halt, Match};
+use super::schedule::{Span, Step};
+use super::tokens::Tokens;
+use crate::error::Error;
+use crate::network::Weather;
+use crate::session::Session;
+
+pub struct Scenario {
+    pub players: usize,
+    pub seed: u64,
+    pub duration: Duration,
+    /// A longer wait for a frame than this is a stall.
+    pub stall_ms: u64,
+    pub weather: Weather,
+    pub settings: BTreeMap<String, serde_json::Number>,
+}
+
+/// Rates are for one player, averaged over all.
+#[derive(Debug, Default, Serialize)]
+pub struct Measurement {
+    pub stalls_per_minute: f64,
+    pub stall_mean_ms: f64,
+    pub stall_max_ms: u64,
+    /// The share of the time spent in stalls.
+    pub stalled: f64,
+    /// From a token's offer until its own player confirms it.
+    pub latency_p50_ms: Option<u64>,
+    pub latency_p99_ms: Option<u64>,
+    pub up_bytes_per_second: f64,
+    pub down_bytes_per_second: f64,
+    /// The share of frames that had to be asked for, if the stack counts them.
+    pub missed: Option<f64>,
+    /// How many players had been waiting for 5 s or more at the end.
+    pub frozen: usize,
+    /// Why the match stopped early.
+    pub stopped: Option<String>,
+    /// How much of the match was played.
+    pub seconds: f64,
+}
+
+#[derive(Default)]
+struct Meter {
+    stall_ms: u64,
+    /// For each player: when it last confirmed a frame, and the offers that have been timed.
+    advanced_at: Vec<u64>,
+    timed: Vec<HashSet<(i64, u64)>>,
+    stalls: Vec<u64>,
+    latencies: Vec<u64>,
+    up: usize,
+    down: usize,
+    frames: usize,
+    missed: Option<u64>,
+}
+
+impl Meter {
+    fn watch(&mut self, replies: &[NodeReply], tokens: &Tokens, now: u64) {
+        let players = self.advanced_at.len();
+        for (node, reply) in replies.iter().enumerate() {
+            for packet in &reply.send {
+                self.up += if node < players { packet.packet.len() } else { 0 };
+                self.down += if packet.to < players { packet.packet.len() } else { 0 };
+            }
+        }
+        for (player, reply) in replies.iter().enumerate().take(players) {
+            self.missed = reply
+                .missed
+                .map(|missed| self.missed.unwrap_or(0) + u64::from(missed))
+                .or(self.missed);
+            self.frames += reply.confirmed.len();
+            if !reply.confirmed.is_empty() {
+                self.end_wait(player, now);
+            }
+            let seat = reply.seat.and_then(|seat| usize::try_from(seat).ok()).unwrap_or(player);
+            for &token in
+                reply.confirmed.iter().filter_map(|confirmed| confirmed.inputs.get(seat)).flatten()
+            {
+                // A held input is confirmed many times, and felt at the first.
+                let offer = tokens
+                    .offered_to(player, token)
+                    .filter(|offer| self.timed[player].insert((token, offer.at)));
+                self.latencies.extend(offer.map(|offer| now - offer.at));
+            }
+        }
+    }
+
+    fn end_wait(&mut self, player: usize, now: u64) {
+        let wait = now - std::mem::replace(&mut self.advanced_at[player], now);
+        self.stalls.extend((wait > self.stall_ms).then_some(wait));
+    }
+}
+
+/// Plays one match. Measuring begins after a clean start.
+pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Measurement, Error> {
+    StackProfile::validate(&session.hello)
+        .map_err(|problem| Error::Adapter(format!("the adapter cannot play `stack`: {problem}")))?;
+    let Scenario { players, seed, weather: Weather { conditions, from, to }, .. } = *scenario;
+    let profile = StackProfile::of(&session.hello);
+    if players > profile.max_players {
+        return Err(Error::Usage(format!(
+            "the stack takes at most {} players",
+            profile.max_players
+        )));
+    }
+    let ticks = (scenario.duration.as_millis() / u128::from(profile.tick_ms))
+        .clamp(1, u32::MAX.into()) as u32;
+    let step = Step::Weather {
+        on: Span { from, to, ticks, ..Span::default() },
+        network: conditions,
+        seed,
+    };
+    step.validate(players).map_err(Error::Usage)?;
+
+    let mut game = Match::new(
+        session,
+        StackConfig { players, seed, latency_ms: 0, clean_start: true },
+        vec![step],
+    );
+    game.links.is_merciful = false;
+    if let Err(halt) = game.begin(scenario.settings.clone()) {
+        return Err(Error::Usage(format!("the match did not start: {}", why(halt)?)));
+    }
+    let started = game.now();
+    let mut meter = Meter {
+        stall_ms: scenario.stall_ms,
+        advanced_at: vec![started; players],
+        timed: vec![HashSet::new(); players],
+        ..Meter::default()
+    };
+    let halt = (0..ticks)
+        .try_for_each(|_| game.tick(&mut |replies, tokens, now| meter.watch(replies, tokens, now)))
+        .err();
+    let now = game.now();
+    game.finish();
+
+    let frozen = meter.advanced_at.iter().filter(|&&at| now - at >= 5000).count();
+    (0..players).for_each(|player| meter.end_wait(player, now));
+    meter.latencies.sort_unstable();
+    let percentile =
+        |percent: usize| meter.latencies.get(meter.latencies.len() * percent / 100).copied();
+    let (seconds, stalled_ms) =
+        ((now - started).max(1) as f64 / 1000.0, meter.stalls.iter().sum::<u64>() as f64);
+    let player_seconds = seconds * players as f64;
+    Ok(Measurement {
+        stalls_per_minute: meter.stalls.len() as f64 * 60.0 / player_seconds,
+        stall_mean_ms: stalled_ms / meter.stalls.len().max(1) as f64,
+        stall_max_ms: meter.stalls.iter().copied().max().unwrap_or(0),
+        stalled: stalled_ms / 1000.0 / player_seconds,
+        latency_p50_ms: percentile(50),
+        latency_p99_ms: percentile(99),
+        up_bytes_per_second: meter.up as f64 / player_seconds,
+        down_bytes_per_second: meter.down as f64 / player_seconds,
+        missed: meter
+            .missed
+            .filter(|_| frozen == 0)
+            .map(|missed| missed as f64 / meter.frames.max(1) as f64),
+        frozen,
+        stopped: halt.map(why).transpose()?,
+        seconds,
+    })
+}
+
+fn why(halt: Halt) -> Result<String, Error> {
+    match halt {
+        Halt::Broken(violation, _) => Ok(format!("{} ({})", violation.actual, violation.rule)),
+        Halt::Excused => Ok("a node timed out".to_owned()),
+        Halt::Fatal(error) => Err(error),
+    }
+}
