@@ -38,7 +38,14 @@ fn main() {
             count += 1;
         }
     }
+    let text = |name: &&str| {
+        format!(
+            "(\"{name}.md\", include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/{name}.md\"))),"
+        )
+    };
+    let chapters: String = ["README"].iter().chain(CHAPTERS).map(text).collect();
     let out = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
+    fs::write(Path::new(&out).join("chapters.rs"), format!("[{chapters}]")).unwrap();
     fs::write(Path::new(&out).join("constants.rs"), constants).unwrap();
     fs::write(Path::new(&out).join("table.rs"), format!("[{table}]")).unwrap();
 }

@@ -13,20 +13,23 @@
 //! control of the run.
 
 mod case;
-#[doc(hidden)]
-pub mod cli;
+mod cli;
 mod dice;
 mod error;
 mod file;
 mod fuzz;
 mod hello;
+#[doc(hidden)]
+pub mod internals;
 mod network;
 mod panics;
+mod probe;
 mod quirk;
 mod report;
 mod role;
 mod roles;
 mod runner;
+mod serve;
 mod session;
 mod stdio;
 mod stepwise;

@@ -1,5 +1,5 @@
 //! The `tickspec` command.
 
 fn main() -> std::process::ExitCode {
-    tickspec::cli::main()
+    tickspec::internals::main()
 }

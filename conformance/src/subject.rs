@@ -49,8 +49,7 @@ impl Subject {
     }
 
     /// The reference with one role replaced by the known fault or legal variant of this name.
-    #[doc(hidden)]
-    pub fn quirky(name: &str) -> Option<Self> {
+    pub(crate) fn quirky(name: &str) -> Option<Self> {
         ROLES.iter().find_map(|role| {
             let (index, quirk) =
                 role.quirks().iter().enumerate().find(|(_, quirk)| quirk.name == name)?;

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use serde_json::Value;
-use tickspec::{Check, Subject};
+use tickspec::Check;
 use tickspec_spec::{Level, Rule};
 
 struct Quirk {
@@ -27,7 +27,11 @@ fn catalogue(flags: &[&str]) -> Vec<Quirk> {
 }
 
 fn check(quirk: &Quirk, seed: u64) -> tickspec::Report {
-    Check::new(Subject::quirky(&quirk.name).unwrap()).role(&quirk.role).seed(seed).run().unwrap()
+    Check::new(tickspec::internals::quirky(&quirk.name).unwrap())
+        .role(&quirk.role)
+        .seed(seed)
+        .run()
+        .unwrap()
 }
 
 fn assert_faults_are_caught(seeds: std::ops::RangeInclusive<u64>) {
@@ -95,9 +99,12 @@ fn twenty_seeds() {
 fn every_must_has_a_fault() {
     let faults = catalogue(&[]);
     assert!(faults.len() >= 60);
-    // A breach of the protocol itself is no netcode bug; tests/adapters.rs has one of each kind.
-    let musts =
-        Rule::all().filter(|rule| rule.level() == Level::Must && rule.id() != "stdio.reply.line");
+    // A breach of the protocol is no netcode bug, and tests/adapters.rs has one of each kind. Admission is no role.
+    let musts = Rule::all().filter(|rule| {
+        rule.level() == Level::Must
+            && rule.id() != "stdio.reply.line"
+            && rule.chapter() != "admission"
+    });
     let without: Vec<Rule> =
         musts.filter(|rule| faults.iter().all(|fault| fault.rule != rule.id())).collect();
     assert_eq!(without, []);

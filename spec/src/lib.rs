@@ -15,6 +15,9 @@ pub mod rules {
     include!(concat!(env!("OUT_DIR"), "/constants.rs"));
 }
 
+/// The Markdown files, as name and text, in reading order.
+pub const CHAPTERS: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/chapters.rs"));
+
 /// How strongly a rule binds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -5,15 +5,17 @@ use std::io::{self, ErrorKind};
 use clap::Args;
 use tickspec_spec::Rule;
 
+use super::check::SelectArgs;
 use super::{Verdict, print};
 use crate::error::Error;
 use crate::file::find_rule;
 use crate::quirk::Quirk;
 use crate::report::text::rule_text;
-use crate::roles::ROLES;
+use crate::roles::{self, ROLES};
+use crate::runner::Engine;
 use crate::stdio;
 use crate::subject::Subject;
-use crate::text::unknown;
+use crate::text::{printable, unknown};
 
 /// The rule with this id, or all that start with it, such as `room.tail`.
 pub fn find_rules(pattern: &str) -> Result<Vec<Rule>, String> {
@@ -39,6 +41,65 @@ pub fn explain(pattern: &str) -> Verdict {
     let texts: Vec<String> =
         find_rules(pattern).map_err(Error::Usage)?.into_iter().map(explain).collect();
     print(&texts.join("\n")).map(|()| true)
+}
+
+#[derive(Args)]
+pub struct ListArgs {
+    /// List the rules instead
+    #[arg(long)]
+    rules: bool,
+    #[command(flatten)]
+    select: SelectArgs,
+}
+
+pub fn list(arguments: ListArgs) -> Verdict {
+    let options = arguments.select.options()?;
+    let named = options
+        .roles
+        .iter()
+        .map(|name| roles::find(name).map_err(Error::Usage))
+        .collect::<Result<Vec<_>, _>>()?;
+    let mut lines = String::new();
+    if arguments.rules {
+        let is_listed = |rule: &Rule| {
+            options.selects_rules(&[*rule])
+                && (named.is_empty() || named.iter().any(|role| role.owns(*rule)))
+        };
+        lines.extend(
+            Rule::all()
+                .filter(is_listed)
+                .map(|rule| format!("{:<36} {}\n", rule.id(), rule.level())),
+        );
+    }
+    for role in if named.is_empty() { ROLES } else { &named }.iter().filter(|_| !arguments.rules) {
+        let vectors = role.vectors()?.into_iter().filter(|vector| {
+            options.runs(Engine::Vectors)
+                && options.selects(&vector.id)
+                && options.selects_rules(&vector.rules)
+        });
+        lines.extend(
+            vectors.map(|vector| format!("{:<52} {}\n", vector.id, printable(&vector.purpose))),
+        );
+        let is_concerned =
+            options.rules.is_empty() || options.rules.iter().any(|&rule| role.owns(rule));
+        for engine in role
+            .engines()
+            .into_iter()
+            .filter(|&engine| engine != Engine::Vectors && options.runs(engine) && is_concerned)
+        {
+            let group = format!("{}/{}", role.name(), engine.name());
+            if options.selects(&format!("{group}/0")) {
+                lines += &format!(
+                    "{group:<52} Generated from the seed: {group}/0, {group}/1 and so on.\n"
+                );
+            }
+        }
+    }
+    if lines.is_empty() {
+        Err(Error::Usage("nothing is selected".to_owned()))
+    } else {
+        print(&lines).map(|()| true)
+    }
 }
 
 fn quirks(variants: bool) -> impl Iterator<Item = (&'static str, &'static Quirk)> {

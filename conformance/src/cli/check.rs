@@ -92,7 +92,7 @@ impl SubjectArgs {
     }
 
     /// The words that give the same subject to another command.
-    fn words(&self) -> Vec<String> {
+    pub fn words(&self) -> Vec<String> {
         let mut words = Vec::new();
         if let Some(timeout) = self.timeout {
             words.extend(["--timeout".to_owned(), timeout.as_secs_f64().to_string()]);
@@ -179,15 +179,17 @@ impl RunArgs {
             .as_deref()
             .map(|path| known::read(&Document::open(path)?))
             .transpose()?;
-        let program = std::env::args_os()
-            .next()
-            .map_or("tickspec".into(), |word| word.to_string_lossy().into_owned());
+
         let strict = self.strict.then(|| "--strict".to_owned());
         let options = Options {
             require: self.require,
             known: known.unwrap_or_default(),
             settings: Settings { strict: self.strict, ..self.subject.settings() },
-            replay_words: [program].into_iter().chain(strict).chain(self.subject.words()).collect(),
+            replay_words: [super::program_name()]
+                .into_iter()
+                .chain(strict)
+                .chain(self.subject.words())
+                .collect(),
             progress: true,
             ..options
         };

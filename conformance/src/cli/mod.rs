@@ -2,17 +2,25 @@
 
 mod catalogue;
 mod check;
+mod decode;
+mod doctor;
+mod export;
 mod network;
 mod simulate;
+mod starter;
+mod udp;
 
+use std::fmt::Display;
 use std::io::{ErrorKind, Write};
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Error;
 use crate::stdio;
+use crate::text::printable;
 
 /// Checks game netcode, in any language, against an executable specification.
 #[derive(Parser)]
@@ -26,7 +34,7 @@ const EXIT_CODES: &str = "Exit codes:
   0  everything that ran conforms
   1  a rule is broken
   2  bad usage or a bad file, or nothing was selected
-  3  the adapter did not start, or broke the stdio protocol";
+  3  the adapter did not start or broke the stdio protocol, or a probe got no verdict";
 
 #[derive(Subcommand)]
 enum Command {
@@ -49,6 +57,25 @@ enum Command {
     },
     /// Act as an adapter: the reference, a known fault or a legal variant
     Adapter(catalogue::AdapterArgs),
+    /// List the cases, with their purposes
+    List(catalogue::ListArgs),
+    /// Write a starter adapter that runs at once
+    New(starter::NewArgs),
+    /// Try an adapter's handshake and a few steps of each role, and explain what is wrong
+    Doctor(check::SubjectArgs),
+    /// Write the .proto files, the vectors and a JSON Schema of the stdio protocol
+    Export {
+        /// The folder to write to
+        dir: std::path::PathBuf,
+    },
+    /// Run the reference room, or the authority, on UDP
+    Serve(Box<udp::ServeArgs>),
+    /// Check a running room from outside, with no adapter
+    Probe(udp::ProbeArgs),
+    /// Print a datagram field by field
+    Decode(decode::DecodeArgs),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Whether the command found everything in order.
@@ -63,6 +90,18 @@ pub fn main() -> ExitCode {
         Command::Explain { rule } => catalogue::explain(&rule),
         Command::Faults { variants } => catalogue::faults(variants),
         Command::Adapter(arguments) => catalogue::adapter(&arguments),
+        Command::List(arguments) => catalogue::list(arguments),
+        Command::New(arguments) => starter::new(&arguments),
+        Command::Doctor(arguments) => doctor::doctor(&arguments),
+        Command::Export { dir } => export::export(&dir),
+        Command::Serve(arguments) => udp::serve(&arguments),
+        Command::Probe(arguments) => udp::probe(&arguments),
+        Command::Decode(arguments) => decode::decode(&arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "tickspec", &mut script);
+            print(&String::from_utf8_lossy(&script)).map(|()| true)
+        }
     };
     ExitCode::from(match verdict {
         Ok(passed) => u8::from(!passed),
@@ -85,6 +124,42 @@ fn print(text: &str) -> Result<(), Error> {
         }
         _ => Ok(()),
     }
+}
+
+/// Writes files below a folder, unless any of them exists with other contents.
+fn write_new(folder: &Path, files: &[(String, String)]) -> Result<(), Error> {
+    let fail = |path: &Path, problem: &dyn Display| {
+        Error::Usage(printable(&format!("cannot write {}: {problem}", path.display())))
+    };
+    let mut missing = Vec::new();
+    for (name, text) in files {
+        let path = folder.join(name);
+        match path.symlink_metadata() {
+            Err(_) => missing.push((path, text)),
+            Ok(found)
+                if found.is_file()
+                    && std::fs::read(&path).is_ok_and(|bytes| bytes == text.as_bytes()) => {}
+            Ok(_) => {
+                return Err(fail(
+                    &path,
+                    &"it exists, and nothing is overwritten; name another folder",
+                ));
+            }
+        }
+    }
+    for (path, text) in missing {
+        let created = std::fs::create_dir_all(path.parent().unwrap_or(folder))
+            .and_then(|()| std::fs::File::create_new(&path));
+        created
+            .and_then(|mut file| file.write_all(text.as_bytes()))
+            .map_err(|error| fail(&path, &error))?;
+    }
+    Ok(())
+}
+
+/// How the user called this program, for the commands that we suggest.
+fn program_name() -> String {
+    std::env::args_os().next().map_or("tickspec".into(), |word| word.to_string_lossy().into_owned())
 }
 
 /// Adapters have process groups of their own, so Ctrl-C does not reach them by itself.

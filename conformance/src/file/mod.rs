@@ -82,13 +82,18 @@ pub fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
     }
 }
 
+/// The text of a file, if it is text.
+pub fn as_text(bytes: &[u8]) -> Option<String> {
+    decode_text(bytes).ok()
+}
+
 fn locate(name: &str, Fault { line, message }: Fault) -> Error {
     let line = line.map(|line| format!(":{line}")).unwrap_or_default();
     Error::Usage(format!("{}{line}: {}", printable(name), clip(&message, 500)))
 }
 
 /// Decodes UTF-8, or UTF-16 with a byte-order mark as PowerShell writes it, with any line ends.
-pub fn decode_text(bytes: &[u8]) -> Result<String, Fault> {
+fn decode_text(bytes: &[u8]) -> Result<String, Fault> {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| match bytes.as_chunks() {
         (pairs, []) => {
             String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok()

@@ -8,18 +8,22 @@ pub mod predictor;
 pub mod room;
 pub mod stack;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::Value;
 use tickspec_reference::arena::Position;
 use tickspec_spec::Rule;
 
+use crate::case::Case;
 use crate::error::Error;
 use crate::file::{Document, vector};
 use crate::quirk::Quirk;
 use crate::role::{Protocol, Role};
 use crate::runner::{self, Engine, Run};
+use crate::session::{Session, Settings};
 use crate::stdio::adapter::{self, Instance};
 use crate::subject::Subject;
 use crate::text::{to_json, unknown};
+use crate::verdict::Outcome;
 
 pub const ROLES: &[&dyn AnyRole] = &[
     &codec::CodecRole,
@@ -61,10 +65,29 @@ pub fn find(name: &str) -> Result<&'static dyn AnyRole, String> {
 }
 
 /// A golden vector, as `tickspec list` shows it.
+#[allow(missing_docs)]
 pub struct Listing {
     pub id: String,
     pub purpose: String,
     pub rules: Vec<Rule>,
+    /// Runs it against the reference. It must pass, and exercise each rule that it cites.
+    pub run: Box<dyn FnOnce() -> Result<(), String> + Send>,
+}
+
+fn run_vector<R: Role>(case: Case<R>) -> Result<(), String> {
+    let (subject, rules) = (Subject::reference(), case.rules.clone());
+    let outcome = Session::open(&subject, Settings { strict: true, ..Settings::default() })
+        .and_then(|mut session| session.run(&[case.into()]));
+    let Outcome { breach, tally, .. } = outcome.map_err(|error| error.to_string())?;
+    // Only an adapter's lines can exercise this one.
+    let idle = rules.iter().find(|&&rule| {
+        tally.counts[rule.index()] == 0 && rule != tickspec_spec::rules::STDIO_REPLY_LINE
+    });
+    match (breach, idle) {
+        (Some(breach), _) => Err(format!("at step {}: {:#?}", breach.length, breach.violation)),
+        (_, Some(rule)) => Err(format!("it cites {rule}, but does not exercise it")),
+        _ => Ok(()),
+    }
 }
 
 /// A [`Role`] with its types hidden.
@@ -82,6 +105,8 @@ pub trait AnyRole: Sync {
     fn install(&self, subject: &mut Subject, quirk: Option<usize>);
     fn instantiate(&self, subject: &Subject, config: Value) -> Result<Box<dyn Instance>, String>;
     fn check(&self, run: &mut Run<'_>) -> Result<(), Error>;
+    /// The schemas of its configuration, its steps and its reply.
+    fn schemas(&self, generator: &mut SchemaGenerator) -> [Schema; 3];
 
     /// Whether this is the id of a generated case.
     fn generates(&self, case_id: &str) -> bool {
@@ -123,7 +148,12 @@ impl<R: Role> AnyRole for R {
     fn vectors(&self) -> Result<Vec<Listing>, Error> {
         let cases = runner::embedded_vectors::<R>()?.into_iter();
         Ok(cases
-            .map(|case| Listing { id: case.id(), purpose: case.purpose, rules: case.rules })
+            .map(|case| Listing {
+                id: case.id(),
+                purpose: case.purpose.clone(),
+                rules: case.rules.clone(),
+                run: Box::new(|| run_vector(case)),
+            })
             .collect())
     }
 
@@ -146,5 +176,13 @@ impl<R: Role> AnyRole for R {
 
     fn check(&self, run: &mut Run<'_>) -> Result<(), Error> {
         runner::check_role::<R>(run)
+    }
+
+    fn schemas(&self, generator: &mut SchemaGenerator) -> [Schema; 3] {
+        [
+            <R::Wire as Protocol>::Setup::json_schema(generator),
+            <R::Wire as Protocol>::Request::json_schema(generator),
+            <R::Wire as Protocol>::Reply::json_schema(generator),
+        ]
     }
 }

@@ -147,6 +147,12 @@ impl Check {
         self
     }
 
+    /// Runs only this case, or those below it such as `room/tail`, and any others that are named.
+    pub fn case(mut self, pattern: &str) -> Self {
+        self.options.case_patterns.push(pattern.to_owned());
+        self
+    }
+
     /// Sets the seed of the generated cases.
     pub fn seed(mut self, seed: u64) -> Self {
         self.options.seed = seed;

@@ -45,8 +45,7 @@ fn parse(datagram: &[u8], schema: Schema) -> Vec<Field> {
         };
         insert(&mut top, depth, Field::new(number, known.map(|(_, kind)| kind), value));
     };
-    walk(datagram, schema, Dialect { members: &[1, 2, 3, 4, 5, 6, 7, 8], seats: 0 }, &mut visit)
-        .ok();
+    walk(datagram, schema, Dialect::EVERYTHING, &mut visit).ok();
     top
 }
 

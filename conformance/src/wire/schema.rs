@@ -99,6 +99,8 @@ pub struct Dialect {
 }
 
 impl Dialect {
+    /// Every member of either packet.
+    pub const EVERYTHING: Self = Self { members: &[1, 2, 3, 4, 5, 6, 7, 8], seats: 0 };
     pub fn implements(self, number: u64) -> bool {
         self.members.iter().any(|&member| u64::from(member) == number)
     }

@@ -1,0 +1,30 @@
+//! Embeds the files that `tickspec new` writes: those that each adapter's `starter.txt` lists.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::{env, fs, io};
+
+fn main() -> io::Result<()> {
+    let adapters =
+        PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("cargo sets it")).join("adapters");
+    let mut table = String::from("&[");
+    for language in ["python", "csharp", "typescript", "rust"] {
+        println!("cargo::rerun-if-changed=adapters/{language}/starter.txt");
+        let list = fs::read_to_string(adapters.join(language).join("starter.txt"))?;
+        let names = list
+            .lines()
+            .filter(|line| !line.starts_with('#'))
+            .filter_map(|line| line.split_once(':'))
+            .flat_map(|(_, names)| names.split_whitespace());
+        for name in names.chain(["starter.txt"]).collect::<BTreeSet<_>>() {
+            table += &format!(
+                "({language:?}, {name:?}, include_str!({:?})),",
+                adapters.join(language).join(name)
+            );
+        }
+    }
+    fs::write(
+        PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it")).join("starters.rs"),
+        table + "]",
+    )
+}

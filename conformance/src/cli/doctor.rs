@@ -1,0 +1,66 @@
+//! `doctor`.
+
+use std::time::Duration;
+
+use super::check::SubjectArgs;
+use super::{Verdict, print, program_name};
+use crate::error::Error;
+use crate::report::text::failure_text;
+use crate::roles::ROLES;
+use crate::runner::{self, Engine, Options, misspellings};
+use crate::session::Session;
+use crate::text::{clip, command_line, flow};
+
+pub fn doctor(arguments: &SubjectArgs) -> Verdict {
+    if arguments.adapter.is_empty() {
+        return Err(Error::Usage(
+            "name the adapter after `--`, as in `tickspec doctor -- python3 adapter.py`".to_owned(),
+        ));
+    }
+    let subject = arguments.subject()?;
+    let session = Session::open(&subject, arguments.settings())?;
+    let hello = session.hello.clone();
+    let logs = session.close();
+    print(&format!("ok    hello: {}\n", clip(&flow(&*hello), 600)))?;
+    let notes = misspellings(&hello)
+        .into_iter()
+        .chain(logs.first().map(|line| format!("it logs, which is harmless: {line}")));
+    print(&notes.map(|note| format!("note  {note}\n")).collect::<String>())?;
+
+    let (mut tried, mut healthy) = (false, true);
+    for role in ROLES.iter().filter(|role| hello.plays(role.name())) {
+        // One short generated case suits any features and fixed settings.
+        let options = Options {
+            roles: vec![role.name().to_owned()],
+            engines: vec![Engine::Models],
+            case_patterns: vec![format!(
+                "{}/{}",
+                role.name(),
+                runner::generated_name(Engine::Models, 20)
+            )],
+            settings: arguments.settings(),
+            shrink_time: Duration::from_secs(2),
+            ..Options::default()
+        };
+        let report = runner::run(&subject, &options, None)?;
+        (tried, healthy) = (true, healthy && report.passed());
+        print(&match report.failures.first() {
+            Some(failure) => format!("FAIL  {}: {}", role.name(), failure_text(failure)),
+            None => format!("ok    {}: reset and {} steps\n", role.name(), report.totals().steps),
+        })?;
+    }
+    if !tried {
+        return Err(Error::Usage(format!(
+            "the adapter has none of the roles: {}",
+            crate::roles::names().join(", ")
+        )));
+    }
+    let check =
+        command_line([program_name(), "check".to_owned()].into_iter().chain(arguments.words()));
+    let summary = if healthy {
+        "The adapter speaks the protocol."
+    } else {
+        "The adapter speaks the protocol, but a step went wrong."
+    };
+    print(&format!("\n{summary} For a verdict, run: {check}\n")).map(|()| healthy)
+}

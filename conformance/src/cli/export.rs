@@ -1,0 +1,120 @@
+//! `export`.
+
+use std::path::Path;
+
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value, json};
+
+use super::{Verdict, print, write_new};
+use crate::file::{Document, vector};
+use crate::hello::{Hello, PROTOCOL};
+use crate::roles::ROLES;
+use crate::text::printable;
+
+pub fn export(folder: &Path) -> Verdict {
+    let mut files: Vec<(String, String)> = tickspec_proto::FILES
+        .iter()
+        .map(|(path, text)| (format!("proto/{path}"), (*text).to_owned()))
+        .collect();
+    for file in tickspec_vectors::FILES {
+        let path = format!("{}/{}", file.role, file.name);
+        let document = Document::parse(&path, file.text.as_bytes())?;
+        let cases = vector::role_of(&document)?.export(&document)?;
+        files.push((
+            format!("vectors/json/{}", path.replace(".yaml", ".json")),
+            format!("{cases:#}\n"),
+        ));
+        files.push((format!("vectors/yaml/{path}"), file.text.to_owned()));
+    }
+    files.extend(
+        tickspec_spec::CHAPTERS
+            .iter()
+            .map(|(name, text)| (format!("spec/{name}"), (*text).to_owned())),
+    );
+    files.push(("stdio.schema.json".to_owned(), format!("{:#}\n", stdio_schema())));
+    write_new(folder, &files)?;
+    print(&format!("wrote {} files to {}\n", files.len(), printable(&folder.display().to_string())))
+        .map(|()| true)
+}
+
+/// An object with an `id`, and with these constant fields.
+fn line(constants: &[(&str, Value)], rest: Value) -> Value {
+    let mut properties =
+        Map::from_iter([("id".to_owned(), json!({"type": "integer", "minimum": 0}))]);
+    properties
+        .extend(constants.iter().map(|(key, value)| ((*key).to_owned(), json!({"const": value}))));
+    json!({"type": "object", "required": properties.keys().collect::<Vec<_>>(), "properties": properties, "allOf": [rest]})
+}
+
+/// Turns the schema of a step's enum, whose variants are `"tick"` or `{"kick": {...}}`, into lines.
+fn requests(steps: &Value) -> Vec<Value> {
+    let variants = steps["oneOf"].as_array().map_or(std::slice::from_ref(steps), Vec::as_slice);
+    let lines = variants.iter().flat_map(|variant| {
+        let bare = variant["enum"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .chain(variant.get("const"))
+            .map(|op| (op.clone(), json!({})));
+        let with_fields = variant["properties"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(op, fields)| (json!(op), fields.clone()));
+        bare.chain(with_fields).map(|(op, fields)| line(&[("op", op)], fields)).collect::<Vec<_>>()
+    });
+    lines.collect()
+}
+
+/// A list that the protocol lets an adapter leave out may also be null.
+fn allow_null_lists(schema: &mut Value) {
+    if let Some(properties) = schema.get_mut("properties").and_then(Value::as_object_mut) {
+        properties
+            .values_mut()
+            .filter(|property| property["type"] == "array")
+            .for_each(|list| list["type"] = json!(["array", "null"]));
+    }
+}
+
+fn stdio_schema() -> Value {
+    let mut generator = SchemaSettings::draft2020_12().into_generator();
+    let mut named = Map::new();
+    named.insert(
+        "hello.request".to_owned(),
+        line(&[("op", json!("hello")), ("protocol", json!(PROTOCOL))], json!({})),
+    );
+    named.insert(
+        "hello.reply".to_owned(),
+        line(&[("protocol", json!(PROTOCOL))], generator.subschema_for::<Hello>().to_value()),
+    );
+    named.insert(
+        "error.reply".to_owned(),
+        line(&[], json!({"required": ["error"], "properties": {"error": {"type": "string"}}})),
+    );
+    for role in ROLES {
+        let [config, steps, mut reply] =
+            role.schemas(&mut generator).map(schemars::Schema::to_value);
+        allow_null_lists(&mut reply);
+        let reset = line(
+            &[("op", json!("reset")), ("role", json!(role.name()))],
+            json!({"required": ["config"], "properties": {"config": config}}),
+        );
+        named.insert(
+            format!("{}.request", role.name()),
+            json!({"oneOf": ([vec![reset], requests(&steps)].concat())}),
+        );
+        named.insert(format!("{}.reply", role.name()), line(&[], reply));
+    }
+    let lines: Vec<Value> =
+        named.keys().map(|name| json!({"$ref": format!("#/$defs/{name}")})).collect();
+    let mut types = generator.take_definitions(true);
+    types.values_mut().for_each(allow_null_lists);
+    named.extend(types);
+    json!({
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": format!("A line of the tickspec stdio protocol, version {PROTOCOL}"),
+        "description": "To check one kind of line, refer to its definition, such as #/$defs/room.request or #/$defs/room.reply.",
+        "anyOf": lines,
+        "$defs": named,
+    })
+}

@@ -1,0 +1,121 @@
+//! `new`.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+
+use super::{Verdict, print, program_name, write_new};
+use crate::error::Error;
+use crate::roles;
+use crate::text::{command_line, printable};
+
+/// The files of `adapters/`, as language, path and text.
+const FILES: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/starters.rs"));
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Language {
+    #[value(alias = "py")]
+    Python,
+    #[value(aliases = ["c#", "cs", "dotnet"])]
+    Csharp,
+    #[value(alias = "ts")]
+    Typescript,
+    #[value(alias = "rs")]
+    Rust,
+}
+
+#[derive(Args)]
+pub struct NewArgs {
+    /// The language of your netcode
+    #[arg(value_enum, ignore_case = true)]
+    language: Language,
+    /// The folder to write to [default: tickspec-ROLE]
+    dir: Option<PathBuf>,
+    /// The role that it plays
+    #[arg(long)]
+    role: String,
+}
+
+impl Language {
+    fn folder(self) -> &'static str {
+        match self {
+            Self::Python => "python",
+            Self::Csharp => "csharp",
+            Self::Typescript => "typescript",
+            Self::Rust => "rust",
+        }
+    }
+
+    /// The commands that build the starter, and the one that runs it.
+    fn commands(self) -> (&'static [&'static str], &'static str) {
+        match self {
+            Self::Python => {
+                (&[], if cfg!(windows) { "python adapter.py" } else { "python3 adapter.py" })
+            }
+            Self::Csharp => (&["dotnet build -c Release -o out"], "dotnet out/Adapter.dll"),
+            Self::Typescript => (&["npm install", "npm run build"], "node dist/adapter.js"),
+            Self::Rust => (&["cargo build --release"], "target/release/adapter"),
+        }
+    }
+
+    /// The files that `starter.txt` lists as common or for the role. In them, a line that ends with
+    /// the comment `role: NAME` is kept only for that role.
+    fn files(self, role: &str) -> Vec<(String, String)> {
+        let text_of = |name: &str| {
+            FILES
+                .iter()
+                .find(|file| (file.0, file.1) == (self.folder(), name))
+                .map_or("", |file| file.2)
+        };
+        let lists = text_of("starter.txt")
+            .lines()
+            .filter_map(|line| line.split_once(':'))
+            .filter(|(owner, _)| ["common", role].contains(owner));
+        let keep = |line: &str| match ["# role: ", "// role: "]
+            .iter()
+            .find_map(|mark| line.rsplit_once(mark))
+        {
+            Some((code, owner)) => (owner.trim() == role).then(|| format!("{}\n", code.trim_end())),
+            None => Some(format!("{line}\n")),
+        };
+        // A manifest is stored under another name, since cargo leaves a nested package out of a crate.
+        lists
+            .flat_map(|(_, names)| names.split_whitespace())
+            .map(|name| {
+                (
+                    name.replace(".toml.in", ".toml"),
+                    text_of(name).lines().filter_map(keep).collect(),
+                )
+            })
+            .collect()
+    }
+}
+
+pub fn new(arguments: &NewArgs) -> Verdict {
+    let role = roles::find(&arguments.role).map_err(Error::Usage)?.name();
+    let folder = arguments.dir.clone().unwrap_or_else(|| format!("tickspec-{role}").into());
+    let files = arguments.language.files(role);
+    write_new(&folder, &files)?;
+
+    let (build, adapter) = arguments.language.commands();
+    let name = folder.display().to_string();
+    // A relative path to this program would not survive the change of folder.
+    let program = Some(program_name()).filter(|name| Path::new(name).components().count() == 1);
+    let program = program
+        .or_else(|| Some(std::env::current_exe().ok()?.display().to_string()))
+        .unwrap_or_else(program_name);
+    let mut commands = vec![command_line([
+        "cd",
+        &if name.starts_with('-') { format!("./{name}") } else { name.clone() },
+    ])];
+    commands.extend(build.iter().map(|&command| command.to_owned()));
+    commands.push(format!("{} check -- {adapter}", command_line([program])));
+    let names: Vec<&str> = files.iter().map(|(name, _)| name.as_str()).collect();
+    let text = format!(
+        "wrote to {}: {}\n\nIt holds a working `{role}`, so it passes as it is:\n\n    {}\n\nThen keep the stdio loop, and put your own netcode in place of the rest.\n",
+        printable(&name),
+        names.join(", "),
+        commands.join("\n    ")
+    );
+    print(&text).map(|()| true)
+}

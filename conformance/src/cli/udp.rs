@@ -1,0 +1,203 @@
+//! `serve` and `probe`.
+
+use std::net::{SocketAddr, UdpSocket};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use clap::{Args, value_parser};
+use tickspec_proto::Welcome;
+use tickspec_reference::admission::{MODE_AUTHORITY, MODE_ROOM};
+use tickspec_reference::authority::Authority;
+use tickspec_reference::room::MAX_FRAMES;
+use tickspec_reference::udp::resolve;
+
+use super::catalogue::AdapterArgs;
+use super::check::ReportArgs;
+use super::network::NetworkArgs;
+use super::{Verdict, parse_duration, print};
+use crate::error::Error;
+use crate::probe::{Facts, Target};
+use crate::roles::room::{RoomConfig, RoomRole};
+use crate::serve::{Game, Server, Setup};
+use crate::wire::packet::Hex;
+
+const MAX_TOKEN: usize = 256;
+
+fn parse_address(text: &str) -> Result<SocketAddr, String> {
+    resolve(text).map_err(|error| format!("{error}; expected HOST:PORT, such as 127.0.0.1:5000"))
+}
+
+fn parse_token(text: &str) -> Result<String, String> {
+    if text.len() <= MAX_TOKEN {
+        Ok(text.to_owned())
+    } else {
+        Err(format!("a token has at most {MAX_TOKEN} bytes"))
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Traffic is not encrypted: anyone who can read it learns the token.")]
+pub struct ServeArgs {
+    /// The address to listen on. Port 0 picks a free one. Anything but loopback needs --token
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:5000", value_parser = parse_address)]
+    listen: SocketAddr,
+    /// The match starts when this many clients have joined
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u8).range(1..=16))]
+    seats: u8,
+    /// Run the snapshot authority, and not the lockstep room
+    #[arg(long, conflicts_with_all = ["fault", "variant", "redundant_frames", "repair_budget"])]
+    authority: bool,
+    /// Ticks a second [default: 30, or 20 for the authority]
+    #[arg(long, value_name = "HZ", value_parser = value_parser!(u16).range(1..=2000))]
+    tick_rate: Option<u16>,
+    /// End the match after this many frames
+    #[arg(long, value_name = "N", default_value_t = MAX_FRAMES, value_parser = value_parser!(u32).range(1..=i64::from(MAX_FRAMES)))]
+    frames: u32,
+    /// The length of the tail
+    #[arg(long, value_name = "N", default_value_t = RoomConfig::default().redundant_frames)]
+    redundant_frames: u32,
+    /// How many frames a seat can have repaired in one tick
+    #[arg(long, value_name = "N", default_value_t = RoomConfig::default().repair_budget, value_parser = value_parser!(u32).range(1..=65_536))]
+    repair_budget: u32,
+    /// What a client must know in order to join
+    #[arg(long, env = "TICKSPEC_TOKEN", hide_env_values = true, value_parser = parse_token)]
+    token: Option<String>,
+    /// The seed of the simulated network
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    #[command(flatten)]
+    quirk: AdapterArgs,
+    #[command(flatten)]
+    network: NetworkArgs,
+}
+
+pub fn serve(arguments: &ServeArgs) -> Verdict {
+    let ServeArgs { listen, redundant_frames, repair_budget, .. } = *arguments;
+    let (seats, token) =
+        (usize::from(arguments.seats), arguments.token.clone().unwrap_or_default());
+    if token.is_empty() && !listen.ip().is_loopback() {
+        return Err(Error::Usage(format!(
+            "{listen} is not loopback, so anyone could join: give a --token. Traffic is not encrypted"
+        )));
+    }
+    let welcome = Welcome { seats: seats as u32, ..Welcome::default() };
+    let (game, welcome, ticks_per_second) = if arguments.authority {
+        // Clients count the authority's time in whole milliseconds.
+        let tick_ms = (1000.0 / f64::from(arguments.tick_rate.unwrap_or(20))).round();
+        if !(5.0..=250.0).contains(&tick_ms) {
+            return Err(Error::Usage("the authority's --tick-rate is from 4 to 200".to_owned()));
+        }
+        let authority = Authority::new(seats)
+            .map_err(|_| Error::Usage("the authority takes at most 4 --seats".to_owned()))?;
+        (Game::Authority(authority), Welcome { mode: MODE_AUTHORITY, ..welcome }, 1000.0 / tick_ms)
+    } else {
+        let room = arguments
+            .quirk
+            .subject()?
+            .make::<RoomRole>(&RoomConfig { seats, redundant_frames, repair_budget })
+            .map_err(Error::Usage)?;
+        let repair_budget = if arguments.quirk.subject()?.hello.has(crate::hello::REPAIR_BUDGET) {
+            repair_budget
+        } else {
+            0
+        };
+        (
+            Game::Room(room),
+            Welcome { mode: MODE_ROOM, redundant_frames, repair_budget, ..welcome },
+            arguments.tick_rate.unwrap_or(30).into(),
+        )
+    };
+    let welcome = Welcome { tick_us: (1e6 / ticks_per_second).round() as u32, ..welcome };
+    let weather = arguments.network.weather().unwrap_or_default();
+    let setup = Setup {
+        game,
+        welcome,
+        token,
+        ticks_per_second,
+        length: arguments.frames,
+        weather,
+        seed: arguments.seed,
+    };
+
+    static STOP: AtomicBool = AtomicBool::new(false);
+    // The first Ctrl-C ends the match, and a second does not wait for that.
+    ctrlc::set_handler(|| {
+        if STOP.swap(true, Relaxed) {
+            std::process::exit(130)
+        }
+    })
+    .ok();
+    let log = |line: &str| drop(print(&format!("{line}\n")));
+    let served = UdpSocket::bind(listen).and_then(|socket| {
+        log(&format!("listening on {}", socket.local_addr()?));
+        log(&format!(
+            "waiting for {}; traffic is not encrypted",
+            crate::text::count(seats as u64, "player")
+        ));
+        Server::new(socket, setup, &log)?.run(&STOP)
+    });
+    served
+        .map(|()| true)
+        .map_err(|error| Error::Usage(format!("cannot serve on {listen}: {error}")))
+}
+
+#[derive(Args)]
+pub struct ProbeArgs {
+    /// The room's address. The probe takes its seats, so do not aim it at a match that matters
+    #[arg(value_name = "ADDR", value_parser = parse_address)]
+    address: SocketAddr,
+    /// How many seats the room has [default: what it says, or else as many as it takes to start]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=16))]
+    seats: Option<u8>,
+    /// The length of its tail, if it does not say
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=16))]
+    redundant_frames: Option<u32>,
+    /// Its repair budget, if it has one and does not say
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    repair_budget: Option<u32>,
+    /// The datagram that a seat sends first, for a server with its own admission. Give one for all seats, or one for each
+    #[arg(long, value_name = "HEX", value_parser = Hex::parse)]
+    greeting: Vec<Hex>,
+    /// The join token
+    #[arg(long, env = "TICKSPEC_TOKEN", hide_env_values = true, value_parser = parse_token)]
+    token: Option<String>,
+    /// How long to wait for the first frame
+    #[arg(long, value_name = "SECONDS", default_value = "6", value_parser = parse_duration)]
+    timeout: Duration,
+    /// The longest that it goes on after that, up to 10 minutes
+    #[arg(long, value_name = "SECONDS", default_value = "8", value_parser = parse_duration)]
+    time: Duration,
+    /// The seed of the odd datagrams
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    #[command(flatten)]
+    report: ReportArgs,
+}
+
+pub fn probe(arguments: &ProbeArgs) -> Verdict {
+    let ProbeArgs { address, redundant_frames, repair_budget, seed, time, timeout, .. } =
+        *arguments;
+    if address.port() == 0 || address.ip().is_unspecified() || address.ip().is_multicast() {
+        return Err(Error::Usage(format!("{address} is not the address of one server")));
+    }
+    if time.max(timeout) > Duration::from_secs(600)
+        || arguments.greeting.iter().any(|greeting| greeting.0.len() > 1200)
+    {
+        return Err(Error::Usage(
+            "--time and --timeout are at most 10 minutes, and a --greeting at most 1200 bytes"
+                .to_owned(),
+        ));
+    }
+    let facts = Facts { seats: arguments.seats.map(usize::from), redundant_frames, repair_budget };
+    let greetings = arguments.greeting.iter().map(|greeting| greeting.0.clone()).collect();
+    let target = Target {
+        address,
+        facts,
+        token: arguments.token.clone().unwrap_or_default(),
+        greetings,
+        seed,
+        patience: timeout,
+        time,
+    };
+    arguments.report.print(&crate::probe::probe(&target)?)
+}

@@ -1,0 +1,499 @@
+//! What the probe sends, and what it concludes from an answer that never comes.
+//!
+//! A missing answer may be loss, so each request goes out again beside a *control*: a datagram of
+//! another kind that does get an answer. Both cross the same network, in random order. If
+//! [`EVIDENCE`] controls come back and not one answer, the chance that loss did it is about one in
+//! 2 to that power.
+
+use std::collections::{HashMap, VecDeque};
+
+use tickspec_proto::{FrameRequest, InputCmd};
+use tickspec_spec::Rule;
+use tickspec_spec::rules::*;
+
+use super::watch::{Facts, Seen, Watch};
+use crate::dice::Dice;
+use crate::verdict::{Judged, Violation, fail};
+use crate::wire::message::{ClientMessage, Message};
+use crate::wire::mutate::{mutate, reencode};
+use crate::wire::packet::{Packet, Reading};
+use crate::wire::schema::{CLIENT_PACKET, Dialect};
+
+const EVIDENCE: u32 = 30;
+/// The repair stage uses frames below this, so no request is sent until there are enough after them.
+const OLD_FRAMES: u64 = 22;
+/// The frame that controls ask for.
+const CONTROL: u32 = 18;
+const RECENT: usize = 8;
+const INCOMING: Dialect = Dialect { members: &[1, 2], seats: 0 };
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+enum Stage {
+    /// No requests, so all that comes is tails. The inputs pause for a while.
+    Listen,
+    /// Small requests with room between them, so that a stray frame has one explanation.
+    Repair,
+    /// Inputs of each odd kind in turn.
+    Inputs,
+    Garbage,
+    Zero,
+    /// Requests for everything, which would explain any stray frame, and so come late.
+    Sweep,
+    Ambiguous,
+    Done,
+}
+
+/// A way to send an input.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    Plain,
+    TopBit,
+    Stale,
+    FarAhead,
+    OddlyEncoded,
+    Zero,
+}
+
+/// A request that must be answered with a certain frame.
+struct Ask {
+    rule: Rule,
+    request: FrameRequest,
+    frame: u64,
+    oddly_encoded: bool,
+}
+
+pub struct Plan {
+    pub watch: Watch,
+    pub violation: Option<Violation>,
+    /// The last datagrams sent, with their sockets.
+    pub recent: VecDeque<(usize, String)>,
+    dice: Dice,
+    stage: Stage,
+    /// Rounds in all, and when this stage began and the evidence was last reset.
+    round: u32,
+    stage_round: u32,
+    evidence_round: u32,
+    evidence: u32,
+    /// The socket that asks. It is one that is seated and hears.
+    asker: usize,
+    asks: Vec<Ask>,
+    kinds: Vec<Kind>,
+    /// The round in which each word was sent, and how.
+    words: HashMap<u32, (u32, Kind)>,
+    /// Repairs that each socket has had while its inputs, or its tails, have not shown.
+    unmatched_repairs: HashMap<usize, u32>,
+    out: Vec<(usize, Vec<u8>)>,
+}
+
+impl Plan {
+    pub fn new(facts: Facts, seed: u64) -> Self {
+        let (recent, asks, kinds, words, unmatched_repairs, out) = Default::default();
+        let (watch, dice, stage) = (Watch::new(facts), Dice::new(seed, "probe"), Stage::Listen);
+        Self {
+            watch,
+            violation: None,
+            recent,
+            dice,
+            stage,
+            round: 0,
+            stage_round: 0,
+            evidence_round: 0,
+            evidence: 0,
+            asker: 0,
+            asks,
+            kinds,
+            words,
+            unmatched_repairs,
+            out,
+        }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.stage == Stage::Done
+    }
+
+    /// Whether inputs, tails and repair have all been seen to work.
+    pub fn has_the_basics(&self) -> bool {
+        self.stage > Stage::Repair && self.watch.sockets[self.asker].seat.is_some()
+    }
+
+    pub fn why_unchecked(&self, rule: Rule) -> Option<&'static str> {
+        let facts = self.watch.facts;
+        Some(match rule {
+            _ if rule.chapter() != "room" && rule != STDIO_REPLY_ALIVE => {
+                "the probe checks only rooms"
+            }
+            ROOM_TAIL_LENGTH if facts.redundant_frames.is_none() => {
+                "it was seen to be steady, but its right value needs --redundant-frames"
+            }
+            ROOM_BUDGET_LIMIT | ROOM_BUDGET_FULL if facts.repair_budget.is_none() => {
+                "it needs --repair-budget"
+            }
+            ROOM_INPUT_SEAT | ROOM_REPAIR_PRIVATE if self.seated().count() < 2 => {
+                "it needs two seats"
+            }
+            _ if self.watch.tally.counts[rule.index()] > 0 => return None,
+            ROOM_BUDGET_LIMIT => "the history stayed shorter than the budget",
+            ROOM_START_WAITING | ROOM_START_ONCE | ROOM_INPUT_RUNNING | ROOM_BUDGET_REFILL => {
+                "it cannot be seen without owning the clock"
+            }
+            _ if rule.feature().is_some_and(|feature| feature != crate::hello::REPAIR_BUDGET) => {
+                "it cannot be seen without owning the clock"
+            }
+            _ if self.violation.is_some() => "the probe stopped at the failure",
+            _ => "inconclusive in the time given",
+        })
+    }
+
+    fn seated(&self) -> impl Iterator<Item = usize> {
+        (0..self.watch.sockets.len()).filter(|&socket| self.watch.sockets[socket].seat.is_some())
+    }
+
+    fn every_seat_hears(&self) -> bool {
+        self.seated().all(|socket| self.watch.sockets[socket].tails > 0)
+    }
+
+    fn reset_evidence(&mut self) {
+        (self.evidence, self.evidence_round) = (0, self.round + 1);
+    }
+
+    pub fn receive(&mut self, socket: usize, datagram: &[u8]) {
+        if self.violation.is_none() {
+            let seen = self.watch.receive(socket, datagram);
+            self.violation =
+                seen.and_then(|seen| seen.map_or(Ok(()), |seen| self.weigh(socket, &seen))).err();
+        }
+    }
+
+    fn weigh(&mut self, socket: usize, seen: &Seen) -> Judged {
+        let (list, published) = (&seen.list, self.watch.published());
+        if seen.may_be_repair && list.first_frame == CONTROL {
+            self.weigh_control_repair(socket)?;
+        }
+        if socket != self.asker {
+            return Ok(());
+        }
+        // While any repair comes, a budget may be what holds the others back.
+        let is_news = list.end() == published && seen.may_be_tail;
+        if seen.may_be_repair && !is_news && !self.asks.is_empty() {
+            let waiting = self.asks.len();
+            let answered = self.asks.extract_if(.., |ask| {
+                (u64::from(list.first_frame)..list.end()).contains(&ask.frame)
+            });
+            answered.for_each(|ask| self.watch.tally.exercise(ask.rule));
+            if self.asks.len() < waiting || self.asks.iter().all(|ask| ask.rule != ROOM_BUDGET_FULL)
+            {
+                self.reset_evidence();
+            }
+        }
+        let Some((seat, _)) = self.watch.sockets[socket].seat else { return Ok(()) };
+        let kind_of = |word: u32| {
+            if word == 0 { Some(Kind::Zero) } else { self.words.get(&word).map(|&(_, kind)| kind) }
+        };
+        if let Some(&kind) = self.kinds.last().filter(|&&kind| {
+            is_news && list.frames.iter().any(|frame| kind_of(frame[seat]) == Some(kind))
+        }) {
+            self.watch.tally.exercise(kind.rule());
+            self.kinds.pop();
+            self.reset_evidence();
+        }
+        // A control is one trip each way: a plain input, in the tail of the very frame that took it.
+        let word = list.frames[list.frames.len() - 1][seat];
+        let is_first_showing = list
+            .end()
+            .checked_sub(2)
+            .and_then(|before| self.watch.history.get(&before))
+            .is_some_and(|before| before[seat] != word);
+        if is_news
+            && is_first_showing
+            && self
+                .words
+                .get(&word)
+                .is_some_and(|&(round, kind)| kind == Kind::Plain && round >= self.evidence_round)
+        {
+            self.words.remove(&word);
+            self.evidence += 1;
+        }
+        match (self.asks.first(), self.kinds.last()) {
+            _ if self.evidence < EVIDENCE => Ok(()),
+            (Some(Ask { rule, request: FrameRequest { from, to }, frame, .. }), _) => {
+                fail!(
+                    *rule,
+                    "frame {frame}, in answer to the request {from}..={to}",
+                    "it never came, while {EVIDENCE} inputs sent beside the requests came back"
+                )
+            }
+            (_, Some(kind)) => fail!(
+                kind.rule(),
+                format!("an input {} is taken", kind.describe()),
+                "none was, while {EVIDENCE} ordinary inputs sent among them were"
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    /// For a socket whose inputs or tails do not show, repairs are the control.
+    fn weigh_control_repair(&mut self, socket: usize) -> Judged {
+        let repairs = self.unmatched_repairs.entry(socket).or_default();
+        *repairs += 1;
+        // Twice the usual, since a copy of a repair cannot be told from another.
+        match &self.watch.sockets[socket] {
+            _ if *repairs < 2 * EVIDENCE => Ok(()),
+            own if own.tails == 0 => fail!(
+                ROOM_TAIL_EVERYONE,
+                "socket {socket} is sent tails",
+                "it got none, while {repairs} of its requests were answered"
+            ),
+            own if own.seat.is_none() => fail!(
+                ROOM_INPUT_LATEST,
+                "socket {socket}'s inputs appear in frames",
+                "none did, while {repairs} of its requests were answered"
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    /// The datagrams of the next round, each with its socket.
+    pub fn round(&mut self, sockets: usize) -> Vec<(usize, Vec<u8>)> {
+        self.round += 1;
+        while self.stage_is_over() {
+            self.begin_next_stage();
+        }
+        let age = self.round - self.stage_round;
+        for socket in 0..sockets {
+            let is_asker = socket == self.asker;
+            let own = &self.watch.sockets[socket];
+            if self.stage > Stage::Listen && !is_asker && (own.tails == 0 || own.seat.is_none()) {
+                self.request(socket, FrameRequest { from: CONTROL, to: CONTROL }, false);
+            }
+            match self.stage {
+                Stage::Listen
+                    if self.watch.sockets[socket].seat.is_some()
+                        && (8..16).contains(&(self.watch.published() % 20)) => {}
+                Stage::Garbage | Stage::Ambiguous
+                    if is_asker && age < 12 && !age.is_multiple_of(3) =>
+                {
+                    (0..6).for_each(|_| self.garbage());
+                    self.reset_evidence();
+                }
+                // With every seat idle, the frames must still go on.
+                Stage::Zero if self.kinds.is_empty() => self.input(socket, Kind::Zero),
+                _ => {
+                    let odd =
+                        self.kinds.last().copied().filter(|_| is_asker && self.dice.one_in(2));
+                    self.input(socket, odd.unwrap_or(Kind::Plain));
+                }
+            }
+        }
+        self.requests();
+        self.dice.rng.shuffle(&mut self.out);
+        for (socket, datagram) in &self.out {
+            self.recent.push_back((
+                *socket,
+                Packet::<ClientMessage>::bytes(datagram.clone()).show(INCOMING),
+            ));
+        }
+        self.recent.drain(..self.recent.len().saturating_sub(RECENT));
+        std::mem::take(&mut self.out)
+    }
+
+    fn requests(&mut self) {
+        let asks: Vec<_> = self.asks.iter().map(|ask| (ask.request, ask.oddly_encoded)).collect();
+        asks.into_iter().for_each(|(request, oddly)| self.request(self.asker, request, oddly));
+        let far = self.watch.published() as u32 | 1 << 30;
+        let mut others = Vec::new();
+        match self.stage {
+            Stage::Repair => others.extend([(16, 15), (far, far + 5), (u32::MAX, u32::MAX)]),
+            Stage::Sweep => others.push((0, u32::MAX)),
+            _ => {}
+        }
+        if self.stage == Stage::Repair && self.watch.sockets[self.asker].seat.is_none() {
+            others.push((CONTROL, CONTROL));
+        }
+        // A sweep takes the whole budget, so it waits until the other requests have been answered.
+        for (from, to) in others
+            .into_iter()
+            .filter(|_| self.stage != Stage::Sweep || self.asks.is_empty())
+            .collect::<Vec<_>>()
+        {
+            self.request(self.asker, FrameRequest { from, to }, false);
+        }
+    }
+
+    fn stage_is_over(&self) -> bool {
+        let (age, watch) = (self.round - self.stage_round, &self.watch);
+        let is_settled = self.asks.is_empty() && self.kinds.is_empty();
+        match self.stage {
+            Stage::Listen => {
+                watch.published() >= OLD_FRAMES && watch.tail_length.is_some() && age >= 20
+            }
+            Stage::Repair => is_settled && age >= 16 && watch.sockets[self.asker].seat.is_some(),
+            Stage::Inputs => is_settled,
+            Stage::Garbage => is_settled && age >= 15,
+            // The room must be seen to go on afterwards.
+            Stage::Ambiguous => age >= 12 && self.evidence > 0,
+            Stage::Zero => is_settled && self.round >= self.evidence_round + 16,
+            // The history must come to more than one datagram, or a room that never splits would pass.
+            Stage::Sweep => {
+                let bytes: usize = watch
+                    .history
+                    .values()
+                    .map(|frame| 4 + 4 * frame.iter().filter(|&&word| word != 0).count())
+                    .sum();
+
+                is_settled
+                    && age >= 8
+                    && bytes > 1500
+                    && (self.every_seat_hears() || age > 4 * EVIDENCE)
+            }
+            Stage::Done => false,
+        }
+    }
+
+    fn begin_next_stage(&mut self) {
+        let ask = |rule, from, to, frame: u32| Ask {
+            rule,
+            request: FrameRequest { from, to },
+            frame: frame.into(),
+            oddly_encoded: rule == ROOM_PACKET_ACCEPT,
+        };
+        let budget = self.watch.facts.repair_budget;
+        let (passed, next): (&[Rule], _) = match self.stage {
+            Stage::Listen => {
+                let sockets = &self.watch.sockets;
+                self.asker = (0..sockets.len())
+                    .min_by_key(|&socket| {
+                        (sockets[socket].tails == 0, sockets[socket].seat.is_none())
+                    })
+                    .unwrap_or(0);
+                self.asks = vec![
+                    ask(ROOM_REPAIR_ANSWER, 0, 0, 0),
+                    ask(ROOM_REPAIR_ANSWER, 3, 3, 3),
+                    ask(ROOM_REPAIR_ANSWER, 6, 8, 6),
+                    ask(ROOM_PACKET_ACCEPT, 12, 13, 12),
+                ];
+                (&[ROOM_INPUT_HELD, ROOM_TICK_FRAME, ROOM_SEND_UNASKED], Stage::Repair)
+            }
+            Stage::Repair => {
+                self.kinds = vec![Kind::OddlyEncoded, Kind::FarAhead, Kind::Stale, Kind::TopBit];
+                (&[ROOM_REPAIR_NOTHING, ROOM_REPAIR_PRIVATE], Stage::Inputs)
+            }
+            Stage::Inputs => {
+                self.watch.sockets[self.asker].keeps_word = Some(ROOM_PACKET_DROP);
+                self.asks.extend(
+                    budget.filter(|&budget| budget >= 4).map(|_| ask(ROOM_BUDGET_FULL, 6, 9, 9)),
+                );
+                (&[], Stage::Garbage)
+            }
+            Stage::Garbage => {
+                self.kinds = vec![Kind::Zero];
+                (&[ROOM_PACKET_DROP], Stage::Zero)
+            }
+            Stage::Zero => {
+                self.asks = vec![ask(ROOM_REPAIR_ANSWER, 1, u32::MAX, 1)];
+                (&[], Stage::Sweep)
+            }
+            Stage::Sweep => {
+                self.watch.tally.counts[ROOM_BUDGET_LIMIT.index()] += u64::from(
+                    budget.is_some_and(|budget| u64::from(budget) < self.watch.published()),
+                );
+                self.watch.tally.counts[ROOM_TAIL_EVERYONE.index()] +=
+                    u64::from(self.every_seat_hears());
+                // From here on, any frames may be an answer, and any word an input.
+                self.watch.sockets[self.asker].is_tainted = true;
+
+                (&[], Stage::Ambiguous)
+            }
+            Stage::Ambiguous | Stage::Done => (&[STDIO_REPLY_ALIVE], Stage::Done),
+        };
+        passed.iter().for_each(|&rule| self.watch.tally.exercise(rule));
+        (self.stage, self.stage_round) = (next, self.round);
+        self.reset_evidence();
+    }
+
+    fn send(&mut self, socket: usize, message: &ClientMessage, oddly: bool) {
+        let plain = message.encode();
+        let datagram = if oddly { reencode(&plain, CLIENT_PACKET, &mut self.dice) } else { plain };
+        self.out.push((socket, datagram));
+    }
+
+    fn request(&mut self, socket: usize, request: FrameRequest, oddly: bool) {
+        let requests = &mut self.watch.sockets[socket].requests;
+        if !requests.contains(&request) {
+            requests.push(request);
+        }
+        self.send(socket, &ClientMessage::FrameRequest(request), oddly);
+    }
+
+    fn input(&mut self, socket: usize, kind: Kind) {
+        // Each byte is used, and no word is sent twice.
+        let word = 0x5000_0000 | self.round << 8 | 0xa0 | socket as u32;
+        let input = match kind {
+            Kind::Zero => 0,
+            Kind::TopBit => word | 1 << 31,
+            _ => word,
+        };
+        let published = self.watch.published() as u32;
+        let frame_index = match kind {
+            Kind::Stale => 0,
+            Kind::FarAhead => published | self.dice.pick(&[1 << 15, 1 << 31]),
+            _ => published,
+        };
+        if kind == Kind::Zero {
+            self.watch.sockets[socket].keeps_word = None;
+        } else {
+            self.watch.senders.insert(input, socket);
+            self.words.insert(input, (self.round, kind));
+        }
+        self.send(
+            socket,
+            &ClientMessage::InputCmd(InputCmd { frame_index, input }),
+            kind == Kind::OddlyEncoded,
+        );
+    }
+
+    /// A damaged input that every library drops, or in the last stage, one that some may read.
+    fn garbage(&mut self) {
+        let valid =
+            ClientMessage::InputCmd(InputCmd { frame_index: 7, input: 0x0bad_0bad }).encode();
+        loop {
+            let packet = Packet::<ClientMessage>::bytes(mutate(
+                &valid,
+                &valid,
+                CLIENT_PACKET,
+                &mut self.dice,
+            ));
+            // A field that may be a member could mean "leave" to a server with its own admission.
+            let datagram = packet.datagram().into_owned();
+            let is_ours = datagram.first().is_none_or(|tag| [0x0a, 0x12].contains(tag))
+                && datagram.len() <= 1200;
+            match (packet.read(INCOMING), self.stage) {
+                (Reading::Dropped, _) | (Reading::Ambiguous, Stage::Ambiguous) if is_ours => {
+                    return self.out.push((self.asker, datagram));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Kind {
+    fn rule(self) -> Rule {
+        match self {
+            Kind::Stale | Kind::FarAhead => ROOM_INPUT_FRAME_INDEX,
+            Kind::OddlyEncoded => ROOM_PACKET_ACCEPT,
+            Kind::Plain | Kind::TopBit | Kind::Zero => ROOM_INPUT_LATEST,
+        }
+    }
+
+    fn describe(self) -> &'static str {
+        match self {
+            Kind::Plain => "of any kind",
+            Kind::TopBit => "with its top bit set",
+            Kind::Stale => "with an old frame_index",
+            Kind::FarAhead => "with a frame_index far ahead",
+            Kind::OddlyEncoded => "in an unusual encoding",
+            Kind::Zero => "of zero",
+        }
+    }
+}
