@@ -244,6 +244,11 @@ impl Room {
         self.history.len()
     }
 
+    /// Each seat's statistics so far. They then start afresh.
+    pub fn take_latencies(&mut self) -> Vec<Latency> {
+        self.seats.iter_mut().map(|seat| std::mem::take(&mut seat.latency)).collect()
+    }
+
     /// How far a seat has lagged.
     pub fn latency(&self, seat: usize) -> Option<&Latency> {
         self.seats.get(seat).map(|seat| &seat.latency)

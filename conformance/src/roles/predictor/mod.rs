@@ -3,6 +3,8 @@
 mod judge;
 mod model;
 mod offsets;
+#[cfg(test)]
+mod properties;
 mod quirks;
 
 use schemars::JsonSchema;

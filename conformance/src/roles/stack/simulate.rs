@@ -175,3 +175,84 @@ fn why(halt: Halt) -> Result<String, Error> {
         Halt::Fatal(error) => Err(error),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::network::Conditions;
+    use crate::session::Settings;
+    use crate::subject::Subject;
+
+    fn run(subject: &Subject, conditions: Conditions, tail: u32, seconds: u64) -> Measurement {
+        let (weather, settings) = (
+            Weather { conditions, ..Weather::default() },
+            BTreeMap::from([("redundancy".to_owned(), tail.into())]),
+        );
+        let scenario = Scenario {
+            players: 2,
+            seed: 1,
+            duration: Duration::from_secs(seconds),
+            stall_ms: 100,
+            weather,
+            settings,
+        };
+        measure(&mut Session::open(subject, Settings::default()).unwrap(), &scenario).unwrap()
+    }
+
+    #[test]
+    fn a_frame_misses_every_copy_with_probability_p_to_the_n() {
+        for (loss, tail) in [(0.1, 1), (0.1, 2), (0.3, 2), (0.3, 3), (0.5, 5)] {
+            let missed = run(
+                &Subject::reference(),
+                Conditions { loss, ..Conditions::default() },
+                tail,
+                1000,
+            )
+            .missed
+            .unwrap();
+            assert!(
+                (missed / loss.powi(tail as i32) - 1.0).abs() < 0.12,
+                "{missed} at {loss} with a tail of {tail}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_steady_network_gives_the_figures_worked_out_by_hand() {
+        let measured = run(
+            &Subject::reference(),
+            Conditions { delay_ms: 50, ..Conditions::default() },
+            3,
+            300,
+        );
+        // 50 ms is two ticks each way.
+        assert_eq!(
+            (measured.latency_p50_ms, measured.latency_p99_ms, measured.stalls_per_minute),
+            (Some(132), Some(132), 0.0)
+        );
+        // A tail is 2 bytes, then 3 for `first_frame`, then 12 for each frame; an input is 10 bytes.
+        assert!((measured.down_bytes_per_second - 41.0 / 0.033).abs() < 2.0, "{measured:?}");
+        assert!((measured.up_bytes_per_second - 10.0 / 0.033).abs() < 2.0, "{measured:?}");
+    }
+
+    #[test]
+    fn a_blackout_is_one_stall_and_without_the_retry_loss_freezes_players() {
+        let measured = run(
+            &Subject::reference(),
+            Conditions { blackout_ms: 990, blackout_every_ms: 6000, ..Conditions::default() },
+            3,
+            600,
+        );
+        assert!(
+            (measured.stalls_per_minute - 10.0).abs() < 0.2
+                && (990.0..1200.0).contains(&measured.stall_mean_ms),
+            "{measured:?}"
+        );
+        let lossy = Conditions { loss: 0.3, ..Conditions::default() };
+        assert_eq!(
+            [Subject::reference(), Subject::quirky("stack-no-retry").unwrap()]
+                .map(|subject| run(&subject, lossy, 3, 300).frozen),
+            [0, 2]
+        );
+    }
+}

@@ -1,0 +1,354 @@
+//! How the runner copes with adapters that misbehave. Given `--be`, this program is such an adapter:
+//! a go-between that passes lines to and from `tickspec adapter`, and spoils them.
+
+mod common;
+
+use std::io::{BufRead, BufReader, BufWriter, Read, Write};
+use std::net::TcpListener;
+use std::process::{Command, Stdio};
+
+use common::{Ran, Scratch, TICKSPEC};
+use libtest_mimic::{Arguments, Trial};
+use serde_json::{Value, json};
+
+fn hang() -> ! {
+    loop {
+        std::thread::park();
+    }
+}
+
+fn be(how: &str, argument: &str) {
+    let mut inner = Command::new(TICKSPEC)
+        .arg("adapter")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut to_inner, mut from_inner) =
+        (inner.stdin.take().unwrap(), BufReader::new(inner.stdout.take().unwrap()));
+    let (mut input, mut out) =
+        (BufReader::new(std::io::stdin()), BufWriter::with_capacity(1 << 20, std::io::stdout()));
+    let (mut cases, mut ticks) = (0, 0);
+    loop {
+        let (mut line, mut answer) = (String::new(), String::new());
+        if input.read_line(&mut line).unwrap() == 0 {
+            break;
+        }
+        to_inner.write_all(line.as_bytes()).unwrap();
+        from_inner.read_line(&mut answer).unwrap();
+        let (request, mut reply): (Value, Value) =
+            (serde_json::from_str(&line).unwrap(), serde_json::from_str(&answer).unwrap());
+        let op = request["op"].as_str().unwrap();
+        (cases, ticks) =
+            if op == "reset" { (cases + 1, 0) } else { (cases, ticks + u32::from(op == "tick")) };
+        let kicks = op == "kick";
+        let mut text = None;
+        match how {
+            "hello" if op == "hello" => reply
+                .as_object_mut()
+                .unwrap()
+                .extend(serde_json::from_str::<serde_json::Map<_, _>>(argument).unwrap()),
+            "exits-at-once" => std::process::exit(7),
+            "crashes" if kicks => {
+                eprintln!("Segmentation fault in kick()");
+                std::process::exit(9);
+            }
+            "crashes-on-garbage" if request["packet"] == "0a" => std::process::exit(9),
+            "raises" if kicks => reply = json!({"id": reply["id"], "error": "KeyError: 3"}),
+            "hangs" if kicks => hang(),
+            "hangs-with-a-child" if op == "hello" => {
+                // Both hold a connection to the test, which closes when they die.
+                let _held = std::net::TcpStream::connect(argument).unwrap();
+                Command::new(std::env::current_exe().unwrap())
+                    .args(["--be", "a-child", argument])
+                    .status()
+                    .unwrap();
+            }
+            "logs-for-ever" if kicks => loop {
+                println!("still working");
+            },
+            "floods-stderr" => eprintln!("{}", "noise ".repeat(2000)),
+            "bad-json" if kicks => text = Some("{'id': 3}".to_owned()),
+            "pretty" if kicks => text = Some(format!("{reply:#}")),
+            "wrong-id" if kicks => reply["id"] = json!(0),
+            "json-log" if kicks => text = Some(format!("{{\"level\":\"info\"}}\n{reply}")),
+            "signed" if op == "tick" => {
+                reply["send"] = json!([{"seat": 0, "packet": {"frames": {"frames": [[-1, 0]]}}}])
+            }
+            "bad-hex" if op == "tick" => reply["send"] = json!([{"seat": 0, "packet": "0x0g"}]),
+            "endless-line" if kicks => loop {
+                out.write_all(&[b'{'; 1 << 16]).unwrap();
+            },
+            "windows" => {
+                // A byte-order mark, logs, CRLF, upper-case hex, null lists, floats, and the id last.
+                for sent in
+                    reply.get_mut("send").and_then(Value::as_array_mut).into_iter().flatten()
+                {
+                    *sent = json!({"packet": sent["packet"].as_str().unwrap().to_uppercase(), "seat": sent["seat"].as_f64(), "extra": []});
+                }
+                let id = reply.as_object_mut().unwrap().shift_remove("id").unwrap();
+                (reply["send"], reply["error"], reply["id"]) =
+                    (reply["send"].clone(), Value::Null, id);
+                text = Some(format!(
+                    "{}{reply}\r\n\r\nLoaded {{plugin}}\r",
+                    if op == "hello" { "\u{feff}" } else { "" }
+                ));
+            }
+            "keeps-state" if cases > 1 && ticks == 2 => reply["send"] = json!([]),
+            "flaky" if ticks == 2 && std::fs::File::create_new(argument).is_ok() => {
+                reply["send"] = json!([])
+            }
+            "markup" if op == "hello" => {
+                reply["name"] = json!("<script>alert(1)</script>\u{1b}[2J\"&")
+            }
+            "markup" if kicks => {
+                eprintln!("</pre><img src=x onerror=alert(2)>]]>\u{1b}[31m\u{0}");
+                reply["error"] = json!("<b>bold</b>\u{7}");
+            }
+            _ => {}
+        }
+        writeln!(out, "{}", text.unwrap_or_else(|| reply.to_string())).unwrap();
+        if how != "never-flushes" && input.buffer().is_empty() {
+            out.flush().unwrap();
+        }
+    }
+    drop(to_inner);
+    inner.wait().unwrap();
+}
+
+fn adapter(how: &str, argument: &str) -> [String; 5] {
+    [
+        "--".to_owned(),
+        std::env::current_exe().unwrap().display().to_string(),
+        "--be".to_owned(),
+        how.to_owned(),
+        argument.to_owned(),
+    ]
+}
+
+fn check(flags: &str, how: &str, argument: &str) -> Ran {
+    Scratch::new().run_with(&format!("check --role room {flags}"), &adapter(how, argument))
+}
+
+/// The kick vectors, and some that come after them.
+const KICKS: &str = "--case room/kick --case room/tail";
+
+fn hello(fields: Value, flags: &str) -> Ran {
+    check(flags, "hello", &fields.to_string())
+}
+
+/// Starts a runner whose adapter hangs with a child, and returns once both have died.
+fn outlive(flags: &str, end: fn(&std::process::Child)) -> Option<i32> {
+    let (scratch, listener) = (Scratch::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let mut command = scratch.command(TICKSPEC);
+    command
+        .arg("check")
+        .args(flags.split_whitespace())
+        .args(adapter("hangs-with-a-child", &listener.local_addr().unwrap().to_string()));
+    let mut runner = command.stderr(Stdio::null()).spawn().unwrap();
+    let held = [listener.accept().unwrap().0, listener.accept().unwrap().0];
+    end(&runner);
+    for mut connection in held {
+        connection.set_read_timeout(Some(std::time::Duration::from_secs(30))).unwrap();
+        assert!(connection.read(&mut [0]).map_or_else(
+            |error| error.kind() == std::io::ErrorKind::ConnectionReset,
+            |length| length == 0
+        ));
+    }
+    runner.wait().unwrap().code()
+}
+
+const TESTS: &[(&str, fn())] = &[
+    ("missing", || {
+        drop(
+            Scratch::new()
+                .run("check -- no-such-program")
+                .exits(3)
+                .says("cannot start the adapter no-such-program")
+                .says("PATH"),
+        )
+    }),
+    ("quoted_as_one_word", || {
+        drop(
+            Scratch::new()
+                .run_with("check --", &["python3 adapter.py"])
+                .exits(3)
+                .says("no shell is used"),
+        )
+    }),
+    ("exits_at_once", || {
+        drop(
+            check("", "exits-at-once", "")
+                .exits(3)
+                .says("did not answer `hello`: the adapter exited")
+                .says("7"),
+        )
+    }),
+    ("never_flushes", || {
+        drop(check("--start-timeout 1", "never-flushes", "").exits(3).says("does not flush"))
+    }),
+    ("wrong_protocol", || {
+        drop(hello(json!({"protocol": 2}), "").exits(3).says("it speaks protocol 2"))
+    }),
+    ("impossible_fixed", || {
+        drop(hello(json!({"fixed": {"seats": 40}}), "").exits(3).says("`seats` is 40"))
+    }),
+    ("lacks_the_role", || {
+        drop(hello(json!({"roles": ["codec"]}), "").exits(2).says("lacks the role `room`"))
+    }),
+    ("lacks_a_required_feature", || {
+        drop(hello(json!({"features": []}), "--require kick").exits(2).says("`kick` is required"))
+    }),
+    ("misspelt_feature", || {
+        drop(
+            hello(json!({"features": ["kik"]}), KICKS)
+                .exits(0)
+                .says("did you mean `kick`?")
+                .says("the feature `kick` is not declared"),
+        )
+    }),
+    ("everything_skipped", || {
+        drop(hello(json!({"features": []}), "--case room/kick").exits(2).says("nothing ran"))
+    }),
+    ("fixed_settings_are_used", || {
+        let report = hello(
+            json!({"fixed": {"seats": 3, "redundant_frames": 5}}),
+            "--engine vectors,models --case room/tail --case room/models/2? --format json",
+        )
+        .exits(0)
+        .json();
+        assert_eq!(
+            (&report["passed"], report["skipped"].as_u64().unwrap() > 3),
+            (&json!(10), true)
+        );
+    }),
+    ("a_crash_is_blamed_on_its_step_and_the_run_goes_on", || {
+        let ran = check(&format!("{KICKS} --format json"), "crashes", "").exits(1);
+        let (report, failure) = (ran.json(), &ran.json()["failures"][0]);
+        assert_eq!(
+            (ran.failures(), &failure["steps"], &failure["logs"]),
+            (
+                vec!["stdio.reply.alive".to_owned()],
+                &json!(1),
+                &json!(["Segmentation fault in kick()"])
+            )
+        );
+        assert!(report["passed"].as_u64() > Some(3) && report["skipped"] == 0, "{report}");
+    }),
+    ("a_crash_is_no_rejection", || {
+        drop(
+            check("--engine vectors", "crashes-on-garbage", "")
+                .exits(1)
+                .says("FAIL stdio.reply.alive")
+                .says("packet: \"0a\""),
+        )
+    }),
+    ("an_exception_fails_its_case", || {
+        drop(
+            check(KICKS, "raises", "")
+                .exits(1)
+                .says("1. kick: {seat: 0}")
+                .says("an exception: KeyError: 3"),
+        )
+    }),
+    ("hangs_until_the_budget_is_spent", || {
+        check(&format!("{KICKS} --timeout 0.5 --shrink-time 0.1"), "hangs", "")
+            .exits(1)
+            .says("no reply came within 0.5 s")
+            .says("the adapter died too often");
+    }),
+    ("logs_do_not_extend_the_timeout", || {
+        drop(
+            check(&format!("{KICKS} --timeout 0.5 --shrink-time 0.1"), "logs-for-ever", "")
+                .exits(1)
+                .says("| still working"),
+        )
+    }),
+    ("floods_stderr", || drop(check(KICKS, "floods-stderr", "").exits(0))),
+    ("bad_json", || {
+        drop(check(KICKS, "bad-json", "").exits(3).says("not valid JSON").says("at `kick"))
+    }),
+    ("pretty_json", || drop(check(KICKS, "pretty", "").exits(3).says("on one line"))),
+    ("wrong_id", || drop(check(KICKS, "wrong-id", "").exits(3).says("the reply has id 0"))),
+    ("json_log", || drop(check(KICKS, "json-log", "").exits(3).says("send it to stderr"))),
+    ("signed_words", || {
+        drop(
+            check(KICKS, "signed", "")
+                .exits(3)
+                .says("send[0].packet.frames.frames[0][0]")
+                .says("unsigned"),
+        )
+    }),
+    ("bad_hex", || drop(check(KICKS, "bad-hex", "").exits(3).says("is not hex"))),
+    ("endless_line", || drop(check(KICKS, "endless-line", "").exits(3).says("over 64 MiB"))),
+    ("every_legal_way_to_write_a_line", || drop(check("--engine vectors", "windows", "").exits(0))),
+    ("state_that_survives_reset_is_saved_as_two_cases", || {
+        let scratch = Scratch::new();
+        scratch
+            .run_with("check --case room/tail --out found", &adapter("keeps-state", ""))
+            .exits(1)
+            .says("`reset` does not discard all state");
+        scratch.run_with("replay found", &adapter("keeps-state", "")).exits(1);
+        scratch.run("replay found").exits(0);
+    }),
+    ("a_failure_that_does_not_repeat_says_so", || {
+        drop(check("--case room/tail", "flaky", "marker").exits(1).says("not deterministic"))
+    }),
+    ("markup_stays_text", || {
+        let [text, html, junit] = ["text", "html", "junit"]
+            .map(|format| check(&format!("{KICKS} --format {format}"), "markup", "").exits(1).out);
+        assert!(
+            [&text, &html, &junit]
+                .iter()
+                .all(|report| !report.contains(|c: char| c.is_control() && c != '\n'))
+        );
+        assert!(
+            ["<script", "<img", "<b>bold"].iter().all(|tag| !html.contains(tag))
+                && html.contains("&lt;img src=x")
+        );
+        let xml = roxmltree::Document::parse(&junit).unwrap();
+        assert_eq!(
+            xml.root_element().attribute("name"),
+            Some(r#"<script>alert(1)</script>\u{1b}[2J"&"#)
+        );
+        assert!(xml.descendants().any(|node| node.has_tag_name("failure")
+            && node.text().unwrap().contains("<img src=x onerror=alert(2)>]]>")));
+    }),
+    ("doctor_explains", || {
+        Scratch::new()
+            .run_with("doctor", &adapter("bad-hex", ""))
+            .exits(3)
+            .says("ok hello")
+            .says("ok codec")
+            .says("is not hex");
+    }),
+    ("no_process_outlives_a_timeout", || assert_eq!(outlive("--start-timeout 3", |_| {}), Some(3))),
+    #[cfg(unix)]
+    ("no_process_outlives_ctrl_c", || {
+        assert_eq!(
+            outlive("", |runner| drop(
+                Ran::of(Command::new("kill").args(["-INT", &runner.id().to_string()])).exits(0)
+            )),
+            Some(130)
+        );
+    }),
+];
+
+fn main() {
+    match &std::env::args().collect::<Vec<_>>()[..] {
+        [_, flag, how, address] if flag == "--be" && how == "a-child" => {
+            let _held = std::net::TcpStream::connect(address).unwrap();
+            hang()
+        }
+        [_, flag, how, argument] if flag == "--be" => be(how, argument),
+        _ => {
+            let trial = |&(name, test): &(&str, fn())| {
+                Trial::test(name, move || {
+                    test();
+                    Ok(())
+                })
+            };
+            libtest_mimic::run(&Arguments::from_args(), TESTS.iter().map(trial).collect()).exit()
+        }
+    }
+}

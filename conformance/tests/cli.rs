@@ -1,0 +1,366 @@
+//! The command line, with the reference and its faults.
+
+mod common;
+
+use std::process::Stdio;
+
+use common::{Ran, Scratch, TICKSPEC};
+use serde_json::{Value, json};
+
+fn run(words: &str) -> Ran {
+    Scratch::new().run(words)
+}
+
+fn timeless(ran: Ran) -> Value {
+    let mut report = ran.json();
+    report["seconds"].take();
+    report
+}
+
+#[test]
+fn the_reference_passes_in_process_and_over_stdio_and_exercises_every_rule() {
+    let (direct, piped) = (
+        run("check --strict --format json").exits(0).json(),
+        run("check --strict --format json -- SELF adapter").exits(0).json(),
+    );
+    assert_eq!(
+        (&direct["passed"], &direct["steps"], &piped["skipped"]),
+        (&piped["passed"], &piped["steps"], &json!(0))
+    );
+    assert!(
+        piped["unchecked"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|rule| rule.as_str().unwrap().starts_with("admission.")),
+        "{}",
+        piped["unchecked"]
+    );
+}
+
+#[test]
+fn the_adapter_plays_the_exchange_of_the_stdio_chapter() {
+    let chapter = include_str!("../../spec/stdio.md");
+    let lines = |mark: &'static str| {
+        chapter.lines().filter_map(move |line| line.strip_prefix(mark)).collect::<Vec<_>>()
+    };
+    let scratch = Scratch::new();
+    scratch.write("requests", format!("\u{feff}{}\r\n\r\n{{\"op\": \"tick\", \"more\": 1, \"id\": 5}}\n{{\"id\":6,\"op\":\"dance\"}}", lines("    > ").join("\r\n")));
+    let ran = Ran::of(
+        scratch
+            .command(TICKSPEC)
+            .arg("adapter")
+            .stdin(std::fs::File::open(scratch.path("requests")).unwrap()),
+    )
+    .exits(0);
+    let replies: Vec<&str> = ran.out.lines().collect();
+    assert_eq!(replies[1..5], lines("    < ")[1..]);
+    assert!(
+        replies[5].starts_with(r#"{"id":5,"send":"#)
+            && replies[6].starts_with(r#"{"id":6,"error":"#),
+        "{replies:?}"
+    );
+}
+
+#[test]
+fn a_saved_failure_replays_and_passes_once_the_bug_is_fixed() {
+    for (role, fault, rule) in [
+        ("room", "room-exclusive-to", "room.repair.answer"),
+        ("room", "room-garbage-is-zero", "room.packet.drop"),
+        ("room", "room-ring-history", "room.history.immutable"),
+        ("codec", "codec-skips-bad-frames", "codec.packet.frames"),
+        ("predictor", "predictor-no-replay", "predictor.reconcile.replay"),
+        ("predictor", "predictor-reverse-replay", "predictor.reconcile.replay"),
+        ("predictor", "predictor-nan-passes", "predictor.snapshot.invalid"),
+        ("stack", "stack-rewritten-frame", "stack.frames.agree"),
+    ] {
+        let scratch = Scratch::new();
+        let ran = scratch
+            .run(&format!(
+                "check --role {role} --cases 20 --format json -- SELF adapter --fault {fault}"
+            ))
+            .exits(1);
+        assert_eq!(ran.failures(), [rule], "{fault}");
+        let repro = ran.json()["failures"][0]["repro"].as_str().unwrap().to_owned();
+        assert_eq!(
+            scratch
+                .run(&format!("replay {repro} --format json -- SELF adapter --fault {fault}"))
+                .exits(1)
+                .failures(),
+            [rule]
+        );
+        scratch.run(&format!("replay {repro} -- SELF adapter")).exits(0);
+    }
+}
+
+#[test]
+fn a_seed_gives_the_same_report_at_any_jobs_and_another_seed_does_not() {
+    let report = |flags: &str| {
+        timeless(run(&format!("check --role room --engine models,fuzz --cases 60 --format json {flags} -- SELF adapter --fault room-swaps-range")).exits(1))
+    };
+    let one = report("--seed 5 --jobs 1");
+    assert_eq!(one, report("--seed 5 --jobs 4"));
+    assert_ne!(one["steps"], report("--seed 6 --jobs 1")["steps"]);
+}
+
+#[test]
+fn shards_have_no_overlap_and_no_hole() {
+    let counts = |flags: &str| {
+        let report =
+            run(&format!("check --role codec,lockstep_client --cases 25 --format json {flags}"))
+                .exits(0)
+                .json();
+        report["rules"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|rule| &rule["exercised"])
+            .chain([&report["passed"], &report["steps"]])
+            .map(|count| count.as_u64().unwrap())
+            .collect::<Vec<_>>()
+    };
+    let parts = (1..=3)
+        .map(|part| counts(&format!("--shard {part}/3")))
+        .reduce(|a, b| a.iter().zip(b).map(|(a, b)| a + b).collect());
+    assert_eq!(parts, Some(counts("")));
+}
+
+#[test]
+fn time_goes_on_past_the_default_number_of_cases() {
+    let report = run("check --role codec --engine models --time 1 --format json").exits(0).json();
+    assert!(
+        report["seconds"].as_f64() >= Some(1.0) && report["passed"].as_u64() > Some(0),
+        "{report}"
+    );
+}
+
+#[test]
+fn strict_turns_a_warning_into_a_failure() {
+    let words = "--role lockstep_client --engine vectors --format json -- SELF adapter --variant client-wide-ranges";
+    let warnings = run(&format!("check {words}")).exits(0).json()["warnings"].clone();
+    assert_eq!(warnings[0]["rule"], "lockstep_client.input.frame_index");
+    assert!(
+        run(&format!("check --strict {words}"))
+            .exits(1)
+            .failures()
+            .contains(&"lockstep_client.input.frame_index".to_owned())
+    );
+}
+
+#[test]
+fn known_failures_are_accepted_until_they_pass_or_go_stale() {
+    let check = |entry: &str, fault: &str| {
+        let scratch = Scratch::new();
+        scratch.write(
+            "known.yaml",
+            format!("version: 1\nknown_failures:\n  - {{{entry}, reason: later}}\n"),
+        );
+        scratch.run(&format!(
+            "check --role frame_buffer --known-failures known.yaml -- SELF adapter {fault}"
+        ))
+    };
+    check("rule: frame_buffer.gap.quiet", "--fault buffer-repeats-gap")
+        .exits(0)
+        .says("known to fail")
+        .says("later");
+    check("rule: frame_buffer.gap.quiet", "--fault buffer-exclusive-gap")
+        .exits(1)
+        .says("FAIL frame_buffer.gap.report");
+    check("rule: frame_buffer.gap.quiet", "")
+        .exits(1)
+        .says("known.yaml:3: frame_buffer.gap.quiet now passes");
+    check("rule: room.tail.length", "").exits(0);
+    check("case: frame_buffer/models/1", "--fault buffer-capacity").exits(0);
+    check("case: frame_buffer/models/1", "").exits(1).says("no longer fails");
+    check("case: frame_buffer/gone", "").exits(1).says("there is no case frame_buffer/gone");
+    check("rule: frame_buffer.gap.quite", "")
+        .exits(2)
+        .says("known.yaml:3: unknown rule")
+        .says("did you mean `frame_buffer.gap.quiet`?");
+}
+
+#[test]
+fn bad_usage_exits_with_2_and_says_why() {
+    for (words, text) in [
+        ("check --role rom", "did you mean `room`?"),
+        ("check --role frame_buffer --engine fuzz", "nothing is selected"),
+        ("check --engine models --cases 0", "nothing is selected"),
+        ("check --case nothing/here", "nothing is selected"),
+        ("check --rule room.tale.length", "did you mean `room.tail.length`?"),
+        ("check --require kik", "did you mean `kick`?"),
+        ("check --shard 3/2", "K from 1 to N"),
+        ("check --timeout 0", "above 0"),
+        ("check --timeout nan", "above 0"),
+        ("check --jobs 0", "1..=256"),
+        ("check --", "no adapter follows"),
+        ("explain room.tail.lenght", "did you mean `room.tail.length`?"),
+        ("adapter --fault room-short-tale", "did you mean `room-short-tail`?"),
+        ("replay missing.yaml", "cannot read missing.yaml"),
+        ("simulate --loss 2", "from 0 to 1"),
+        ("simulate --sweep loss=0,2", "from 0 to 1"),
+        ("simulate --set redundncy=2", "did you mean `redundancy`?"),
+        ("serve --listen 0.0.0.0:0", "give a --token"),
+        ("serve --authority --seats 5", "at most 4"),
+        ("decode 0a0", "is not hex"),
+        ("new python --role server", "unknown role"),
+    ] {
+        run(words).exits(2).says(text);
+    }
+}
+
+#[test]
+fn filters_select_what_list_shows() {
+    for filter in ["--case room/tail", "--rule room.kick.zero", "--case */end/*"] {
+        let listed = run(&format!("list --engine vectors {filter}")).exits(0).out.lines().count();
+        assert!(
+            listed > 1
+                && run(&format!("check --engine vectors --format json {filter}")).exits(0).json()["passed"]
+                    == listed,
+            "{filter}"
+        );
+    }
+    assert_eq!(run("list --rules").out.lines().count(), tickspec_spec::Rule::COUNT);
+}
+
+#[test]
+fn colour_obeys_the_environment_and_a_closed_pipe_is_no_panic() {
+    let scratch = Scratch::new();
+    let coloured = |variables: &[(&str, &str)]| {
+        Ran::of(
+            scratch
+                .command(TICKSPEC)
+                .args(["check", "--case", "room/tail"])
+                .env_remove("NO_COLOR")
+                .envs(variables.iter().copied()),
+        )
+        .exits(0)
+        .out
+        .contains('\x1b')
+    };
+    assert_eq!(
+        [
+            coloured(&[]),
+            coloured(&[("CLICOLOR_FORCE", "1")]),
+            coloured(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")])
+        ],
+        [false, true, false]
+    );
+    for words in ["list", "faults", "completions bash", "check --case room/tail"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        assert_eq!(
+            Ran::of(scratch.command(TICKSPEC).args(words.split(' ')).stdout(Stdio::from(writer)))
+                .exits(0)
+                .err,
+            ""
+        );
+    }
+}
+
+#[test]
+fn the_server_of_a_stack_can_be_another_program() {
+    let server = format!("\"{TICKSPEC}\" adapter --fault stack-oversized-catch-up");
+    let ran = Scratch::new().run_with(
+        "check --role stack --engine models --cases 5 --format json --server-adapter",
+        &[&server, "--", TICKSPEC, "adapter"],
+    );
+    assert_eq!(ran.exits(1).failures(), ["stack.link.datagram"]);
+}
+
+#[test]
+fn corruption_comes_only_on_request() {
+    run("check --role stack --engine models --cases 4 --profile awful").exits(0);
+    run("check --role stack --case stack/models/5 --corrupt 20% --shrink-time 0.2")
+        .exits(1)
+        .says("corrupt");
+}
+
+#[test]
+fn new_and_export_overwrite_nothing() {
+    let scratch = Scratch::new();
+    scratch.run("new python --role room mine").exits(0).says("python");
+    scratch.write("mine/room.py", "my work");
+    std::fs::remove_file(scratch.path("mine/adapter.py")).unwrap();
+    scratch.run("new python --role room mine").exits(2).says("nothing is overwritten");
+    assert_eq!(
+        (scratch.read("mine/room.py").as_str(), scratch.path("mine/adapter.py").exists()),
+        ("my work", false)
+    );
+}
+
+#[test]
+fn exported_vectors_replay_and_the_schema_describes_real_lines() {
+    let scratch = Scratch::new();
+    scratch.run("export out").exits(0);
+    assert!(scratch.read("out/proto/tickspec/v1/lockstep.proto").contains("message InputCmd"));
+    let schema: Value = serde_json::from_str(&scratch.read("out/stdio.schema.json")).unwrap();
+    let validator = |name: &str| {
+        jsonschema::validator_for(
+            &json!({"$ref": format!("#/$defs/{name}"), "$defs": schema["$defs"]}),
+        )
+        .unwrap()
+    };
+    for role in std::fs::read_dir(scratch.path("out/vectors/json"))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+    {
+        let [from_yaml, from_json] = ["yaml", "json"].map(|form| {
+            scratch.run(&format!("replay out/vectors/{form}/{role} --format json")).exits(0).json()
+        });
+        assert_eq!(
+            (&from_yaml["passed"], &from_yaml["steps"]),
+            (&from_json["passed"], &from_json["steps"])
+        );
+
+        // The exchanges in the role's chapter, whose long lines are folded.
+        let chapter =
+            scratch.read(&format!("out/spec/{}.md", if role == "room" { "stdio" } else { &role }));
+        let unfolded =
+            regex::Regex::new(r",\n {5,}").unwrap().replace_all(&chapter, ",").into_owned();
+        for (mark, kind) in [("    > ", "request"), ("    < ", "reply")] {
+            for line in unfolded.lines().filter_map(|line| line.strip_prefix(mark)) {
+                let name = format!(
+                    "{}.{kind}",
+                    if line.starts_with("{\"id\":0,") { "hello" } else { &role }
+                );
+                assert!(
+                    validator(&name).is_valid(&serde_json::from_str(line).unwrap()),
+                    "{name}: {line}"
+                );
+            }
+        }
+    }
+    let requests = validator("room.request");
+    let lines = String::from_utf8(tickspec::internals::room_requests(12)).unwrap();
+    assert!(
+        lines
+            .lines()
+            .rev()
+            .take(2000)
+            .all(|line| requests.is_valid(&serde_json::from_str(line).unwrap()))
+    );
+    for wrong in [
+        json!({"id": 1, "op": "kick"}),
+        json!({"id": 1, "op": "dance"}),
+        json!({"id": 1, "op": "receive", "seat": 0, "packet": "xyz"}),
+    ] {
+        assert!(!requests.is_valid(&wrong), "{wrong}");
+    }
+}
+
+#[test]
+fn decode_reads_hex_as_tools_print_it_and_binary() {
+    let scratch = Scratch::new();
+    let expected = scratch.run("decode 0a051507000000").exits(0).out;
+    let files: [&[u8]; 5] = [
+        b"\xef\xbb\xbf0A 05 15 07\r\n00 00 00\r\n",
+        b"0x0a, 0x05, 0x15, 0x07, 0x00, 0x00, 0x00",
+        b"0A-05-15-07-00-00-00",
+        br"\x0a\x05\x15\x07\x00\x00\x00",
+        &[10, 5, 21, 7, 0, 0, 0],
+    ];
+    for contents in files {
+        scratch.write("packet", contents);
+        assert_eq!(scratch.run("decode --file packet").exits(0).out, expected);
+    }
+}

@@ -1,0 +1,110 @@
+//! Running the `tickspec` binary, each time in a scratch folder.
+
+#![allow(dead_code, reason = "each test binary uses its own part")]
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+pub const TICKSPEC: &str = env!("CARGO_BIN_EXE_tickspec");
+pub const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+
+pub fn adapters() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("adapters")
+}
+
+pub fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+pub struct Scratch(tempfile::TempDir);
+
+pub struct Ran {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command
+            .current_dir(self.0.path())
+            .env_remove("CLICOLOR_FORCE")
+            .env_remove("TICKSPEC_TOKEN")
+            .stdin(Stdio::null());
+        command
+    }
+
+    /// Runs tickspec. `words` are split at spaces, and `SELF` stands for tickspec.
+    pub fn run(&self, words: &str) -> Ran {
+        self.run_with(words, &[] as &[&str])
+    }
+
+    pub fn run_with(&self, words: &str, more: &[impl AsRef<OsStr>]) -> Ran {
+        let words =
+            words.split_whitespace().map(|word| if word == "SELF" { TICKSPEC } else { word });
+        Ran::of(self.command(TICKSPEC).args(words).args(more))
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "\n{}{}", self.out, self.err);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        let flat =
+            format!("{} {}", self.out, self.err).split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(flat.contains(text), "`{text}` is not in:\n{}{}", self.out, self.err);
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.out)
+            .unwrap_or_else(|_| panic!("no JSON in:\n{}{}", self.out, self.err))
+    }
+
+    /// The rule that heads each failure of a JSON report.
+    #[track_caller]
+    pub fn failures(&self) -> Vec<String> {
+        self.json()["failures"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|failure| failure["rule"].as_str().unwrap().to_owned())
+            .collect()
+    }
+}

@@ -1,0 +1,96 @@
+//! Snapshots of what people read.
+
+mod common;
+
+use common::Scratch;
+
+fn snapshot(name: &str, text: &str) {
+    let filters = vec![
+        (r"(?m)replay: .*$", "replay: [command]"),
+        (r#""replay": ".*""#, r#""replay": "[command]""#),
+        (r"tickspec-failures(/|\\\\)", "tickspec-failures/"),
+        (r"in [0-9.]+ s\n", "in [time]\n"),
+        (r#"(time="|"seconds": )[0-9.]+"#, "$1[time]"),
+    ];
+    insta::with_settings!({ filters => filters, omit_expression => true }, { insta::assert_snapshot!(name, text) });
+}
+
+fn run(words: &str, code: i32) -> String {
+    Scratch::new().run(words).exits(code).out
+}
+
+const SHORT_TAIL: &str = "--case room/tail -- SELF adapter --fault room-short-tail";
+
+#[test]
+fn text() {
+    snapshot("pass", &run("check --role frame_buffer --engine vectors --coverage", 0));
+    snapshot("failure", &run(&format!("check {SHORT_TAIL}"), 1));
+    snapshot(
+        "prediction",
+        &run(
+            "check --case predictor/reconcile -- SELF adapter --fault predictor-reverse-replay",
+            1,
+        ),
+    );
+    snapshot(
+        "stall",
+        &run("check --case stack/outage/lost-repair -- SELF adapter --fault stack-no-retry", 1),
+    );
+    snapshot(
+        "warning",
+        &run("check --case lockstep_client/input* -- SELF adapter --variant client-wide-ranges", 0),
+    );
+}
+
+#[test]
+fn json() {
+    let mut report: serde_json::Value =
+        serde_json::from_str(&run(&format!("check --format json {SHORT_TAIL}"), 1)).unwrap();
+    assert_eq!(report["rules"].as_array().unwrap().len(), tickspec_spec::Rule::COUNT);
+    report["rules"]
+        .as_array_mut()
+        .unwrap()
+        .retain(|rule| rule["rule"].as_str().unwrap().starts_with("room.tail"));
+    report["unchecked"].as_array_mut().unwrap().truncate(2);
+    snapshot("json", &format!("{report:#}"));
+}
+
+#[test]
+fn junit() {
+    let xml = run(&format!("check --format junit {SHORT_TAIL}"), 1);
+    let document = roxmltree::Document::parse(&xml).unwrap();
+    for suite in document.descendants().filter(|node| node.has_attribute("tests")) {
+        for (attribute, tag) in
+            [("tests", "testcase"), ("failures", "failure"), ("skipped", "skipped")]
+        {
+            assert_eq!(
+                suite.attribute(attribute).unwrap(),
+                suite.descendants().filter(|node| node.has_tag_name(tag)).count().to_string()
+            );
+        }
+    }
+    snapshot("junit", &xml[..xml.find("</failure>").unwrap()]);
+}
+
+#[test]
+fn explain_and_simulate() {
+    snapshot("explain", &run("explain room.kick", 0));
+    snapshot("simulate", &run("simulate --profile mobile --duration 60 --sweep redundancy=1,3", 0));
+}
+
+#[test]
+fn decoded_packets() {
+    let cases = [
+        ("0a051507000000", 0),
+        ("0a0e 0805 120a 0500 07000000 02010000", 0),
+        ("1200", 0),
+        ("0a05150700", 1),
+        ("0a041202 0100 --from server", 1),
+        ("0800 --from client", 1),
+    ];
+    let decoded: String = cases
+        .iter()
+        .map(|&(hex, code)| format!("$ {hex}\n{}\n", run(&format!("decode {hex}"), code)))
+        .collect();
+    snapshot("decode", &decoded);
+}
