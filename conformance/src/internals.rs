@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use prost::Message;
+use tickspec_proto::{ClientPacket, ServerPacket};
+
 use crate::case::{Case, Entry};
 use crate::file::{Document, known, vector};
 use crate::fuzz::Receiver;
@@ -132,13 +135,15 @@ pub fn judge_stream(role: &str, bytes: &[u8]) {
     }
 }
 
-/// Whether every protobuf library must accept a datagram, or must reject it. `None` is ambiguous.
-pub fn must_decode(datagram: &[u8], from_client: bool) -> Option<bool> {
-    let schema =
-        if from_client { wire::schema::CLIENT_PACKET } else { wire::schema::SERVER_PACKET };
+/// Panics if prost rejects a datagram that is sorted as regular, or accepts one sorted as malformed.
+pub fn compare_sorting(datagram: &[u8], from_client: bool) {
+    let (schema, decodes) = match from_client {
+        true => (wire::schema::CLIENT_PACKET, ClientPacket::decode(datagram).is_ok()),
+        false => (wire::schema::SERVER_PACKET, ServerPacket::decode(datagram).is_ok()),
+    };
     match wire::sort::sort(datagram, schema, wire::schema::Dialect::EVERYTHING) {
-        Ok(()) => Some(true),
-        Err(irregularity) => irregularity.malformed.then_some(false),
+        Ok(()) => assert!(decodes, "a regular datagram is rejected"),
+        Err(irregularity) => assert!(!(irregularity.malformed && decodes), "{irregularity:?}"),
     }
 }
 

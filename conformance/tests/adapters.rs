@@ -53,7 +53,7 @@ fn be(how: &str, argument: &str) {
                 eprintln!("Segmentation fault in kick()");
                 std::process::exit(9);
             }
-            "crashes-on-garbage" if request["packet"] == "0a" => std::process::exit(9),
+            "crashes-on-garbage" if request["packet"] == "0a0515090000" => std::process::exit(9),
             "raises" if kicks => reply = json!({"id": reply["id"], "error": "KeyError: 3"}),
             "hangs" if kicks => hang(),
             "hangs-with-a-child" if op == "hello" => {
@@ -240,7 +240,7 @@ const TESTS: &[(&str, fn())] = &[
             check("--engine vectors", "crashes-on-garbage", "")
                 .exits(1)
                 .says("FAIL stdio.reply.alive")
-                .says("packet: \"0a\""),
+                .says("packet: \"0a0515090000\""),
         )
     }),
     ("an_exception_fails_its_case", || {

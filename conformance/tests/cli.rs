@@ -270,7 +270,7 @@ fn the_server_of_a_stack_can_be_another_program() {
 #[test]
 fn corruption_comes_only_on_request() {
     run("check --role stack --engine models --cases 4 --profile awful").exits(0);
-    run("check --role stack --case stack/models/5 --corrupt 20% --shrink-time 0.2")
+    run("check --role stack --engine models --cases 8 --corrupt 20% --shrink-time 0.2")
         .exits(1)
         .says("corrupt");
 }

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use stateright::{Checker, Model, Property};
+use stateright::{Checker, HasDiscoveries, Model, Property};
 use tickspec::reference::codec::{decode_client, decode_frames, decode_server};
 use tickspec::reference::lockstep_client::{self, LockstepClient};
 use tickspec::reference::proto::{FrameRequest, client_packet, server_packet};
@@ -198,6 +198,7 @@ fn the_default_tail_agrees_and_completes() {
 fn without_the_retry_it_finds_the_stall() {
     let checker = Match { seats: 1, frames: 3, tail: 2, client_ticks: 2, retries: false }
         .checker()
+        .finish_when(HasDiscoveries::AnyFailures)
         .spawn_bfs()
         .join();
     checker.assert_no_discovery("agreement");

@@ -98,7 +98,7 @@ pub fn decode(arguments: &DecodeArgs) -> Verdict {
     let best = readings.iter().map(|reading| (reading.is_sound, reading.score)).max();
     readings.retain(|reading| Some((reading.is_sound, reading.score)) == best);
     let hint = if readings.len() > 1 {
-        "\nIt reads equally well both ways; say which with --from.\n"
+        "\nEither side may have sent it; say which with --from.\n"
     } else {
         ""
     };

@@ -49,6 +49,10 @@ pub(crate) struct Counts {
 }
 
 impl Counts {
+    pub fn cases(&self) -> u64 {
+        self.passed + self.failed + self.skipped + self.known
+    }
+
     pub fn add(&mut self, status: &Status) {
         *match status {
             Status::Skipped(_) => &mut self.skipped,

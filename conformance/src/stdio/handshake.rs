@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::io::{ErrorKind, IsTerminal};
 use std::time::Duration;
 
-use super::process::{Process, Silence};
+use super::pipes::Silence;
+use super::process::Process;
 use super::reply;
 use crate::error::Error;
 use crate::hello::{Hello, PROTOCOL};
@@ -35,7 +36,7 @@ pub fn start(command: &[OsString]) -> Result<Process, Error> {
         };
         Error::Adapter(format!("cannot start the adapter {}: {error}{hint}", command_line([name])))
     })?;
-    process.write(format!("{{\"id\":0,\"op\":\"hello\",\"protocol\":{PROTOCOL}}}\n").into_bytes());
+    process.write(format!("{{\"id\":0,\"op\":\"hello\",\"protocol\":{PROTOCOL}}}\n").as_bytes());
     process.next_id = 1;
     Ok(process)
 }

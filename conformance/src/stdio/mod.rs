@@ -4,10 +4,12 @@ pub mod adapter;
 mod handshake;
 mod logs;
 mod pipeline;
+mod pipes;
 mod process;
 pub mod reply;
 pub mod request;
 
 pub use handshake::{adapter_error, await_hello, start};
 pub use pipeline::play;
-pub use process::{Process, Silence, kill_all};
+pub use pipes::Silence;
+pub use process::{Process, kill_all};

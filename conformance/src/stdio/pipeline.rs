@@ -7,7 +7,8 @@ use serde::de::IgnoredAny;
 use tickspec_spec::rules;
 
 use super::handshake::adapter_error;
-use super::process::{Process, Silence};
+use super::pipes::Silence;
+use super::process::Process;
 use super::{reply, request};
 use crate::error::Error;
 use crate::role::{Feed, Job, JobList};
@@ -205,9 +206,7 @@ impl<R: Stepwise> Pipeline<R> {
             process.next_id += 1;
             self.outstanding += 1;
         }
-        if !out.is_empty() {
-            process.write(out);
-        }
+        process.write(&out);
     }
 
     /// An adapter may hold its replies until its input runs dry, so the work written ahead must stay

@@ -1,9 +1,9 @@
-//! An adapter's process: its pipes, its lines and its death.
+//! An adapter's process: its lines, its logs and its death.
 
 use std::ffi::OsString;
-use std::io::{self, Read, Write};
+use std::io;
 use std::process::{ExitStatus, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
 use super::logs::Logs;
-use crate::verdict::BreachKind;
+use super::pipes::{Pipes, Silence, read_chunks};
 
 /// The longest line that an adapter may write.
 pub const MAX_LINE: usize = 64 << 20;
@@ -36,25 +36,9 @@ pub fn kill_all(exit_code: i32) -> ! {
     std::process::exit(exit_code)
 }
 
-/// Why no reply came.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Silence {
-    Closed,
-    TimedOut,
-    EndlessLine,
-}
-
-impl From<Silence> for BreachKind {
-    fn from(silence: Silence) -> Self {
-        if silence == Silence::TimedOut { Self::Hung } else { Self::Exited }
-    }
-}
-
 pub struct Process {
     child: Arc<Child>,
-    /// To the thread that writes stdin, so that an adapter that stops reading blocks nothing.
-    input: Option<Sender<Vec<u8>>>,
-    output: Receiver<Vec<u8>>,
+    pipes: Pipes,
     /// Disconnects when stderr ends.
     stderr_open: Receiver<()>,
     logs: Arc<Mutex<Logs>>,
@@ -64,17 +48,6 @@ pub struct Process {
     scanned: usize,
     /// The id of the next request.
     pub next_id: u64,
-}
-
-fn read_chunks(mut pipe: impl Read, mut take: impl FnMut(&[u8]) -> bool) {
-    let mut chunk = vec![0; 64 << 10];
-    loop {
-        match pipe.read(&mut chunk) {
-            Ok(length) if length > 0 && take(&chunk[..length]) => {}
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            _ => return,
-        }
-    }
 }
 
 impl Process {
@@ -99,14 +72,11 @@ impl Process {
         children.retain(|child| child.strong_count() > 0);
         children.push(Arc::downgrade(&child));
         drop(children);
-        let (Some(mut stdin), Some(stdout), Some(stderr)) = pipes else {
+        let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
             unreachable!("all three are piped")
         };
 
-        let (input, to_write) = mpsc::channel::<Vec<u8>>();
-        thread::spawn(move || to_write.iter().try_for_each(|bytes| stdin.write_all(&bytes)));
-        let (was_read, output) = mpsc::sync_channel(64);
-        thread::spawn(move || read_chunks(stdout, |chunk| was_read.send(chunk.to_vec()).is_ok()));
+        let pipes = Pipes::new(stdin, stdout)?;
         let logs = Arc::new(Mutex::new(Logs::default()));
         let (keep_open, stderr_open) = mpsc::channel();
         let shared_logs = logs.clone();
@@ -119,8 +89,7 @@ impl Process {
         });
         Ok(Self {
             child,
-            input: Some(input),
-            output,
+            pipes,
             stderr_open,
             logs,
             buffer: Vec::new(),
@@ -131,14 +100,12 @@ impl Process {
     }
 
     /// Queues bytes for stdin. If the adapter has gone, reading will say so.
-    pub fn write(&self, bytes: Vec<u8>) {
-        if let Some(input) = &self.input {
-            input.send(bytes).ok();
-        }
+    pub fn write(&mut self, bytes: &[u8]) {
+        self.pipes.write(bytes);
     }
 
     pub fn close_input(&mut self) {
-        self.input = None;
+        self.pipes.close_input();
     }
 
     /// The next line that starts with `{`. Other lines are logged, and do not extend the timeout.
@@ -162,11 +129,8 @@ impl Process {
                 return Err(Silence::EndlessLine);
             }
             let waited = waiting_since.get_or_insert_with(Instant::now).elapsed();
-            match self.output.recv_timeout(timeout.checked_sub(waited).ok_or(Silence::TimedOut)?) {
-                Ok(chunk) => self.buffer.extend(chunk),
-                Err(RecvTimeoutError::Timeout) => return Err(Silence::TimedOut),
-                Err(RecvTimeoutError::Disconnected) => return Err(Silence::Closed),
-            }
+            self.pipes
+                .read(&mut self.buffer, timeout.checked_sub(waited).ok_or(Silence::TimedOut)?)?;
         }
     }
 

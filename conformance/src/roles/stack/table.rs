@@ -91,7 +91,7 @@ impl Table {
             let mut out = Vec::new();
             request::write_id(process.next_id, &mut out);
             write(request, &mut out);
-            process.write(out);
+            process.write(&out);
             process.next_id += 1;
         }
         self.is_spoiled = true;

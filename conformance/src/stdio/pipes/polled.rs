@@ -1,0 +1,78 @@
+//! Pipes that the caller's own thread polls.
+
+use std::collections::VecDeque;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::time::{Duration, Instant};
+
+use rustix::buffer::spare_capacity;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
+
+use super::{CHUNK, Silence};
+
+/// Some systems refuse to poll for very long.
+const LONGEST_POLL: Duration = Duration::from_secs(3600);
+
+pub struct Pipes {
+    stdin: Option<OwnedFd>,
+    stdout: OwnedFd,
+    /// What stdin has had no room for.
+    queued: VecDeque<u8>,
+}
+
+impl Pipes {
+    pub fn new(stdin: impl Into<OwnedFd>, stdout: impl Into<OwnedFd>) -> io::Result<Self> {
+        let stdin = stdin.into();
+        rustix::io::ioctl_fionbio(&stdin, true)?;
+        Ok(Self { stdin: Some(stdin), stdout: stdout.into(), queued: VecDeque::new() })
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) {
+        self.queued.extend(bytes);
+        self.flush();
+    }
+
+    fn flush(&mut self) {
+        let Some(stdin) = self.stdin.as_ref().filter(|_| !self.queued.is_empty()) else { return };
+        match rustix::io::write(stdin, self.queued.make_contiguous()) {
+            Ok(length) => drop(self.queued.drain(..length)),
+            Err(Errno::AGAIN | Errno::INTR) => {}
+            // The adapter has gone, and reading will say so.
+            Err(_) => self.close_input(),
+        }
+    }
+
+    pub fn close_input(&mut self) {
+        self.stdin = None;
+    }
+
+    /// Appends whatever comes next.
+    pub fn read(&mut self, buffer: &mut Vec<u8>, timeout: Duration) -> Result<(), Silence> {
+        let began = Instant::now();
+        loop {
+            self.flush();
+            let left = timeout.checked_sub(began.elapsed()).ok_or(Silence::TimedOut)?;
+            if self.is_readable(left.min(LONGEST_POLL)) {
+                buffer.reserve(CHUNK);
+                match rustix::io::read(&self.stdout, spare_capacity(buffer)) {
+                    Ok(1..) => return Ok(()),
+                    Err(Errno::INTR) => {}
+                    _ => return Err(Silence::Closed),
+                }
+            }
+        }
+    }
+
+    /// Waits until stdout has something, or stdin has room for more of the queue.
+    fn is_readable(&self, timeout: Duration) -> bool {
+        let stdin = self.stdin.as_ref().filter(|_| !self.queued.is_empty());
+        let mut pipes = [
+            PollFd::new(&self.stdout, PollFlags::IN),
+            PollFd::new(stdin.unwrap_or(&self.stdout), PollFlags::OUT),
+        ];
+        let watched = 1 + usize::from(stdin.is_some());
+        poll(&mut pipes[..watched], Timespec::try_from(timeout).ok().as_ref()).is_ok()
+            && !pipes[0].revents().is_empty()
+    }
+}

@@ -1,0 +1,89 @@
+//! What each fuzz target asserts. `cargo test` runs the same functions over `corpus/`.
+
+use tickspec::internals::{compare_sorting, judge_stream};
+use tickspec::reference::codec::{self, MAX_SEATS};
+use tickspec::reference::proto::server_packet;
+
+/// Makes a function of this crate the program. Without `cargo fuzz`, it runs on the files named.
+#[macro_export]
+macro_rules! target {
+    ($name:ident) => {
+        #[cfg(fuzzing)]
+        libfuzzer_sys::fuzz_target!(|bytes: &[u8]| $crate::$name(bytes));
+
+        #[cfg(not(fuzzing))]
+        fn main() -> std::io::Result<()> {
+            let mut files = std::env::args_os().skip(1);
+            files.try_for_each(|file| std::fs::read(file).map(|bytes| $crate::$name(&bytes)))
+        }
+    };
+}
+
+/// Decoding agrees with the codec chapter's table, and what decodes survives a round trip.
+pub fn client_packet(datagram: &[u8]) {
+    compare_sorting(datagram, true);
+    if let Some(member) = codec::decode_client(datagram) {
+        // Bytes are compared, since NaN is not equal to itself.
+        let encoded = codec::encode_client(member);
+        assert!(encoded.len() <= datagram.len());
+        assert_eq!(codec::decode_client(&encoded).map(codec::encode_client), Some(encoded));
+    }
+}
+
+/// As [`client_packet`]. A packet's frames are also taken whole or not at all.
+pub fn server_packet(datagram: &[u8]) {
+    compare_sorting(datagram, false);
+    let Some(member) = codec::decode_server(datagram) else { return };
+    if let server_packet::Msg::Frames(packet) = &member
+        && let Ok(frames) = codec::decode_frames(packet, MAX_SEATS)
+    {
+        let again =
+            frames.iter().map(|(number, inputs)| (u64::from(*number), codec::encode_frame(inputs)));
+        assert!(again.eq((packet.first_frame.into()..).zip(packet.frames.iter().cloned())));
+    }
+    let encoded = codec::encode_server(member);
+    assert!(encoded.len() <= datagram.len());
+    assert_eq!(codec::decode_server(&encoded).map(codec::encode_server), Some(encoded));
+}
+
+/// A frame has exactly one encoding, and any words have one.
+pub fn frame(bytes: &[u8]) {
+    for seats in 1..=MAX_SEATS {
+        if let Ok(inputs) = codec::decode_frame(bytes, seats) {
+            assert_eq!((inputs.len(), &codec::encode_frame(&inputs)[..]), (seats, bytes));
+        }
+    }
+    let inputs: Vec<u32> =
+        bytes.as_chunks().0.iter().take(MAX_SEATS).map(|word| u32::from_le_bytes(*word)).collect();
+    assert_eq!(codec::decode_frame(&codec::encode_frame(&inputs), inputs.len()), Ok(inputs));
+}
+
+/// The reference room keeps every rule, whatever datagrams are mixed into a match.
+pub fn room(bytes: &[u8]) {
+    judge_stream("room", bytes);
+}
+
+/// As [`room`], for the lockstep client.
+pub fn lockstep_client(bytes: &[u8]) {
+    judge_stream("lockstep_client", bytes);
+}
+
+/// As [`room`], for the authority.
+pub fn authority(bytes: &[u8]) {
+    judge_stream("authority", bytes);
+}
+
+/// As [`room`], for the predictor.
+pub fn predictor(bytes: &[u8]) {
+    judge_stream("predictor", bytes);
+}
+
+/// A file is refused, or else read back the same from its export.
+pub fn vector_file(bytes: &[u8]) {
+    tickspec::internals::parse_file(bytes);
+}
+
+/// A line is refused, or else survives a round trip and gets a verdict from each judge.
+pub fn adapter_reply(line: &[u8]) {
+    tickspec::internals::parse_reply(line);
+}
