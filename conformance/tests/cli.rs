@@ -289,17 +289,10 @@ fn new_and_export_overwrite_nothing() {
 }
 
 #[test]
-fn exported_vectors_replay_and_the_schema_describes_real_lines() {
+fn exported_vectors_replay_the_same_as_yaml_and_as_json() {
     let scratch = Scratch::new();
     scratch.run("export out").exits(0);
     assert!(scratch.read("out/proto/tickspec/v1/lockstep.proto").contains("message InputCmd"));
-    let schema: Value = serde_json::from_str(&scratch.read("out/stdio.schema.json")).unwrap();
-    let validator = |name: &str| {
-        jsonschema::validator_for(
-            &json!({"$ref": format!("#/$defs/{name}"), "$defs": schema["$defs"]}),
-        )
-        .unwrap()
-    };
     for role in std::fs::read_dir(scratch.path("out/vectors/json"))
         .unwrap()
         .map(|entry| entry.unwrap().file_name().into_string().unwrap())
@@ -311,40 +304,6 @@ fn exported_vectors_replay_and_the_schema_describes_real_lines() {
             (&from_yaml["passed"], &from_yaml["steps"]),
             (&from_json["passed"], &from_json["steps"])
         );
-
-        // The exchanges in the role's chapter, whose long lines are folded.
-        let chapter =
-            scratch.read(&format!("out/spec/{}.md", if role == "room" { "stdio" } else { &role }));
-        let unfolded =
-            regex::Regex::new(r",\n {5,}").unwrap().replace_all(&chapter, ",").into_owned();
-        for (mark, kind) in [("    > ", "request"), ("    < ", "reply")] {
-            for line in unfolded.lines().filter_map(|line| line.strip_prefix(mark)) {
-                let name = format!(
-                    "{}.{kind}",
-                    if line.starts_with("{\"id\":0,") { "hello" } else { &role }
-                );
-                assert!(
-                    validator(&name).is_valid(&serde_json::from_str(line).unwrap()),
-                    "{name}: {line}"
-                );
-            }
-        }
-    }
-    let requests = validator("room.request");
-    let lines = String::from_utf8(tickspec::internals::room_requests(12)).unwrap();
-    assert!(
-        lines
-            .lines()
-            .rev()
-            .take(2000)
-            .all(|line| requests.is_valid(&serde_json::from_str(line).unwrap()))
-    );
-    for wrong in [
-        json!({"id": 1, "op": "kick"}),
-        json!({"id": 1, "op": "dance"}),
-        json!({"id": 1, "op": "receive", "seat": 0, "packet": "xyz"}),
-    ] {
-        assert!(!requests.is_valid(&wrong), "{wrong}");
     }
 }
 

@@ -34,10 +34,11 @@ fn check(quirk: &Quirk, seed: u64) -> tickspec::Report {
         .unwrap()
 }
 
-fn assert_faults_are_caught(seeds: std::ops::RangeInclusive<u64>) {
+#[test]
+fn a_default_run_catches_every_fault_and_names_its_rule() {
     let (mut lengths, mut problems, mut single) = (Vec::new(), Vec::new(), 0);
     for fault in catalogue(&[]) {
-        for seed in seeds.clone() {
+        for seed in seeds() {
             let report = check(&fault, seed);
             let json: Value = serde_json::from_str(&report.to_json()).unwrap();
             let failures = json["failures"].as_array().unwrap();
@@ -67,32 +68,21 @@ fn assert_faults_are_caught(seeds: std::ops::RangeInclusive<u64>) {
     assert!(median <= 8, "the median reproduction has {median} steps");
 }
 
-fn assert_variants_pass(seeds: std::ops::RangeInclusive<u64>) {
+#[test]
+fn no_legal_variant_fails() {
     let variants = catalogue(&["--variants"]);
     assert!(variants.len() >= 25);
     for variant in variants {
-        for seed in seeds.clone() {
+        for seed in seeds() {
             let report = check(&variant, seed);
             assert!(report.passed(), "{report}");
         }
     }
 }
 
-#[test]
-fn a_default_run_catches_every_fault_and_names_its_rule() {
-    assert_faults_are_caught(1..=1);
-}
-
-#[test]
-fn no_legal_variant_fails() {
-    assert_variants_pass(1..=1);
-}
-
-#[test]
-#[ignore = "slow: every fault and variant with 20 seeds"]
-fn twenty_seeds() {
-    assert_faults_are_caught(1..=20);
-    assert_variants_pass(1..=20);
+/// `TICKSPEC_SEEDS=20` repeats the proof for that many seeds.
+fn seeds() -> std::ops::RangeInclusive<u64> {
+    1..=std::env::var("TICKSPEC_SEEDS").map_or(1, |count| count.parse().unwrap())
 }
 
 #[test]

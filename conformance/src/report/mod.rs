@@ -49,10 +49,6 @@ pub(crate) struct Counts {
 }
 
 impl Counts {
-    pub fn cases(&self) -> u64 {
-        self.passed + self.failed + self.skipped + self.known
-    }
-
     pub fn add(&mut self, status: &Status) {
         *match status {
             Status::Skipped(_) => &mut self.skipped,
@@ -194,6 +190,10 @@ impl Report {
             known: sum(|c| c.known),
             steps: sum(|c| c.steps),
         }
+    }
+
+    pub(crate) fn roles_with_cases(&self) -> impl Iterator<Item = &RoleResult> {
+        self.roles.iter().filter(|role| self.cases.iter().any(|case| case.role == role.name))
     }
 
     /// Says why, if no case ran.

@@ -52,7 +52,7 @@ pub fn rule_text(rule: Rule, indent: usize) -> String {
 
 fn write_report(out: &mut String, report: &Report, coverage: bool) -> fmt::Result {
     writeln!(out, "{}, seed {}\n", report.name, report.seed)?;
-    for role in report.roles.iter().filter(|role| role.counts.cases() > 0) {
+    for role in report.roles_with_cases() {
         writeln!(out, "  {:<16} {}", role.name, counts(role.counts))?;
         for (reason, &cases) in &role.skip_reasons {
             writeln!(out, "  {:<16} {DIM}{cases} skipped: {}{PLAIN}", "", clip(reason, 200))?;

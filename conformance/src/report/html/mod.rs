@@ -50,7 +50,7 @@ pub fn render(report: &Report) -> String {
         report.seed,
         report.seconds
     );
-    for role in &report.roles {
+    for role in report.roles_with_cases() {
         let skips: String = role
             .skip_reasons
             .iter()

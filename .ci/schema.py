@@ -1,0 +1,71 @@
+"""Checks the exported JSON Schema against the real lines of every role, in both packet forms."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from jsonschema import Draft202012Validator
+
+ADAPTER = Path(__file__).resolve().parent.parent / "conformance/adapters/python/adapter.py"
+# Only so many lines of each kind are checked, since the validator is slow.
+SAMPLE = 30
+
+
+def record(folder: Path, adapter: list[str]) -> None:
+    """Be an adapter that saves both sides of the exchange."""
+    with tempfile.NamedTemporaryFile(dir=folder, suffix=".log", delete=False) as log:
+        pipe = subprocess.PIPE
+        inner = subprocess.Popen(adapter, stdin=pipe, stdout=pipe)
+        assert inner.stdin and inner.stdout
+        for request in sys.stdin.buffer:
+            inner.stdin.write(request)
+            inner.stdin.flush()
+            reply = inner.stdout.readline()
+            log.write(request + reply)
+            log.flush()
+            sys.stdout.buffer.write(reply)
+            sys.stdout.buffer.flush()
+
+
+def check(folder: Path, adapter: list[str]) -> None:
+    subprocess.run(["tickspec", "export", folder], check=True, capture_output=True)
+    definitions = json.loads((folder / "stdio.schema.json").read_text())["$defs"]
+
+    def validator(name: str) -> Any:
+        return Draft202012Validator({"$ref": f"#/$defs/{name}", "$defs": definitions})
+
+    words = ["check", "--case", "*/*/2?", "--cases", "22", "--", sys.executable, __file__]
+    subprocess.run(["tickspec", *words, folder, *adapter], check=True, capture_output=True)
+    seen: dict[tuple[str, str], int] = {}
+    for log in folder.glob("*.log"):
+        lines, role = map(json.loads, log.read_bytes().splitlines()), "hello"
+        for request, reply in zip(lines, lines):
+            role = request.get("role", role)
+            kind = (role, request["op"])
+            seen[kind] = seen.get(kind, 0) + 1
+            if seen[kind] <= SAMPLE:
+                validator(f"{role}.request").validate(request)
+                validator(f"{role}.reply").validate(reply)
+    assert len({role for role, _ in seen}) == 8, seen
+    for wrong in (
+        {"id": 1, "op": "kick"},
+        {"id": 1, "op": "dance"},
+        {"id": 1, "op": "receive", "seat": 0, "packet": "xyz"},
+    ):
+        assert not validator("room.request").is_valid(wrong), wrong
+    print(f"the schema describes {len(seen)} kinds of step")
+
+
+def main() -> None:
+    if len(sys.argv) > 1:
+        return record(Path(sys.argv[1]), sys.argv[2:])
+    for adapter in (["tickspec", "adapter"], [sys.executable, str(ADAPTER), "--messages"]):
+        with tempfile.TemporaryDirectory() as folder:
+            check(Path(folder), adapter)
+
+
+if __name__ == "__main__":
+    main()
