@@ -61,7 +61,12 @@ pub fn parse_file(bytes: &[u8]) {
 /// get a verdict from the role's judge.
 pub fn parse_reply(line: &[u8]) {
     fn judge<R: Stepwise>(line: &[u8]) {
-        let Ok(Ok(reply)) = reply::parse::<R::Reply>(line, 1) else { return };
+        let Ok(Ok(reply)) = reply::parse_step::<R>(line, 1) else { return };
+        let general = reply::parse::<R::Reply>(line, 1).expect("serde reads what a shortcut does");
+        assert_eq!(
+            general.map(|general| crate::text::flow(&general)),
+            Ok(crate::text::flow(&reply))
+        );
         let mut written = crate::text::to_json(&reply);
         written["id"] = 1.into();
         let again = reply::parse::<R::Reply>(written.to_string().as_bytes(), 1)
@@ -161,10 +166,7 @@ pub fn room_requests(cases: u64) -> Vec<u8> {
             case.entries.iter().flat_map(|entry| std::iter::repeat_n(entry, entry.repeat as usize))
         {
             begin(&mut out);
-            request::write_step(
-                RoomRole::encoded(&entry.step).as_ref().unwrap_or(&entry.step),
-                &mut out,
-            );
+            crate::stdio::write_step::<RoomRole>(&entry.step, true, &mut out);
         }
     }
     out

@@ -146,14 +146,14 @@ impl Link {
         let blacked_out =
             period > 0 && now_ms % period + u64::from(conditions.blackout_ms) >= period;
         // From 20 ms to 1 s, with each order of magnitude as likely as the next.
-        let lateness = (20.0 * 50f64.powf(lateness)) as u32;
+        let lateness = || (20.0 * 50f64.powf(lateness)) as u32;
         let jitter = (jitter * f64::from(conditions.jitter_ms + 1)) as u32;
         Fate {
             lost: blacked_out || self.in_burst || loss < conditions.loss,
             delay_ms: conditions.delay_ms
-                + (jitter + if reorder < conditions.reorder { lateness } else { 0 })
+                + (jitter + if reorder < conditions.reorder { lateness() } else { 0 })
                     .min(MAX_LATENESS_MS),
-            copy_after_ms: (duplicate < conditions.duplicate).then(|| lateness - 20),
+            copy_after_ms: (duplicate < conditions.duplicate).then(|| lateness() - 20),
             corrupt: corrupt < conditions.corrupt,
         }
     }

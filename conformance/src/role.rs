@@ -22,7 +22,7 @@ pub trait Data: Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'st
 impl<T: Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static> Data for T {}
 
 /// How an implementation of a role is driven, in process or over stdio.
-pub trait Protocol: 'static {
+pub trait Protocol: Sized + 'static {
     /// The role's name.
     const NAME: &'static str;
     /// The `config` of `reset`.
@@ -43,8 +43,20 @@ pub trait Protocol: 'static {
     /// An implementation with the quirk at this index of [`Self::QUIRKS`].
     fn quirky(setup: &Self::Setup, quirk: usize) -> Box<Self::Api>;
 
+    /// A faster way to read and write its commonest lines.
+    const SHORTCUT: Option<Shortcut<Self>> = None;
+
     /// Adds to a `hello` what the reference, or a quirk, has to declare for this role.
     fn introduce(_hello: &mut Hello, _quirk: Option<usize>) {}
+}
+
+/// Each function takes or writes the part of a line that follows its id, with packets as bytes.
+/// `None` leaves a line to serde.
+pub struct Shortcut<P: Protocol> {
+    pub write_request: fn(&P::Request, &mut Vec<u8>) -> Option<()>,
+    pub read_request: fn(&[u8]) -> Option<P::Request>,
+    pub write_reply: fn(&P::Reply, &mut Vec<u8>),
+    pub read_reply: fn(&[u8]) -> Option<P::Reply>,
 }
 
 /// What a step asks of an implementation beyond the core of its role.

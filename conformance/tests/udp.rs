@@ -293,7 +293,11 @@ fn the_probe_passes_20_times_out_of_20_under_load_and_loss() {
     let is_over = AtomicBool::new(false);
     let results: Vec<Ran> = std::thread::scope(|scope| {
         for _ in 0..std::thread::available_parallelism().map_or(2, usize::from) {
-            scope.spawn(|| while !is_over.load(Relaxed) {});
+            scope.spawn(|| {
+                while !is_over.load(Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
         }
         let five = |batch: u64| {
             let servers = (5 * batch..5 * batch + 5).flat_map(|seed| {

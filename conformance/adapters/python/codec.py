@@ -6,7 +6,7 @@ A packet is a message with one key, its member. Its frames are lists of words.
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import protobuf
@@ -30,7 +30,8 @@ def unpack_word(word: int) -> dict[str, int]:
 # Frames
 
 
-def encode_frame(inputs: Sequence[int]) -> bytes:
+@lru_cache  # A frame is sent in several tails.
+def encode_frame(inputs: tuple[int, ...]) -> bytes:
     # codec.frame.encode
     mask = sum(1 << seat for seat, word in enumerate(inputs) if word)
     words = [word for word in inputs if word]
@@ -84,7 +85,7 @@ def encode_packet(schema: Schema, packet: Message) -> bytes:
     # codec.packet.encode
     if "frames" in packet:
         body = packet["frames"]
-        frames = [encode_frame(inputs) for inputs in body["frames"]]
+        frames = [encode_frame(tuple(inputs)) for inputs in body["frames"]]
         packet = {"frames": {**body, "frames": frames}}
     return protobuf.encode(schema, packet)
 
@@ -149,7 +150,7 @@ class Steps:
         if op == "unpack_word":
             return {"fields": unpack_word(request["word"])}
         if op == "encode_frame":
-            return {"bytes": encode_frame(request["inputs"]).hex()}
+            return {"bytes": encode_frame(tuple(request["inputs"])).hex()}
         if op == "decode_frame":
             data = bytes.fromhex(request["bytes"])
             try:

@@ -92,7 +92,8 @@ def decode(datagram: bytes) -> Packet | None:
 def encode(packet: Packet) -> bytes:
     ((member, body),) = packet.items()
     if member == "frames":  # A frame is opaque bytes to protobuf.
-        body = {**body, "frames": [codec.encode_frame(f) for f in body["frames"]]}
+        frames = [codec.encode_frame(tuple(frame)) for frame in body["frames"]]
+        body = {**body, "frames": frames}
     result = CLASSES["ServerPacket"](**{member: body})
     getattr(result, member).SetInParent()  # codec.packet.encode: even if all is zero
     return bytes(result.SerializeToString())

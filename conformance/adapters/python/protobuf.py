@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import struct
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 Message = dict[str, Any]
@@ -21,6 +22,10 @@ class Field:
     type: str | Schema
     repeated: bool = False  # For bytes and sub-messages only: nothing is packed.
     oneof: bool = False  # For sub-messages only. A message has at most one oneof.
+
+    @cached_property
+    def wire_type(self) -> int:
+        return _WIRE_TYPES[self.type] if isinstance(self.type, str) else LEN
 
 
 Schema = dict[int, Field]  # By field number.
@@ -44,10 +49,6 @@ _WIRE_TYPES = {
 }
 
 
-def _wire_type(field: Field) -> int:
-    return _WIRE_TYPES[field.type] if isinstance(field.type, str) else LEN
-
-
 def _empty(schema: Schema) -> Message:
     message: Message = {}
     for field in schema.values():
@@ -65,25 +66,21 @@ def encode(schema: Schema, message: Message) -> bytes:
     """Leave out scalars that are zero, but write a sub-message even if it is empty."""
     out = bytearray()
     for number, field in schema.items():
-        value = message.get(field.name)
-        if field.repeated:
-            for item in value or ():
-                _write_record(out, number, field, item)
-        elif value or isinstance(value, dict):
-            _write_record(out, number, field, value)
+        value: Any = message.get(field.name)
+        if not value and value != {}:
+            continue
+        kind, wire_type = field.type, field.wire_type
+        for item in value if field.repeated else (value,):
+            out.append(number << 3 | wire_type)  # Every field number is below 16.
+            if wire_type == VARINT:
+                _write_varint(out, item)
+            elif wire_type == LEN:
+                body = item if isinstance(kind, str) else encode(kind, item)
+                _write_varint(out, len(body))
+                out += body
+            elif isinstance(kind, str):
+                out += struct.pack(_FIXED_FORMATS[kind], item)
     return bytes(out)
-
-
-def _write_record(out: bytearray, number: int, field: Field, value: Any) -> None:
-    _write_varint(out, number << 3 | _wire_type(field))
-    if isinstance(field.type, dict) or field.type == "bytes":
-        body = encode(field.type, value) if isinstance(field.type, dict) else value
-        _write_varint(out, len(body))
-        out += body
-    elif field.type in _VARINT_MASKS:
-        _write_varint(out, value)
-    else:
-        out += struct.pack(_FIXED_FORMATS[field.type], value)
 
 
 def _write_varint(out: bytearray, value: int) -> None:
@@ -110,7 +107,7 @@ def decode(schema: Schema, data: bytes) -> Message:
         field = schema.get(number)
         if field is None:
             continue
-        if wire_type != _wire_type(field):
+        if wire_type != field.wire_type:
             raise DecodeError(f"{field.name} has wire type {wire_type}")
 
         if isinstance(field.type, dict):

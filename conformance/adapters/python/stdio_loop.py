@@ -11,7 +11,10 @@ from typing import Any
 
 Json = dict[str, Any]
 
-_dumps = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+_loads = json.JSONDecoder().raw_decode
+_dumps = json.JSONEncoder(
+    separators=(",", ":"), allow_nan=False, check_circular=False
+).encode
 
 
 def serve(handle: Callable[[Json], Json]) -> None:
@@ -36,7 +39,7 @@ def _answer(handle: Callable[[Json], Json], line: bytes) -> bytes:
         return b""
     request_id = None
     try:
-        request = json.loads(line)
+        request, _ = _loads(line.decode())
         request_id = request["id"]
         reply = _dumps({"id": request_id, **handle(request)})
     except Exception as error:  # noqa: BLE001 (stdio.reply.alive)

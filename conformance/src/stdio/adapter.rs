@@ -40,14 +40,17 @@ pub fn instantiate<P: Protocol>(
 
 impl<P: Protocol> Running<P> {
     fn drive(&mut self, step: &P::Request, out: &mut Vec<u8>) -> Result<(), String> {
-        panics::catch(|| P::drive(&mut self.implementation, step))
-            .map(|reply| write_fields(&reply, out))
+        panics::catch(|| P::drive(&mut self.implementation, step)).map(|reply| match P::SHORTCUT {
+            Some(shortcut) => (shortcut.write_reply)(&reply, out),
+            None => write_fields(&reply, out),
+        })
     }
 }
 
 impl<P: Protocol> Instance for Running<P> {
     fn answer_compact(&mut self, after_id: &[u8], out: &mut Vec<u8>) -> Option<Result<(), String>> {
-        let step = request::parse_compact(after_id, &mut self.scratch)?;
+        let quick = P::SHORTCUT.and_then(|shortcut| (shortcut.read_request)(after_id));
+        let step = quick.or_else(|| request::parse_compact(after_id, &mut self.scratch))?;
         Some(self.drive(&step, out))
     }
 

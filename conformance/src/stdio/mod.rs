@@ -10,6 +10,6 @@ pub mod reply;
 pub mod request;
 
 pub use handshake::{adapter_error, await_hello, start};
-pub use pipeline::play;
+pub use pipeline::{play, write_step};
 pub use pipes::Silence;
 pub use process::{Process, kill_all};

@@ -180,10 +180,8 @@ impl<R: Stepwise> Pipeline<R> {
                 if let Some(entry) =
                     flight.cursor.get(case).filter(|_| flight.cursor.repetition == 0)
                 {
-                    let encoded =
-                        if session.hello.takes_bytes() { R::encoded(&entry.step) } else { None };
                     self.line.clear();
-                    request::write_step(encoded.as_ref().unwrap_or(&entry.step), &mut self.line);
+                    write_step::<R>(&entry.step, session.hello.takes_bytes(), &mut self.line);
                 }
                 flight.cursor.advance(case);
                 flight.written += 1;
@@ -221,6 +219,15 @@ impl<R: Stepwise> Pipeline<R> {
     }
 }
 
+/// Writes the rest of a step's line, after its id, with its packet in the adapter's form.
+pub fn write_step<R: Stepwise>(step: &R::Step, as_bytes: bool, out: &mut Vec<u8>) {
+    if !as_bytes {
+        request::write_step(step, out);
+    } else if R::SHORTCUT.and_then(|shortcut| (shortcut.write_request)(step, out)).is_none() {
+        request::write_step(R::encoded(step).as_ref().unwrap_or(step), out);
+    }
+}
+
 /// Passes a reply to its trial. The error is a breach of the protocol.
 fn take_reply<R: Stepwise>(flight: &mut Flight<R>, line: &[u8], id: u64) -> Result<(), String> {
     let trial = &mut flight.trial;
@@ -231,7 +238,7 @@ fn take_reply<R: Stepwise>(flight: &mut Flight<R>, line: &[u8], id: u64) -> Resu
     trial.outcome.tally.exercise(rules::STDIO_REPLY_LINE);
     let answer = match flight.answered {
         0 => reply::parse::<IgnoredAny>(line, id)?.map(drop),
-        _ => reply::parse(line, id)?.map(|reply| trial.take(&reply)),
+        _ => reply::parse_step::<R>(line, id)?.map(|reply| trial.take(&reply)),
     };
     if let Err(exception) = answer {
         trial.crash(&format!("an exception: {exception}"), BreachKind::Judged, flight.answered > 0);

@@ -6,17 +6,35 @@ use memchr::memmem::Finder;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::role::Protocol;
 use crate::text::clip;
 
 /// The reply, or the exception that the adapter reported in its place.
 pub type Answer<T> = Result<T, String>;
 
+/// Splits text into the whole number that it starts with, written as JSON does, and the rest.
+pub fn leading_number(text: &[u8]) -> Option<(u64, &[u8])> {
+    let length = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let (digits @ ([_] | [b'1'..=b'9', ..]), rest) = text.split_at(length) else { return None };
+    let append =
+        |number: u64, digit: &u8| number.checked_mul(10)?.checked_add((digit - b'0').into());
+    Some((digits.iter().try_fold(0, append)?, rest))
+}
+
 /// Splits `{"id":7,...` into 7 and what follows it.
 pub fn leading_id(line: &[u8]) -> Option<(u64, &[u8])> {
-    let rest = line.strip_prefix(b"{\"id\":")?.trim_ascii_start();
-    let (digits, rest) = rest.split_at(rest.iter().position(|byte| !byte.is_ascii_digit())?);
-    let id = str::from_utf8(digits).ok()?.parse().ok()?;
-    matches!(rest[0], b',' | b'}').then_some((id, rest))
+    let (id, rest) = leading_number(line.strip_prefix(b"{\"id\":")?.trim_ascii())?;
+    matches!(rest.first()?, b',' | b'}').then_some((id, rest))
+}
+
+/// As [`parse`], for the reply to a step.
+pub fn parse_step<P: Protocol>(line: &[u8], id: u64) -> Result<Answer<P::Reply>, String> {
+    let quick = P::SHORTCUT.and_then(|shortcut| {
+        leading_id(line)
+            .filter(|&(found, _)| found == id)
+            .and_then(|(_, rest)| (shortcut.read_reply)(rest))
+    });
+    quick.map_or_else(|| parse(line, id), |reply| Ok(Ok(reply)))
 }
 
 /// Parses the reply to request `id`. The outer error is a breach of [stdio.reply.line].

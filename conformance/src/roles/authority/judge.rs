@@ -327,9 +327,7 @@ impl AuthorityJudge {
             }
             _ if !owner.moved => AUTHORITY_COMMAND_OWNER,
             _ if !same_target && owner.orders.last().is_some_and(is_attack) => ARENA_ATTACK_DAMAGE,
-            _ if !same_target && !same_place
-                || !same_target && expected.position != expected.target =>
-            {
+            _ if !(same_target || same_place && expected.position == expected.target) => {
                 ARENA_MOVE_TARGET
             }
             _ => ARENA_MOVE_STEP,

@@ -7,7 +7,8 @@ use tickspec_spec::Rule;
 use tickspec_spec::rules::{ROOM_ARBITER_DESYNC, ROOM_ARBITER_MAJORITY, ROOM_ARBITER_REPORT};
 
 use super::Reply;
-use super::judge::{Seat, Sent};
+use super::judge::Seat;
+use super::sent::Sent;
 use crate::text::flow;
 use crate::verdict::{Judged, Tally, fail};
 use crate::wire::message::ServerMessage;

@@ -5,6 +5,8 @@ mod expect;
 mod judge;
 mod model;
 mod quirks;
+mod sent;
+mod shortcut;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,7 +15,7 @@ use tickspec_reference::{Outgoing, room};
 use crate::fuzz::{Receiver, fuzz};
 use crate::hello::{ARBITER, END, Hello, KICK};
 use crate::quirk::Quirk;
-use crate::role::{Generator, Needs, Play, Protocol, Role};
+use crate::role::{Generator, Needs, Play, Protocol, Role, Shortcut};
 use crate::stepwise::{self, Stepwise};
 use crate::subject::Subject;
 use crate::text::step_text;
@@ -139,6 +141,7 @@ fn widest(config: &RoomConfig) -> (Dialect, Dialect) {
 impl Protocol for RoomRole {
     const NAME: &'static str = "room";
     const QUIRKS: &'static [Quirk] = quirks::QUIRKS;
+    const SHORTCUT: Option<Shortcut<Self>> = Some(shortcut::SHORTCUT);
     type Setup = RoomConfig;
     type Request = Step;
     type Reply = Reply;

@@ -1,6 +1,6 @@
 //! The judge of a stack: what must hold of every tick. `play` judges recovery.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use tickspec_spec::rules::*;
 
@@ -43,8 +43,8 @@ impl StackJudge {
         Self {
             profile,
             players: vec![player; players],
-            frames: HashMap::new(),
-            unclaimed: HashMap::new(),
+            frames: HashMap::default(),
+            unclaimed: HashMap::default(),
         }
     }
 
@@ -133,9 +133,8 @@ impl StackJudge {
         {
             self.offered(seat, token, tokens, tally)?;
             for owner in (0..self.players.len()).filter(|_| node < tokens.players()) {
-                if let Some(offer) = tokens
-                    .offered_to(owner, token)
-                    .filter(|_| self.players[owner].seat.is_none_or(|own| own == seat))
+                if self.players[owner].seat.is_none_or(|own| own == seat)
+                    && let Some(offer) = tokens.offered_to(owner, token)
                 {
                     let freshness = &mut self.players[node].freshness[owner];
                     *freshness = (*freshness).max(offer.epoch + 1);

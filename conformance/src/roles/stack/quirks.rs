@@ -116,13 +116,8 @@ impl Node for Quirky {
             SwappedSeats => reply.seat = Some(self.config.node as i64),
             FrameWrap => reply.confirmed.iter_mut().for_each(|confirmed| confirmed.frame %= 256),
             EarlyTimeout | RealTimeout if !reply.finished && reply.state == NodeState::Playing => {
-                if silence
-                    >= u64::from(if self.kind == EarlyTimeout {
-                        TIMEOUT_MS / 3
-                    } else {
-                        TIMEOUT_MS
-                    })
-                {
+                let limit = if self.kind == EarlyTimeout { TIMEOUT_MS / 3 } else { TIMEOUT_MS };
+                if silence >= limit.into() {
                     reply.state = NodeState::Disconnected;
                 }
             }

@@ -1,8 +1,9 @@
 //! Measures what a network does to a stack's players.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
+use foldhash::HashSet;
 use serde::Serialize;
 
 use super::StackConfig;
@@ -132,7 +133,7 @@ pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Measure
     let mut meter = Meter {
         stall_ms: scenario.stall_ms,
         advanced_at: vec![started; players],
-        timed: vec![HashSet::new(); players],
+        timed: vec![HashSet::default(); players],
         ..Meter::default()
     };
     let halt = (0..ticks)

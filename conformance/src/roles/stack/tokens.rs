@@ -4,7 +4,7 @@
 //! after recovery. A stack with few input bits has few tokens, so they are used again within an
 //! epoch, and with very few, across epochs and players. That makes the judge blunter, never unfair.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 pub const EPOCHS: u8 = 3;
 
@@ -35,7 +35,7 @@ impl Tokens {
             scramble,
             current: vec![None; players],
             counts: vec![0; players],
-            offered: vec![HashMap::new(); players],
+            offered: vec![HashMap::default(); players],
             epoch: 0,
         }
     }
@@ -85,7 +85,7 @@ mod tests {
             (1..=33).flat_map(|bits| [1, 2, 5, 16].map(|players| (bits, players)))
         {
             let mut tokens = Tokens::new(players, bits, bits.into());
-            let mut owners = HashMap::new();
+            let mut owners = HashMap::default();
             for (epoch, player, _) in (0..EPOCHS).flat_map(|epoch| {
                 (0..players).flat_map(move |player| (0..40).map(move |turn| (epoch, player, turn)))
             }) {
