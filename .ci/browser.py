@@ -59,7 +59,7 @@ def check(page: Page) -> None:
     expect(page.locator(".moment .lost").first).to_be_visible()
 
     fault(page, "predictor-no-replay", "--role predictor --engine vectors")
-    for series in ("authoritative", "predicted", "shown"):
+    for series in ("authoritative", "predicted", "shown", "expected"):
         expect(page.locator(".charts").first).to_contain_text(series)
 
     show(page, "sweep", "simulate --delay 50 --sweep loss=0,5%,10%,20%,30%")
@@ -68,9 +68,11 @@ def check(page: Page) -> None:
     (FOLDER / "long.json").write_text(json.dumps(LONG_TRACE))
     show(page, "long", "replay long.json")
     expect(page.locator(".moment")).to_have_count(10_000)
-    expect(page.locator(".breaks")).to_be_visible()
+    page.get_by_text("Go to where it breaks").click()
+    expect(page.locator(".breaks strong")).to_be_in_viewport()
     assert page.evaluate("document.body.scrollHeight") < 12_000
-    middle = page.locator(".sequence details").nth(25)
+    page.locator(".sequence > details > summary").click()
+    middle = page.locator(".sequence details details").nth(25)
     middle.locator("summary").click()
     expect(middle.locator(".moment").first).to_be_visible()
 

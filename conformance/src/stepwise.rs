@@ -132,7 +132,7 @@ impl<R: Stepwise> Trial<R> {
         if self.record
             && let Some(entry) = self.cursor.get(&self.case)
         {
-            let mut moment = Moment { number: self.outcome.steps, ..Moment::default() };
+            let mut moment = Moment { number: self.outcome.steps as i64, ..Moment::default() };
             R::draw(&self.case.config, &entry.step, reply, &mut moment);
             self.outcome.trace.extend([moment]);
         }

@@ -36,7 +36,7 @@ impl Arrow {
     }
 }
 
-/// Where one unit was, by one account: `predicted`, `authoritative` or `shown`.
+/// Where one unit was, by one account: `predicted`, `authoritative`, `shown` or `expected`.
 #[derive(Clone, Debug)]
 pub struct Sample {
     pub unit: u64,
@@ -47,8 +47,8 @@ pub struct Sample {
 /// One step.
 #[derive(Clone, Debug, Default)]
 pub struct Moment {
-    /// Its number, from 1.
-    pub number: u64,
+    /// Its number: from 1 for a step, and for a match's tick from 0, or below during a clean start.
+    pub number: i64,
     pub arrows: Vec<Arrow>,
     pub samples: Vec<Sample>,
 }
@@ -63,6 +63,39 @@ pub struct Trace {
 }
 
 impl Trace {
+    pub fn has_samples(&self) -> bool {
+        self.moments.iter().any(|moment| !moment.samples.is_empty())
+    }
+
+    /// Adds where each unit belongs, from the reference's trace of the same steps: its prediction, or
+    /// for a remote unit, what it shows.
+    pub fn expect(&mut self, reference: Trace) {
+        for moment in &mut self.moments {
+            let Ok(index) =
+                reference.moments.binary_search_by_key(&moment.number, |other| other.number)
+            else {
+                continue;
+            };
+            let correct = &reference.moments[index];
+            let is_predicted = |unit| {
+                correct
+                    .samples
+                    .iter()
+                    .any(|other| other.unit == unit && other.series == "predicted")
+            };
+            let wanted = |sample: &&Sample| {
+                sample.series == if is_predicted(sample.unit) { "predicted" } else { "shown" }
+            };
+            moment.samples.extend(
+                correct
+                    .samples
+                    .iter()
+                    .filter(wanted)
+                    .map(|sample| Sample { series: "expected", ..*sample }),
+            );
+        }
+    }
+
     pub fn extend(&mut self, moments: impl IntoIterator<Item = Moment>) {
         self.moments.extend(moments);
         self.moments.drain(..self.moments.len().saturating_sub(MAX_MOMENTS));

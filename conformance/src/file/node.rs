@@ -122,7 +122,15 @@ impl Node {
     }
 
     fn whole(&self) -> Result<u64, Fault> {
-        let number = self.text().ok().and_then(|text| parse_whole(&text.trim().replace('_', "")));
+        let number = self.text().ok().and_then(|text| {
+            // Tools that have only floats write 3 as 3.0.
+            let text = text.trim().replace('_', "");
+            parse_whole(
+                text.split_once('.')
+                    .filter(|(_, rest)| rest.bytes().all(|digit| digit == b'0'))
+                    .map_or(&text, |(whole, _)| whole),
+            )
+        });
         number.ok_or_else(|| self.wanted("a whole number, 0 or more"))
     }
 

@@ -66,7 +66,12 @@ fn read_case<R: Role>(node: &Node, room: &mut usize) -> Result<Case<R>, Fault> {
     };
     let entries = read_steps(node.require("steps")?, &config, room)?;
     let mut case = Case::new(node.require("name")?.text()?.to_owned(), (config, entries));
-    case.purpose = node.get("purpose").map_or(Ok(""), Node::text)?.trim().to_owned();
+    case.purpose = node
+        .get("purpose")
+        .filter(|node| !matches!(node.shape, Shape::Null))
+        .map_or(Ok(""), Node::text)?
+        .trim()
+        .to_owned();
     case.rules = one_or_many(node.get("rules"))?.iter().map(read_rule).collect::<Result<_, _>>()?;
     for node in one_or_many(node.get("features"))? {
         match node.text()? {

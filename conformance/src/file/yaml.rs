@@ -4,6 +4,7 @@
 //! is only to one that does not. So the text is read twice: first for its shape, then, knowing
 //! which nodes are scalars, for their text. That way the hex `1200` or `1e10` is never a number.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::fmt;
 
@@ -19,17 +20,12 @@ const MAX_TEXT: usize = 64 << 20;
 
 pub fn parse(text: &str) -> Result<Node, Fault> {
     refuse_deep_brackets(text)?;
+    let text = &*join_surrogates(text);
     let fault = |error: serde_yaml::Error| {
         let line = error.location().map(|location| location.line());
-        let tabbed = line
-            .and_then(|line| text.lines().nth(line - 1))
-            .is_some_and(|line| line.trim_start_matches(' ').starts_with('\t'));
-        let hint = if tabbed { "; YAML is indented with spaces, not tabs" } else { "" };
-        Fault {
-            line,
-            message: format!("{error}{hint}")
-                .replace("repetition limit exceeded", "aliases repeat too much"),
-        }
+        let problem =
+            error.to_string().replace("repetition limit exceeded", "aliases repeat too much");
+        Fault { line, message: problem + line.map_or("", |line| likely_cause(text, line)) }
     };
     let budget = Budget { nodes: Cell::new(MAX_NODES), text: Cell::new(MAX_TEXT) };
     let mut root = ReadShape { budget: &budget, depth: 0 }
@@ -44,6 +40,35 @@ pub fn parse(text: &str) -> Result<Node, Fault> {
         .deserialize(serde_yaml::Deserializer::from_str(text))
         .map_err(fault)?;
     Ok(root)
+}
+
+/// What is odd about the line of a syntax error, or the one before, where it often begins.
+fn likely_cause(text: &str, line: usize) -> &'static str {
+    let cause = |line: &str| match line.trim_start_matches(' ') {
+        line if line.starts_with('\t') => Some("; YAML is indented with spaces, not tabs"),
+        line if line.starts_with("```") => Some("; remove the ``` lines of the Markdown block"),
+        line if line.starts_with("//") => Some("; a comment starts with `#`, not `//`"),
+        line if line.contains('\u{a0}') => Some("; replace the no-break spaces with plain ones"),
+        _ => None,
+    };
+    text.lines().take(line).skip(line.saturating_sub(2)).find_map(cause).unwrap_or_default()
+}
+
+/// JSON may write one character as two `\u` escapes, which YAML refuses.
+fn join_surrogates(text: &str) -> Cow<'_, str> {
+    if !text.contains("\\u") || serde_json::from_str::<IgnoredAny>(text).is_err() {
+        return text.into();
+    }
+    let (mut joined, mut rest) = (String::new(), text);
+    while let Some(at) = rest.find('\\') {
+        joined += &rest[..at];
+        let pair = rest
+            .get(at..at + 12)
+            .and_then(|pair| serde_json::from_str::<char>(&format!("\"{pair}\"")).ok());
+        joined += &pair.map_or_else(|| rest[at..at + 2].to_owned(), String::from);
+        rest = &rest[at + if pair.is_some() { 12 } else { 2 }..];
+    }
+    (joined + rest).into()
 }
 
 /// The scanner's time grows with the square of the depth of brackets, so count them first. The

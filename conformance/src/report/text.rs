@@ -195,7 +195,7 @@ fn write_steps(out: &mut String, failure: &Failure) -> fmt::Result {
             .trace
             .moments
             .iter()
-            .find(|moment| moment.number == number && failure.trace.story.is_none());
+            .find(|moment| moment.number == number as i64 && failure.trace.story.is_none());
         // The first arrow is the step itself.
         let sent: Vec<_> = moment
             .iter()

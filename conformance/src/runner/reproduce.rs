@@ -17,7 +17,9 @@ use crate::file::vector;
 use crate::report::Failure;
 use crate::role::{Protocol, Role};
 use crate::session::{Session, Settings};
+use crate::subject::Subject;
 use crate::text::{command_line, flow, printable, step_text};
+use crate::trace::Trace;
 use crate::verdict::{Breach, BreachKind, Outcome};
 
 /// A hang costs a whole timeout on each try, so shrinking one waits no longer than this.
@@ -202,13 +204,24 @@ fn describe<R: Role>(
         config: flow(&case.config),
         entries: case.entries.iter().map(|entry| (step_text(&entry.step), entry.repeat)).collect(),
         steps: case.len(),
-        trace: outcome.trace.clone(),
+        trace: with_expected_positions(&outcome.trace, case),
         logs: outcome.logs.clone(),
         confirmed: note.is_none(),
         notes,
         repro,
         replay,
     }
+}
+
+fn with_expected_positions<R: Role>(trace: &Trace, case: &Arc<Case<R>>) -> Trace {
+    let mut trace = trace.clone();
+    if trace.has_samples() {
+        let settings = Settings { record: true, ..Settings::default() };
+        let played = Session::open(&Subject::reference(), settings)
+            .and_then(|mut session| session.run(std::slice::from_ref(case)));
+        trace.expect(played.map(|outcome| outcome.trace).unwrap_or_default());
+    }
+    trace
 }
 
 /// The name holds a hash of the contents, so an earlier failure is never overwritten by another.

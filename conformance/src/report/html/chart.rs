@@ -44,6 +44,7 @@ fn label(value: f64) -> String {
     }
 }
 
+/// Draws up to four series.
 pub fn chart(title: &str, x_name: &str, series: &[Series]) -> String {
     let finite = |series: &Series| {
         let mut points: Vec<(f64, f64)> =
@@ -93,13 +94,13 @@ pub fn chart(title: &str, x_name: &str, series: &[Series]) -> String {
                 "<circle cx=\"{:.1}\" cy=\"{:.1}\" r=\"{}\"><title>{}</title></circle>",
                 x(a),
                 y(b),
-                6 - index * 2,
+                [6, 4, 2, 8][index],
                 label(b)
             )
         };
         let markers: String =
             points.iter().filter(|_| points.len() <= MARKED_POINTS).map(marker).collect();
-        let key = LEFT + 130.0 * index as f64;
+        let key = LEFT + [0.0, 125.0, 230.0, 315.0][index];
         svg += &format!(
             "<g class=\"series s{index}\"><polyline points=\"{line}\"/>{markers}<polyline points=\"{key},32 {},32\"/><text x=\"{}\" y=\"36\">{}</text></g>",
             key + 20.0,

@@ -13,7 +13,7 @@ const FOLD: usize = 200;
 /// How many steps are left open before the breaking step, or round the first lost packet.
 const OPEN: usize = 12;
 
-pub fn render(failure: &Failure) -> String {
+pub fn render(number: usize, failure: &Failure) -> String {
     let mut room = MAX_ARROWS;
     let fits =
         |moment: &&Moment| room.checked_sub(moment.arrows.len()).map(|left| room = left).is_some();
@@ -42,7 +42,7 @@ pub fn render(failure: &Failure) -> String {
     let unit = if is_match { "tick" } else { "step" };
     let heads: String = parties.iter().map(|party| format!("<b>{}</b>", escape(party))).collect();
     let mut html = format!(
-        "<h3>Sequence</h3>\n<p class=\"key\"><span class=\"sent\">sent</span> <span class=\"lost\">lost</span> <span class=\"repair\">repair</span> <span class=\"call\">call</span></p>\n\
+        "<h3>Sequence</h3>\n<p class=\"key\"><span class=\"sent\">sent</span> <span class=\"lost\">lost</span> <span class=\"repair\">repair</span> <span class=\"call\">call</span> <a href=\"#breaks-{number}\">Go to where it breaks</a></p>\n\
          <div class=\"scroll\"><div class=\"sequence\" style=\"--n:{}\">\n<div class=\"heads\"><i>{unit}</i>{heads}</div>\n",
         parties.len()
     );
@@ -60,21 +60,27 @@ pub fn render(failure: &Failure) -> String {
             || first_loss.is_some_and(|loss| (loss.saturating_sub(1)..loss + OPEN).contains(&index))
     };
     let indices: Vec<usize> = (0..=last).collect();
-    for part in indices.chunk_by(|&a, &b| is_open(a) == is_open(b)).flat_map(|run| run.chunks(FOLD))
-    {
-        let rows: String =
-            part.iter().map(|&index| row(moments[index], &parties, index == last)).collect();
+    let rows = |part: &[usize]| -> String {
+        part.iter()
+            .map(|&index| row(moments[index], &parties, (index == last).then_some(number)))
+            .collect()
+    };
+    let fold = |part: &[usize], inside: String| {
         let (first, end) = (moments[part[0]].number, moments[part[part.len() - 1]].number);
-        html += &if is_open(part[0]) {
-            rows
-        } else {
-            format!("<details><summary>{unit}s {first} to {end}</summary>{rows}</details>\n")
+        format!("<details><summary>{unit}s {first} to {end}</summary>{inside}</details>\n")
+    };
+    for run in indices.chunk_by(|&a, &b| is_open(a) == is_open(b)) {
+        html += &match run.len() {
+            length if length == 1 || is_open(run[0]) => rows(run),
+            ..=FOLD => fold(run, rows(run)),
+            _ => fold(run, run.chunks(FOLD).map(|part| fold(part, rows(part))).collect()),
         };
     }
     html + "</div></div>\n"
 }
 
-fn row(moment: &Moment, parties: &[&str], breaks: bool) -> String {
+/// `breaks` is the failure's number, for the step at which it happens.
+fn row(moment: &Moment, parties: &[&str], breaks: Option<usize>) -> String {
     let column = |party: &str| parties.iter().position(|other| *other == party).unwrap_or(0);
     let arrows = moment.arrows.iter().map(|arrow| {
         let (from, to) = (column(&arrow.from), column(&arrow.to));
@@ -92,8 +98,11 @@ fn row(moment: &Moment, parties: &[&str], breaks: bool) -> String {
             escape(&arrow.label)
         )
     });
-    let (class, mark) =
-        if breaks { (" breaks", "<strong>The rule breaks here</strong>") } else { ("", "") };
+    let (class, mark) = breaks
+        .map(|number| {
+            (" breaks", format!("<strong id=\"breaks-{number}\">The rule breaks here</strong>"))
+        })
+        .unwrap_or_default();
     format!(
         "<div class=\"moment{class}\"><i>{}</i>{}{mark}</div>\n",
         moment.number,

@@ -119,7 +119,7 @@ fn failure(index: usize, failure: &Failure) -> String {
         html += &listing("Last log lines", &failure.logs);
     }
     html += &positions(failure);
-    html += &diagram::render(failure);
+    html += &diagram::render(index, failure);
     html + "</section>\n"
 }
 
@@ -149,7 +149,7 @@ fn positions(failure: &Failure) -> String {
         return String::new();
     };
     let axis = |name: &str, coordinate: fn((f32, f32)) -> f32| {
-        let series = ["authoritative", "predicted", "shown"].map(|name| {
+        let series = ["authoritative", "predicted", "shown", "expected"].map(|name| {
             let own = samples().filter(|(_, sample)| sample.unit == unit && sample.series == name);
             Series {
                 name,

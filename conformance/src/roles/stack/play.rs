@@ -113,6 +113,7 @@ impl<'s, 'a> Match<'s, 'a> {
         if self.config.clean_start {
             self.await_all(STACK_RECOVERY_PROGRESS, 0, has_fresh_tokens(0))?;
         }
+        self.outcome.trace.moments.iter_mut().for_each(|moment| moment.number -= self.ticks as i64);
         self.origin = Some(self.ticks);
         Ok(())
     }
@@ -197,7 +198,7 @@ impl<'s, 'a> Match<'s, 'a> {
             ))
         };
         Moment {
-            number: tick.map_or(0, u64::from),
+            number: tick.map_or(self.ticks as i64, i64::from),
             arrows: replies.iter().enumerate().filter_map(confirmation).collect(),
             samples: Vec::new(),
         }
