@@ -173,7 +173,7 @@ fn describe(datagram: &[u8], sender: Sender, seats: Option<usize>) -> Reading {
     );
     let problem = match (walked, bad_frame) {
         (Err(found), _) if found.malformed => Some(format!("malformed at byte {}: {}. A receiver must drop it (codec.packet.reject).", found.offset, found.why)),
-        (Err(found), _) => Some(format!("ambiguous at byte {}: {}. Protobuf libraries disagree on it, so do not send it.", found.offset, found.why)),
+        (Err(found), _) => Some(format!("ambiguous at byte {}: {}. Receivers may differ on it, so do not send it.", found.offset, found.why)),
         (_, Some((offset, why))) => Some(format!("malformed at byte {offset}: the frame is rejected, since {why}. A receiver must drop it (codec.packet.frames).")),
         _ if first_frame + frames > 1 << 32 => Some("malformed: a frame's number is above 4294967295. A receiver must drop it (codec.packet.frames).".to_owned()),
         _ if !has_member => Some("it holds no known member. A receiver must drop it (codec.packet.reject).".to_owned()),

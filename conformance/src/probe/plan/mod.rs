@@ -1,23 +1,20 @@
-//! What the probe sends, and what it concludes from an answer that never comes.
-//!
-//! A missing answer may be loss, so each request goes out again beside a *control*: a datagram of
-//! another kind that does get an answer. Both cross the same network, in random order. If
-//! [`EVIDENCE`] controls come back and not one answer, the chance that loss did it is about one in
-//! 2 to that power.
+//! The probe's stages, and what it sends in each round.
+
+mod evidence;
+mod send;
 
 use std::collections::{HashMap, VecDeque};
 
-use tickspec_proto::{FrameRequest, InputCmd};
+use tickspec_proto::FrameRequest;
 use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
-use super::watch::{Facts, Seen, Watch};
+use super::watch::{Facts, Watch};
 use crate::dice::Dice;
-use crate::verdict::{Judged, Violation, fail};
-use crate::wire::message::{ClientMessage, Message};
-use crate::wire::mutate::{mutate, reencode};
-use crate::wire::packet::{Packet, Reading};
-use crate::wire::schema::{CLIENT_PACKET, Dialect};
+use crate::verdict::Violation;
+use crate::wire::message::ClientMessage;
+use crate::wire::packet::Packet;
+use crate::wire::schema::Dialect;
 
 const EVIDENCE: u32 = 30;
 /// The repair stage uses frames below this, so no request is sent until there are enough after them.
@@ -155,102 +152,6 @@ impl Plan {
 
     fn reset_evidence(&mut self) {
         (self.evidence, self.evidence_round) = (0, self.round + 1);
-    }
-
-    pub fn receive(&mut self, socket: usize, datagram: &[u8]) {
-        if self.violation.is_none() {
-            let seen = self.watch.receive(socket, datagram);
-            self.violation =
-                seen.and_then(|seen| seen.map_or(Ok(()), |seen| self.weigh(socket, &seen))).err();
-        }
-    }
-
-    fn weigh(&mut self, socket: usize, seen: &Seen) -> Judged {
-        let (list, published) = (&seen.list, self.watch.published());
-        if seen.may_be_repair && list.first_frame == CONTROL {
-            self.weigh_control_repair(socket)?;
-        }
-        if socket != self.asker {
-            return Ok(());
-        }
-        // While any repair comes, a budget may be what holds the others back.
-        let is_news = list.end() == published && seen.may_be_tail;
-        if seen.may_be_repair && !is_news && !self.asks.is_empty() {
-            let waiting = self.asks.len();
-            let answered = self.asks.extract_if(.., |ask| {
-                (u64::from(list.first_frame)..list.end()).contains(&ask.frame)
-            });
-            answered.for_each(|ask| self.watch.tally.exercise(ask.rule));
-            if self.asks.len() < waiting || self.asks.iter().all(|ask| ask.rule != ROOM_BUDGET_FULL)
-            {
-                self.reset_evidence();
-            }
-        }
-        let Some((seat, _)) = self.watch.sockets[socket].seat else { return Ok(()) };
-        let kind_of = |word: u32| {
-            if word == 0 { Some(Kind::Zero) } else { self.words.get(&word).map(|&(_, kind)| kind) }
-        };
-        if let Some(&kind) = self.kinds.last().filter(|&&kind| {
-            is_news && list.frames.iter().any(|frame| kind_of(frame[seat]) == Some(kind))
-        }) {
-            self.watch.tally.exercise(kind.rule());
-            self.kinds.pop();
-            self.reset_evidence();
-        }
-        // A control is one trip each way: a plain input, in the tail of the very frame that took it.
-        let word = list.frames[list.frames.len() - 1][seat];
-        let is_first_showing = list
-            .end()
-            .checked_sub(2)
-            .and_then(|before| self.watch.history.get(&before))
-            .is_some_and(|before| before[seat] != word);
-        if is_news
-            && is_first_showing
-            && self
-                .words
-                .get(&word)
-                .is_some_and(|&(round, kind)| kind == Kind::Plain && round >= self.evidence_round)
-        {
-            self.words.remove(&word);
-            self.evidence += 1;
-        }
-        match (self.asks.first(), self.kinds.last()) {
-            _ if self.evidence < EVIDENCE => Ok(()),
-            (Some(Ask { rule, request: FrameRequest { from, to }, frame, .. }), _) => {
-                fail!(
-                    *rule,
-                    "frame {frame}, in answer to the request {from}..={to}",
-                    "it never came, while {EVIDENCE} inputs sent beside the requests came back"
-                )
-            }
-            (_, Some(kind)) => fail!(
-                kind.rule(),
-                format!("an input {} is taken", kind.describe()),
-                "none was, while {EVIDENCE} ordinary inputs sent among them were"
-            ),
-            _ => Ok(()),
-        }
-    }
-
-    /// For a socket whose inputs or tails do not show, repairs are the control.
-    fn weigh_control_repair(&mut self, socket: usize) -> Judged {
-        let repairs = self.unmatched_repairs.entry(socket).or_default();
-        *repairs += 1;
-        // Twice the usual, since a copy of a repair cannot be told from another.
-        match &self.watch.sockets[socket] {
-            _ if *repairs < 2 * EVIDENCE => Ok(()),
-            own if own.tails == 0 => fail!(
-                ROOM_TAIL_EVERYONE,
-                "socket {socket} is sent tails",
-                "it got none, while {repairs} of its requests were answered"
-            ),
-            own if own.seat.is_none() => fail!(
-                ROOM_INPUT_LATEST,
-                "socket {socket}'s inputs appear in frames",
-                "none did, while {repairs} of its requests were answered"
-            ),
-            _ => Ok(()),
-        }
     }
 
     /// The datagrams of the next round, each with its socket.
@@ -409,71 +310,6 @@ impl Plan {
         passed.iter().for_each(|&rule| self.watch.tally.exercise(rule));
         (self.stage, self.stage_round) = (next, self.round);
         self.reset_evidence();
-    }
-
-    fn send(&mut self, socket: usize, message: &ClientMessage, oddly: bool) {
-        let plain = message.encode();
-        let datagram = if oddly { reencode(&plain, CLIENT_PACKET, &mut self.dice) } else { plain };
-        self.out.push((socket, datagram));
-    }
-
-    fn request(&mut self, socket: usize, request: FrameRequest, oddly: bool) {
-        let requests = &mut self.watch.sockets[socket].requests;
-        if !requests.contains(&request) {
-            requests.push(request);
-        }
-        self.send(socket, &ClientMessage::FrameRequest(request), oddly);
-    }
-
-    fn input(&mut self, socket: usize, kind: Kind) {
-        // Each byte is used, and no word is sent twice.
-        let word = 0x5000_0000 | self.round << 8 | 0xa0 | socket as u32;
-        let input = match kind {
-            Kind::Zero => 0,
-            Kind::TopBit => word | 1 << 31,
-            _ => word,
-        };
-        let published = self.watch.published() as u32;
-        let frame_index = match kind {
-            Kind::Stale => 0,
-            Kind::FarAhead => published | self.dice.pick(&[1 << 15, 1 << 31]),
-            _ => published,
-        };
-        if kind == Kind::Zero {
-            self.watch.sockets[socket].keeps_word = None;
-        } else {
-            self.watch.senders.insert(input, socket);
-            self.words.insert(input, (self.round, kind));
-        }
-        self.send(
-            socket,
-            &ClientMessage::InputCmd(InputCmd { frame_index, input }),
-            kind == Kind::OddlyEncoded,
-        );
-    }
-
-    /// A damaged input that every library drops, or in the last stage, one that some may read.
-    fn garbage(&mut self) {
-        let valid =
-            ClientMessage::InputCmd(InputCmd { frame_index: 7, input: 0x0bad_0bad }).encode();
-        loop {
-            let packet = Packet::<ClientMessage>::bytes(mutate(
-                &valid,
-                &valid,
-                CLIENT_PACKET,
-                &mut self.dice,
-            ));
-            // A field that may be a member could mean "leave" to a server with its own admission.
-            let datagram = packet.datagram().into_owned();
-            let is_ours = datagram.first().is_none_or(|tag| [0x0a, 0x12].contains(tag))
-                && datagram.len() <= 1200;
-            match (packet.read(INCOMING), self.stage) {
-                (Reading::Dropped, _) | (Reading::Ambiguous, Stage::Ambiguous) if is_ours => {
-                    return self.out.push((self.asker, datagram));
-                }
-                _ => {}
-            }
-        }
     }
 }
 
