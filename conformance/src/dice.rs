@@ -118,6 +118,20 @@ impl Dice {
         self.pick(&[0, 1, 1 << 32, (1 << 53) + 1, 1 << 63, u64::MAX, any, any])
     }
 
+    /// Another 64-bit number, which a narrowed or folded copy may not tell from this one.
+    pub fn twin(&mut self, number: u64) -> u64 {
+        let bit = 1 << self.range(0..=31);
+        let twins = [
+            number ^ 1,
+            number ^ bit,
+            number ^ bit << 32,
+            number ^ bit ^ bit << 32,
+            number.wrapping_add(bit << 32).wrapping_sub(bit),
+            number ^ 1 << 63,
+        ];
+        self.pick(&twins)
+    }
+
     /// A number of seats: mostly few, and often 1 or 16.
     pub fn seats(&mut self) -> usize {
         let any = self.range(1..=16) as usize;

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use crate::role::Data;
 use crate::roles::stack::StackProfile;
+use crate::stdio::Fields;
 use crate::text::to_json;
 
 /// The version of the stdio protocol.
@@ -38,6 +39,9 @@ pub struct Hello {
     pub fixed: Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stack: Option<StackProfile>,
+    /// The names that the reply really used.
+    #[serde(skip)]
+    pub fields: Fields,
 }
 
 impl Hello {

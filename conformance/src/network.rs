@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// Nothing arrives later than this, beyond the network's steady delay.
 pub const MAX_LATENESS_MS: u32 = 1000;
 
-fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
+pub fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 

@@ -154,6 +154,9 @@ pub trait Role: Sized + Sync + 'static {
         Ok(())
     }
 
+    /// Moves the settings that are free so that they suit those that are fixed.
+    fn settle(_config: &mut Self::Config, _hello: &Hello) {}
+
     fn validate_config(config: &Self::Config) -> Result<(), String>;
 
     /// Refuses a step that the spec does not allow the runner to send. A judge must give a sound

@@ -1,14 +1,14 @@
 //! One worker's hold on a subject: its processes, if it has any.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use crate::case::Case;
 use crate::error::Error;
 use crate::hello::Hello;
-use crate::role::{Job, JobList, Role};
+use crate::role::{Job, JobList, Protocol, Role};
 use crate::runner::Engine;
-use crate::stdio::{self, Process};
+use crate::stdio::{self, Fields, Process};
 use crate::subject::Subject;
 use crate::verdict::Outcome;
 
@@ -45,6 +45,8 @@ pub struct Session<'a> {
     pub settings: Settings,
     /// Processes that wait for a case: those of `command`, then those of `server_command`.
     idle: [Vec<Process>; 2],
+    /// The field names in replies, while recording.
+    fields: Arc<Mutex<Fields>>,
 }
 
 impl<'a> Session<'a> {
@@ -55,6 +57,7 @@ impl<'a> Session<'a> {
             hello: Arc::new(subject.hello.clone()),
             settings,
             idle: Default::default(),
+            fields: Arc::default(),
         };
         if let Some(command) = &subject.command {
             let (process, hello) =
@@ -72,6 +75,7 @@ impl<'a> Session<'a> {
             hello: self.hello.clone(),
             settings: self.settings,
             idle: Default::default(),
+            fields: Arc::default(),
         }
     }
 
@@ -107,11 +111,25 @@ impl<'a> Session<'a> {
                 stdio::await_hello(process, self.settings.start_timeout).map(|(process, _)| process)
             }
         };
-        started.into_iter().map(ready).collect()
+        let mut processes = started.into_iter().map(ready).collect::<Result<Vec<_>, _>>()?;
+        for process in &mut processes {
+            process.fields = self.settings.record.then(|| self.fields.clone());
+        }
+        Ok(processes)
     }
 
     pub fn put_back(&mut self, process: Process, server: bool) {
         self.idle[self.pool(server)].push(process);
+    }
+
+    /// Mistakes in the recorded replies that the protocol lets through.
+    pub fn slips<P: Protocol>(&self) -> Vec<String> {
+        let fields = self.fields.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut notes = fields.unknown("a reply", schemars::schema_for!(P::Reply).as_value());
+        if fields.has_decoded_packet && self.hello.takes_bytes() {
+            notes.push("the adapter replies with decoded packets, but is sent hex; add `\"packets\":\"messages\"` to its `hello`".to_owned());
+        }
+        notes
     }
 
     /// Ends the session, and returns the last lines that its processes logged.

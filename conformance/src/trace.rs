@@ -60,6 +60,8 @@ pub struct Trace {
     pub story: Option<String>,
     /// Steps that spell out what the case left to chance, for the shrinker to start from.
     pub explicit_steps: Vec<Value>,
+    /// Mistakes in the adapter's replies that may be the real cause.
+    pub slips: Vec<String>,
 }
 
 impl Trace {

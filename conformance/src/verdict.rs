@@ -181,6 +181,8 @@ pub struct Outcome {
     pub trace: Trace,
     /// The adapter's last log lines, if it died.
     pub logs: Vec<String>,
+    /// Something that the judge could not check.
+    pub note: Option<&'static str>,
 }
 
 impl Outcome {
@@ -191,6 +193,7 @@ impl Outcome {
             breach: None,
             trace: Trace::default(),
             logs: Vec::new(),
+            note: None,
         }
     }
 }

@@ -94,6 +94,11 @@ fn be(how: &str, argument: &str) {
                     if op == "hello" { "\u{feff}" } else { "" }
                 ));
             }
+            "misspells" if op == "tick" => {
+                reply =
+                    json!({"id": reply["id"], "sends": [{"seat": 0, "packet": {"match_end": {}}}]})
+            }
+            "no-seat" if op == "step" => reply["seat"] = Value::Null,
             "keeps-state" if cases > 1 && ticks == 2 => reply["send"] = json!([]),
             "flaky" if ticks == 2 && std::fs::File::create_new(argument).is_ok() => {
                 reply["send"] = json!([])
@@ -206,6 +211,33 @@ const TESTS: &[(&str, fn())] = &[
                 .says("did you mean `kick`?")
                 .says("the feature `kick` is not declared"),
         )
+    }),
+    ("misspelt_hello_field", || {
+        drop(
+            hello(json!({"fixd": {}}), KICKS)
+                .exits(0)
+                .says("unknown field `fixd`, which is ignored; did you mean `fixed`?"),
+        )
+    }),
+    ("misspelt_reply_field", || {
+        check("--case room/tail/grows", "misspells", "")
+            .exits(1)
+            .says("did you mean `send`?")
+            .says("replies with decoded packets, but is sent hex");
+    }),
+    ("a_stack_with_no_seats_leaves_a_rule_unchecked", || {
+        Scratch::new()
+            .run_with("check --case stack/handshake", &adapter("no-seat", ""))
+            .exits(0)
+            .says("no player replied with its `seat`")
+            .says("stack.input.offered");
+    }),
+    ("one_of_two_related_settings_is_fixed", || {
+        for fixed in [r#"{"fixed":{"threshold":100}}"#, r#"{"fixed":{"snap_distance":0.2}}"#] {
+            Scratch::new()
+                .run_with("check --case predictor/models/1?", &adapter("hello", fixed))
+                .exits(0);
+        }
     }),
     ("everything_skipped", || {
         drop(hello(json!({"features": []}), "--case room/kick").exits(2).says("nothing ran"))

@@ -193,6 +193,8 @@ fn bad_usage_exits_with_2_and_says_why() {
         ("check --timeout nan", "above 0"),
         ("check --jobs 0", "1..=256"),
         ("check --", "no adapter follows"),
+        ("check node room.js", "put `--` before"),
+        ("simulate --delay 1001ms", "from 0 to 1000"),
         ("explain room.tail.lenght", "did you mean `room.tail.length`?"),
         ("adapter --fault room-short-tale", "did you mean `room-short-tail`?"),
         ("replay missing.yaml", "cannot read missing.yaml"),
@@ -206,6 +208,19 @@ fn bad_usage_exits_with_2_and_says_why() {
     ] {
         run(words).exits(2).says(text);
     }
+}
+
+#[test]
+fn a_run_that_does_less_than_it_seems_to_says_so() {
+    let scratch = Scratch::new();
+    scratch.write("v.yaml", "{version: 1, role: room, cases: [{name: a, steps: [tick]}]}");
+    scratch.run("replay v.yaml").exits(0).says("this ran the built-in reference");
+    scratch.run("replay v.yaml node room.js").exits(2).says("put `--` before");
+    scratch
+        .run("check --case room/tail/grows --role room --delay 5ms")
+        .exits(0)
+        .says("affect only the `stack` role");
+    scratch.run("simulate --duration 5 --sweep los=1%").exits(2).says("did you mean `loss`?");
 }
 
 #[test]

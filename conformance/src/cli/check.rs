@@ -266,6 +266,10 @@ pub struct ReplayArgs {
 pub fn replay(arguments: ReplayArgs) -> Verdict {
     let mut documents = Vec::new();
     for path in arguments.files {
+        if !path.exists() && !documents.is_empty() && arguments.run.subject.adapter.is_empty() {
+            let name = crate::text::printable(&path.display().to_string());
+            return Err(Error::Usage(format!("there is no file {name}; {}", super::ADAPTER_TIP)));
+        }
         // Windows shells do not expand `*.yaml`, so a folder stands for its files.
         let Ok(folder) = std::fs::read_dir(&path) else {
             documents.push(Document::open(&path)?);

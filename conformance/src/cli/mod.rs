@@ -16,6 +16,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Error;
@@ -29,6 +30,8 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
 }
+
+const ADAPTER_TIP: &str = "put `--` before an adapter's command";
 
 const EXIT_CODES: &str = "Exit codes:
   0  everything that ran conforms
@@ -83,26 +86,27 @@ type Verdict = Result<bool, Error>;
 
 /// Runs the `tickspec` command.
 pub fn main() -> ExitCode {
-    let verdict = match Cli::parse().command {
-        Command::Check(arguments) => check::check(*arguments),
-        Command::Replay(arguments) => check::replay(arguments),
-        Command::Simulate(arguments) => simulate::simulate(&arguments),
-        Command::Explain { rule } => catalogue::explain(&rule),
-        Command::Faults { variants } => catalogue::faults(variants),
-        Command::Adapter(arguments) => catalogue::adapter(&arguments),
-        Command::List(arguments) => catalogue::list(arguments),
-        Command::New(arguments) => starter::new(&arguments),
-        Command::Doctor(arguments) => doctor::doctor(&arguments),
-        Command::Export { dir } => export::export(&dir),
-        Command::Serve(arguments) => udp::serve(&arguments),
-        Command::Probe(arguments) => udp::probe(&arguments),
-        Command::Decode(arguments) => decode::decode(&arguments),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "tickspec", &mut script);
-            print(&String::from_utf8_lossy(&script)).map(|()| true)
-        }
-    };
+    let verdict =
+        match Cli::try_parse().unwrap_or_else(|error| with_better_tip(error).exit()).command {
+            Command::Check(arguments) => check::check(*arguments),
+            Command::Replay(arguments) => check::replay(arguments),
+            Command::Simulate(arguments) => simulate::simulate(&arguments),
+            Command::Explain { rule } => catalogue::explain(&rule),
+            Command::Faults { variants } => catalogue::faults(variants),
+            Command::Adapter(arguments) => catalogue::adapter(&arguments),
+            Command::List(arguments) => catalogue::list(arguments),
+            Command::New(arguments) => starter::new(&arguments),
+            Command::Doctor(arguments) => doctor::doctor(&arguments),
+            Command::Export { dir } => export::export(&dir),
+            Command::Serve(arguments) => udp::serve(&arguments),
+            Command::Probe(arguments) => udp::probe(&arguments),
+            Command::Decode(arguments) => decode::decode(&arguments),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "tickspec", &mut script);
+                print(&String::from_utf8_lossy(&script)).map(|()| true)
+            }
+        };
     ExitCode::from(match verdict {
         Ok(passed) => u8::from(!passed),
         Err(error) => {
@@ -113,6 +117,19 @@ pub fn main() -> ExitCode {
             }
         }
     })
+}
+
+/// clap suggests putting a mistyped flag after `--`, where the adapter would get it.
+fn with_better_tip(mut error: clap::Error) -> clap::Error {
+    if error.kind() == clap::error::ErrorKind::UnknownArgument {
+        error.remove(ContextKind::Suggested);
+        if error.get(ContextKind::InvalidArg).is_some_and(|word| !word.to_string().starts_with('-'))
+        {
+            error
+                .insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![ADAPTER_TIP.into()]));
+        }
+    }
+    error
 }
 
 /// Prints to stdout, with colour only where it is wanted. A reader that has left is no error.

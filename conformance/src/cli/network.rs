@@ -12,10 +12,10 @@ pub struct NetworkArgs {
     #[arg(long, value_enum)]
     profile: Option<Profile>,
     /// The delay each way
-    #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u32).range(..=1000))]
+    #[arg(long, value_name = "MS", value_parser = parse_ms::<0, 1000>)]
     delay: Option<u32>,
     /// Up to this much more delay, at random
-    #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u32).range(..=1000))]
+    #[arg(long, value_name = "MS", value_parser = parse_ms::<0, 1000>)]
     jitter: Option<u32>,
     /// The chance that a packet is lost, such as 0.1 or 10%
     #[arg(long, value_name = "P", value_parser = parse_chance)]
@@ -36,10 +36,10 @@ pub struct NetworkArgs {
     #[arg(long, value_name = "P", value_parser = parse_chance)]
     corrupt: Option<f64>,
     /// Lose everything for this long, once in every --blackout-every
-    #[arg(long, value_name = "MS")]
+    #[arg(long, value_name = "MS", value_parser = parse_ms::<0, { u32::MAX }>)]
     blackout: Option<u32>,
     /// How often there is a blackout [default: 5000]
-    #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "MS", value_parser = parse_ms::<1, { u32::MAX }>)]
     blackout_every: Option<u32>,
     /// Only for packets from this node. Players count from 0, and the server comes last
     #[arg(long, value_name = "NODE")]
@@ -55,6 +55,11 @@ pub fn parse_chance(text: &str) -> Result<f64, String> {
     chance
         .filter(|chance| (0.0..=1.0).contains(chance))
         .ok_or_else(|| "expected a chance from 0 to 1, such as 0.1 or 10%".to_owned())
+}
+
+fn parse_ms<const LEAST: u32, const MOST: u32>(text: &str) -> Result<u32, String> {
+    let number = text.trim_end_matches("ms").parse().ok().filter(|ms| (LEAST..=MOST).contains(ms));
+    number.ok_or_else(|| format!("expected whole milliseconds from {LEAST} to {MOST}"))
 }
 
 impl NetworkArgs {

@@ -1,6 +1,7 @@
 //! `simulate`.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
@@ -14,7 +15,7 @@ use crate::report::sweep::{Row, Sweep};
 use crate::roles::stack::simulate::{Scenario, measure};
 use crate::session::Session;
 use crate::stdio::reply::normalised;
-use crate::text::clip;
+use crate::text::{clip, suggestion};
 
 const MAX_SWEEP: usize = 100;
 
@@ -103,6 +104,17 @@ pub fn simulate(arguments: &SimulateArgs) -> Verdict {
         return Err(Error::Usage("the adapter lacks the role `stack`".to_owned()));
     }
     let swept = arguments.sweep.as_ref();
+    for Setting { name, .. } in arguments.set.iter().chain(swept) {
+        let hint = suggestion(name, NetworkArgs::SETTINGS);
+        if !hint.is_empty() && !NetworkArgs::SETTINGS.contains(&name.as_str()) {
+            writeln!(
+                std::io::stderr(),
+                "note: `{}` is no network flag, so it goes to the stack as a setting{hint}",
+                clip(name, 40)
+            )
+            .ok();
+        }
+    }
     let mut rows = Vec::new();
     for value in swept.map_or(vec![None], |sweep| sweep.values.iter().copied().map(Some).collect())
     {

@@ -11,7 +11,7 @@ use std::net::{SocketAddr, UdpSocket};
 use std::time::{Duration, Instant};
 
 use tickspec_proto::server_packet::Msg;
-use tickspec_reference::admission::{Joiner, MODE_ROOM, Ticket};
+use tickspec_reference::admission::{Joiner, MODE_ROOM, Refused, Ticket};
 use tickspec_reference::codec::{MAX_SEATS, decode_server};
 use tickspec_reference::udp;
 use tickspec_spec::Rule;
@@ -221,7 +221,12 @@ impl Probe<'_> {
             Some(Err(refused))
                 if self.seats.iter().all(|seat| matches!(seat.joiner.outcome(), Some(Err(_)))) =>
             {
-                return Err(no_verdict(refused));
+                let hint = if let Refused::NoSeat = refused {
+                    "; a probe needs a server that has just started"
+                } else {
+                    ""
+                };
+                return Err(no_verdict(format!("{refused}{hint}")));
             }
             _ => {}
         }

@@ -111,9 +111,8 @@ fn write_unchecked(out: &mut String, report: &Report) -> fmt::Result {
     let unchecked: usize = groups.iter().map(|(_, rules)| rules.len()).sum();
     writeln!(
         out,
-        "\n{} of {} rules were exercised.{}",
-        Rule::COUNT - unchecked,
-        Rule::COUNT,
+        "\n{} exercised.{}",
+        count((Rule::COUNT - unchecked) as u64, "rule"),
         if unchecked > 0 { " Unchecked:" } else { "" }
     )?;
     for (reason, rules) in groups {

@@ -1,6 +1,6 @@
 //! What has come of one role's cases so far, in memory that does not grow with their number.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use tickspec_spec::Rule;
@@ -39,7 +39,7 @@ pub struct Ledger<R: Role> {
     known_hits: BTreeMap<usize, (Rule, u64)>,
     /// The known failures whose case ran.
     known_cases_run: Vec<usize>,
-    notes: Vec<String>,
+    notes: BTreeSet<String>,
 }
 
 impl<R: Role> Ledger<R> {
@@ -53,7 +53,7 @@ impl<R: Role> Ledger<R> {
             skip_reasons: BTreeMap::new(),
             known_hits: BTreeMap::new(),
             known_cases_run: Vec::new(),
-            notes: Vec::new(),
+            notes: BTreeSet::new(),
         }
     }
 
@@ -88,6 +88,7 @@ impl<R: Role> Ledger<R> {
     ) {
         let id = case.id();
         self.counts.steps += outcome.steps;
+        self.notes.extend(outcome.note.map(str::to_owned));
         self.tally.add_counts(&outcome.tally);
         self.known_cases_run
             .extend((0..known.len()).filter(|&index| known[index].case.as_ref() == Some(&id)));
@@ -135,7 +136,7 @@ impl<R: Role> Ledger<R> {
     }
 
     /// Adds all but the failures to a report, and returns those.
-    pub fn file_in(mut self, report: &mut Report) -> Vec<Suspect<R>> {
+    pub fn file_in(self, report: &mut Report) -> Vec<Suspect<R>> {
         report.roles.push(RoleResult {
             name: R::Wire::NAME,
             counts: self.counts,
@@ -148,7 +149,7 @@ impl<R: Role> Ledger<R> {
             report.known_hits.entry(index).or_insert((rule, 0)).1 += cases;
         }
         report.known_cases_run.extend(self.known_cases_run);
-        self.notes.sort();
+
         report.notes.extend(self.notes);
         self.suspects.into_values().collect()
     }

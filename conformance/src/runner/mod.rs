@@ -6,6 +6,7 @@ mod queue;
 mod reproduce;
 mod shrink;
 
+use std::ffi::OsString;
 use std::sync::atomic::AtomicU32;
 use std::time::{Duration, Instant};
 
@@ -86,6 +87,7 @@ pub fn run(
         report: Report::new(&hello, options.seed),
     };
     run.report.notes = misspellings(&hello);
+    run.report.notes.extend(idle_requests(subject, &hello, &selected, options, files.is_some()));
     let checked = selected.iter().try_for_each(|role| role.check(&mut run));
     run.progress.finish_and_clear();
     checked?;
@@ -145,7 +147,7 @@ pub fn misspellings(hello: &Hello) -> Vec<String> {
             settings.iter().map(String::as_str).collect(),
         ),
     ];
-    let mut notes = Vec::new();
+    let mut notes = hello.fields.unknown("`hello`", schemars::schema_for!(Hello).as_value());
     for (kind, declared, known) in lists {
         for name in declared.into_iter().filter(|name| !known.contains(&name.as_str())).take(10) {
             let hint = suggestion(name, known.iter().copied());
@@ -156,6 +158,35 @@ pub fn misspellings(hello: &Hello) -> Vec<String> {
         }
     }
     notes
+}
+
+/// Ways in which a run does less than its user probably thinks.
+fn idle_requests(
+    subject: &Subject,
+    hello: &Hello,
+    selected: &[&dyn AnyRole],
+    options: &Options,
+    is_replay: bool,
+) -> Vec<String> {
+    let is_ours = |word: &&OsString| {
+        ["--role", "--engine", "--format", "--cases", "--strict", "--known-failures"]
+            .iter()
+            .any(|flag| *word == flag)
+    };
+    let stray_flag = subject.command.iter().flatten().find(is_ours);
+    let notes = [
+        (is_replay && subject.command.is_none() && !options.replay_words.is_empty()).then(|| {
+            "this ran the built-in reference; add `-- ADAPTER` to run your code".to_owned()
+        }),
+        stray_flag
+            .map(|flag| format!("`{}` follows `--`, so it went to the adapter", flag.display())),
+        (options.weather.is_some() && selected.iter().all(|role| role.name() != "stack"))
+            .then(|| "the network flags affect only the `stack` role".to_owned()),
+        (options.engines.contains(&Engine::Fuzz) && !hello.takes_bytes()).then(|| {
+            "the adapter takes messages, so it got odd values but no damaged datagram".to_owned()
+        }),
+    ];
+    notes.into_iter().flatten().collect()
 }
 
 /// Drawn only on a terminal.

@@ -184,7 +184,10 @@ impl<R: Role> Feed<R> for Worker<'_, R> {
 /// Runs a role's cases, and adds the results to the report.
 pub fn check_role<R: Role>(run: &mut Run<'_>) -> Result<(), Error> {
     let (options, hello) = (run.options, run.sessions[0].hello.clone());
-    let fixed = hello.try_fix(&R::Config::default()).and_then(|config| R::validate_config(&config));
+    let fixed = hello.try_fix(&R::Config::default()).and_then(|mut config| {
+        R::settle(&mut config, &hello);
+        R::validate_config(&config)
+    });
     R::validate_hello(&hello)
         .and(fixed.map_err(|problem| format!("in its `fixed`, {problem}")))
         .map_err(|problem| {

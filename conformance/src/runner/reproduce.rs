@@ -86,6 +86,7 @@ fn confirm<R: Role>(
     session.settings =
         Settings { record: true, write_ahead: breach.kind != BreachKind::Hung, ..session.settings };
     let mut outcome = session.run(cases)?;
+    outcome.trace.slips = session.slips::<R::Wire>();
     outcome.logs.extend(session.close());
     Ok(outcome
         .breach
@@ -158,7 +159,8 @@ fn describe<R: Role>(
     let Reproduction { cases, outcome, note, .. } = reproduction;
     let (case, earlier) = cases.split_last().expect("a reproduction has a case");
     let violation = outcome.breach.as_ref().unwrap_or(&suspect.breach).violation.clone();
-    let mut notes: Vec<String> = note.iter().map(|&note| note.to_owned()).collect();
+    let mut notes: Vec<String> =
+        note.iter().map(|&note| note.to_owned()).chain(outcome.trace.slips.clone()).collect();
 
     let mut saved = case.with((case.config.clone(), case.entries.clone()));
     saved.name = format!("failure/{}", violation.rule);

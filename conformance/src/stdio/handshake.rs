@@ -1,7 +1,7 @@
 //! Starting an adapter, and asking what it is.
 
 use std::ffi::OsString;
-use std::io::{ErrorKind, IsTerminal};
+use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
 use super::pipes::Silence;
@@ -50,17 +50,22 @@ pub fn await_hello(mut process: Process, timeout: Duration) -> Result<(Process, 
     }
 }
 
+fn parse_hello(line: &[u8]) -> Result<reply::Answer<Hello>, String> {
+    let mut answer = reply::parse::<Hello>(line, 0)?;
+    answer.iter_mut().for_each(|hello| hello.fields.read(line));
+    Ok(answer)
+}
+
 fn read_hello(process: &mut Process, timeout: Duration) -> Result<Hello, String> {
-    let mut answer =
-        process.read_reply(timeout.min(PATIENCE)).map(|line| reply::parse::<Hello>(line, 0));
+    let mut answer = process.read_reply(timeout.min(PATIENCE)).map(parse_hello);
     if matches!(answer, Err(Silence::TimedOut)) && timeout > PATIENCE {
-        if std::io::stderr().is_terminal() {
-            eprintln!(
-                "waiting up to {} s for the reply to `hello`; does the adapter flush stdout?",
-                timeout.as_secs()
-            );
-        }
-        answer = process.read_reply(timeout - PATIENCE).map(|line| reply::parse(line, 0));
+        let seconds = timeout.as_secs();
+        writeln!(
+            std::io::stderr(),
+            "waiting up to {seconds} s for the reply to `hello`; does the adapter flush stdout?"
+        )
+        .ok();
+        answer = process.read_reply(timeout - PATIENCE).map(parse_hello);
     }
     let hello = match answer {
         Ok(parsed) => {

@@ -1,6 +1,7 @@
 //! Both ends of the stdio protocol.
 
 pub mod adapter;
+mod fields;
 mod handshake;
 mod logs;
 mod pipeline;
@@ -9,6 +10,7 @@ mod process;
 pub mod reply;
 pub mod request;
 
+pub use fields::Fields;
 pub use handshake::{adapter_error, await_hello, start};
 pub use pipeline::{play, write_step};
 pub use pipes::Silence;

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
+use super::fields::Fields;
 use super::logs::Logs;
 use super::pipes::{Pipes, Silence, read_chunks};
 
@@ -48,6 +49,8 @@ pub struct Process {
     scanned: usize,
     /// The id of the next request.
     pub next_id: u64,
+    /// Where the field names of its replies are noted, if anyone wants them.
+    pub fields: Option<Arc<Mutex<Fields>>>,
 }
 
 impl Process {
@@ -96,6 +99,7 @@ impl Process {
             line_start: 0,
             scanned: 0,
             next_id: 0,
+            fields: None,
         })
     }
 
@@ -119,6 +123,9 @@ impl Process {
                     line.start += 3;
                 }
                 if self.buffer[line.clone()].starts_with(b"{") {
+                    self.fields
+                        .iter()
+                        .for_each(|fields| lock(fields).read(&self.buffer[line.clone()]));
                     return Ok(&self.buffer[line]);
                 }
                 lock(&self.logs).push_line(&self.buffer[line]);

@@ -71,7 +71,7 @@ fn parse_slowly<T: DeserializeOwned>(text: &str, id: u64) -> Result<Answer<T>, S
         Some(found) => {
             let found = clip(&found.to_string(), 40);
             return Err(format!(
-                "the reply has id {found}, not {id}; answer every request once, in order, with its own id as a number"
+                "the reply has id {found}, not {id}; answer every request once, in order, with its own id as a number, and end each log with a newline"
             ));
         }
         None => {

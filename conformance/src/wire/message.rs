@@ -132,6 +132,13 @@ impl FrameList {
         ((codec::MAX_DATAGRAM - 9) / (4 + 4 * seats)) as u32
     }
 
+    /// How many frames with no active seat fit a datagram.
+    pub const IDLE_CAPACITY: u32 = (codec::MAX_DATAGRAM as u32 - 9) / 4;
+
+    pub fn idle(first_frame: u32, count: u32, seats: usize) -> Self {
+        Self { first_frame, frames: vec![vec![0; seats]; count as usize] }
+    }
+
     /// One more than the number of the last frame.
     pub fn end(&self) -> u64 {
         u64::from(self.first_frame) + self.frames.len() as u64

@@ -340,6 +340,8 @@ fn judge_ack(number: usize, player: &Player, snapshot: &Snapshot, tally: &mut Ta
     let received = ack + queued;
     let rule = match snapshot.ack.checked_add(snapshot.queued) {
         _ if (snapshot.ack, snapshot.queued) == (ack, queued) => AUTHORITY_SNAPSHOT_ACK,
+        // A count that has wrapped.
+        _ if snapshot.queued == queued && snapshot.ack % 256 == ack % 256 => AUTHORITY_SNAPSHOT_ACK,
         Some(total) if total == received && snapshot.ack > ack => AUTHORITY_CREDIT_LIMIT,
         Some(total) if total == received => AUTHORITY_CREDIT_EARN,
         _ if queued > 0

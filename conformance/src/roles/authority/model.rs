@@ -39,6 +39,9 @@ const MOVES: &[(usize, Move)] = &[
 /// The first cases run for this many ticks, with a command for each.
 const LONG_MATCHES: [u32; 2] = [65_700, 1100];
 
+/// In the next, units are trained and killed until this many have lived.
+const LONG_WAR: u64 = 260;
+
 /// A valid position: on the border, close to a unit, or anywhere.
 pub fn position(dice: &mut Dice, units: &[Unit]) -> Position {
     let near =
@@ -92,8 +95,12 @@ struct Model<'a> {
 
 pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<AuthorityRole> {
     let long = LONG_MATCHES.get(brief.index as usize);
-    let players =
-        if long.is_some() { 1 + brief.index as usize } else { dice.pick(&[1, 2, 2, 2, 3, 4]) };
+    let is_war = brief.index == LONG_MATCHES.len() as u64;
+    let players = if long.is_some() || is_war {
+        2.min(1 + brief.index as usize)
+    } else {
+        dice.pick(&[1, 2, 2, 2, 3, 4])
+    };
     let config = brief.hello.fix(AuthorityConfig { players });
     let plan = dice.plan(MOVES, 4..=30);
     let authority =
@@ -111,6 +118,9 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<AuthorityRole> {
         model.made[0].extend([Command::default(); 63]);
         model.send_new(0);
         model.ticks(64);
+    }
+    if is_war && config.players > 1 {
+        model.war();
     }
     plan.into_iter().for_each(|next| model.play(next));
     model.ticks(3);
@@ -158,6 +168,22 @@ impl Model<'_> {
 
     fn send_new(&mut self, player: usize) {
         self.send_from(player, self.received[player]);
+    }
+
+    fn war(&mut self) {
+        // Each round trains a scout for each of two players, and kills the last round's.
+        for _ in 0..LONG_WAR / 2 + 10 {
+            for player in 0..2 {
+                let units = self.authority.arena().units();
+                let victims = units.iter().filter(|unit| unit.owner as usize == 1 - player).skip(1);
+                let attack =
+                    |unit: &Unit| [Command::from(PlayerInput::Attack { entity_id: unit.id }); 3];
+                self.made[player].extend(victims.flat_map(attack));
+                self.made[player].push(PlayerInput::Train { kind: 0 }.into());
+                self.send_new(player);
+            }
+            self.ticks(10);
+        }
     }
 
     fn play(&mut self, next: Move) {

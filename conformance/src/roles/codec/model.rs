@@ -38,6 +38,17 @@ const DAMAGED: &[(usize, Move)] = &[
         damage_frame(&mut frame, dice);
         Step::DecodeFrame { bytes: Hex(frame) }
     }),
+    // Each seat in turn is the one with a word of zero, or the one that the match lacks.
+    (1, |dice, seats| {
+        let last = dice.index(seats + 1).min(15);
+        let seat = dice.pick(&[0, seats - 1, last, last]);
+        let mut inputs = if dice.one_in(2) { dice.frame(seat + 1) } else { vec![0; seat + 1] };
+        inputs[seat] = 1;
+        let mut frame = encode_frame(&inputs);
+        let length = frame.len();
+        frame[length - 4] = u8::from(seat == seats);
+        Step::DecodeFrame { bytes: Hex(frame) }
+    }),
 ];
 
 pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<CodecRole> {
@@ -65,6 +76,10 @@ fn client_message(dice: &mut Dice) -> ClientMessage {
 fn server_message(dice: &mut Dice, seats: usize, may_overflow: bool) -> ServerMessage {
     if dice.one_in(4) {
         return ServerMessage::MatchEnd(MatchEnd { frame_count: dice.word() });
+    }
+    if dice.one_in(16) {
+        let count = dice.pick(&[128, 256, FrameList::IDLE_CAPACITY]);
+        return ServerMessage::Frames(FrameList::idle(dice.word() >> 1, count, seats));
     }
     let count = dice.small(FrameList::capacity(seats) + 1) - 1;
     let first_frame =

@@ -14,6 +14,7 @@ enum Move {
     Next,
     Near,
     Far,
+    Alias,
     Old,
     Duplicate,
     Tail,
@@ -27,6 +28,7 @@ const MOVES: &[(usize, Move)] = &[
     (4, Move::Next),
     (8, Move::Near),
     (1, Move::Far),
+    (1, Move::Alias),
     (2, Move::Old),
     (3, Move::Duplicate),
     (3, Move::Tail),
@@ -95,6 +97,11 @@ impl Model<'_> {
             // The second kind lands on a near frame's slot in a ring of any usual size.
             Move::Far if dice.one_in(2) => vec![dice.edge()],
             Move::Far => vec![next + dice.range(0..=2) + (1 << dice.range(4..=31))],
+            // Two frames that are the same to a narrow integer, the far one first.
+            Move::Alias => {
+                let near = next + dice.range(0..=3);
+                vec![near + dice.pick(&[1 << 8, 1 << 16, 1 << 16, 1 << 24, 1 << 31]), near]
+            }
             Move::Old => vec![next.saturating_sub(dice.small(next))],
             Move::Duplicate => {
                 self.held.iter().nth(dice.index(self.held.len() + 1)).into_iter().copied().collect()

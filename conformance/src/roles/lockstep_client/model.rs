@@ -49,6 +49,9 @@ const MOVES: &[(usize, Move)] = &[
 /// The first cases catch up with a long match of this many frames, from a late join.
 const LONG_MATCHES: [u32; 3] = [66_000, 1100, 300];
 
+/// The next ones fill a window that is wider than the default.
+const WIDE_WINDOWS: [u32; 2] = [9000, 65_536];
+
 struct Model<'a> {
     dice: &'a mut Dice,
     hello: &'a Hello,
@@ -64,10 +67,16 @@ struct Model<'a> {
 
 pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<ClientRole> {
     let long = LONG_MATCHES.get(brief.index as usize);
+    let wide = (brief.index as usize)
+        .checked_sub(LONG_MATCHES.len())
+        .and_then(|index| WIDE_WINDOWS.get(index));
     let (any_window, any_retry) = (dice.small(600), 1 + dice.small(2000));
-    let config = brief.hello.fix(match long {
-        Some(_) => LockstepClientConfig { seats: 1, ..LockstepClientConfig::default() },
-        None => LockstepClientConfig {
+    let config = brief.hello.fix(match (long, wide) {
+        (Some(_), _) => LockstepClientConfig { seats: 1, ..LockstepClientConfig::default() },
+        (_, Some(&window)) => {
+            LockstepClientConfig { seats: 1, window, ..LockstepClientConfig::default() }
+        }
+        _ => LockstepClientConfig {
             seats: dice.seats(),
             window: dice.pick(&[4096, 4096, 1, 4, 16, 300, any_window, any_window]),
             retry_ms: dice.pick(&[200, 200, 200, 50, 1000, any_retry]),
@@ -90,6 +99,10 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<ClientRole> {
     };
     if let Some(&frames) = long {
         model.catch_up(frames);
+    }
+    if wide.is_some() {
+        model.fill_window();
+        return (config, model.steps.0);
     }
     plan.into_iter()
         .chain([Move::Wait, Move::Answer, Move::Consume])
@@ -225,8 +238,9 @@ impl Model<'_> {
                 self.receive(ServerMessage::MatchEnd(MatchEnd { frame_count }));
             }
             Move::Hash if self.hello.has(ARBITER) => {
+                let age = if self.dice.one_in(2) { 1 } else { self.dice.small(next) };
                 self.steps.push(Step::ReportHash {
-                    frame: self.dice.near(next.saturating_sub(1)),
+                    frame: self.dice.near(next.saturating_sub(age)),
                     hash: self.dice.wide(),
                 });
             }
@@ -264,6 +278,20 @@ impl Model<'_> {
         }
     }
 
+    /// Holds a whole window but for one frame near its far end, which must then be asked for.
+    fn fill_window(&mut self) {
+        let LockstepClientConfig { seats, window, retry_ms } = self.config;
+        let hole = window.saturating_sub(2);
+        self.deliver(window - 1, window - 1);
+        for first in (0..hole).step_by(FrameList::IDLE_CAPACITY as usize) {
+            let count = FrameList::IDLE_CAPACITY.min(hole - first);
+            self.receive(ServerMessage::Frames(FrameList::idle(first, count, seats)));
+        }
+        (0..3).for_each(|_| self.tick(retry_ms));
+        self.deliver(hole, hole);
+        self.consume(100_000);
+    }
+
     fn catch_up(&mut self, frames: u32) {
         self.published = frames;
         self.publish(3, false);
@@ -275,6 +303,9 @@ impl Model<'_> {
             self.consume(100_000);
         }
         self.deliver(0, 2);
+        if self.hello.has(ARBITER) {
+            self.steps.push(Step::ReportHash { frame: 0, hash: self.dice.wide() });
+        }
         self.play(Move::Blackout);
     }
 }

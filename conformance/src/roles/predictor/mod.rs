@@ -322,6 +322,14 @@ impl Role for PredictorRole {
     const FUZZ: Option<Generator<Self>> = Some(fuzz::fuzz);
     const PLAY: Play<Self> = stepwise::play;
 
+    fn settle(config: &mut PredictorConfig, hello: &Hello) {
+        if !hello.fixed.contains_key("snap_distance") {
+            config.snap_distance = config.snap_distance.max(config.threshold);
+        } else if !hello.fixed.contains_key("threshold") {
+            config.threshold = config.threshold.min(config.snap_distance);
+        }
+    }
+
     fn validate_config(config: &PredictorConfig) -> Result<(), String> {
         Self::reference(config).map(drop)
     }

@@ -11,7 +11,7 @@ use tickspec_reference::predictor::Predictor;
 use super::{PredictorConfig, PredictorRole, SNAPSHOTS, Step};
 use crate::case::Steps;
 use crate::dice::Dice;
-use crate::role::{Brief, Script};
+use crate::role::{Brief, Role, Script};
 use crate::roles::authority::model::{bad_position, order, position};
 use crate::wire::message::{ClientMessage, Message, ServerMessage};
 use crate::wire::packet::Packet;
@@ -29,6 +29,7 @@ enum Move {
     Backlog,
     Stale,
     Corrupt,
+    Reshape,
     Interpolate,
 }
 
@@ -44,6 +45,7 @@ const MOVES: &[(usize, Move)] = &[
     (1, Move::Backlog),
     (3, Move::Stale),
     (4, Move::Corrupt),
+    (3, Move::Reshape),
     (2, Move::Interpolate),
 ];
 
@@ -70,7 +72,7 @@ struct Model<'a> {
 pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<PredictorRole> {
     let is_long = brief.index == 0;
     let threshold = dice.pick(&[0.5, 0.5, 0.1, 3.0]);
-    let config = brief.hello.fix(PredictorConfig {
+    let mut config = brief.hello.fix(PredictorConfig {
         player: dice.pick(&[0, 0, 1, 3]),
         tick_ms: if is_long { 5 } else { dice.pick(&[50, 50, 50, 16, 33, 10, 250]) },
         delay_ms: dice.pick(&[100, 100, 0, 35, 250, 2000]),
@@ -78,6 +80,7 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<PredictorRole> {
         threshold,
         snap_distance: dice.pick(&[50.0, 50.0, 8.0, 4096.0, threshold]),
     });
+    PredictorRole::settle(&mut config, brief.hello);
     let players = (config.player as usize + 1).max(dice.pick(&[1, 2, 2, 2, 3]));
     let plan = dice.plan(MOVES, 4..=36);
     let mut model = Model {
@@ -255,7 +258,7 @@ impl Model<'_> {
             }
             Move::Stall => (0..self.dice.pick(&[4, 4, 40])).for_each(|_| self.server_tick(false)),
             Move::Backlog => {
-                self.backlog = self.dice.pick(&[0, 1, 2, 2, 9]);
+                self.backlog = self.dice.pick(&[0, 1, 2, 2, 9, 256, 65_536, 1 << 31]);
                 (0..=self.latency).for_each(|_| self.server_tick(false));
                 (0..9).for_each(|_| self.update(self.tick_seconds()));
             }
@@ -269,6 +272,7 @@ impl Model<'_> {
                 }
             }
             Move::Corrupt => self.corrupt(),
+            Move::Reshape => self.reshape(),
             Move::Interpolate => {
                 let (current, target, between) =
                     (position(self.dice, &[]), position(self.dice, &[]), self.dice.rng.f32());
@@ -314,6 +318,24 @@ impl Model<'_> {
         self.deliver(snapshot);
     }
 
+    /// A valid snapshot that no real match would lead to, while a move is still to be replayed.
+    fn reshape(&mut self) {
+        let mut snapshot = self.next_snapshot();
+        let target = position(self.dice, &[]);
+        self.input(PlayerInput::Move { target });
+        let (change, own, edge) = (self.dice.range(0..=3), self.config.player, self.dice.edge());
+        for unit in &mut snapshot.units {
+            match change {
+                0 | 1 => (unit.kind, unit.health) = (unit.kind ^ 1, 1),
+                2 => unit.owner = if unit.owner == own { own ^ 1 } else { own },
+                _ => unit.id = unit.id.wrapping_sub(1),
+            }
+        }
+        snapshot.resources.iter_mut().for_each(|entry| entry.gold = edge);
+        self.deliver(snapshot);
+        self.update(self.tick_seconds());
+    }
+
     /// With the shortest tick, each update makes 50 commands, which the next snapshot acknowledges.
     fn pass_65536_commands(&mut self) {
         for _ in 0..1330 {
@@ -328,5 +350,12 @@ impl Model<'_> {
             }
             self.update(0.25);
         }
+        let snapshot = Snapshot {
+            ack: self.client.input_buffer().newest(),
+            queued: 2,
+            ..self.next_snapshot()
+        };
+        self.deliver(snapshot);
+        self.update(0.1);
     }
 }

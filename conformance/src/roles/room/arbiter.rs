@@ -21,8 +21,10 @@ pub struct Votes {
     /// By frame, then by seat.
     hashes: BTreeMap<(u32, usize), u64>,
     desyncs: BTreeSet<u32>,
-    /// Whether any report has had to be ignored. A wrong verdict after that is blamed on it.
-    ignored_any: bool,
+    /// The frames of reports that had to be ignored, and whether this step's report is for one. A wrong
+    /// verdict on such a frame is blamed on that.
+    ignored: BTreeSet<u32>,
+    is_suspect: bool,
     /// Set by an ambiguous datagram, which may have been a report. From then on, none is judged.
     lost: bool,
     /// The notices that this step must send.
@@ -32,6 +34,7 @@ pub struct Votes {
 impl Votes {
     pub fn begin_step(&mut self) {
         self.due.clear();
+        self.is_suspect = false;
     }
 
     /// Takes a report. `published` is `None` unless the room is running.
@@ -50,9 +53,11 @@ impl Votes {
         let is_open = published
             .is_some_and(|published| frame < published && published - frame <= OPEN_FRAMES);
         if !is_open || seats[seat].kicked || self.hashes.contains_key(&(frame, seat)) {
-            self.ignored_any = true;
+            self.ignored.insert(frame);
+            self.is_suspect = true;
             return;
         }
+        self.is_suspect = self.ignored.contains(&frame);
         self.hashes.insert((frame, seat), hash);
         tally.exercise(ROOM_ARBITER_MAJORITY);
         tally.exercise(ROOM_ARBITER_DESYNC);
@@ -93,7 +98,7 @@ impl Votes {
     pub fn judge(&self, sent: &Sent, seats: &[Seat]) -> Judged {
         let blame = |notice: &ServerMessage| -> Rule {
             match notice {
-                _ if self.ignored_any => ROOM_ARBITER_REPORT,
+                _ if self.is_suspect => ROOM_ARBITER_REPORT,
                 ServerMessage::Desync(_) => ROOM_ARBITER_DESYNC,
                 _ => ROOM_ARBITER_MAJORITY,
             }

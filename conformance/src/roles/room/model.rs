@@ -5,7 +5,7 @@ use tickspec_proto::{FrameRequest, InputCmd, StateHash};
 use super::{RoomConfig, RoomRole, Step};
 use crate::case::Steps;
 use crate::dice::Dice;
-use crate::hello::{ARBITER, END, Hello, KICK};
+use crate::hello::{ARBITER, END, Hello, KICK, REPAIR_BUDGET};
 use crate::role::{Brief, Script};
 use crate::wire::message::ClientMessage;
 use crate::wire::packet::Packet;
@@ -25,6 +25,7 @@ enum Move {
     Kick,
     End,
     Vote,
+    LateVotes,
 }
 
 const MOVES: &[(usize, Move)] = &[
@@ -41,17 +42,19 @@ const MOVES: &[(usize, Move)] = &[
     (1, Move::Kick),
     (1, Move::End),
     (3, Move::Vote),
+    (2, Move::LateVotes),
 ];
 
 /// The first cases are long matches: their seats, frames and repair budget. They pass the sizes at
 /// which a ring buffer, a narrow counter or a varint gives way.
-const LONG_MATCHES: [(usize, u32, u32); 6] = [
+const LONG_MATCHES: [(usize, u32, u32); 7] = [
     (1, 66_000, 256),
     (16, 300, 256),
     (2, 1100, 256),
     (3, 4200, 5000),
     (16, 140, 100_000),
     (7, 600, 1000),
+    (1, 2000, 66_000),
 ];
 
 struct Model<'a> {
@@ -64,6 +67,8 @@ struct Model<'a> {
     frames: u32,
     last_word: u32,
     last_request: (usize, u32, u32),
+    /// Reports that are held back while other things happen.
+    late_votes: Vec<(usize, StateHash)>,
 }
 
 pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<RoomRole> {
@@ -102,6 +107,7 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<RoomRole> {
         frames: 0,
         last_word: 0,
         last_request: (0, 0, 0),
+        late_votes: Vec::new(),
     };
     if let Some(&(_, frames, _)) = long {
         model.long_match(frames);
@@ -111,6 +117,10 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<RoomRole> {
             model.play(Move::Start);
         }
         model.play(next);
+    }
+    model.play(Move::LateVotes);
+    if long.is_some() && config.seats <= 3 {
+        model.linger();
     }
     // Whatever the last moves did to the inputs and the history must come to light.
     model.ticks(1);
@@ -228,6 +238,11 @@ impl Model<'_> {
                 self.ticks(count);
             }
             Move::Vote if self.hello.has(ARBITER) => self.vote(),
+            Move::LateVotes => {
+                for (seat, report) in std::mem::take(&mut self.late_votes) {
+                    self.send(seat, ClientMessage::StateHash(report));
+                }
+            }
             Move::Kick | Move::End | Move::Vote => self.ticks(1),
         }
     }
@@ -248,27 +263,39 @@ impl Model<'_> {
         let frame = match self.dice.range(0..=7) {
             0 => self.dice.near(self.frames),
             1 => self.dice.near(self.frames.saturating_sub(256)),
+            2 | 3 => self.frames.saturating_sub(self.dice.range(1..=self.frames.clamp(1, 250))),
             _ => self.frames.saturating_sub(self.dice.small(3)),
         };
         let honest = self.dice.wide();
-        let hashes = [honest, honest ^ (1 << self.dice.range(0..=63)), honest ^ 1];
+        let hashes = [honest, self.dice.twin(honest), self.dice.twin(honest)];
         let mut seats: Vec<usize> = (0..self.config.seats).collect();
         seats.extend(self.dice.one_in(3).then(|| self.seat()));
         self.dice.rng.shuffle(&mut seats);
         let honesty = self.dice.pick(&[1, 2, 4]);
-        for seat in seats {
+        let on_time =
+            if self.dice.one_in(3) { 1 + self.dice.index(seats.len()) } else { seats.len() };
+        for (turn, seat) in seats.into_iter().enumerate() {
             let hash = if self.dice.one_in(honesty) { self.dice.pick(&hashes) } else { honest };
-            if !self.dice.one_in(12) {
+            if turn >= on_time {
+                self.late_votes.push((seat, StateHash { frame, hash }));
+            } else if !self.dice.one_in(12) {
                 self.send(seat, ClientMessage::StateHash(StateHash { frame, hash }));
             }
             if self.dice.one_in(10) {
                 self.ticks(1);
             }
         }
+        // A vote must stay open across ticks, and across a kick, which changes its majority.
+        if !self.late_votes.is_empty() && self.dice.one_in(2) {
+            let ticks = self.dice.small(30);
+            self.ticks(ticks);
+            [Move::Kick, Move::LateVotes].into_iter().for_each(|next| self.play(next));
+        }
     }
 
     /// Plays a match whose frames keep changing, with idle stretches, and then asks for old history.
     fn long_match(&mut self, length: u32) {
+        self.ticks(length.min(2000));
         self.play(Move::Start);
         // With many seats, a full frame on every tick of the longest match would take too long.
         let busy_seats = if length > 5000 { self.config.seats.min(2) } else { self.config.seats };
@@ -298,6 +325,18 @@ impl Model<'_> {
             self.request(seat, from, from + 600);
             self.ticks(1);
         }
-        self.request(0, 0, u32::MAX);
+        // A large budget is spent to its end, in one tick.
+        let requests =
+            if self.hello.has(REPAIR_BUDGET) { self.config.repair_budget / self.frames } else { 0 };
+        (0..=requests.min(if self.config.seats == 1 { 40 } else { 1 }))
+            .for_each(|_| self.request(0, 0, u32::MAX));
+    }
+
+    /// Stays in the ended state long enough for any timer to clear it away.
+    fn linger(&mut self) {
+        if self.hello.has(END) {
+            self.play(Move::End);
+            self.ticks(2000);
+        }
     }
 }

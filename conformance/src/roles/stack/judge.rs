@@ -14,6 +14,8 @@ pub struct Player {
     pub seat: Option<i64>,
     pub state: NodeState,
     pub last_frame: Option<i64>,
+    /// How many frames it has confirmed.
+    pub frames: u64,
     /// When it last confirmed a frame.
     pub advanced_at: u64,
     /// For each player, one more than the latest epoch of its tokens that this one has confirmed.
@@ -143,6 +145,7 @@ impl StackJudge {
         }
         if let Some(player) = self.players.get_mut(node) {
             (player.last_frame, player.advanced_at) = (Some(frame), now);
+            player.frames += 1;
         }
         self.frames.entry(frame).or_insert((inputs, node));
         // A server that reports frames may be a little behind the players.
@@ -179,14 +182,16 @@ impl StackJudge {
             None => format!("seat {seat} is empty, since no player says that it has that seat"),
         };
         let actual = || {
-            let owner = (0..self.players.len())
-                .find(was_offered)
-                .map_or("no one".to_owned(), |owner| self.name(owner));
+            let owner = (0..self.players.len()).find(was_offered).map_or(
+                "no one; if fewer bits get through, declare `input_bits`".to_owned(),
+                |owner| self.name(owner),
+            );
             format!("seat {seat} is confirmed with the token {token}, which was offered to {owner}")
         };
-        require!(tally, STACK_INPUT_OFFERED, holds, expected(), actual());
-        if holders.is_empty() {
+        if holds && holders.is_empty() {
             self.unclaimed.insert(seat, token);
+        } else {
+            require!(tally, STACK_INPUT_OFFERED, holds, expected(), actual());
         }
         Ok(())
     }

@@ -27,7 +27,7 @@ const MOVES: &[(usize, Move)] = &[
     (1, Move::Echo),
 ];
 
-/// Cases with this number play for this many ticks, with loss round the ticks at which a narrow
+/// Cases with this number play this many ticks and frames, with loss round the ticks at which a narrow
 /// counter wraps. The longest needs `--cases` or `--time`, since an adapter takes so long over it.
 const LONG_MATCHES: [(u64, u32); 3] = [(0, 4300), (1, 1200), (100, 66_000)];
 
@@ -209,7 +209,7 @@ impl Model<'_> {
                 Conditions { delay_ms: 0, jitter_ms: 20, ..Profile::Awful.conditions() },
             );
         }
-        self.steps.push(Step::Play { ticks });
+        self.steps.push(Step::Play { ticks, frames: ticks });
         self.tick = ticks;
     }
 }

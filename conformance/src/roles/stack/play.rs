@@ -306,11 +306,18 @@ impl<'s, 'a> Match<'s, 'a> {
             schedule.iter().map(Step::end).max().unwrap_or(0),
             schedule.iter().any(|step| matches!(step, Step::End { .. })),
         );
+        let frames = schedule.iter().map(Step::frames).max().unwrap_or(0);
         let spans = || schedule.iter().filter_map(Step::span);
         let trouble = spans().map(|span| span.end()).max().unwrap_or(0)
             - spans().map(|span| span.first).min().unwrap_or(0);
         let trouble_ms = u64::from(trouble) * u64::from(self.profile.tick_ms);
         for _ in 0..length {
+            self.tick(&mut |_, _, _| {})?;
+        }
+        for _ in length..if ends { 0 } else { 4 * frames } {
+            if self.judge.players.iter().all(|player| player.frames >= frames.into()) {
+                break;
+            }
             self.tick(&mut |_, _, _| {})?;
         }
         // The network has not healed while a late packet or a copy is on its way.
@@ -349,6 +356,11 @@ impl<'s, 'a> Match<'s, 'a> {
 
     /// Lets the nodes go.
     pub fn finish(mut self) -> Outcome {
+        if self.judge.players.iter().all(|player| player.seat.is_none() && player.frames > 0) {
+            self.outcome.note = Some(
+                "no player replied with its `seat`, so nothing checked whose input is in which seat",
+            );
+        }
         self.outcome.logs = self.table.clear(self.session, self.profile.reuse);
         self.outcome
     }
@@ -366,7 +378,7 @@ pub fn play(session: &mut Session<'_>, feed: &mut dyn Feed<StackRole>) -> Result
         // The match must last as long with the faults spelled out as it did before.
         let explicit = game.links.explicit.take().map(|explicit| {
             explicit.into_iter().chain(schedule.iter().map(|step| match step.span() {
-                Some(span) => Step::Play { ticks: span.end() },
+                Some(span) => Step::Play { ticks: span.end(), frames: 0 },
                 None => step.clone(),
             }))
         });

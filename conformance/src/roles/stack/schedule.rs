@@ -54,9 +54,12 @@ pub enum Step {
         #[serde(default, with = "wide")]
         seed: u64,
     },
-    /// No fault: the match only goes on for this long.
+    /// No fault: the match only goes on for this long, and then until every player has confirmed
+    /// `frames` frames, unless it takes over 4 ticks for each.
     Play {
         ticks: u32,
+        #[serde(default, skip_serializing_if = "crate::network::is_zero")]
+        frames: u32,
     },
     /// Tells the server to end the match.
     End {
@@ -90,15 +93,19 @@ impl Step {
     /// The first tick on which it has no more to do.
     pub fn end(&self) -> u32 {
         match *self {
-            Self::Play { ticks: tick } | Self::End { tick } => tick,
+            Self::Play { ticks: tick, .. } | Self::End { tick } => tick,
             _ => self.span().map_or(0, Span::end),
         }
+    }
+
+    pub fn frames(&self) -> u32 {
+        if let Self::Play { frames, .. } = *self { frames } else { 0 }
     }
 
     pub fn validate(&self, players: usize) -> Result<(), String> {
         let span = self.span().copied().unwrap_or_default();
         if u64::from(span.first) + u64::from(span.ticks) > MAX_TICK
-            || u64::from(self.end()) > MAX_TICK
+            || u64::from(self.end().max(self.frames())) > MAX_TICK
         {
             return Err("a match has at most 1,000,000 ticks of faults".to_owned());
         }
@@ -177,7 +184,8 @@ impl Step {
             Self::Weather { network, .. } => {
                 format!("put {which} through {}", crate::text::flow(network))
             }
-            Self::Play { ticks } => format!("play for {ticks} ticks"),
+            Self::Play { ticks, frames: 0 } => format!("play for {ticks} ticks"),
+            Self::Play { ticks, frames } => format!("play for {ticks} ticks and {frames} frames"),
             Self::End { tick } => format!("end the match at tick {tick}"),
         }
     }
