@@ -17,7 +17,11 @@ LONG_TRACE = {
             "name": "long",
             "rules": ["room.tail.length"],
             "config": {"seats": 2},
-            "steps": ["start", {"tick": None, "repeat": 9998}, {"tick": None, "expect": []}],
+            "steps": [
+                "start",
+                {"tick": None, "repeat": 9998},
+                {"tick": None, "expect": []},
+            ],
         }
     ],
 }
@@ -52,7 +56,12 @@ def check(page: Page) -> None:
     fault(page, "room-exclusive-to", "--role room --engine vectors")
     rules = subprocess.check_output(["tickspec", "list", "--rules"]).splitlines()
     expect(page.locator(".rules tr")).to_have_count(len(rules))
-    for shown in (".rules .passed", ".rules .failed", ".rules .unchecked", ".moment .repair"):
+    for shown in (
+        ".rules .passed",
+        ".rules .failed",
+        ".rules .unchecked",
+        ".moment .repair",
+    ):
         expect(page.locator(shown).first).to_be_visible()
 
     fault(page, "stack-no-retry", "--case stack/outage/lost-repair")

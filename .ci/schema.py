@@ -9,7 +9,9 @@ from typing import Any
 
 from jsonschema import Draft202012Validator
 
-ADAPTER = Path(__file__).resolve().parent.parent / "conformance/adapters/python/adapter.py"
+ADAPTER = (
+    Path(__file__).resolve().parent.parent / "conformance/adapters/python/adapter.py"
+)
 # Only so many lines of each kind are checked, since the validator is slow.
 SAMPLE = 30
 
@@ -37,8 +39,19 @@ def check(folder: Path, adapter: list[str]) -> None:
     def validator(name: str) -> Any:
         return Draft202012Validator({"$ref": f"#/$defs/{name}", "$defs": definitions})
 
-    words = ["check", "--case", "*/*/2?", "--cases", "22", "--", sys.executable, __file__]
-    subprocess.run(["tickspec", *words, folder, *adapter], check=True, capture_output=True)
+    words = [
+        "check",
+        "--case",
+        "*/*/2?",
+        "--cases",
+        "22",
+        "--",
+        sys.executable,
+        __file__,
+    ]
+    subprocess.run(
+        ["tickspec", *words, folder, *adapter], check=True, capture_output=True
+    )
     seen: dict[tuple[str, str], int] = {}
     for log in folder.glob("*.log"):
         lines, role = map(json.loads, log.read_bytes().splitlines()), "hello"
@@ -62,7 +75,10 @@ def check(folder: Path, adapter: list[str]) -> None:
 def main() -> None:
     if len(sys.argv) > 1:
         return record(Path(sys.argv[1]), sys.argv[2:])
-    for adapter in (["tickspec", "adapter"], [sys.executable, str(ADAPTER), "--messages"]):
+    for adapter in (
+        ["tickspec", "adapter"],
+        [sys.executable, str(ADAPTER), "--messages"],
+    ):
         with tempfile.TemporaryDirectory() as folder:
             check(Path(folder), adapter)
 
