@@ -104,6 +104,21 @@ fn a_seed_gives_the_same_report_at_any_jobs_and_another_seed_does_not() {
 }
 
 #[test]
+fn fail_fast_stops_at_the_first_failure_and_changes_no_pass() {
+    let ran =
+        run("check --fail-fast --format json -- SELF adapter --fault codec-packs-seats").exits(1);
+    assert_eq!(
+        (ran.failures(), ran.json()["roles"].as_array().unwrap().len()),
+        (vec!["codec.frame.decode".to_owned()], 1)
+    );
+    assert!(ran.json()["steps"].as_u64() < Some(5000));
+    assert_eq!(
+        timeless(run("check --role codec --fail-fast --format json")),
+        timeless(run("check --role codec --format json"))
+    );
+}
+
+#[test]
 fn shards_have_no_overlap_and_no_hole() {
     let counts = |flags: &str| {
         let report =

@@ -1,12 +1,12 @@
 //! Explores every pattern of loss, duplication and reordering between the real reference room and
-//! clients, for small matches. `docs/stack.md` states the bounds.
+//! clients, for small matches. `docs/power.md` states the bounds.
 //!
 //! The network is the set of all datagrams sent so far. Any of them may be delivered at any time, any
 //! number of times, or never.
 
 use std::collections::BTreeSet;
 
-use stateright::{Checker, HasDiscoveries, Model, Property};
+use stateright::{Checker, Model, Property};
 use tickspec::reference::codec::{decode_client, decode_frames, decode_server};
 use tickspec::reference::lockstep_client::{self, LockstepClient};
 use tickspec::reference::proto::{FrameRequest, client_packet, server_packet};
@@ -196,25 +196,12 @@ fn the_default_tail_agrees_and_completes() {
 
 #[test]
 fn without_the_retry_it_finds_the_stall() {
-    let checker = Match { seats: 1, frames: 3, tail: 2, client_ticks: 2, retries: false }
-        .checker()
-        .finish_when(HasDiscoveries::AnyFailures)
-        .spawn_bfs()
-        .join();
+    let game = Match { seats: 1, frames: 3, tail: 2, client_ticks: 2, retries: false };
+    let checker = game.checker().spawn_bfs().join();
     checker.assert_no_discovery("agreement");
-    let path = checker.assert_any_discovery("completion").into_actions();
-    // Three ticks of the room, a tail that skips frame 0, and the one request, which is lost.
-    assert!(
-        matches!(
-            path[..],
-            [
-                Action::RoomTick,
-                Action::RoomTick,
-                Action::RoomTick,
-                Action::ToClient(..),
-                Action::ClientTick(0)
-            ]
-        ),
-        "{path:?}"
-    );
+    let path = checker.assert_any_discovery("completion");
+    let stalled = path.last_state();
+    // It has asked for the frame that it waits for, and a retry is all that it lacks.
+    assert!(stalled.seats[0].asked.contains(&stalled.seats[0].client.next_frame()));
+    assert!(Match { retries: true, ..game }.completes_once_healed(stalled));
 }

@@ -105,7 +105,7 @@ fn file_rate(adapter: &[&str], cases: u64) -> f64 {
 }
 
 fn pipe(language: &str, bare: impl Fn() -> Command, steps: u64, adapter: &[&str], cases: u64) {
-    let [single, ahead, file, judged] = medians(5, || {
+    let [single, ahead, file, judged] = medians(3, || {
         [
             bare::rate(&mut bare(), 10_000, false),
             bare::rate(&mut bare(), steps, true),
@@ -135,7 +135,7 @@ fn rust_pipe() {
         command.arg("--bare");
         command
     };
-    pipe("Rust", bare, 2_000_000, &RUST_ADAPTER, 2500);
+    pipe("Rust", bare, 2_000_000, &RUST_ADAPTER, 5000);
 }
 
 fn python_pipe() {
@@ -206,14 +206,14 @@ fn print_peak_memory(cases: Option<u64>) {
     println!("{}", peak.unwrap_or("measured only on Linux"));
 }
 
-/// The whole default check of the fault's role, so the first failure comes no later.
+/// From start to exit, over stdio.
 fn first_failures() {
     let catalogue =
         String::from_utf8(Command::new(TICKSPEC).arg("faults").output().unwrap().stdout).unwrap();
     let time = |line: &str| {
         let words: Vec<&str> = line.split_whitespace().collect();
         tickspec(
-            &format!("check --role {}", words[1]),
+            &format!("check --fail-fast --role {}", words[1]),
             &[TICKSPEC, "adapter", "--fault", words[0]],
             1,
         )
@@ -222,7 +222,7 @@ fn first_failures() {
     let times: Vec<f64> = catalogue.lines().map(time).collect();
     let slowest = times.iter().copied().fold(0.0, f64::max);
     row(
-        "A known fault over stdio: its role checked, all shrunk",
+        "The first failure of a known fault, shrunk",
         format_args!("median {:.2} s, slowest {slowest:.1} s", median(times)),
     );
 }

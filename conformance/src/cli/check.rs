@@ -211,6 +211,9 @@ pub struct CheckArgs {
     /// How many cases run at once [default: 1 for an adapter, else one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     jobs: Option<u16>,
+    /// Start no more cases once one has failed
+    #[arg(long)]
+    fail_fast: bool,
     /// Run only part K of N, counting from 1
     #[arg(long, value_name = "K/N", value_parser = parse_shard, default_value = "1/1")]
     shard: (u64, u64),
@@ -236,14 +239,26 @@ fn parse_shard(text: &str) -> Result<(u64, u64), String> {
 }
 
 pub fn check(arguments: CheckArgs) -> Verdict {
-    let CheckArgs { seed, cases, time, jobs, shard, out, shrink_time, select, network, run } =
-        arguments;
+    let CheckArgs {
+        seed,
+        cases,
+        time,
+        jobs,
+        fail_fast,
+        shard,
+        out,
+        shrink_time,
+        select,
+        network,
+        run,
+    } = arguments;
     run.run(
         Options {
             seed,
             cases,
             time,
             jobs: jobs.map(usize::from),
+            fail_fast,
             shard,
             out: Some(out),
             shrink_time,

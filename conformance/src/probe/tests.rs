@@ -105,7 +105,7 @@ fn every_fault_that_shows_from_outside_is_caught() {
                   16-bit-frames zero-tail ring-history kick-rewrites forgets-history no-repair-after-end forgets-header \
                   echoes-tail budget-per-request saves-budget shared-budget no-refill-after-end kick-keeps-input \
                   kicked-plays-on ends-in-lobby announces-end-once end-names-last-frame keeps-all-hashes \
-                  trusts-first-seat silent-desync";
+                  trusts-first-seat silent-desync folds-hash kick-clears-hashes frees-history";
     let config = RoomConfig::default();
     let mut misses = Vec::new();
     for (index, quirk) in RoomRole::QUIRKS.iter().enumerate() {

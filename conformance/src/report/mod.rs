@@ -243,7 +243,9 @@ impl Report {
     /// Works out what went unchecked, and which known failures no longer hold.
     pub(crate) fn finish(&mut self, hello: &Hello, options: &Options, is_check: bool) {
         for rule in Rule::all() {
-            if let Some(reason) = self.why_unchecked(rule, hello) {
+            if let Some(reason) =
+                self.why_unchecked(rule, hello, options.fail_fast && !self.passed())
+            {
                 self.unchecked.insert(rule, reason);
             }
         }
@@ -265,10 +267,13 @@ impl Report {
         self.roles.iter().any(|result| result.name == role)
     }
 
-    fn why_unchecked(&self, rule: Rule, hello: &Hello) -> Option<String> {
+    fn why_unchecked(&self, rule: Rule, hello: &Hello, has_stopped: bool) -> Option<String> {
         let role = ROLES.iter().find(|role| role.owns(rule)).map(|role| role.name());
         Some(match (role, rule.feature()) {
             (Some(role), _) if !hello.plays(role) => "the role is not implemented".to_owned(),
+            (Some(role), _) if !self.ran(role) && has_stopped => {
+                "the run stopped at a failure".to_owned()
+            }
             (Some(role), _) if !self.ran(role) => "the role was not selected".to_owned(),
             _ if self.tally.counts[rule.index()] > 0 => return None,
             (_, Some(feature)) if !hello.has(feature) => {

@@ -74,6 +74,10 @@ impl<R: Role> Ledger<R> {
         result.status = status.max(result.status.clone());
     }
 
+    pub fn has_failure(&self) -> bool {
+        !self.suspects.is_empty()
+    }
+
     pub fn skip(&mut self, order: Order, id: String, reason: String) {
         *self.skip_reasons.entry(reason.clone()).or_default() += 1;
         self.set_status(order, id, Status::Skipped(reason));

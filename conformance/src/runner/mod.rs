@@ -88,7 +88,11 @@ pub fn run(
     };
     run.report.notes = misspellings(&hello);
     run.report.notes.extend(idle_requests(subject, &hello, &selected, options, files.is_some()));
-    let checked = selected.iter().try_for_each(|role| role.check(&mut run));
+    let checked =
+        selected.iter().try_for_each(|role| match options.fail_fast && !run.report.passed() {
+            true => Ok(()),
+            false => role.check(&mut run),
+        });
     run.progress.finish_and_clear();
     checked?;
 

@@ -49,6 +49,8 @@ pub struct Options {
     pub cases: Option<u64>,
     pub time: Option<Duration>,
     pub jobs: Option<usize>,
+    /// Whether to start no more cases once one has failed.
+    pub fail_fast: bool,
     pub weather: Option<Weather>,
     pub settings: Settings,
     /// How long one failure may be shrunk.
@@ -74,6 +76,7 @@ impl Default for Options {
             cases: None,
             time: None,
             jobs: None,
+            fail_fast: false,
             weather: None,
             settings: Settings::default(),
             shrink_time: Duration::from_secs(10),
@@ -111,6 +114,7 @@ impl Options {
             && self.rules.is_empty()
             && self.shard.1 == 1
             && self.cases.is_none()
+            && !self.fail_fast
     }
 }
 

@@ -148,6 +148,9 @@ impl<R: Role> Feed<R> for Worker<'_, R> {
                 return Some(job);
             }
         }
+        if self.queue.options.fail_fast && self.queue.ledger().has_failure() {
+            return None;
+        }
         loop {
             let stream = self.queue.streams.get(self.stream)?;
             match self.queue.deal(stream).map(|index| self.queue.job(stream.engine, index)) {

@@ -20,6 +20,10 @@ use crate::text::to_json;
 /// Values are simplified only once a case is down to this many entries.
 const FEW_ENTRIES: usize = 40;
 
+/// A pass gives up after playing this many steps without cutting a hundredth off the case. That
+/// happens to a bug that needs a long match.
+const PATIENCE: u64 = 400_000;
+
 /// What a JSON pointer points into.
 #[derive(Clone, Copy)]
 enum Part {
@@ -32,6 +36,8 @@ pub struct Shrinker<'a, R: Role> {
     rule: Rule,
     session: Session<'a>,
     deadline: Instant,
+    /// Steps played in this pass since the last real gain.
+    idle_steps: u64,
     /// How many times `best` has been replaced.
     gains: u64,
     /// Other rules that candidates have broken since then.
@@ -42,7 +48,7 @@ impl<'a, R: Role> Shrinker<'a, R> {
     pub fn new(case: &Case<R>, rule: Rule, session: Session<'a>, deadline: Instant) -> Self {
         let entries = case.entries.iter().map(|entry| Entry::new(entry.step.clone(), entry.repeat));
         let best = Arc::new(case.with((case.config.clone(), entries.collect())));
-        Self { best, rule, session, deadline, gains: 0, neighbours: BTreeSet::new() }
+        Self { best, rule, session, deadline, idle_steps: 0, gains: 0, neighbours: BTreeSet::new() }
     }
 
     /// Returns the smallest case, if the first still fails, and the other rules that break when it
@@ -51,27 +57,36 @@ impl<'a, R: Role> Shrinker<'a, R> {
         if !self.try_entries(self.best.entries.clone()) {
             return (None, BTreeSet::new());
         }
-        self.remove_steps();
-        self.spell_out();
+        self.pass(Self::remove_steps);
+        self.pass(Self::spell_out);
         loop {
-            let gains = self.gains;
-            self.remove_kinds();
-            self.remove_steps();
-            self.simplify(Part::Config, "");
-            self.each_entry(Self::shorten_repeat);
+            let (gains, length) = (self.gains, self.best.len());
+            self.pass(Self::remove_kinds);
+            self.pass(Self::remove_steps);
+            self.pass(|this| this.simplify(Part::Config, ""));
+            self.pass(|this| this.each_entry(Self::shorten_repeat));
             if self.best.entries.len() <= FEW_ENTRIES {
-                self.each_entry(Self::simplify_step);
+                self.pass(|this| this.each_entry(Self::simplify_step));
             }
-            if self.gains == gains {
+            if self.gains == gains || (length >= 1000 && !self.has_shrunk_from(length)) {
                 break;
             }
         }
-        self.restore_defaults();
+        self.pass(Self::restore_defaults);
         (Some(self.best.truncated(u64::MAX)), self.neighbours)
     }
 
+    fn pass(&mut self, shrink: fn(&mut Self)) {
+        self.idle_steps = 0;
+        shrink(self);
+    }
+
+    fn has_shrunk_from(&self, length: u64) -> bool {
+        self.best.len() <= length - length / 100
+    }
+
     fn out_of_time(&self) -> bool {
-        Instant::now() >= self.deadline
+        self.idle_steps > PATIENCE || Instant::now() >= self.deadline
     }
 
     /// Keeps a candidate, cut off where it fails, if it breaks the rule.
@@ -86,10 +101,15 @@ impl<'a, R: Role> Shrinker<'a, R> {
             return false;
         }
         // A candidate that makes the adapter break the protocol is no reproduction.
-        match self.session.run(std::slice::from_ref(&case)).ok().and_then(|outcome| outcome.breach)
-        {
+        let Ok(outcome) = self.session.run(std::slice::from_ref(&case)) else { return false };
+        self.idle_steps += outcome.steps;
+        match outcome.breach {
             Some(breach) if breach.violation.rule == self.rule => {
-                self.best = Arc::new(case.truncated(breach.length));
+                let before =
+                    std::mem::replace(&mut self.best, Arc::new(case.truncated(breach.length)));
+                if self.has_shrunk_from(before.len()) {
+                    self.idle_steps = 0;
+                }
                 self.gains += 1;
                 self.neighbours.clear();
                 return true;

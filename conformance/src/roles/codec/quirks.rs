@@ -21,6 +21,7 @@ quirks! {
         FourByteVarints "codec-4-byte-varints" CODEC_PACKET_DECODE "reads only 28 bits of a varint";
         NoUnknownFields "codec-rejects-unknown-fields" CODEC_PACKET_DECODE "rejects any encoding but its own";
         KeepsPartial "codec-keeps-partial" CODEC_PACKET_REJECT "returns what it had read when a datagram broke off";
+        ByteCount "codec-8-bit-frame-count" CODEC_PACKET_DECODE "keeps at most 255 frames of a packet";
         SkipsBadFrames "codec-skips-bad-frames" CODEC_PACKET_FRAMES "leaves a bad frame out, and keeps the rest";
     }
     variants {
@@ -100,6 +101,12 @@ impl Codec for Quirky {
         match codec::decode_server(datagram) {
             Some(ServerMsg::Frames(mut packet)) if self.0 == SkipsBadFrames => {
                 packet.frames.retain(|frame| self.1.decode_frame(frame).is_some());
+                Some(ServerMsg::Frames(packet))
+            }
+            Some(ServerMsg::Frames(mut packet))
+                if self.0 == ByteCount && self.1.decode_server(datagram).is_some() =>
+            {
+                packet.frames.truncate(255);
                 Some(ServerMsg::Frames(packet))
             }
             _ => self.1.decode_server(datagram),

@@ -19,6 +19,7 @@ quirks! {
         ExclusiveGap "buffer-exclusive-gap" FRAME_BUFFER_GAP_REPORT "ends a gap on the frame that it holds";
         InsertionOrder "buffer-unordered-keys" FRAME_BUFFER_GAP_REPORT "looks at frames in the order of arrival";
         QuietConsume "buffer-quiet-consume" FRAME_BUFFER_GAP_REPORT "does not look for a gap after consuming";
+        NarrowGap "buffer-16-bit-gap" FRAME_BUFFER_GAP_REPORT "compares the ends of gaps in 16 bits";
         RepeatsGap "buffer-repeats-gap" FRAME_BUFFER_GAP_QUIET "reports an unchanged gap again";
         ForgetsOnMiss "buffer-forgets-on-miss" FRAME_BUFFER_GAP_QUIET "forgets the last gap when nothing is ready";
     }
@@ -108,7 +109,10 @@ impl Quirky {
         };
         let gap =
             first.map(|(&frame, _)| (self.next, frame - u32::from(self.kind != ExclusiveGap)));
-        if gap.is_some() && (gap != self.last_gap || self.kind == RepeatsGap) {
+        let key = |gap: Option<(u32, u32)>| {
+            gap.map(|(from, to)| (from, if self.kind == NarrowGap { to & 0xffff } else { to }))
+        };
+        if gap.is_some() && (key(gap) != key(self.last_gap) || self.kind == RepeatsGap) {
             self.last_gap = gap;
             gaps.extend(gap);
         }

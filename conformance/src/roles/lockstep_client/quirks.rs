@@ -26,6 +26,7 @@ quirks! {
         IgnoresSingles "client-ignores-single-hole" LOCKSTEP_CLIENT_REPAIR_ASK "takes a range with from == to for empty";
         ShortRange "client-short-range" LOCKSTEP_CLIENT_REPAIR_ASK "asks for one frame too few";
         FirstHoleOnly "client-first-hole-only" LOCKSTEP_CLIENT_REPAIR_EVERY_GAP "asks only for its first hole";
+        ShortScan "client-short-scan" LOCKSTEP_CLIENT_REPAIR_ASK "looks for missing frames only 4,096 ahead";
         NoLateJoin "client-no-late-join" LOCKSTEP_CLIENT_REPAIR_LATE_JOIN "learns nothing from a frame beyond its window";
         NoRetry "client-no-retry" LOCKSTEP_CLIENT_REPAIR_RETRY "asks for each frame once";
         StarvedRetry "client-starved-retry" LOCKSTEP_CLIENT_REPAIR_RETRY "restarts its retry timers whenever frames arrive";
@@ -37,6 +38,7 @@ quirks! {
         MissesLastFrames "client-misses-last-frames" LOCKSTEP_CLIENT_END_COUNT "notices a gap only when a later frame arrives";
         FinishesEarly "client-finishes-early" LOCKSTEP_CLIENT_END_FINISHED "is finished as soon as MatchEnd arrives";
         RoundedHash "client-rounded-hash" LOCKSTEP_CLIENT_HASH_REPORT "passes a hash through a double";
+        DropsOldHash "client-drops-old-hash" LOCKSTEP_CLIENT_HASH_REPORT "sends no hash for a frame over 256 old";
         EarlyHash "client-early-hash" LOCKSTEP_CLIENT_HASH_CONSUMED "reports a hash for a frame that is not final";
     }
     variants {
@@ -153,6 +155,9 @@ impl LockstepClient for Quirky {
         if u64::from(frame) >= self.next && self.kind != EarlyHash {
             return Vec::new();
         }
+        if self.kind == DropsOldHash && u64::from(frame) + 256 < self.next {
+            return Vec::new();
+        }
         let hash = if self.kind == RoundedHash { hash as f64 as u64 } else { hash };
         self.last_hash = Some(StateHash { frame, hash });
         vec![self.encode(ClientMsg::StateHash(StateHash { frame, hash }))]
@@ -202,6 +207,7 @@ impl Quirky {
 
     fn missing(&self) -> Vec<u64> {
         (self.next..self.horizon.min(self.window_end()))
+            .take(if self.kind == ShortScan { 4096 } else { usize::MAX })
             .filter(|frame| !self.held.contains_key(frame))
             .collect()
     }

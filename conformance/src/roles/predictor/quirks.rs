@@ -22,6 +22,7 @@ quirks! {
         NoPrediction "predictor-no-prediction" PREDICTOR_INPUT_PREDICT "waits for the server to move its units";
         RepeatsInput "predictor-repeats-input" PREDICTOR_COMMAND_EACH_TICK "repeats an input in every tick of a slow frame";
         EndlessBuffer "predictor-endless-buffer" PREDICTOR_COMMAND_BOUND "makes commands for as long as a blackout lasts";
+        NarrowQueued "predictor-8-bit-queued" PREDICTOR_COMMAND_PACE "keeps only the low byte of `queued`";
         NoPacing "predictor-no-pacing" PREDICTOR_COMMAND_PACE "never lets the server's queue drain";
         SendsNewest "predictor-sends-newest" PREDICTOR_COMMAND_SEND "sends the newest 64 commands, not the oldest";
         SendsEverything "predictor-sends-everything" PREDICTOR_COMMAND_SEND "puts every unacknowledged command in one packet";
@@ -138,7 +139,8 @@ impl Predictor for Quirky {
         };
         let elapsed =
             (delta_time.min(if self.kind == HugeDelta { 10.0 } else { 0.25 }) * 1e6).round() as u64;
-        let is_behind = newest.queued >= 2 && self.kind != NoPacing;
+        let queued = if self.kind == NarrowQueued { newest.queued & 0xff } else { newest.queued };
+        let is_behind = queued >= 2 && self.kind != NoPacing;
         self.playback = (self.playback + elapsed).min(self.time_of(newest));
         self.own.values_mut().for_each(|own| own.age += elapsed);
         self.left_over += elapsed;

@@ -42,6 +42,7 @@ quirks! {
         ExclusiveTo "room-exclusive-to" ROOM_REPAIR_ANSWER "takes `to` for one past the end";
         ToOverflow "room-to-overflows" ROOM_REPAIR_ANSWER "`to + 1` wraps at 4,294,967,295";
         ForgetsHistory "room-forgets-history" ROOM_REPAIR_ANSWER "cannot repair frames more than 256 old";
+        FreesHistory "room-frees-history" ROOM_REPAIR_ANSWER "frees its history 600 ticks after the end";
         NoRepairAfterEnd "room-no-repair-after-end" ROOM_REPAIR_ANSWER "repairs only while running";
         RepairPastTo "room-repair-past-to" ROOM_REPAIR_RANGE "sends one frame more than was asked for";
         ChunkNumbers "room-chunk-numbers" ROOM_REPAIR_RANGE "every datagram of a repair claims the same first frame";
@@ -61,6 +62,8 @@ quirks! {
         EndsOnce "room-announces-end-once" ROOM_END_ANNOUNCE "sends MatchEnd on one tick only";
         EndCountsLast "room-end-names-last-frame" ROOM_END_ANNOUNCE "MatchEnd holds the last frame's number, not the count";
         KeepsAllHashes "room-keeps-all-hashes" ROOM_ARBITER_REPORT "takes hashes for frames of any age";
+        FoldsHash "room-folds-hash" ROOM_ARBITER_DESYNC "keeps the two halves of a hash XORed together";
+        KickClearsHashes "room-kick-clears-hashes" ROOM_ARBITER_MAJORITY "a kick erases the other seats' reports";
         TrustsFirstSeat "room-trusts-first-seat" ROOM_ARBITER_MAJORITY "takes the lowest seat's hash for the truth";
         SilentDesync "room-silent-desync" ROOM_ARBITER_DESYNC "says nothing when no hash has a majority";
     }
@@ -187,6 +190,9 @@ impl Room for Quirky {
     }
 
     fn kick(&mut self, seat: usize) -> Vec<Outgoing> {
+        if self.kind == KickClearsHashes {
+            self.hashes.clear();
+        }
         self.remove(seat);
         match (self.kind, self.history.last_mut()) {
             (KickRewrites, Some(frame)) => frame[seat] = 0,
@@ -302,6 +308,7 @@ impl Quirky {
             ExclusiveTo => to as usize,
             ToOverflow => to.wrapping_add(1) as usize,
             RepairPastTo if from <= to as usize => to as usize + 2,
+            FreesHistory if self.ended > Some(600) => 0,
             ForgetsHistory if from + 256 < published => 0,
             NoRepairAfterEnd if !self.is_running() => 0,
             _ => to as usize + 1,
@@ -362,6 +369,7 @@ impl Quirky {
         {
             return;
         }
+        let hash = if self.kind == FoldsHash { (hash ^ hash >> 32) & 0xffff_ffff } else { hash };
         self.hashes.entry(frame).or_default().insert(seat, hash);
         let votes: Vec<(usize, u64)> = self.hashes[&frame]
             .clone()

@@ -76,7 +76,7 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<StackRole> {
         }
         (None, None) => plan.into_iter().for_each(|next| model.play(next)),
     }
-    if profile.ends && config.clean_start && model.dice.one_in(4) {
+    if profile.ends && config.clean_start && long.is_none() && model.dice.one_in(4) {
         let tick = model.dice.range(first..=model.tick.max(first));
         model.steps.push(Step::End { tick });
     }
@@ -211,5 +211,22 @@ impl Model<'_> {
         }
         self.steps.push(Step::Play { ticks, frames: ticks });
         self.tick = ticks;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_match_is_never_ended_early() {
+        let hello = crate::Subject::reference().hello;
+        for seed in 0..40 {
+            let (_, entries) = generate(
+                &mut Dice::new(seed, ""),
+                &Brief { hello: &hello, index: 0, weather: None },
+            );
+            assert_eq!(entries.last().unwrap().step, Step::Play { ticks: 4300, frames: 4300 });
+        }
     }
 }

@@ -37,8 +37,8 @@ pub struct Seat {
     sent: Option<u32>,
     pub kicked: bool,
     budget: u32,
-    /// Whether it had spent any budget before the last tick.
-    refilled: bool,
+    /// How much ticks have given back to its budget, in all.
+    refilled: u64,
 }
 
 impl Seat {
@@ -72,7 +72,7 @@ impl Judge<RoomRole> for RoomJudge {
             sent: None,
             kicked: false,
             budget: config.repair_budget,
-            refilled: false,
+            refilled: 0,
         };
         Self {
             config: *config,

@@ -64,13 +64,14 @@ impl RoomJudge {
         tally.exercise(ROOM_REPAIR_ANSWER);
         if self.has_budget {
             tally.exercise(ROOM_BUDGET_FULL);
-            tally.counts[ROOM_BUDGET_REFILL.index()] += u64::from(refilled);
+            tally.counts[ROOM_BUDGET_REFILL.index()] += u64::from(refilled > 0);
         }
         if count < due {
             let anyone_spent =
                 self.seats.iter().any(|seat| seat.budget < self.config.repair_budget);
             let rule = match self.has_budget {
-                true if refilled => ROOM_BUDGET_REFILL,
+                // Without the refills, the budget would not have reached.
+                true if u64::from(due) + refilled > budget.into() => ROOM_BUDGET_REFILL,
                 true if count > 0 || anyone_spent => ROOM_BUDGET_FULL,
                 _ => ROOM_REPAIR_ANSWER,
             };

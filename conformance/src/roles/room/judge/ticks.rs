@@ -25,7 +25,7 @@ impl RoomJudge {
 
     pub(super) fn tick(&mut self, tally: &mut Tally) -> Judged {
         for seat in &mut self.seats {
-            seat.refilled |= seat.budget < self.config.repair_budget;
+            seat.refilled += u64::from(self.config.repair_budget - seat.budget);
             seat.budget = self.config.repair_budget;
         }
         match self.state {
