@@ -17,6 +17,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -27,7 +28,7 @@ BLOCK = re.compile(
 
 
 def run(line: str, folder: Path) -> str:
-    print("  $", line, flush=True)
+    began = time.monotonic()
     code = re.search(r"# exits with (\d+)$", line)
     done = subprocess.run(
         line,
@@ -38,6 +39,7 @@ def run(line: str, folder: Path) -> str:
         text=True,
         timeout=300,
     )
+    print(f"  {time.monotonic() - began:4.1f} s  $ {line}", flush=True)
     if done.returncode != (int(code[1]) if code else 0):
         sys.exit(f"it exited with {done.returncode}:\n{done.stdout}{done.stderr}")
     return done.stdout

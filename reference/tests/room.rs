@@ -51,3 +51,18 @@ fn a_bad_setting_is_named() {
         "`seats` is 17, but must be from 1 to 16"
     );
 }
+
+#[test]
+fn taking_the_latencies_starts_them_afresh() {
+    let mut room = running_room();
+    (0..4).for_each(|_| drop(room.tick()));
+    room.receive(0, &input(1));
+    assert_eq!(room.take_latencies()[0].worst(), 3);
+    assert_eq!(room.latency(0).unwrap().mean(), None);
+}
+
+#[test]
+fn a_setting_out_of_range_is_named() {
+    assert!(Room::new(Config::new(16)).is_ok());
+    assert_eq!(Room::new(Config::new(17)).unwrap_err().setting, "seats");
+}
