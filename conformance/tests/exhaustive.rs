@@ -188,9 +188,7 @@ fn two_clients_agree_and_complete() {
 
 #[test]
 fn the_default_tail_agrees_and_completes() {
-    assert!(
-        explore(Match { seats: 1, frames: 4, tail: 3, client_ticks: 2, retries: true }) > 1000
-    );
+    assert!(explore(Match { seats: 1, frames: 4, tail: 3, client_ticks: 2, retries: true }) > 1000);
 }
 
 #[test]

@@ -136,8 +136,9 @@ impl Process {
                 return Err(Silence::EndlessLine);
             }
             let waited = waiting_since.get_or_insert_with(Instant::now).elapsed();
-            self.pipes
-                .read(&mut self.buffer, timeout.checked_sub(waited).ok_or(Silence::TimedOut)?)?;
+            let left = timeout.checked_sub(waited).ok_or(Silence::TimedOut)?;
+            // [`kill_all`] holds the lock until it exits, so a death that it caused is never reported.
+            self.pipes.read(&mut self.buffer, left).inspect_err(|_| drop(lock(&CHILDREN)))?;
         }
     }
 
