@@ -17,10 +17,9 @@ fn main() -> io::Result<()> {
             .filter_map(|line| line.split_once(':'))
             .flat_map(|(_, names)| names.split_whitespace());
         for name in names.chain(["starter.txt"]).collect::<BTreeSet<_>>() {
-            table += &format!(
-                "({language:?}, {name:?}, include_str!({:?})),",
-                adapters.join(language).join(name)
-            );
+            let path = format!("/adapters/{language}/{name}");
+            let text = format!("include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), {path:?}))");
+            table += &format!("({language:?}, {name:?}, {text}),");
         }
     }
     fs::write(

@@ -19,9 +19,9 @@ fn main() -> io::Result<()> {
         for file in sorted_entries(folder)? {
             if file.extension().is_some_and(|extension| extension == "yaml") {
                 let (role, name) = (name(folder), name(&file));
-                table += &format!(
-                    "File {{ role: {role:?}, name: {name:?}, text: include_str!({file:?}) }},"
-                );
+                let path = format!("/{role}/{name}");
+                let text = format!("include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), {path:?}))");
+                table += &format!("File {{ role: {role:?}, name: {name:?}, text: {text} }},");
             }
         }
     }
