@@ -3,8 +3,10 @@
 use serde_json::Value;
 use tickspec_spec::Rule;
 
+use crate::dice::Dice;
 use crate::hello::Hello;
-use crate::role::{Protocol, Role, Script};
+use crate::role::{Brief, Protocol, Role, Script};
+use crate::runner::Engine;
 use crate::text::to_json;
 
 /// The most steps in a case, with repeats expanded.
@@ -42,7 +44,19 @@ pub struct Case<R: Role> {
     pub file: Option<String>,
 }
 
+pub fn generated_name(engine: Engine, index: u64) -> String {
+    format!("{}/{index}", engine.name())
+}
+
 impl<R: Role> Case<R> {
+    /// The case that an engine of the role makes from a seed.
+    pub fn generated(engine: Engine, seed: u64, brief: &Brief<'_>) -> Self {
+        let name = generated_name(engine, brief.index);
+        let generate = R::FUZZ.filter(|_| engine == Engine::Fuzz).unwrap_or(R::MODEL);
+        let script = generate(&mut Dice::new(seed, &format!("{}/{name}", R::Wire::NAME)), brief);
+        Self::new(name, script)
+    }
+
     pub fn new(name: String, (config, entries): Script<R>) -> Self {
         Self {
             name,

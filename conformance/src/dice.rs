@@ -1,11 +1,8 @@
 //! Seeded choices for the generators.
 
-use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
-use proptest::strategy::{Strategy, ValueTree};
-use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
-use proptest::{collection, sample};
+use crate::random::{PlanStream, Random, stable_hash};
 
 /// Numbers at which a narrow or signed integer, or a varint, changes its behaviour.
 const EDGES: [u32; 16] = [
@@ -29,56 +26,37 @@ const EDGES: [u32; 16] = [
 
 /// The randomness of one case. It depends on nothing but the seed and the case's id.
 pub struct Dice {
-    runner: TestRunner,
-    pub rng: fastrand::Rng,
-}
-
-/// FNV-1a, which unlike the standard hasher is the same in every release.
-pub fn stable_hash(text: &str) -> u64 {
-    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    })
+    plans: PlanStream,
+    pub rng: Random,
 }
 
 impl Dice {
     pub fn new(seed: u64, case_id: &str) -> Self {
-        let mut rng = fastrand::Rng::with_seed(stable_hash(&format!("{seed} {case_id}")));
-        let seed = TestRng::from_seed(RngAlgorithm::XorShift, &rng.u128(..).to_le_bytes());
-        Self {
-            runner: TestRunner::new_with_rng(
-                Config { failure_persistence: None, ..Config::default() },
-                seed,
-            ),
-            rng,
-        }
+        let mut rng = Random::new(stable_hash(&format!("{seed} {case_id}")));
+        Self { plans: PlanStream::new(&mut rng), rng }
     }
 
-    /// Draws a model's moves from a proptest strategy. Each case leaves some kinds of move out and
-    /// favours others, which reaches states that one fixed mix would almost never hold for long.
-    pub fn plan<M: Copy + Debug + 'static>(
-        &mut self,
-        moves: &[(usize, M)],
-        length: RangeInclusive<usize>,
-    ) -> Vec<M> {
+    /// Draws a model's moves. Each case leaves some kinds of move out and favours others, which
+    /// reaches states that one fixed mix would almost never hold for long.
+    pub fn plan<M: Copy>(&mut self, moves: &[(usize, M)], length: RangeInclusive<usize>) -> Vec<M> {
         let mut urn = vec![moves[0].1];
         for &(weight, kind) in moves {
             urn.extend(std::iter::repeat_n(kind, weight * self.pick(&[0, 1, 1, 1, 1, 4])));
         }
-        let tree = collection::vec(sample::select(urn), length).new_tree(&mut self.runner);
-        tree.expect("the strategy filters nothing").current()
+        (0..self.plans.length(length)).map(|_| urn[self.plans.index(urn.len())]).collect()
     }
 
     pub fn one_in(&mut self, odds: u32) -> bool {
-        self.rng.u32(..odds) == 0
+        self.range(1..=odds) == 1
     }
 
     pub fn range(&mut self, range: RangeInclusive<u32>) -> u32 {
-        self.rng.u32(range)
+        self.rng.range(range)
     }
 
     /// An index into a list of this length, which is not 0.
     pub fn index(&mut self, length: usize) -> usize {
-        self.rng.u32(..length as u32) as usize
+        self.range(0..=length as u32 - 1) as usize
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -108,13 +86,13 @@ impl Dice {
             3 => self.pick(&[0x8000_0000, u32::MAX]),
             4 => self.range(1..=255) << (8 * self.range(0..=3)),
             5 => self.range(1..=9),
-            _ => self.rng.u32(..),
+            _ => self.rng.u32(),
         }
     }
 
     /// A 64-bit number, often one that a double or a narrower integer cannot hold.
     pub fn wide(&mut self) -> u64 {
-        let any = self.rng.u64(..);
+        let any = self.rng.u64();
         self.pick(&[0, 1, 1 << 32, (1 << 53) + 1, 1 << 63, u64::MAX, any, any])
     }
 

@@ -21,7 +21,7 @@ use crate::stdio::{reply, request};
 use crate::stepwise::Stepwise;
 use crate::subject::Subject;
 use crate::wire::packet::Packet;
-use crate::{dice, wire};
+use crate::{Engine, wire};
 
 /// Every golden vector.
 pub fn vectors() -> Vec<Listing> {
@@ -102,9 +102,22 @@ pub fn parse_reply(line: &[u8]) {
 }
 
 fn generated<R: Role>(hello: &Hello, seed: u64, index: u64) -> Case<R> {
-    let name = crate::runner::generated_name(crate::Engine::Models, index);
-    let mut dice = dice::Dice::new(seed, &format!("{}/{name}", R::Wire::NAME));
-    Case::new(name, R::MODEL(&mut dice, &Brief { hello, index, weather: None }))
+    Case::generated(Engine::Models, seed, &Brief { hello, index, weather: None })
+}
+
+/// A hash of the cases with these numbers that a role's models and fuzzer make from seed 1.
+pub fn digest(role: &str, indices: std::ops::Range<u64>) -> u64 {
+    let role = crate::roles::find(role).expect("the role exists");
+    let (hello, mut text) = (Subject::reference().hello, String::new());
+    for index in indices {
+        for engine in role.engines() {
+            if matches!(engine, Engine::Models | Engine::Fuzz) {
+                text +=
+                    &role.generated_file(engine, &Brief { hello: &hello, index, weather: None });
+            }
+        }
+    }
+    crate::random::stable_hash(&text)
 }
 
 /// Puts datagrams in place of some packets of a generated case, and panics unless the role's judge

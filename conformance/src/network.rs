@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::random::{Random, stable_hash};
+
 /// Nothing arrives later than this, beyond the network's steady delay.
 pub const MAX_LATENESS_MS: u32 = 1000;
 
@@ -121,17 +123,14 @@ impl Fate {
 /// One direction between two nodes.
 #[derive(Clone, Debug)]
 pub struct Link {
-    rng: fastrand::Rng,
+    rng: Random,
     in_burst: bool,
 }
 
 impl Link {
     /// Each link has a stream of its own, so that traffic on one does not change the luck of another.
     pub fn new(seed: u64, from: usize, to: usize) -> Self {
-        Self {
-            rng: fastrand::Rng::with_seed(crate::dice::stable_hash(&format!("{seed} {from} {to}"))),
-            in_burst: false,
-        }
+        Self { rng: Random::new(stable_hash(&format!("{seed} {from} {to}"))), in_burst: false }
     }
 
     /// Always draws the same amount, so that changing one setting leaves the others' effects alone.
@@ -184,7 +183,7 @@ impl<T: Clone> Transit<T> {
             );
         }
         if fate.corrupt && !packet.is_empty() {
-            let bit = fastrand::Rng::with_seed(now_ms).u32(..8 * packet.len() as u32) as usize;
+            let bit = Random::new(now_ms).range(0..=8 * packet.len() as u32 - 1) as usize;
             packet[bit / 8] ^= 1 << (bit % 8);
         }
         self.packets.insert((arrival, self.sent), (label, packet));

@@ -56,12 +56,14 @@ pub fn step_text(step: &impl Serialize) -> String {
     text.strip_prefix('{').and_then(|text| text.strip_suffix('}')).unwrap_or(&text).to_owned()
 }
 
-/// Escapes whatever could move a terminal's cursor, reorder a line, or be illegal in XML.
+/// Whether a character could move a terminal's cursor, reorder a line, or be illegal in XML.
+pub fn is_unsafe(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// Text with every unsafe character escaped.
 pub fn printable(text: &str) -> String {
-    let is_unsafe = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-    };
     let mut clean = String::with_capacity(text.len());
     for c in text.chars() {
         match c {
@@ -73,14 +75,26 @@ pub fn printable(text: &str) -> String {
     clean
 }
 
-/// Printable text that stays text in HTML and XML, in an attribute too.
+/// Printable text that stays text in HTML and XML, in an attribute too. It is ASCII, so that no
+/// shell's guess at an encoding can spoil it.
 pub fn escape(text: &str) -> String {
-    printable(text)
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
-        .replace('\'', "&#39;")
+    let mut escaped = String::with_capacity(text.len());
+    for c in printable(text).chars() {
+        match c {
+            '&' => escaped += "&amp;",
+            '<' => escaped += "&lt;",
+            '>' => escaped += "&gt;",
+            '"' => escaped += "&quot;",
+            c if c == '\'' || !c.is_ascii() => escaped += &format!("&#{};", u32::from(c)),
+            c => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+/// As [`escape`], but line breaks stay.
+pub fn escape_lines(text: &str) -> String {
+    text.lines().map(escape).collect::<Vec<_>>().join("\n")
 }
 
 /// Printable text of at most about `limit` characters.
@@ -121,33 +135,9 @@ pub fn unknown(kind: &str, word: &str, choices: &[&str]) -> String {
     format!("unknown {kind} `{}`{hint}", clip(word, 80))
 }
 
-/// Words as a command that this platform's usual shell reads back as the same words.
-pub fn command_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let quoted: Vec<String> =
-        words.into_iter().map(|word| quote(&printable(word.as_ref()), cfg!(windows))).collect();
-    quoted.join(" ")
-}
-
-fn quote(word: &str, powershell: bool) -> String {
-    let is_safe =
-        |c: char| c.is_ascii_alphanumeric() || "_-./:=+".contains(c) || (powershell && c == '\\');
-    if !word.is_empty() && word.chars().all(is_safe) {
-        return word.to_owned();
-    }
-    format!("'{}'", word.replace('\'', if powershell { "''" } else { r"'\''" }))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn commands_stay_text() {
-        assert_eq!(quote("a b; $(rm) 'x'", false), r"'a b; $(rm) '\''x'\'''");
-        assert_eq!(quote("it's $env:X", true), "'it''s $env:X'");
-        assert_eq!(quote(r"C:\game\a.py", true), r"C:\game\a.py");
-        assert_eq!(quote("", false), "''");
-    }
 
     #[test]
     fn terminal_escapes_are_shown_not_obeyed() {

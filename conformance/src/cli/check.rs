@@ -92,18 +92,20 @@ impl SubjectArgs {
     }
 
     /// The words that give the same subject to another command.
-    pub fn words(&self) -> Vec<String> {
-        let mut words = Vec::new();
-        if let Some(timeout) = self.timeout {
-            words.extend(["--timeout".to_owned(), timeout.as_secs_f64().to_string()]);
+    pub fn words(&self) -> Vec<OsString> {
+        let mut words: Vec<OsString> = Vec::new();
+        for (flag, time) in [("--timeout", self.timeout), ("--start-timeout", self.start_timeout)] {
+            if let Some(time) = time {
+                words.extend([flag.into(), time.as_secs_f64().to_string().into()]);
+            }
         }
-        words.extend(
-            self.server_adapter
-                .iter()
-                .flat_map(|command| ["--server-adapter".to_owned(), command.clone()]),
-        );
-        words.extend((!self.adapter.is_empty()).then(|| "--".to_owned()));
-        words.extend(self.adapter.iter().map(|word| word.to_string_lossy().into_owned()));
+        if let Some(command) = &self.server_adapter {
+            words.extend(["--server-adapter".into(), command.into()]);
+        }
+        if !self.adapter.is_empty() {
+            words.push("--".into());
+            words.extend(self.adapter.iter().cloned());
+        }
         words
     }
 }
@@ -180,7 +182,7 @@ impl RunArgs {
             .map(|path| known::read(&Document::open(path)?))
             .transpose()?;
 
-        let strict = self.strict.then(|| "--strict".to_owned());
+        let strict = self.strict.then(|| "--strict".into());
         let options = Options {
             require: self.require,
             known: known.unwrap_or_default(),

@@ -9,7 +9,8 @@ use crate::report::text::failure_text;
 use crate::roles::ROLES;
 use crate::runner::{self, Engine, Options, misspellings};
 use crate::session::Session;
-use crate::text::{clip, command_line, flow};
+use crate::shell::command_line;
+use crate::text::{clip, flow};
 
 pub fn doctor(arguments: &SubjectArgs) -> Verdict {
     if arguments.adapter.is_empty() {
@@ -36,7 +37,7 @@ pub fn doctor(arguments: &SubjectArgs) -> Verdict {
             case_patterns: vec![format!(
                 "{}/{}",
                 role.name(),
-                runner::generated_name(Engine::Models, 20)
+                crate::case::generated_name(Engine::Models, 20)
             )],
             settings: arguments.settings(),
             shrink_time: Duration::from_secs(2),
@@ -55,8 +56,7 @@ pub fn doctor(arguments: &SubjectArgs) -> Verdict {
             crate::roles::names().join(", ")
         )));
     }
-    let check =
-        command_line([program_name(), "check".to_owned()].into_iter().chain(arguments.words()));
+    let check = command_line([program_name(), "check".into()].into_iter().chain(arguments.words()));
     let summary = if healthy {
         "The adapter speaks the protocol."
     } else {

@@ -10,6 +10,7 @@ mod simulate;
 mod starter;
 mod udp;
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
@@ -20,6 +21,7 @@ use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Error;
+use crate::file::store::write_whole;
 use crate::stdio;
 use crate::text::printable;
 
@@ -165,23 +167,33 @@ fn write_new(folder: &Path, files: &[(String, String)]) -> Result<(), Error> {
         }
     }
     for (path, text) in missing {
-        let created = std::fs::create_dir_all(path.parent().unwrap_or(folder))
-            .and_then(|()| std::fs::File::create_new(&path));
-        created
-            .and_then(|mut file| file.write_all(text.as_bytes()))
-            .map_err(|error| fail(&path, &error))?;
+        write_whole(&path, text).map_err(|error| fail(&path, &error))?;
     }
     Ok(())
 }
 
 /// How the user called this program, for the commands that we suggest.
-fn program_name() -> String {
-    std::env::args_os().next().map_or("tickspec".into(), |word| word.to_string_lossy().into_owned())
+fn program_name() -> OsString {
+    std::env::args_os().next().unwrap_or_else(|| "tickspec".into())
 }
 
 /// Adapters have process groups of their own, so Ctrl-C does not reach them by itself.
 fn kill_adapters_on_interrupt() {
-    ctrlc::set_handler(|| stdio::kill_all(130)).ok();
+    on_interrupt(|| stdio::kill_all(130));
+}
+
+/// Calls `handler` on Ctrl-C, and on SIGTERM. SIGHUP is left alone, so that `nohup` works.
+#[cfg(unix)]
+fn on_interrupt(handler: fn()) {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    if let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) {
+        std::thread::spawn(move || signals.forever().for_each(|_| handler()));
+    }
+}
+
+#[cfg(windows)]
+fn on_interrupt(handler: fn()) {
+    ctrlc::set_handler(handler).ok();
 }
 
 /// Parses seconds, or a number with one of the units `ms`, `s`, `m` and `h`.

@@ -7,7 +7,8 @@ use clap::{Args, ValueEnum};
 use super::{Verdict, print, program_name, write_new};
 use crate::error::Error;
 use crate::roles;
-use crate::text::{command_line, printable};
+use crate::shell::command_line;
+use crate::text::printable;
 
 /// The files of `adapters/`, as language, path and text.
 const FILES: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/starters.rs"));
@@ -101,9 +102,8 @@ pub fn new(arguments: &NewArgs) -> Verdict {
     let name = folder.display().to_string();
     // A relative path to this program would not survive the change of folder.
     let program = Some(program_name()).filter(|name| Path::new(name).components().count() == 1);
-    let program = program
-        .or_else(|| Some(std::env::current_exe().ok()?.display().to_string()))
-        .unwrap_or_else(program_name);
+    let program =
+        program.or_else(|| Some(std::env::current_exe().ok()?.into())).unwrap_or_else(program_name);
     let mut commands = vec![command_line([
         "cd",
         &if name.starts_with('-') { format!("./{name}") } else { name.clone() },

@@ -121,12 +121,11 @@ pub fn serve(arguments: &ServeArgs) -> Verdict {
 
     static STOP: AtomicBool = AtomicBool::new(false);
     // The first Ctrl-C ends the match, and a second does not wait for that.
-    ctrlc::set_handler(|| {
+    super::on_interrupt(|| {
         if STOP.swap(true, Relaxed) {
             std::process::exit(130)
         }
-    })
-    .ok();
+    });
     let log = |line: &str| drop(print(&format!("{line}\n")));
     let served = UdpSocket::bind(listen).and_then(|socket| {
         log(&format!("listening on {}", socket.local_addr()?));
@@ -134,6 +133,9 @@ pub fn serve(arguments: &ServeArgs) -> Verdict {
             "waiting for {}; traffic is not encrypted",
             crate::text::count(seats as u64, "player")
         ));
+        if listen.ip().is_unspecified() {
+            log("note: on a host with several addresses, a reply may leave from another than the one that a client wrote to, and be ignored; if so, name that one in --listen");
+        }
         Server::new(socket, setup, &log)?.run(&STOP)
     });
     served

@@ -2,6 +2,7 @@
 
 pub mod known;
 mod node;
+pub mod store;
 pub mod vector;
 mod yaml;
 

@@ -17,7 +17,7 @@ use crate::case::Case;
 use crate::error::Error;
 use crate::file::{Document, vector};
 use crate::quirk::Quirk;
-use crate::role::{Protocol, Role};
+use crate::role::{Brief, Protocol, Role};
 use crate::runner::{self, Engine, Run};
 use crate::session::{Session, Settings};
 use crate::stdio::adapter::{self, Instance};
@@ -99,6 +99,8 @@ pub trait AnyRole: Sync {
     fn settings(&self) -> Vec<String>;
     fn quirks(&self) -> &'static [Quirk];
     fn vectors(&self) -> Result<Vec<Listing>, Error>;
+    /// A case that is generated from seed 1, as a vector file.
+    fn generated_file(&self, engine: Engine, brief: &Brief<'_>) -> String;
     /// Reads a vector file, and gives it back as JSON.
     fn export(&self, document: &Document) -> Result<Value, Error>;
     /// Makes the reference, or one of [`Self::quirks`], a subject's implementation of the role.
@@ -114,7 +116,7 @@ pub trait AnyRole: Sync {
         let mut engines = self.engines().into_iter().filter(|&engine| engine != Engine::Vectors);
         index.is_some_and(|index| {
             engines.any(|engine| {
-                format!("{}/{}", self.name(), runner::generated_name(engine, index)) == case_id
+                format!("{}/{}", self.name(), crate::case::generated_name(engine, index)) == case_id
             })
         })
     }
@@ -155,6 +157,10 @@ impl<R: Role> AnyRole for R {
                 run: Box::new(|| run_vector(case)),
             })
             .collect())
+    }
+
+    fn generated_file(&self, engine: Engine, brief: &Brief<'_>) -> String {
+        vector::write(&[&Case::<R>::generated(engine, 1, brief)])
     }
 
     fn export(&self, document: &Document) -> Result<Value, Error> {

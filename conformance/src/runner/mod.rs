@@ -21,7 +21,7 @@ use crate::session::Session;
 use crate::subject::Subject;
 use crate::text::{clip, suggestion, unknown};
 pub use options::{Check, Engine, Options};
-pub use queue::{check_role, embedded_vectors, generated_name};
+pub use queue::{check_role, embedded_vectors};
 
 /// The state of a run, which each role adds to in turn.
 pub struct Run<'a> {

@@ -1,5 +1,6 @@
 //! What a run is asked to do.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -58,7 +59,7 @@ pub struct Options {
     /// Where failures are saved.
     pub out: Option<PathBuf>,
     /// The words that follow the file in the command that replays a failure.
-    pub replay_words: Vec<String>,
+    pub replay_words: Vec<OsString>,
     pub progress: bool,
 }
 

@@ -9,8 +9,7 @@ use indicatif::ProgressBar;
 
 use super::ledger::Ledger;
 use super::{Engine, Options, Run, reproduce};
-use crate::case::Case;
-use crate::dice::Dice;
+use crate::case::{Case, generated_name};
 use crate::error::Error;
 use crate::file::{Document, vector};
 use crate::hello::Hello;
@@ -46,10 +45,6 @@ fn vectors_in<R: Role>(files: &[Document]) -> Result<Vec<Case<R>>, Error> {
         }
     }
     Ok(cases)
-}
-
-pub fn generated_name(engine: Engine, index: u64) -> String {
-    format!("{}/{index}", engine.name())
 }
 
 /// The cases of one engine, numbered from 0.
@@ -107,12 +102,8 @@ impl<R: Role> Queue<'_, R> {
             return None;
         }
         let case = vector.cloned().unwrap_or_else(|| {
-            let generate = R::FUZZ.filter(|_| engine == Engine::Fuzz).unwrap_or(R::MODEL);
-            let script = generate(
-                &mut Dice::new(self.options.seed, &id),
-                &Brief { hello: self.hello, index, weather: self.options.weather.as_ref() },
-            );
-            let case = Case::new(name, script);
+            let brief = Brief { hello: self.hello, index, weather: self.options.weather.as_ref() };
+            let case = Case::generated(engine, self.options.seed, &brief);
             debug_assert_eq!(
                 (case.validate(), case.skip_reason(self.hello)),
                 (Ok(()), None),

@@ -11,14 +11,15 @@ use super::Run;
 use super::ledger::Suspect;
 use super::shrink::Shrinker;
 use crate::case::Case;
-use crate::dice::stable_hash;
 use crate::error::Error;
 use crate::file::vector;
+use crate::random::stable_hash;
 use crate::report::Failure;
 use crate::role::{Protocol, Role};
 use crate::session::{Session, Settings};
+use crate::shell::command_line;
 use crate::subject::Subject;
-use crate::text::{command_line, flow, printable, step_text};
+use crate::text::{flow, printable, step_text};
 use crate::trace::Trace;
 use crate::verdict::{Breach, BreachKind, Outcome};
 
@@ -195,7 +196,7 @@ fn describe<R: Role>(
     let replay = repro.as_ref().filter(|_| !run.options.replay_words.is_empty()).map(|file| {
         let (program, rest) = run.options.replay_words.split_at(1);
         let file = if file.starts_with('-') { format!("./{file}") } else { file.clone() };
-        command_line(program.iter().chain(&["replay".to_owned(), file]).chain(rest))
+        command_line(program.iter().chain(&["replay".into(), file.into()]).chain(rest))
     });
     Failure {
         role: R::Wire::NAME,

@@ -7,8 +7,6 @@ use std::mem::discriminant;
 use std::sync::Arc;
 use std::time::Instant;
 
-use proptest::num::u64::BinarySearch;
-use proptest::strategy::ValueTree;
 use serde_json::Value;
 use tickspec_spec::Rule;
 
@@ -217,20 +215,22 @@ impl<'a, R: Role> Shrinker<'a, R> {
 
     /// Looks for the least number that `accept` takes, given that it takes `start`.
     fn search(&mut self, start: u64, accept: &mut dyn FnMut(&mut Self, u64) -> bool) {
-        // If one less does not do, the number matters as it is, and a search would only waste time.
-        if (0..start.min(2)).any(|small| accept(self, small))
-            || start <= 2
-            || !(accept(self, start / 2) || accept(self, start - 1))
-        {
+        if (0..start.min(2)).any(|small| accept(self, small)) || start <= 2 {
             return;
         }
-        let mut tree = BinarySearch::new(start);
-        let (mut least, mut moved) = (start, tree.simplify());
-        while moved && !self.out_of_time() {
-            let number = tree.current();
-            let accepted = number >= least || accept(self, number);
-            least = if accepted { least.min(number) } else { least };
-            moved = if accepted { tree.simplify() } else { tree.complicate() };
+        // If one less does not do, the number matters as it is, and a search would only waste time.
+        let Some(mut taken) = [start / 2, start - 1].into_iter().find(|&less| accept(self, less))
+        else {
+            return;
+        };
+        let mut refused = 1;
+        while refused + 1 < taken && !self.out_of_time() {
+            let middle = refused + (taken - refused) / 2;
+            if accept(self, middle) {
+                taken = middle;
+            } else {
+                refused = middle;
+            }
         }
     }
 

@@ -5,6 +5,7 @@ mod conduct;
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use tickspec_proto::Welcome;
@@ -65,6 +66,25 @@ pub struct Server<'a> {
     heard: Instant,
 }
 
+/// Reads the socket on a thread that waits for as long as it takes, since Windows leaves a socket in
+/// no defined state after a read has timed out.
+fn listen(socket: UdpSocket) -> Receiver<io::Result<(SocketAddr, Vec<u8>)>> {
+    let (sender, arrivals) = mpsc::sync_channel(64);
+    std::thread::spawn(move || {
+        let mut buffer = vec![0; 1 << 16];
+        loop {
+            let arrival = match socket.recv_from(&mut buffer) {
+                Err(error) if is_transient(&error) => continue,
+                read => read.map(|(length, from)| (from, buffer[..length].to_vec())),
+            };
+            if sender.send(arrival).is_err() {
+                return;
+            }
+        }
+    });
+    arrivals
+}
+
 impl<'a> Server<'a> {
     pub fn new(socket: UdpSocket, setup: Setup, log: &'a dyn Fn(&str)) -> io::Result<Self> {
         let mut secret = [0; 16];
@@ -95,7 +115,7 @@ impl<'a> Server<'a> {
 
     /// Serves one match, which `stop` ends early.
     pub fn run(mut self, stop: &AtomicBool) -> io::Result<()> {
-        let mut buffer = vec![0; 1 << 16];
+        let arrivals = listen(self.socket.try_clone()?);
         let mut ticks = 0u64;
         loop {
             // Each tick's time is counted from the first, so a late one does not move the rest.
@@ -107,20 +127,18 @@ impl<'a> Server<'a> {
                 }
             }
             self.deliver();
-            let arrivals = [self.inbound.next_arrival(), self.outbound.next_arrival()]
+            let crossings = [self.inbound.next_arrival(), self.outbound.next_arrival()]
                 .into_iter()
                 .flatten()
                 .map(Duration::from_millis);
-            let wait = arrivals.fold(due, Duration::min).saturating_sub(self.began.elapsed());
+            let wait = crossings.fold(due, Duration::min).saturating_sub(self.began.elapsed());
 
             if wait.is_zero() {
                 continue;
             }
-            self.socket.set_read_timeout(Some(wait))?;
-            match self.socket.recv_from(&mut buffer) {
-                Ok((length, from)) => self.take(from, &buffer[..length]),
-                Err(error) if is_transient(&error) => {}
-                Err(error) => return Err(error),
+            if let Ok(arrival) = arrivals.recv_timeout(wait) {
+                let (from, datagram) = arrival?;
+                self.take(from, &datagram);
             }
         }
         self.conduct.summary().for_each(|line| (self.log)(&line));

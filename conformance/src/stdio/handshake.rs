@@ -1,7 +1,8 @@
 //! Starting an adapter, and asking what it is.
 
 use std::ffi::OsString;
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::pipes::Silence;
@@ -9,7 +10,7 @@ use super::process::Process;
 use super::reply;
 use crate::error::Error;
 use crate::hello::{Hello, PROTOCOL};
-use crate::text::{clip, command_line};
+use crate::text::clip;
 
 /// After this long, a person who is waiting is told what for.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -21,11 +22,40 @@ pub fn adapter_error(problem: &str, process: Process) -> Error {
     Error::Adapter(format!("{problem}{heading}{logs}"))
 }
 
+/// Any batch file starts, since `cmd` does, so it is looked for first: by its path, or on `PATH`.
+fn find_batch_file(program: &OsString) -> Option<PathBuf> {
+    let folders = if Path::new(program).components().count() > 1 {
+        vec![PathBuf::new()]
+    } else {
+        std::env::split_paths(&std::env::var_os("PATH")?).collect()
+    };
+    let files = folders.iter().flat_map(|folder| {
+        [".cmd", ".bat"].map(|extension| {
+            let mut name = program.clone();
+            name.push(extension);
+            folder.join(name)
+        })
+    });
+    files.into_iter().find(|file| file.is_file())
+}
+
+/// Windows itself tries only `.exe`, but `npx`, `npm` and `gradlew` are batch files there.
+fn spawn(program: &OsString, arguments: &[OsString]) -> io::Result<Process> {
+    let spawned = Process::spawn(program, arguments);
+    if cfg!(windows)
+        && spawned.is_err()
+        && let Some(file) = find_batch_file(program)
+    {
+        return Process::spawn(file.as_os_str(), arguments);
+    }
+    spawned
+}
+
 /// Starts an adapter and sends `hello`. Several can be started before any is waited for.
 pub fn start(command: &[OsString]) -> Result<Process, Error> {
     let (program, arguments) =
         command.split_first().ok_or(Error::Usage("the adapter command is empty".to_owned()))?;
-    let mut process = Process::spawn(program, arguments).map_err(|error| {
+    let mut process = spawn(program, arguments).map_err(|error| {
         let name = program.to_string_lossy();
         let hint = match error.kind() {
             ErrorKind::NotFound if name.contains(' ') => {
@@ -34,7 +64,7 @@ pub fn start(command: &[OsString]) -> Result<Process, Error> {
             ErrorKind::NotFound => "; check the path, or that the program is installed and on PATH",
             _ => "; a script needs its interpreter first, as in `python3 adapter.py`",
         };
-        Error::Adapter(format!("cannot start the adapter {}: {error}{hint}", command_line([name])))
+        Error::Adapter(format!("cannot start the adapter {}: {error}{hint}", clip(&name, 300)))
     })?;
     process.write(format!("{{\"id\":0,\"op\":\"hello\",\"protocol\":{PROTOCOL}}}\n").as_bytes());
     process.next_id = 1;
@@ -52,7 +82,10 @@ pub fn await_hello(mut process: Process, timeout: Duration) -> Result<(Process, 
 
 fn parse_hello(line: &[u8]) -> Result<reply::Answer<Hello>, String> {
     let mut answer = reply::parse::<Hello>(line, 0)?;
-    answer.iter_mut().for_each(|hello| hello.fields.read(line));
+    if let Ok(hello) = &mut answer {
+        hello.fields.read(line);
+        hello.fixed = reply::normalised_map(std::mem::take(&mut hello.fixed));
+    }
     Ok(answer)
 }
 

@@ -1,6 +1,7 @@
 //! Both ends of the stdio protocol.
 
 pub mod adapter;
+mod family;
 mod fields;
 mod handshake;
 mod logs;
@@ -10,8 +11,9 @@ mod process;
 pub mod reply;
 pub mod request;
 
+pub use family::{kill_all, lock};
 pub use fields::Fields;
 pub use handshake::{adapter_error, await_hello, start};
 pub use pipeline::{play, write_step};
 pub use pipes::Silence;
-pub use process::{Process, kill_all};
+pub use process::Process;

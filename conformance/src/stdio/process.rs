@@ -1,15 +1,14 @@
 //! An adapter's process: its lines, its logs and its death.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
-use std::process::{ExitStatus, Stdio};
+use std::process::ExitStatus;
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use process_wrap::std::{ChildWrapper, CommandWrap};
-
+use super::family::{Family, lock, wait_if_exiting};
 use super::fields::Fields;
 use super::logs::Logs;
 use super::pipes::{Pipes, Silence, read_chunks};
@@ -19,26 +18,8 @@ pub const MAX_LINE: usize = 64 << 20;
 /// How long an adapter gets to exit by itself, or to finish its last words.
 const GRACE: Duration = Duration::from_millis(500);
 
-type Child = Mutex<Box<dyn ChildWrapper>>;
-
-/// Every process that is still held, for [`kill_all`].
-static CHILDREN: Mutex<Vec<Weak<Child>>> = Mutex::new(Vec::new());
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Kills every adapter and its descendants, then exits before another can start.
-pub fn kill_all(exit_code: i32) -> ! {
-    let children = lock(&CHILDREN);
-    for child in children.iter().filter_map(Weak::upgrade) {
-        lock(&child).start_kill().ok();
-    }
-    std::process::exit(exit_code)
-}
-
 pub struct Process {
-    child: Arc<Child>,
+    family: Family,
     pipes: Pipes,
     /// Disconnects when stderr ends.
     stderr_open: Receiver<()>,
@@ -54,31 +35,8 @@ pub struct Process {
 }
 
 impl Process {
-    /// Starts a program in a process group or job of its own, so that its children die with it.
-    pub fn spawn(program: &OsString, arguments: &[OsString]) -> io::Result<Self> {
-        let mut command = CommandWrap::with_new(program, |command| {
-            command
-                .args(arguments)
-                .stdin(Stdio::piped())
-                .stdout(Stdio::piped())
-                .stderr(Stdio::piped());
-        });
-        #[cfg(unix)]
-        command.wrap(process_wrap::std::ProcessGroup::leader());
-        #[cfg(windows)]
-        command.wrap(process_wrap::std::JobObject);
-
-        let mut children = lock(&CHILDREN);
-        let mut child = command.spawn()?;
-        let pipes = (child.stdin().take(), child.stdout().take(), child.stderr().take());
-        let child = Arc::new(Mutex::new(child));
-        children.retain(|child| child.strong_count() > 0);
-        children.push(Arc::downgrade(&child));
-        drop(children);
-        let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
-            unreachable!("all three are piped")
-        };
-
+    pub fn spawn(program: &OsStr, arguments: &[OsString]) -> io::Result<Self> {
+        let (family, stdin, stdout, stderr) = Family::spawn(program, arguments)?;
         let pipes = Pipes::new(stdin, stdout)?;
         let logs = Arc::new(Mutex::new(Logs::default()));
         let (keep_open, stderr_open) = mpsc::channel();
@@ -91,7 +49,7 @@ impl Process {
             drop(keep_open);
         });
         Ok(Self {
-            child,
+            family,
             pipes,
             stderr_open,
             logs,
@@ -137,8 +95,7 @@ impl Process {
             }
             let waited = waiting_since.get_or_insert_with(Instant::now).elapsed();
             let left = timeout.checked_sub(waited).ok_or(Silence::TimedOut)?;
-            // [`kill_all`] holds the lock until it exits, so a death that it caused is never reported.
-            self.pipes.read(&mut self.buffer, left).inspect_err(|_| drop(lock(&CHILDREN)))?;
+            self.pipes.read(&mut self.buffer, left).inspect_err(|_| wait_if_exiting())?;
         }
     }
 
@@ -151,7 +108,7 @@ impl Process {
         let started = Instant::now();
         let mut pause = Duration::from_micros(100);
         loop {
-            match lock(&self.child).try_wait() {
+            match self.family.exit_status() {
                 Ok(None) if started.elapsed() < patience => {}
                 status => return status.ok().flatten(),
             }
@@ -190,7 +147,7 @@ impl Process {
 
     /// Ends the process at once, and returns its last log lines.
     pub fn kill(self) -> Vec<String> {
-        lock(&self.child).start_kill().ok();
+        self.family.kill();
         self.close()
     }
 
@@ -205,9 +162,7 @@ impl Process {
     fn shut_down(&mut self) {
         self.close_input();
         self.exit_status(GRACE);
-        let mut child = lock(&self.child);
-        child.start_kill().ok();
-        child.wait().ok();
+        self.family.end();
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::role::Protocol;
 use crate::text::clip;
@@ -96,11 +96,7 @@ fn parse_slowly<T: DeserializeOwned>(text: &str, id: u64) -> Result<Answer<T>, S
 /// Drops null fields, and reads `3.0` as 3, since some languages have only floats.
 pub fn normalised(value: Value) -> Value {
     match value {
-        Value::Object(map) => map
-            .into_iter()
-            .filter(|(_, item)| !item.is_null())
-            .map(|(key, item)| (key, normalised(item)))
-            .collect(),
+        Value::Object(map) => normalised_map(map).into(),
         Value::Array(items) => items.into_iter().map(normalised).collect(),
         Value::Number(number) => match number.as_f64() {
             Some(float) if number.is_f64() && float.fract() == 0.0 && float.abs() < 9e15 => {
@@ -110,4 +106,9 @@ pub fn normalised(value: Value) -> Value {
         },
         other => other,
     }
+}
+
+pub fn normalised_map(map: Map<String, Value>) -> Map<String, Value> {
+    let given = map.into_iter().filter(|(_, item)| !item.is_null());
+    given.map(|(key, item)| (key, normalised(item))).collect()
 }

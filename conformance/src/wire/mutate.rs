@@ -113,7 +113,7 @@ fn somewhere(
 }
 
 fn noise(dice: &mut Dice, length: u32) -> Vec<u8> {
-    (0..length).map(|_| dice.rng.u8(..)).collect()
+    (0..length).map(|_| dice.rng.u32() as u8).collect()
 }
 
 fn unknown_field(schema: Option<Schema>, dice: &mut Dice) -> Field {

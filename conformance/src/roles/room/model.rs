@@ -305,7 +305,7 @@ impl Model<'_> {
         let mut idled = false;
         while self.frames < length {
             let seat = self.dice.index(busy_seats);
-            let word = if self.dice.one_in(5) { 0 } else { self.dice.rng.u32(1..) };
+            let word = if self.dice.one_in(5) { 0 } else { self.dice.range(1..=u32::MAX) };
             self.input(seat, word);
             let idle =
                 word != 0 && self.frames > length / 3 && !std::mem::replace(&mut idled, true);

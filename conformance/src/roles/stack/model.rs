@@ -51,7 +51,7 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<StackRole> {
     };
     let config = brief.hello.fix(StackConfig {
         players: players.min(profile.max_players),
-        seed: dice.rng.u32(..).into(),
+        seed: dice.rng.u32().into(),
         latency_ms: dice.pick(&[0, 0, 20, 50, 100]).min(max_latency(&profile)),
         clean_start: long.is_some() || !brief.index.is_multiple_of(3),
     });
@@ -121,7 +121,7 @@ impl Model<'_> {
     }
 
     fn weather(&mut self, on: Span, network: Conditions) {
-        self.steps.push(Step::Weather { on, network, seed: self.dice.rng.u32(..).into() });
+        self.steps.push(Step::Weather { on, network, seed: self.dice.rng.u32().into() });
     }
 
     fn play(&mut self, next: Move) {

@@ -6,6 +6,8 @@
 
 use foldhash::HashMap;
 
+use crate::random::Random;
+
 pub const EPOCHS: u8 = 3;
 
 #[derive(Clone, Copy)]
@@ -28,7 +30,7 @@ pub struct Tokens {
 
 impl Tokens {
     pub fn new(players: usize, bits: u32, seed: u64) -> Self {
-        let scramble = fastrand::Rng::with_seed(seed).u32(..) | 1;
+        let scramble = Random::new(seed).u32() | 1;
         let mask = u32::MAX >> (32 - bits.min(32));
         Self {
             mask,
