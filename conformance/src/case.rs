@@ -1,5 +1,7 @@
 //! A case: a configuration and a list of steps.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 use tickspec_spec::Rule;
 
@@ -12,16 +14,17 @@ use crate::text::to_json;
 /// The most steps in a case, with repeats expanded.
 pub const MAX_STEPS: u64 = 1_000_000;
 
-/// A step, and how many times in a row it is taken.
+/// A step, and how many times in a row it is taken. Copies share the step, so that a repeated
+/// group costs little memory.
 pub struct Entry<R: Role> {
-    pub step: R::Step,
+    pub step: Arc<R::Step>,
     pub repeat: u32,
-    pub expect: Option<Box<R::Expect>>,
+    pub expect: Option<Arc<R::Expect>>,
 }
 
 impl<R: Role> Entry<R> {
     pub fn new(step: R::Step, repeat: u32) -> Self {
-        Self { step, repeat, expect: None }
+        Self { step: Arc::new(step), repeat, expect: None }
     }
 }
 
@@ -52,7 +55,8 @@ impl<R: Role> Case<R> {
     /// The case that an engine of the role makes from a seed.
     pub fn generated(engine: Engine, seed: u64, brief: &Brief<'_>) -> Self {
         let name = generated_name(engine, brief.index);
-        let generate = R::FUZZ.filter(|_| engine == Engine::Fuzz).unwrap_or(R::MODEL);
+        let generator = R::GENERATORS.iter().find(|(own, _)| *own == engine);
+        let generate = generator.expect("the role has this engine").1.make;
         let script = generate(&mut Dice::new(seed, &format!("{}/{name}", R::Wire::NAME)), brief);
         Self::new(name, script)
     }
@@ -100,8 +104,21 @@ impl<R: Role> Case<R> {
         self.with((self.config.clone(), entries.collect()))
     }
 
+    /// Step number `number`, counting from 1.
+    pub fn step(&self, number: u64) -> Option<&R::Step> {
+        let mut before = number.checked_sub(1)?;
+        for entry in &self.entries {
+            match before.checked_sub(entry.repeat.into()) {
+                Some(left) => before = left,
+                None => return Some(&entry.step),
+            }
+        }
+        None
+    }
+
     pub fn validate(&self) -> Result<(), String> {
         R::validate_config(&self.config)?;
+        R::validate_entries(&self.entries)?;
         self.entries.iter().try_for_each(|entry| R::validate_step(&self.config, &entry.step))
     }
 
@@ -146,10 +163,14 @@ impl<R: Role> Steps<R> {
     }
 
     pub fn repeat(&mut self, step: R::Step, count: u32) {
+        self.append(Entry::new(step, count));
+    }
+
+    pub fn append(&mut self, entry: Entry<R>) {
         match self.0.last_mut() {
-            Some(last) if last.step == step => last.repeat += count,
-            _ if count == 0 => {}
-            _ => self.0.push(Entry::new(step, count)),
+            Some(last) if last.step == entry.step => last.repeat += entry.repeat,
+            _ if entry.repeat == 0 => {}
+            _ => self.0.push(entry),
         }
     }
 }

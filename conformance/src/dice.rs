@@ -119,4 +119,33 @@ impl Dice {
     pub fn frame(&mut self, seats: usize) -> Vec<u32> {
         (0..seats).map(|_| self.word()).collect()
     }
+
+    /// A little more than a size that a programmer might give a table or a timer, which is at most `most`.
+    pub fn past_round(&mut self, most: u32) -> u32 {
+        let sizes = [8, 16, 32, 64, 100, 128, 256, 512, 1000, 1024, 2048, 4096];
+        let fitting = sizes.partition_point(|&size| size <= most).max(1);
+        // Passing the largest passes them all, but only in another state.
+        let any = self.index(fitting);
+        sizes[self.pick(&[any, any, fitting - 1])] + self.range(0..=3)
+    }
+
+    /// A frame that a cache, a checksum or a comparison cut short may take for this one.
+    pub fn like_frame(&mut self, frame: &[u32]) -> Vec<u32> {
+        let mut like = frame.to_vec();
+        let (one, other, bit) =
+            (self.index(like.len()), self.index(like.len()), 1 << self.range(0..=31));
+        match self.range(0..=6) {
+            0 => {}
+            1 => like.swap(one, other),
+            2 => like.rotate_left(1),
+            3 => [one, other].into_iter().for_each(|seat| like[seat] ^= bit),
+            4 => {
+                (like[one], like[other]) =
+                    (like[one].wrapping_add(bit), like[other].wrapping_sub(bit))
+            }
+            5 => like[frame.len() - 1] ^= bit,
+            _ => like[one] = if like[one] == 0 { bit } else { 0 },
+        }
+        like
+    }
 }

@@ -3,11 +3,13 @@
 use crate::case::Entry;
 use crate::dice::Dice;
 use crate::hello::Hello;
+use crate::pairs::some_of;
 use crate::role::{Brief, Role, Script};
 use crate::wire::message::Message;
 use crate::wire::mutate::mutate;
 use crate::wire::packet::{Packet, Reading};
 use crate::wire::schema::Dialect;
+use crate::wire::style::{STYLES, styled};
 
 /// A role that takes packets.
 pub trait Receiver: Role {
@@ -43,7 +45,8 @@ pub fn decoded<R: Receiver>(step: &R::Step, dialect: Dialect) -> Option<R::Step>
 const ORDINARY: u64 = 16;
 
 pub fn fuzz<R: Receiver>(dice: &mut Dice, brief: &Brief<'_>) -> Script<R> {
-    let (config, valid) = R::MODEL(dice, &Brief { index: ORDINARY + brief.index, ..*brief });
+    let model = R::GENERATORS[0].1.make;
+    let (config, valid) = model(dice, &Brief { index: ORDINARY + brief.index, ..*brief });
     let dialect = R::dialect(&config, brief.hello);
     // An ambiguous datagram leaves the judge less to go on, so many cases have none, or have them late.
     let ambiguous_from = if dice.one_in(2) { valid.len() } else { dice.index(valid.len() + 1) };
@@ -51,7 +54,7 @@ pub fn fuzz<R: Receiver>(dice: &mut Dice, brief: &Brief<'_>) -> Script<R> {
     let mut entries: Vec<Entry<R>> = Vec::new();
     let mut earlier: Option<(R::Step, Vec<u8>)> = None;
     for (index, mut entry) in valid.into_iter().enumerate() {
-        let mut damaged = entry.step.clone();
+        let mut damaged = R::Step::clone(&entry.step);
         let Some(packet) = R::packet_mut(&mut damaged).filter(|_| dice.one_in(rarity)) else {
             entries.push(entry);
             continue;
@@ -72,8 +75,9 @@ pub fn fuzz<R: Receiver>(dice: &mut Dice, brief: &Brief<'_>) -> Script<R> {
             _ => brief.hello.takes_bytes(),
         };
         let damaged = usable.then(|| Entry::new(damaged, 1));
-        let late_duplicate =
-            earlier.replace((entry.step.clone(), datagram)).map(|(step, _)| Entry::new(step, 1));
+        let late_duplicate = earlier
+            .replace((R::Step::clone(&entry.step), datagram))
+            .map(|(step, _)| Entry::new(step, 1));
         match dice.range(0..=7) {
             0..=3 => entries.extend(damaged),
             4 => entries.extend([Some(entry), damaged].into_iter().flatten()),
@@ -83,6 +87,40 @@ pub fn fuzz<R: Receiver>(dice: &mut Dice, brief: &Brief<'_>) -> Script<R> {
                 entries.extend([Some(entry), damaged].into_iter().flatten());
             }
             _ => entries.insert(entries.len().saturating_sub(dice.small(4) as usize), entry),
+        }
+    }
+    (config, entries)
+}
+
+/// In some cases, writes packets oddly and puts damaged copies before others. The case means what it
+/// did, so each comes while the implementation is at the edges that the case has led it to.
+pub fn roughen<R: Receiver>(
+    (config, plain): Script<R>,
+    hello: &Hello,
+    dice: &mut Dice,
+) -> Script<R> {
+    if !hello.takes_bytes() || !dice.one_in(3) {
+        return (config, plain);
+    }
+    let (dialect, mut entries) = (R::dialect(&config, hello), Vec::new());
+    for entry in plain {
+        let mut step = R::Step::clone(&entry.step);
+        let Some(packet @ Packet::Message(_)) = R::packet_mut(&mut step).filter(|_| dice.one_in(8))
+        else {
+            entries.push(entry);
+            continue;
+        };
+        let datagram = packet.datagram().into_owned();
+        if dice.one_in(2) {
+            let styles = some_of(&STYLES, dice.small(3) as usize, dice);
+            *packet = Packet::bytes(styled(&datagram, R::Incoming::SCHEMA, &styles, dice));
+            entries.push(Entry::new(step, entry.repeat));
+        } else {
+            *packet = Packet::bytes(mutate(&datagram, &datagram, R::Incoming::SCHEMA, dice));
+            if let Reading::Dropped = packet.read(dialect) {
+                entries.push(Entry::new(step, 1));
+            }
+            entries.push(entry);
         }
     }
     (config, entries)

@@ -61,17 +61,13 @@ pub fn parse_file(bytes: &[u8]) {
 /// get a verdict from the role's judge.
 pub fn parse_reply(line: &[u8]) {
     fn judge<R: Stepwise>(line: &[u8]) {
-        let Ok(Ok(reply)) = reply::parse_step::<R>(line, 1) else { return };
+        let Ok(reply) = reply::parse_step::<R>(line, 1) else { return };
         let general = reply::parse::<R::Reply>(line, 1).expect("serde reads what a shortcut does");
-        assert_eq!(
-            general.map(|general| crate::text::flow(&general)),
-            Ok(crate::text::flow(&reply))
-        );
+        assert_eq!(crate::text::flow(&general), crate::text::flow(&reply));
         let mut written = crate::text::to_json(&reply);
         written["id"] = 1.into();
         let again = reply::parse::<R::Reply>(written.to_string().as_bytes(), 1)
-            .expect("our own reply parses")
-            .expect("it is no error");
+            .expect("our own reply parses");
         assert_eq!(crate::text::flow(&again), crate::text::flow(&reply));
 
         // The reference answers the first steps of a case, and the line the next.
@@ -110,7 +106,7 @@ pub fn digest(role: &str, indices: std::ops::Range<u64>) -> u64 {
     let role = crate::roles::find(role).expect("the role exists");
     let (hello, mut text) = (Subject::reference().hello, String::new());
     for index in indices {
-        for engine in role.engines() {
+        for (engine, _) in role.generators() {
             if matches!(engine, Engine::Models | Engine::Fuzz) {
                 text +=
                     &role.generated_file(engine, &Brief { hello: &hello, index, weather: None });
@@ -128,8 +124,10 @@ pub fn judge_stream(role: &str, bytes: &[u8]) {
         let subject = Subject::reference();
         let Some((&seed, mut rest)) = bytes.split_first() else { return };
         let mut case = generated::<R>(&subject.hello, seed.into(), 20);
-        let mut packets =
-            case.entries.iter_mut().filter_map(|Entry { step, .. }| R::packet_mut(step));
+        let mut packets = case
+            .entries
+            .iter_mut()
+            .filter_map(|Entry { step, .. }| R::packet_mut(Arc::make_mut(step)));
         while let [skip, length, tail @ ..] = rest
             && let Some(packet) = packets.nth(usize::from(skip % 4))
         {

@@ -21,7 +21,9 @@ mod fuzz;
 mod hello;
 #[doc(hidden)]
 pub mod internals;
+mod match_record;
 mod network;
+mod pairs;
 mod panics;
 mod probe;
 mod quirk;
@@ -33,6 +35,7 @@ mod runner;
 mod serve;
 mod session;
 mod shell;
+mod situation;
 mod stdio;
 mod stepwise;
 mod subject;

@@ -83,7 +83,37 @@ impl Profile {
     }
 }
 
+impl Weather {
+    /// Refuses ends that no link of a match has. The server comes after the players.
+    pub fn validate_ends(&self, players: usize, has_server: bool) -> Result<(), String> {
+        for (flag, node) in [("--from", self.from), ("--to", self.to)] {
+            if let Some(node) = node.filter(|&node| node >= players + usize::from(has_server)) {
+                let server = if has_server {
+                    format!("the server is {players}")
+                } else {
+                    "there is no server".to_owned()
+                };
+                return Err(format!(
+                    "{flag} {node} names no node: the players are below {players}, and {server}"
+                ));
+            }
+        }
+        if self.from.is_some() && self.from == self.to {
+            return Err("--from and --to name one node, which sends nothing to itself".to_owned());
+        }
+        Ok(())
+    }
+}
+
 impl Conditions {
+    pub fn loses(&self) -> bool {
+        self.loss > 0.0 || self.burst > 0.0 || self.blackout_ms > 0
+    }
+
+    pub fn delays(&self) -> bool {
+        self.delay_ms > 0 || self.jitter_ms > 0 || self.reorder > 0.0
+    }
+
     pub fn validate(&self) -> Result<(), String> {
         if ![self.loss, self.burst, self.duplicate, self.reorder, self.corrupt]
             .iter()
@@ -109,6 +139,10 @@ pub struct Fate {
 }
 
 impl Fate {
+    pub fn is_harm(self) -> bool {
+        self != Self::default()
+    }
+
     /// Both fates together.
     pub fn and(self, other: Fate) -> Fate {
         Fate {

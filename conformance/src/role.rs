@@ -1,7 +1,8 @@
 //! What a role supplies to the runner.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::fmt::Debug;
+use std::ops::RangeInclusive;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -14,7 +15,9 @@ use crate::error::Error;
 use crate::hello::Hello;
 use crate::network::Weather;
 use crate::quirk::Quirk;
+use crate::runner::Engine;
 use crate::session::Session;
+use crate::situation::Situations;
 use crate::verdict::Outcome;
 
 /// Anything that is stored in a file or sent to an adapter.
@@ -80,7 +83,9 @@ pub struct Brief<'a> {
 pub struct Job<R: Role> {
     pub case: std::sync::Arc<Case<R>>,
     /// Its place in the run, which breaks ties in the same way at any `--jobs`.
-    pub order: (crate::runner::Engine, u64),
+    pub order: (Engine, u64),
+    /// Whether its last steps have been cut off, so that it cannot pass.
+    pub is_cut: bool,
 }
 
 /// Where [`Role::PLAY`] takes its jobs from, and returns them to.
@@ -120,7 +125,16 @@ impl<R: Role> Feed<R> for JobList<R> {
 /// A configuration and its steps.
 pub type Script<R> = (<R as Role>::Config, Vec<Entry<R>>);
 
-pub type Generator<R> = fn(&mut Dice, &Brief<'_>) -> Script<R>;
+/// How one engine makes a role's cases.
+pub struct Generator<R: Role> {
+    pub make: fn(&mut Dice, &Brief<'_>) -> Script<R>,
+    /// How many it makes by default, and how many of the first are long.
+    pub cases: u64,
+    pub long_cases: u64,
+}
+
+/// The distinct sets of situations that some steps of a case are in, counting from 1.
+pub type FindSituations<R> = fn(&Case<R>, RangeInclusive<u64>, &Hello) -> BTreeSet<Situations>;
 
 /// Runs jobs until the feed has no more.
 pub type Play<R> = fn(&mut Session<'_>, &mut dyn Feed<R>) -> Result<(), Error>;
@@ -132,13 +146,10 @@ pub trait Role: Sized + Sync + 'static {
     type Step: Data + PartialEq;
     type Expect: Data;
 
-    /// How many cases each generating engine runs by default.
-    const CASES: u64;
-    /// Makes a case from the role's stateful model.
-    const MODEL: Generator<Self>;
-    /// Makes a case of fuzzed traffic, for a role that takes packets.
-    const FUZZ: Option<Generator<Self>> = None;
+    /// Its engines, besides the vectors. The first is its stateful model.
+    const GENERATORS: &'static [(Engine, Generator<Self>)];
     const PLAY: Play<Self>;
+    const SITUATIONS: FindSituations<Self>;
 
     /// Whether a case is a whole match on a random network. Then a trace has `explicit_steps`, and
     /// each try costs so much that shrinking gets more time.
@@ -162,6 +173,11 @@ pub trait Role: Sized + Sync + 'static {
     /// Refuses a step that the spec does not allow the runner to send. A judge must give a sound
     /// verdict on any sequence of steps that pass, since the shrinker will try anything.
     fn validate_step(config: &Self::Config, step: &Self::Step) -> Result<(), String>;
+
+    /// Refuses steps that are valid one by one, but not together.
+    fn validate_entries(_entries: &[Entry<Self>]) -> Result<(), String> {
+        Ok(())
+    }
 
     /// Refuses an expectation that could never be compared with anything.
     fn validate_expect(_config: &Self::Config, _expect: &Self::Expect) -> Result<(), String> {

@@ -1,7 +1,7 @@
 //! One worker's hold on a subject: its processes, if it has any.
 
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use crate::case::Case;
 use crate::error::Error;
@@ -25,6 +25,8 @@ pub struct Settings {
     pub record: bool,
     /// Whether to send requests before earlier ones are answered.
     pub write_ahead: bool,
+    /// When a match is given up, with no verdict.
+    pub deadline: Option<Instant>,
 }
 
 impl Default for Settings {
@@ -35,6 +37,7 @@ impl Default for Settings {
             strict: false,
             record: false,
             write_ahead: true,
+            deadline: None,
         }
     }
 }
@@ -124,7 +127,7 @@ impl<'a> Session<'a> {
 
     /// Mistakes in the recorded replies that the protocol lets through.
     pub fn slips<P: Protocol>(&self) -> Vec<String> {
-        let fields = self.fields.lock().unwrap_or_else(PoisonError::into_inner);
+        let fields = stdio::lock(&self.fields);
         let mut notes = fields.unknown("a reply", schemars::schema_for!(P::Reply).as_value());
         if fields.has_decoded_packet && self.hello.takes_bytes() {
             notes.push("the adapter replies with decoded packets, but is sent hex; add `\"packets\":\"messages\"` to its `hello`".to_owned());
@@ -139,9 +142,11 @@ impl<'a> Session<'a> {
 
     /// Runs cases in order, and returns the outcome of the last.
     pub fn run<R: Role>(&mut self, cases: &[Arc<Case<R>>]) -> Result<Outcome, Error> {
-        let mut list = JobList::new(
-            cases.iter().map(|case| Job { case: case.clone(), order: (Engine::Vectors, 0) }),
-        );
+        let mut list = JobList::new(cases.iter().map(|case| Job {
+            case: case.clone(),
+            order: (Engine::Vectors, 0),
+            is_cut: false,
+        }));
         R::PLAY(self, &mut list)?;
         Ok(list.finished.pop().map_or(Outcome::new(false), |(_, outcome)| outcome))
     }

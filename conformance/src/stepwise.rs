@@ -1,5 +1,7 @@
 //! Roles whose case is a list of requests to one instance, with a judge for each reply.
 
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use tickspec_spec::rules;
@@ -10,6 +12,7 @@ use crate::hello::Hello;
 use crate::panics;
 use crate::role::{Feed, Protocol, Role};
 use crate::session::{Session, Settings};
+use crate::situation::Situations;
 use crate::stdio;
 use crate::text::{flow, step_text};
 use crate::trace::{Arrow, ArrowKind, Moment};
@@ -49,6 +52,34 @@ pub trait Judge<R: Stepwise> {
 
     /// Compares a reply that has just been accepted with a vector's expectation.
     fn meets(&self, step: &R::Step, reply: &R::Reply, expect: &R::Expect) -> Result<(), Unmet>;
+
+    /// The situations of a step that is about to be judged.
+    fn situations(&self, step: &R::Step) -> Situations;
+}
+
+/// [`Role::SITUATIONS`] for every stepwise role. The reference plays the case.
+pub fn situations<R: Stepwise>(
+    case: &Case<R>,
+    wanted: RangeInclusive<u64>,
+    hello: &Hello,
+) -> BTreeSet<Situations> {
+    let mut reference = R::reference(&case.config).expect("the case is valid");
+    let (mut judge, mut tally) = (R::Judge::new(&case.config, hello), Tally::new(false));
+    let steps = case
+        .entries
+        .iter()
+        .flat_map(|entry| std::iter::repeat_n(&*entry.step, entry.repeat as usize));
+    let mut found = BTreeSet::new();
+    for (number, step) in (1..=*wanted.end()).zip(steps) {
+        if wanted.contains(&number) {
+            found.insert(judge.situations(step));
+        }
+        // Where the reference has a feature that the subject lacks, the judge may object.
+        if judge.judge(step, &R::drive(&mut reference, step), &mut tally).is_err() {
+            break;
+        }
+    }
+    found
 }
 
 /// A place in a case's steps.
@@ -97,7 +128,7 @@ impl<R: Stepwise> Trial<R> {
         self.cursor
             .get(&self.case)
             .filter(|_| self.outcome.breach.is_none())
-            .map(|entry| &entry.step)
+            .map(|entry| &*entry.step)
     }
 
     /// Judges the reply to [`Self::step`].
@@ -116,14 +147,14 @@ impl<R: Stepwise> Trial<R> {
         self.cursor.advance(&self.case);
     }
 
-    /// Fails the case because a step, or else `reset`, got no reply.
-    pub fn crash(&mut self, what_happened: &str, kind: BreachKind, in_step: bool) {
+    /// Fails the case because a step, or else `reset`, got no reply that can be judged.
+    pub fn abort(&mut self, mut violation: Violation, kind: BreachKind, in_step: bool) {
         if in_step {
             self.count_step(None);
-            self.fail(Violation::crash(what_happened), kind);
         } else {
-            self.fail(Violation::crash(&format!("in `reset`: {what_happened}")), kind);
+            violation.actual.insert_str(0, "in `reset`: ");
         }
+        self.fail(violation, kind);
     }
 
     fn count_step(&mut self, reply: Option<&R::Reply>) {
@@ -155,11 +186,13 @@ pub fn play<R: Stepwise>(session: &mut Session<'_>, feed: &mut dyn Feed<R>) -> R
                 while let Some(step) = trial.step() {
                     match panics::catch(|| R::drive(&mut implementation, step)) {
                         Ok(reply) => trial.take(&reply),
-                        Err(panic) => trial.crash(&panic, BreachKind::Judged, true),
+                        Err(panic) => {
+                            trial.abort(Violation::crash(&panic), BreachKind::Judged, true)
+                        }
                     }
                 }
             }
-            Err(panic) => trial.crash(&panic, BreachKind::Judged, false),
+            Err(panic) => trial.abort(Violation::crash(&panic), BreachKind::Judged, false),
         }
         feed.done(job, trial.outcome);
     }

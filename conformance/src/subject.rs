@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use crate::hello::{FEATURES, Hello, PROTOCOL};
+use crate::hello::{FEATURES, Hello, PROTOCOL, PacketForm};
 use crate::role::Protocol;
 use crate::roles::ROLES;
 
@@ -75,6 +75,15 @@ impl Subject {
     #[must_use]
     pub fn features<'a>(mut self, features: impl IntoIterator<Item = &'a str>) -> Self {
         self.hello.features.extend(features.into_iter().map(str::to_owned));
+        self
+    }
+
+    /// Declares that Rust code has a wire format of its own, and that a shim translates ours for it.
+    /// It is then sent only plain encodings of valid packets, and the rules about bytes are reported
+    /// as unchecked.
+    #[must_use]
+    pub fn messages(mut self) -> Self {
+        self.hello.packets = PacketForm::Messages;
         self
     }
 

@@ -1,9 +1,12 @@
 //! What a judge finds.
 
+use std::panic::Location;
+
 use serde::Serialize;
 use serde_json::Value;
 use tickspec_spec::{Level, Rule, rules};
 
+use crate::match_record::MatchRecord;
 use crate::text::{clip, flow, to_json};
 use crate::trace::Trace;
 
@@ -13,16 +16,33 @@ pub struct Violation {
     pub rule: Rule,
     pub expected: String,
     pub actual: String,
+    /// Which check of the judge failed. It tells failures under one rule apart.
+    pub check: &'static Location<'static>,
 }
 
 impl Violation {
+    #[track_caller]
     pub fn new(rule: Rule, expected: &str, actual: &str) -> Self {
-        Self { rule, expected: clip(expected, 600), actual: clip(actual, 600) }
+        Self {
+            rule,
+            expected: clip(expected, 600),
+            actual: clip(actual, 600),
+            check: Location::caller(),
+        }
     }
 
     /// The implementation raised an exception, panicked, exited or hung.
     pub fn crash(what_happened: &str) -> Self {
         Self::new(rules::STDIO_REPLY_ALIVE, "a reply", what_happened)
+    }
+
+    /// An adapter's line is not the reply that was due.
+    pub fn bad_line(problem: &str) -> Self {
+        Self::new(
+            rules::STDIO_REPLY_LINE,
+            "one line of JSON, as the role's chapter gives it",
+            problem,
+        )
     }
 }
 
@@ -103,18 +123,19 @@ pub(crate) use {fail, require, words};
 /// A reply that the spec may allow, but a vector's `expect` does not: expected, then actual.
 pub type Unmet = (String, String);
 
-/// Compares only the keys that `expected` has. Numbers under a key `x` or `y` have the arena's
-/// tolerance.
+/// Compares only the keys that `expected` has. Floats have the tolerances of the spec.
 pub fn meets(expected: &impl Serialize, actual: &impl Serialize) -> Result<(), Unmet> {
     fn within(expected: &Value, actual: &Value, tolerance: f64) -> bool {
         match (expected, actual) {
             (Value::Null, _) => true,
             (Value::Object(expected), Value::Object(actual)) => {
                 expected.iter().all(|(key, expected)| {
-                    let tolerance = if key == "x" || key == "y" {
-                        crate::roles::TOLERANCE.into()
-                    } else {
-                        1e-6
+                    let tolerance = match key.as_str() {
+                        "x" | "y" => crate::roles::TOLERANCE.into(),
+                        "game_time" => {
+                            crate::roles::time_tolerance(expected.as_f64().unwrap_or(0.0))
+                        }
+                        _ => 0.0,
                     };
                     within(expected, actual.get(key).unwrap_or(&Value::Null), tolerance)
                 })
@@ -161,7 +182,7 @@ pub struct Breach {
     pub kind: BreachKind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum BreachKind {
     /// The judge refused a reply, or the implementation reported an exception.
     Judged,
@@ -169,6 +190,8 @@ pub enum BreachKind {
     Expectation,
     Exited,
     Hung,
+    /// A line could not be matched with its request, so the process was ended.
+    Garbled,
 }
 
 /// What came of one case.
@@ -181,8 +204,10 @@ pub struct Outcome {
     pub trace: Trace,
     /// The adapter's last log lines, if it died.
     pub logs: Vec<String>,
-    /// Something that the judge could not check.
-    pub note: Option<&'static str>,
+    /// Why the case showed nothing, though it was played.
+    pub skip_reason: Option<&'static str>,
+    /// What happened in it, if it was a match.
+    pub record: Option<MatchRecord>,
 }
 
 impl Outcome {
@@ -193,7 +218,27 @@ impl Outcome {
             breach: None,
             trace: Trace::default(),
             logs: Vec::new(),
-            note: None,
+            skip_reason: None,
+            record: None,
         }
+    }
+}
+
+/// How what happened falls short of what a run set out to test.
+#[derive(Clone, Debug, Default)]
+pub struct Shortfalls {
+    /// Each of these leaves nothing to trust, so the run is no pass.
+    pub hollow: Vec<String>,
+    /// Each of these only narrows a pass.
+    pub limits: Vec<String>,
+}
+
+impl Shortfalls {
+    pub fn hollow(&mut self, why: impl Into<String>) {
+        self.hollow.push(why.into());
+    }
+
+    pub fn limit(&mut self, why: impl Into<String>) {
+        self.limits.push(why.into());
     }
 }

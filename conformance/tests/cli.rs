@@ -80,7 +80,7 @@ fn a_saved_failure_replays_and_passes_once_the_bug_is_fixed() {
                 "check --role {role} --cases 20 --format json -- SELF adapter --fault {fault}"
             ))
             .exits(1);
-        assert_eq!(ran.failures(), [rule], "{fault}");
+        assert_eq!(ran.failures()[0], rule, "{fault}");
         let repro = ran.json()["failures"][0]["repro"].as_str().unwrap().to_owned();
         assert_eq!(
             scratch

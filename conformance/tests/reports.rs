@@ -9,7 +9,7 @@ fn snapshot(name: &str, text: &str) {
         (r"(?m)replay: .*$", "replay: [command]"),
         (r#""replay": ".*""#, r#""replay": "[command]""#),
         (r"tickspec-failures(/|\\\\)", "tickspec-failures/"),
-        (r"in [0-9.]+ s\n", "in [time]\n"),
+        (r"steps in [0-9.]+ s", "steps in [time]"),
         (r#"(time="|"seconds": )[0-9.]+"#, "$1[time]"),
     ];
     insta::with_settings!({ filters => filters, omit_expression => true }, { insta::assert_snapshot!(name, text) });
@@ -60,14 +60,24 @@ fn junit() {
     let xml = run(&format!("check --format junit {SHORT_TAIL}"), 1);
     let document = roxmltree::Document::parse(&xml).unwrap();
     for suite in document.descendants().filter(|node| node.has_attribute("tests")) {
+        // Jenkins' schema has no `skipped` at the top.
+        assert_eq!(suite.has_attribute("skipped"), suite.has_tag_name("testsuite"));
         for (attribute, tag) in
             [("tests", "testcase"), ("failures", "failure"), ("skipped", "skipped")]
         {
+            if !suite.has_attribute(attribute) {
+                continue;
+            }
             assert_eq!(
                 suite.attribute(attribute).unwrap(),
                 suite.descendants().filter(|node| node.has_tag_name(tag)).count().to_string()
             );
         }
+    }
+    for case in document.descendants().filter(|node| node.has_tag_name("testcase")) {
+        assert!(case.attribute("time").unwrap().parse::<f64>().is_ok());
+        let name = case.attribute("name").unwrap();
+        assert!(["room", "stdio", "limit"].iter().any(|own| name.starts_with(own)), "{name}");
     }
     snapshot("junit", &xml[..xml.find("</failure>").unwrap()]);
 }

@@ -121,7 +121,7 @@ cases:
   - name: remote/come-and-go
     purpose: >-
       The list of units is the newest snapshot's, and each unit's samples are only the snapshots that
-      hold it.
+      hold it. One that returns may have lost its earlier samples.
     rules: [predictor.remote.interpolate, predictor.view.units]
     steps:
       - receive: {packet: {snapshot: {tick: 10, ack: 0, units: [
@@ -138,12 +138,12 @@ cases:
       - receive: {packet: {snapshot: {tick: 12, ack: 0, units: [
           {id: "4", owner: 1, team: 1, position: {x: -40, y: 80}, health: 30},
           {id: "3", owner: 1, team: 1, position: {x: 50, y: -60}, health: 30}]}}}
-        expect: {units: [{id: "3", position: {x: 10, y: 20}}, {id: "4", position: {x: -50, y: 60}}]}
-      # Unit 3's line runs from tick 10 to tick 12, and unit 4's from 11 to 12.
+        expect: {units: [{id: "3"}, {id: "4", position: {x: -50, y: 60}}]}
+      # Unit 3 is on its line from tick 10 to tick 12, or at its end. Unit 4's runs from 11 to 12.
       - update: {delta_time: 0.025}
-        expect: {units: [{id: "3", position: {x: 20, y: 0}}, {id: "4", position: {x: -50, y: 60}}]}
+        expect: {units: [{id: "3"}, {id: "4", position: {x: -50, y: 60}}]}
       - update: {delta_time: 0.05}
-        expect: {units: [{id: "3", position: {x: 40, y: -40}}, {id: "4", position: {x: -45, y: 70}}]}
+        expect: {units: [{id: "3"}, {id: "4", position: {x: -45, y: 70}}]}
 
   - name: remote/keeps-32
     purpose: The first snapshot is still a sample when 32 have been taken, and is gone with the 33rd.
@@ -229,8 +229,8 @@ cases:
 
   - name: alpha/ends
     purpose: >-
-      At and beyond either end the result is exactly that end, where the formula would round. NaN
-      counts as 0.
+      At and beyond either end the result is that end, however far the formula would go. NaN counts
+      as 0.
     rules: [predictor.remote.alpha]
     steps:
       - interpolate: {current: {x: 1000.7, y: 0.3}, target: {x: 0.1, y: -900.9}, alpha: 0}

@@ -4,7 +4,7 @@ role: stack
 cases:
   - name: handshake/no-faults
     purpose: On a perfect network the players connect, agree and advance.
-    rules: [stack.frames.consecutive, stack.frames.agree, stack.input.offered, stack.recovery.progress]
+    rules: [stack.frames.consecutive, stack.frames.agree, stack.frames.shared, stack.input.offered, stack.recovery.progress]
     steps: []
 
   - name: handshake/first-leg

@@ -82,13 +82,13 @@ pub fn list(arguments: ListArgs) -> Verdict {
         );
         let is_concerned =
             options.rules.is_empty() || options.rules.iter().any(|&rule| role.owns(rule));
-        for engine in role
-            .engines()
+        for (engine, _) in role
+            .generators()
             .into_iter()
-            .filter(|&engine| engine != Engine::Vectors && options.runs(engine) && is_concerned)
+            .filter(|&(engine, _)| options.runs(engine) && is_concerned)
         {
             let group = format!("{}/{}", role.name(), engine.name());
-            if options.selects(&format!("{group}/0")) {
+            if options.next_selected(role.name(), engine, 0).is_some() {
                 lines += &format!(
                     "{group:<52} Generated from the seed: {group}/0, {group}/1 and so on.\n"
                 );
@@ -134,7 +134,21 @@ impl AdapterArgs {
         self.fault.is_some() || self.variant.is_some()
     }
 
-    pub fn subject(&self) -> Result<Subject, Error> {
+    /// As [`Self::subject`], for a command that plays only one role.
+    pub fn subject_for(&self, role: &str) -> Result<Subject, Error> {
+        let name = self.fault.as_ref().or(self.variant.as_ref());
+        match quirks(self.variant.is_some())
+            .find(|(_, quirk)| name.is_some_and(|name| name == quirk.name))
+        {
+            Some((owner, quirk)) if owner != role => Err(Error::Usage(format!(
+                "`{}` would do nothing: it is of the role `{owner}`, and this command plays `{role}`",
+                quirk.name
+            ))),
+            _ => self.subject(),
+        }
+    }
+
+    fn subject(&self) -> Result<Subject, Error> {
         let Some(name) = self.fault.as_ref().or(self.variant.as_ref()) else {
             return Ok(Subject::reference());
         };

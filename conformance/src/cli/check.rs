@@ -4,48 +4,17 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::catalogue::find_rules;
 use super::network::NetworkArgs;
-use super::{Verdict, kill_adapters_on_interrupt, parse_duration, print};
+use super::output::ReportArgs;
+use super::{Verdict, kill_adapters_on_interrupt, parse_duration};
 use crate::error::Error;
 use crate::file::{Document, known};
-use crate::report::{self, Report};
-use crate::runner::{self, Engine, Options};
+use crate::runner::{self, Engine, Options, Pattern};
 use crate::session::Settings;
 use crate::subject::Subject;
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Junit,
-    Html,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Report")]
-pub struct ReportArgs {
-    /// The format of the report on stdout
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-    /// In a text report, show how often each rule was exercised
-    #[arg(long)]
-    coverage: bool,
-}
-
-impl ReportArgs {
-    pub fn print(&self, report: &Report) -> Verdict {
-        print(&match self.format {
-            Format::Text => report::text::render(report, self.coverage),
-            Format::Json => report::json::render(report),
-            Format::Junit => report::junit::render(report),
-            Format::Html => report::html::render(report),
-        })?;
-        Ok(report.passed())
-    }
-}
 
 /// Which implementation to run, and how.
 #[derive(Args)]
@@ -149,7 +118,7 @@ impl SelectArgs {
         Ok(Options {
             roles: self.role,
             engines: self.engine,
-            case_patterns: self.case,
+            case_patterns: self.case.iter().map(|text| Pattern::new(text)).collect(),
             rules: rules.concat(),
             ..Options::default()
         })
@@ -193,6 +162,7 @@ impl RunArgs {
                 .chain(self.subject.words())
                 .collect(),
             progress: true,
+            counts_pairs: self.report.coverage,
             ..options
         };
         self.report.print(&runner::run(&self.subject.subject()?, &options, files)?)
@@ -204,10 +174,10 @@ pub struct CheckArgs {
     /// The seed of the generated cases
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// How many cases the models, and the fuzzer, run for each role
+    /// How many cases each engine generates for each role
     #[arg(long, value_name = "N")]
     cases: Option<u64>,
-    /// Generate cases for this long in all, such as 90 or 10m
+    /// Run cases for this long in all, such as 90 or 10m: the default ones, shortest first, and then more
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration, conflicts_with = "cases")]
     time: Option<Duration>,
     /// How many cases run at once [default: 1 for an adapter, else one for each core]
@@ -222,7 +192,7 @@ pub struct CheckArgs {
     /// Where failures are saved
     #[arg(long, value_name = "DIR", default_value = "tickspec-failures")]
     out: PathBuf,
-    /// How long one failure may be shrunk. A stack's gets three times as long
+    /// How long one failure may be shrunk. A stack's gets twice as long, and all of a role's three times
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration, default_value = "10")]
     shrink_time: Duration,
     #[command(flatten)]
@@ -254,6 +224,7 @@ pub fn check(arguments: CheckArgs) -> Verdict {
         network,
         run,
     } = arguments;
+    network.refuse_idle_flags()?;
     run.run(
         Options {
             seed,

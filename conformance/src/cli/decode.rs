@@ -8,7 +8,7 @@ use tickspec_reference::codec::{InputWord, MAX_SEATS, decode_frame};
 
 use super::{Verdict, print};
 use crate::error::Error;
-use crate::file::{as_text, read_limited};
+use crate::file::{as_text, foreign_kind, read_limited};
 use crate::wire::packet::Hex;
 use crate::wire::schema::{CLIENT_PACKET, Dialect, Kind, SERVER_PACKET};
 use crate::wire::sort::{Payload, Record, walk};
@@ -26,7 +26,7 @@ pub struct DecodeArgs {
     /// The datagram in hex. Without it or --file, stdin is read
     #[arg(value_name = "HEX", conflicts_with = "file")]
     hex: Vec<String>,
-    /// A file that holds the datagram, in hex or binary
+    /// A file that holds the datagram in hex or binary, or one in hex on each line
     #[arg(long, value_name = "FILE")]
     file: Option<PathBuf>,
     /// Take the file or stdin for binary, even if it looks like hex
@@ -52,11 +52,18 @@ fn parse_hex(text: &str) -> Result<Vec<u8>, String> {
         .map(|groups| groups.concat())
 }
 
-fn read(arguments: &DecodeArgs) -> Result<Vec<u8>, Error> {
+fn parse_lines(text: &str) -> Result<Vec<Vec<u8>>, String> {
+    let mut lines = text.lines().map(parse_hex).collect::<Result<Vec<_>, _>>()?;
+    lines.retain(|line| !line.is_empty());
+    Ok(lines)
+}
+
+/// The bytes of each line, for hex, and else all of them.
+fn read(arguments: &DecodeArgs) -> Result<Vec<Vec<u8>>, Error> {
     let mut bytes = Vec::new();
     match &arguments.file {
         _ if !arguments.hex.is_empty() => {
-            return parse_hex(&arguments.hex.join(" "))
+            return parse_lines(&arguments.hex.join(" "))
                 .map_err(|problem| Error::Usage(format!("{problem}; for a file, use --file")));
         }
         Some(path) => bytes = read_limited(path, MAX_INPUT)?,
@@ -68,14 +75,19 @@ fn read(arguments: &DecodeArgs) -> Result<Vec<u8>, Error> {
             Err(error) => return Err(Error::Usage(format!("cannot read stdin: {error}"))),
         },
     }
+    if let Some(kind) = foreign_kind(&bytes) {
+        return Err(Error::Usage(format!(
+            "the input is {kind}, and `decode` takes the bytes of a datagram"
+        )));
+    }
     let looks_typed = |text: &String| {
         !text.trim().is_empty() && text.chars().all(|c| c.is_ascii_graphic() || c.is_whitespace())
     };
     match as_text(&bytes).filter(|text| !arguments.binary && looks_typed(text)) {
-        Some(text) => parse_hex(&text).map_err(|problem| {
+        Some(text) => parse_lines(&text).map_err(|problem| {
             Error::Usage(format!("{problem}; if the input is binary, use --binary"))
         }),
-        None => Ok(bytes),
+        None => Ok(vec![bytes]),
     }
 }
 
@@ -88,12 +100,33 @@ struct Reading {
 }
 
 pub fn decode(arguments: &DecodeArgs) -> Verdict {
-    let datagram = read(arguments)?;
+    let lines = read(arguments)?;
+    let (joined, is_sound) = explain(&lines.concat(), arguments);
+    if lines.len() < 2 {
+        return print(&joined).map(|()| is_sound);
+    }
+    // Lines are either a list of datagrams, or one dump that has been wrapped.
+    let apart: Vec<(String, bool)> = lines.iter().map(|line| explain(line, arguments)).collect();
+    if apart[0].1 || (!is_sound && apart.iter().any(|line| line.1)) {
+        let texts =
+            (1..).zip(&apart).map(|(number, line)| format!("datagram {number}: {}", line.0));
+        print(&texts.collect::<Vec<_>>().join("\n"))?;
+        return Ok(apart.iter().all(|line| line.1));
+    }
+    let note = format!(
+        "The {} lines were read as one datagram, since none is a packet by itself.\n",
+        lines.len()
+    );
+    print(&if is_sound { joined } else { joined + &note }).map(|()| is_sound)
+}
+
+/// A datagram as whichever packet it makes most sense as, and whether it is a sound one.
+fn explain(datagram: &[u8], arguments: &DecodeArgs) -> (String, bool) {
     let senders = [Sender::Client, Sender::Server]
         .into_iter()
         .filter(|&sender| arguments.from.is_none_or(|from| from == sender));
     let mut readings: Vec<Reading> = senders
-        .map(|sender| describe(&datagram, sender, arguments.seats.map(usize::from)))
+        .map(|sender| describe(datagram, sender, arguments.seats.map(usize::from)))
         .collect();
     let best = readings.iter().map(|reading| (reading.is_sound, reading.score)).max();
     readings.retain(|reading| Some((reading.is_sound, reading.score)) == best);
@@ -102,11 +135,8 @@ pub fn decode(arguments: &DecodeArgs) -> Verdict {
     } else {
         ""
     };
-    print(
-        &(readings.iter().map(|reading| reading.text.as_str()).collect::<Vec<_>>().join("\n")
-            + hint),
-    )?;
-    Ok(readings.iter().any(|reading| reading.is_sound))
+    let texts: Vec<&str> = readings.iter().map(|reading| reading.text.as_str()).collect();
+    (texts.join("\n") + hint, readings.iter().any(|reading| reading.is_sound))
 }
 
 fn describe(datagram: &[u8], sender: Sender, seats: Option<usize>) -> Reading {

@@ -7,9 +7,10 @@ use super::{Verdict, print, program_name};
 use crate::error::Error;
 use crate::report::text::failure_text;
 use crate::roles::ROLES;
-use crate::runner::{self, Engine, Options, misspellings};
+use crate::runner::{self, Engine, Options, Pattern, misspellings};
 use crate::session::Session;
 use crate::shell::command_line;
+use crate::subject::Subject;
 use crate::text::{clip, flow};
 
 pub fn doctor(arguments: &SubjectArgs) -> Verdict {
@@ -22,6 +23,7 @@ pub fn doctor(arguments: &SubjectArgs) -> Verdict {
     let session = Session::open(&subject, arguments.settings())?;
     let hello = session.hello.clone();
     let logs = session.close();
+    runner::refuse_idle_server(&subject, &hello, hello.plays("stack"))?;
     print(&format!("ok    hello: {}\n", clip(&flow(&*hello), 600)))?;
     let notes = misspellings(&hello)
         .into_iter()
@@ -34,21 +36,24 @@ pub fn doctor(arguments: &SubjectArgs) -> Verdict {
         let options = Options {
             roles: vec![role.name().to_owned()],
             engines: vec![Engine::Models],
-            case_patterns: vec![format!(
-                "{}/{}",
-                role.name(),
-                crate::case::generated_name(Engine::Models, 20)
-            )],
+            case_patterns: vec![Pattern::new(&format!("{}/models/20", role.name()))],
             settings: arguments.settings(),
             shrink_time: Duration::from_secs(2),
             ..Options::default()
         };
-        let report = runner::run(&subject, &options, None)?;
-        (tried, healthy) = (true, healthy && report.passed());
+        // Only a stack has a server.
+        let subject =
+            if role.name() == "stack" { &subject } else { &Subject::adapter(&arguments.adapter) };
+        let report = runner::run(subject, &options, None)?;
+        if let Some(error) = report.error {
+            return Err(error);
+        }
+        (tried, healthy) = (true, healthy && report.failures.is_empty());
         print(&match report.failures.first() {
             Some(failure) => format!("FAIL  {}: {}", role.name(), failure_text(failure)),
             None => format!("ok    {}: reset and {} steps\n", role.name(), report.totals().steps),
         })?;
+        print(&report.obstacles().iter().map(|why| format!("note  {why}\n")).collect::<String>())?;
     }
     if !tried {
         return Err(Error::Usage(format!(

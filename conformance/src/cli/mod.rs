@@ -6,6 +6,7 @@ mod decode;
 mod doctor;
 mod export;
 mod network;
+mod output;
 mod simulate;
 mod starter;
 mod udp;
@@ -38,8 +39,8 @@ const ADAPTER_TIP: &str = "put `--` before an adapter's command";
 const EXIT_CODES: &str = "Exit codes:
   0  everything that ran conforms
   1  a rule is broken
-  2  bad usage or a bad file, or nothing was selected
-  3  the adapter did not start or broke the stdio protocol, or a probe got no verdict";
+  2  bad usage or a bad file, or a flag that selects or does nothing
+  3  the adapter did not start or broke the stdio protocol, or too little was tested for a verdict";
 
 #[derive(Subcommand)]
 enum Command {

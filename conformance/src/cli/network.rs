@@ -2,6 +2,7 @@
 
 use clap::Args;
 
+use crate::error::Error;
 use crate::network::{Conditions, Profile, Weather};
 
 /// Each flag overrides the profile, and holds for each direction.
@@ -91,6 +92,33 @@ impl NetworkArgs {
             _ => return false,
         }
         true
+    }
+
+    /// Refuses a flag that only adjusts another, which is not given.
+    pub fn refuse_idle_flags(&self) -> Result<(), Error> {
+        let weather = self.weather();
+        let conditions = weather.unwrap_or_default().conditions;
+        let harms = Conditions { burst_length: 0, ..conditions } != Conditions::default();
+        let flags = [
+            (
+                "--burst-length",
+                self.burst_length.is_some() && conditions.burst == 0.0 && self.burst.is_none(),
+                "--burst",
+            ),
+            (
+                "--blackout-every",
+                self.blackout_every.is_some() && self.blackout.is_none(),
+                "--blackout",
+            ),
+            ("--from", self.from.is_some() && !harms, "a fault, such as --loss"),
+            ("--to", self.to.is_some() && !harms, "a fault, such as --loss"),
+        ];
+        match flags.into_iter().find(|&(_, is_idle, _)| is_idle) {
+            Some((flag, _, needs)) => {
+                Err(Error::Usage(format!("{flag} does nothing without {needs}")))
+            }
+            None => Ok(()),
+        }
     }
 
     /// `None` if no flag asks for anything.

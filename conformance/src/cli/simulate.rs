@@ -4,27 +4,23 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
 use super::catalogue::AdapterArgs;
 use super::check::SubjectArgs;
 use super::network::{NetworkArgs, parse_chance};
+use super::output::{Format, ReportFile};
 use super::{Verdict, parse_duration, print};
 use crate::error::Error;
 use crate::report::sweep::{Row, Sweep};
-use crate::roles::stack::simulate::{Scenario, measure};
+use crate::roles::stack::simulate::{Scenario, Simulation, measure};
+use crate::runner::{Progress, refuse_idle_server};
 use crate::session::Session;
 use crate::stdio::reply::normalised;
 use crate::text::{clip, suggestion};
 
 const MAX_SWEEP: usize = 100;
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Html,
-}
 
 #[derive(Args)]
 pub struct SimulateArgs {
@@ -47,14 +43,23 @@ pub struct SimulateArgs {
     #[arg(long, value_name = "NAME=A,B,...", value_parser = parse_setting)]
     sweep: Option<Setting>,
     /// The format of the result on stdout
-    #[arg(long, value_enum, default_value = "text")]
+    #[arg(long, default_value = "text", value_parser = formats())]
     format: Format,
+    /// Also write the result to this .txt, .json or .html file. Repeat it for several
+    #[arg(long, value_name = "FILE", value_parser = ReportFile::parse)]
+    report: Vec<ReportFile>,
     #[command(flatten)]
     quirk: AdapterArgs,
     #[command(flatten)]
     network: NetworkArgs,
     #[command(flatten)]
     subject: SubjectArgs,
+}
+
+/// A simulation has no tests to list as JUnit.
+fn formats() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(["text", "json", "html"])
+        .try_map(|name| Format::from_str(&name, false))
 }
 
 #[derive(Clone)]
@@ -83,26 +88,62 @@ fn parse_setting(text: &str) -> Result<Setting, String> {
     }
 }
 
-pub fn simulate(arguments: &SimulateArgs) -> Verdict {
-    if let Some(setting) = arguments.set.iter().find(|setting| setting.values.len() > 1) {
-        return Err(Error::Usage(format!(
-            "--set gives `{}` several values; use --sweep for that",
-            clip(&setting.name, 40)
-        )));
+impl SimulateArgs {
+    /// The network, and the stack's own settings, for one value of the sweep.
+    fn row(&self, value: Option<f64>) -> (NetworkArgs, BTreeMap<String, serde_json::Number>) {
+        let (mut network, mut settings) = (self.network.clone(), BTreeMap::new());
+        let fixed = self.set.iter().map(|setting| (&setting.name, setting.values[0]));
+        for (name, value) in fixed.chain(self.sweep.as_ref().map(|sweep| &sweep.name).zip(value)) {
+            if !network.set(name, value) {
+                let number = normalised(value.into()).as_number().cloned();
+                settings.extend(number.map(|number| (name.clone(), number)));
+            }
+        }
+        (network, settings)
     }
+
+    fn validate(&self) -> Result<(), Error> {
+        let settings: Vec<&Setting> = self.set.iter().chain(&self.sweep).collect();
+        for (index, Setting { name, values }) in self.set.iter().enumerate() {
+            let shown = clip(name, 40);
+            if values.len() > 1 {
+                return Err(Error::Usage(format!(
+                    "--set gives `{shown}` several values; use --sweep for that"
+                )));
+            }
+            if settings[index + 1..].iter().any(|later| later.name == *name) {
+                return Err(Error::Usage(format!(
+                    "--set {shown} does nothing, since it is given again"
+                )));
+            }
+        }
+        if self.report.iter().any(|file| file.format == Format::Junit) {
+            return Err(Error::Usage(
+                "a simulation has no JUnit report; name a .txt, .json or .html file".to_owned(),
+            ));
+        }
+        let largest =
+            self.sweep.as_ref().and_then(|sweep| sweep.values.iter().copied().reduce(f64::max));
+        self.row(largest).0.refuse_idle_flags()
+    }
+}
+
+pub fn simulate(arguments: &SimulateArgs) -> Verdict {
+    arguments.validate()?;
     let subject = match (arguments.subject.adapter.is_empty(), arguments.quirk.is_given()) {
         (false, true) => {
             return Err(Error::Usage(
                 "--fault and --variant replace the reference, so they take no adapter".to_owned(),
             ));
         }
-        (true, true) => arguments.quirk.subject()?,
+        (true, true) => arguments.quirk.subject_for("stack")?,
         _ => arguments.subject.subject()?,
     };
     let mut session = Session::open(&subject, arguments.subject.settings())?;
     if !session.hello.plays("stack") {
         return Err(Error::Usage("the adapter lacks the role `stack`".to_owned()));
     }
+    refuse_idle_server(&subject, &session.hello, true)?;
     let swept = arguments.sweep.as_ref();
     for Setting { name, .. } in arguments.set.iter().chain(swept) {
         let hint = suggestion(name, NetworkArgs::SETTINGS);
@@ -115,20 +156,11 @@ pub fn simulate(arguments: &SimulateArgs) -> Verdict {
             .ok();
         }
     }
-    let mut rows = Vec::new();
+    let (mut rows, progress) = (Vec::new(), Progress::start(true, None));
     for value in swept.map_or(vec![None], |sweep| sweep.values.iter().copied().map(Some).collect())
     {
-        let (mut network, mut settings) = (arguments.network.clone(), BTreeMap::new());
-        let fixed = arguments.set.iter().map(|setting| (&setting.name, setting.values[0]));
-        for (name, value) in fixed.chain(swept.map(|sweep| &sweep.name).zip(value)) {
-            if !network.set(name, value) {
-                settings.extend(
-                    normalised(value.into())
-                        .as_number()
-                        .map(|number| (name.clone(), number.clone())),
-                );
-            }
-        }
+        progress.now_doing(&format!("match {}", rows.len() + 1));
+        let (network, settings) = arguments.row(value);
         let SimulateArgs { players, seed, duration, stall, .. } = *arguments;
         let scenario = Scenario {
             players: players.into(),
@@ -138,20 +170,25 @@ pub fn simulate(arguments: &SimulateArgs) -> Verdict {
             weather: network.weather().unwrap_or_default(),
             settings,
         };
-        rows.push(Row { value, measurement: measure(&mut session, &scenario)? });
+        let Simulation { result, seconds, caveat } = measure(&mut session, &scenario)?;
+        let stopped = result.as_ref().err().cloned();
+        rows.push(Row { value, measurement: result.ok(), stopped, seconds, caveat });
     }
+    drop(progress);
     let sweep = Sweep {
         name: clip(&session.hello.name, 100),
         seed: arguments.seed.to_string(),
         players: arguments.players,
-        network: arguments.network.weather().unwrap_or_default().conditions,
+        network: arguments.row(None).0.weather().unwrap_or_default().conditions,
         setting: swept.map(|sweep| clip(&sweep.name, 40)),
         rows,
     };
-    print(&match arguments.format {
-        Format::Text => sweep.text(),
+    let render = |format| match format {
         Format::Json => sweep.json(),
         Format::Html => crate::report::html::sweep(&sweep),
-    })?;
-    Ok(true)
+        _ => sweep.text(),
+    };
+    print(&render(arguments.format))?;
+    arguments.report.iter().try_for_each(|file| file.write(&render(file.format)))?;
+    Ok(sweep.rows.iter().all(|row| row.stopped.is_none()))
 }

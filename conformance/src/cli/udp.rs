@@ -12,8 +12,8 @@ use tickspec_reference::room::MAX_FRAMES;
 use tickspec_reference::udp::resolve;
 
 use super::catalogue::AdapterArgs;
-use super::check::ReportArgs;
 use super::network::NetworkArgs;
+use super::output::ReportArgs;
 use super::{Verdict, parse_duration, print};
 use crate::error::Error;
 use crate::probe::{Facts, Target};
@@ -91,16 +91,12 @@ pub fn serve(arguments: &ServeArgs) -> Verdict {
             .map_err(|_| Error::Usage("the authority takes at most 4 --seats".to_owned()))?;
         (Game::Authority(authority), Welcome { mode: MODE_AUTHORITY, ..welcome }, 1000.0 / tick_ms)
     } else {
-        let room = arguments
-            .quirk
-            .subject()?
+        let subject = arguments.quirk.subject_for("room")?;
+        let room = subject
             .make::<RoomRole>(&RoomConfig { seats, redundant_frames, repair_budget })
             .map_err(Error::Usage)?;
-        let repair_budget = if arguments.quirk.subject()?.hello.has(crate::hello::REPAIR_BUDGET) {
-            repair_budget
-        } else {
-            0
-        };
+        let repair_budget =
+            if subject.hello.has(crate::hello::REPAIR_BUDGET) { repair_budget } else { 0 };
         (
             Game::Room(room),
             Welcome { mode: MODE_ROOM, redundant_frames, repair_budget, ..welcome },
@@ -108,7 +104,14 @@ pub fn serve(arguments: &ServeArgs) -> Verdict {
         )
     };
     let welcome = Welcome { tick_us: (1e6 / ticks_per_second).round() as u32, ..welcome };
+    arguments.network.refuse_idle_flags()?;
     let weather = arguments.network.weather().unwrap_or_default();
+    weather.validate_ends(seats, true).map_err(Error::Usage)?;
+    if weather.from.zip(weather.to).is_some_and(|(from, to)| from.max(to) < seats) {
+        return Err(Error::Usage(format!(
+            "--from and --to name two seats, which talk only to the server, node {seats}"
+        )));
+    }
     let setup = Setup {
         game,
         welcome,
@@ -188,6 +191,11 @@ pub fn probe(arguments: &ProbeArgs) -> Verdict {
         return Err(Error::Usage(
             "--time and --timeout are at most 10 minutes, and a --greeting at most 1200 bytes"
                 .to_owned(),
+        ));
+    }
+    if arguments.greeting.len() > arguments.seats.unwrap_or(16).into() {
+        return Err(Error::Usage(
+            "there is a --greeting for more seats than the room has".to_owned(),
         ));
     }
     let facts = Facts { seats: arguments.seats.map(usize::from), redundant_frames, repair_budget };

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fmt::Write;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
@@ -84,6 +85,15 @@ fn read_case<R: Role>(node: &Node, room: &mut usize) -> Result<Case<R>, Fault> {
             node.fault("a case with an `expect` needs `rules`, to say what an unmet one breaks")
         );
     }
+    // A match with no faults is still played, and a crash in `reset` is saved with no steps.
+    let is_about_reset = case.rules.iter().any(|rule| rule.chapter() == "stdio");
+    if case.entries.is_empty() && !R::IS_MATCH && !is_about_reset {
+        let name = clip(&case.name, 80);
+        return Err(
+            node.fault(format!("the case `{name}` has no steps, so it would check nothing"))
+        );
+    }
+    R::validate_entries(&case.entries).map_err(|message| node.fault(message))?;
     Ok(case)
 }
 
@@ -148,9 +158,13 @@ fn read_entry<R: Role>(node: &Node, repeat: u32, config: &R::Config) -> Result<E
         }
         let expect = node.read()?;
         R::validate_expect(config, &expect).map_err(|message| node.fault(message))?;
-        Ok(Box::new(expect))
+        Ok(Arc::new(expect))
     };
-    Ok(Entry { step, repeat, expect: node.get("expect").map(read_expect).transpose()? })
+    Ok(Entry {
+        step: Arc::new(step),
+        repeat,
+        expect: node.get("expect").map(read_expect).transpose()?,
+    })
 }
 
 /// A file of these cases, as YAML.
@@ -163,14 +177,14 @@ pub fn write<R: Role>(cases: &[&Case<R>]) -> String {
         }
         text += "    steps:\n";
         for Entry { step, repeat, expect } in &case.entries {
-            let step = step_text(step);
+            let step = step_text(&**step);
             let needs_colon = (*repeat > 1 || expect.is_some()) && !step.contains(':');
             writeln!(text, "      - {step}{}", if needs_colon { ":" } else { "" }).ok();
             if *repeat > 1 {
                 writeln!(text, "        repeat: {repeat}").ok();
             }
             if let Some(expect) = expect {
-                writeln!(text, "        expect: {}", flow(&without_nulls(to_json(expect)))).ok();
+                writeln!(text, "        expect: {}", flow(&without_nulls(to_json(&**expect)))).ok();
             }
         }
     }
@@ -188,12 +202,12 @@ fn heading<R: Role>(case: &Case<R>) -> Value {
 /// A file of these cases as JSON, with every default written out and every group expanded.
 pub fn to_value<R: Role>(cases: &[Case<R>]) -> Value {
     let step = |entry: &Entry<R>| {
-        let mut step = match to_json(&entry.step) {
+        let mut step = match to_json(&*entry.step) {
             Value::String(name) => json!({name: {}}),
             step => step,
         };
         step["repeat"] = entry.repeat.into();
-        step["expect"] = to_json(&entry.expect);
+        step["expect"] = to_json(&entry.expect.as_deref());
         without_nulls(step)
     };
     let case = |case: &Case<R>| {

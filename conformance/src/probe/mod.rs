@@ -15,6 +15,7 @@ use tickspec_reference::admission::{Joiner, MODE_ROOM, Refused, Ticket};
 use tickspec_reference::codec::{MAX_SEATS, decode_server};
 use tickspec_reference::udp;
 use tickspec_spec::Rule;
+use tickspec_spec::rules::STDIO_REPLY_ALIVE;
 
 use crate::error::Error;
 use crate::hello::Hello;
@@ -29,6 +30,9 @@ const FASTEST_ROUND: Duration = Duration::from_millis(16);
 const SLOWEST_ROUND: Duration = Duration::from_millis(150);
 /// How often a seat's greeting is repeated, and, if the room does not say how many it has, another taken.
 const KNOCK: Duration = Duration::from_millis(200);
+/// More datagrams than this that hold no frame are not the answers to a greeting.
+const UNREAD: u64 = 8;
+const OTHER_FORMAT: &str = "it probably has other field numbers, or another wire format, than the spec; the probe speaks only the spec's, and an adapter that takes `messages` can check any";
 /// How many refusals in a row show that the port has closed.
 const REFUSALS: u32 = 8;
 
@@ -79,6 +83,10 @@ pub fn probe(target: &Target) -> Result<Report, Error> {
     if plan.violation.is_none() && !plan.is_done() {
         let cause = match () {
             _ if plan.watch.has_ended => "the match ended".to_owned(),
+            _ if plan.is_ignored() => format!(
+                "{} frames came, and the server has shown none of the probe's inputs and answered none of its requests, so {OTHER_FORMAT}",
+                plan.watch.history.len()
+            ),
             _ if advanced.elapsed() > Duration::from_secs(1) => format!(
                 "no new frame came in the last {:.0} s, so the room or the network has stopped",
                 advanced.elapsed().as_secs_f64()
@@ -106,11 +114,18 @@ impl Probe<'_> {
                 let seconds = self.target.patience.as_secs_f64();
                 return Err(no_verdict(
                     match (self.seats.iter().any(|seat| seat.heard), self.refusals) {
+                        (true, _) if self.plan.watch.unread.0 > UNREAD => {
+                            let (count, last) = &self.plan.watch.unread;
+                            let last = const_hex::encode(&last[..last.len().min(64)]);
+                            format!(
+                                "inconclusive: {address} sent {count} datagrams, such as \"{last}\", and none holds a frame. Unless it is waiting for more players, {OTHER_FORMAT}"
+                            )
+                        }
                         (true, _) => format!(
                             "inconclusive: {address} answers, but sent no frame in {seconds} s; its match may be waiting for more players"
                         ),
                         (_, 0) => format!(
-                            "nothing answers at {address} after {seconds} s; a server with its own admission needs --greeting"
+                            "nothing answers at {address} after {seconds} s; a server with its own admission needs --greeting, and one with other field numbers than the spec ignores the probe"
                         ),
                         _ => format!(
                             "nothing answers at {address}: no server listens on that UDP port"
@@ -284,15 +299,32 @@ fn report(plan: &Plan, target: &Target, elapsed: Duration) -> Report {
                 continue;
             }
         };
-        counts.add(&status);
+        counts.add(&status, 1);
         report.cases.push(CaseResult {
             role: "room",
             id: format!("room/probe/{rule}"),
             cases: 1,
+            seconds: 0.0,
             status,
         });
     }
-    report.roles.push(RoleResult { name: "room", counts, skip_reasons: Default::default() });
+    report.roles.push(RoleResult { name: "room", counts, ..RoleResult::default() });
+    report.concerned =
+        Rule::all().filter(|&rule| rule.chapter() == "room" || rule == STDIO_REPLY_ALIVE).collect();
+    if !plan.is_done() {
+        let cause = if plan.watch.has_ended { "the match ended" } else { "the time ran out" };
+        report.shortfalls.limit(format!("{cause} before the probe had tried everything"));
+    }
+    let unchecked =
+        report.concerned.iter().filter(|rule| report.unchecked.contains_key(rule)).count();
+    report.shortfalls.limit(format!("{unchecked} of the room's rules went unchecked"));
+    let mut notes = vec![
+        "these are the probe's last datagrams, and not a shrunk case; an adapter gets one"
+            .to_owned(),
+    ];
+    if let Some(number) = plan.watch.unknown_field {
+        notes.push(format!("its `Frames` has a field {number}, which the spec's lacks. If that is no addition, {OTHER_FORMAT}"));
+    }
     report.failures.extend(plan.violation.clone().map(|violation| {
         let arrow = |(seat, packet): &(usize, String)| {
             Arrow::new(ArrowKind::Sent, format!("socket {seat}"), "room", packet)
@@ -303,12 +335,14 @@ fn report(plan: &Plan, target: &Target, elapsed: Duration) -> Report {
             arrows: vec![arrow(sent)],
             samples: Vec::new(),
         }));
+        let case = format!("room/probe/{}", violation.rule);
         Failure {
             role: "room",
-            case: format!("room/probe/{}", violation.rule),
             violation,
             cases: 1,
-            also: Vec::new(),
+            case_ids: vec![case.clone()],
+            case,
+            is_expectation: false,
             config: crate::text::flow(&plan.watch.facts),
             entries: plan
                 .recent
@@ -319,10 +353,7 @@ fn report(plan: &Plan, target: &Target, elapsed: Duration) -> Report {
             trace,
             logs: Vec::new(),
             confirmed: true,
-            notes: vec![
-                "these are the probe's last datagrams, and not a shrunk case; an adapter gets one"
-                    .to_owned(),
-            ],
+            notes,
             repro: None,
             replay: None,
         }

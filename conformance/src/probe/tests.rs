@@ -103,7 +103,7 @@ fn every_fault_that_shows_from_outside_is_caught() {
     // These need the room's clock or its host, or a longer or larger match than a probe plays.
     let hidden = "ticks-in-lobby restarts silent-seat-overflow first-input-wins eight-seats lobby-input input-expires \
                   16-bit-frames zero-tail ring-history kick-rewrites forgets-history no-repair-after-end forgets-header \
-                  echoes-tail budget-per-request saves-budget shared-budget no-refill-after-end kick-keeps-input \
+                  budget-per-request saves-budget shared-budget no-refill-after-end kick-keeps-input \
                   kicked-plays-on ends-in-lobby announces-end-once end-names-last-frame keeps-all-hashes \
                   trusts-first-seat silent-desync folds-hash kick-clears-hashes frees-history";
     let config = RoomConfig::default();

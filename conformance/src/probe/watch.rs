@@ -12,7 +12,8 @@ use tickspec_spec::rules::*;
 use crate::verdict::{Judged, Tally, fail, require};
 use crate::wire::message::{FrameList, ServerMessage};
 use crate::wire::packet::Packet;
-use crate::wire::schema::Dialect;
+use crate::wire::schema::{Dialect, SERVER_PACKET};
+use crate::wire::sort::walk;
 
 /// No network delivers one datagram more often than this.
 const MAX_COPIES: u32 = 12;
@@ -48,6 +49,8 @@ pub struct Socket {
     pub keeps_word: Option<Rule>,
     /// Whether it has sent a datagram that may be read as anything.
     pub is_tainted: bool,
+    /// Whether it has sent more inputs at once than a network makes copies.
+    pub has_sent_burst: bool,
 }
 
 /// A `Frames` that broke no rule.
@@ -69,6 +72,12 @@ pub struct Watch {
     pub tail_length: Option<usize>,
     pub has_ended: bool,
     pub datagrams: u64,
+    /// Datagrams that hold no frame and are no part of admission: how many, and the last.
+    pub unread: (u64, Vec<u8>),
+    /// The first field of a `Frames` that the spec does not have.
+    pub unknown_field: Option<u64>,
+    /// Whether any frames have come that only a repair explains.
+    pub has_repaired: bool,
 }
 
 impl Watch {
@@ -84,6 +93,9 @@ impl Watch {
             tail_length: None,
             has_ended: false,
             datagrams: 0,
+            unread: (0, Vec::new()),
+            unknown_field: None,
+            has_repaired: false,
         }
     }
 
@@ -101,6 +113,7 @@ impl Watch {
             "at most 1200 bytes",
             "{size} bytes"
         );
+        self.note_format(datagram);
         let packet = Packet::<ServerMessage>::bytes(datagram.to_vec());
         let list = match packet
             .decode(Dialect { members: &[1, 2], seats: MAX_SEATS })
@@ -133,6 +146,7 @@ impl Watch {
             return Ok(None);
         }
         let (may_be_tail, may_be_repair) = self.explain(socket, &list)?;
+        self.has_repaired |= !may_be_tail;
         for (number, frame) in list.numbered() {
             match self.history.get(&number) {
                 Some(first) => {
@@ -155,12 +169,34 @@ impl Watch {
                 }
                 None if self.history.len() < MAX_FRAMES => {
                     self.inputs(number, frame)?;
+                    self.note_held(number, frame);
                     self.history.insert(number, frame.clone());
                 }
                 None => {}
             }
         }
         Ok(Some(Seen { list, may_be_tail, may_be_repair }))
+    }
+
+    /// Notes signs that the server has other field numbers than the spec.
+    fn note_format(&mut self, datagram: &[u8]) {
+        let (mut member, mut has_frames, mut is_whole) = (None, false, true);
+        let walked = walk(datagram, SERVER_PACKET, Dialect::EVERYTHING, &mut |record| {
+            let name = record.known.map(|(name, _)| name);
+            if record.depth == 0 {
+                member = name;
+            } else if name.is_none() && member == Some("frames") {
+                self.unknown_field.get_or_insert(record.number);
+            }
+            has_frames |= record.depth > 0 && name == Some("frames");
+            is_whole &= name.is_some();
+        });
+        let is_admission = walked.is_ok()
+            && is_whole
+            && matches!(member, Some("welcome" | "challenge" | "refusal"));
+        if !has_frames && !is_admission {
+            self.unread = (self.unread.0 + 1, datagram.to_vec());
+        }
     }
 
     /// Frames must be a tail, or lie within something that this socket has asked for.
@@ -207,6 +243,10 @@ impl Watch {
         };
         let own = &self.sockets[socket].requests;
         let (rule, expected) = match own.iter().rev().find(|request| touches(request)) {
+            _ if is_tail_shaped && !any_request && self.sockets[socket].has_sent_burst => (
+                ROOM_SEND_UNASKED,
+                "one tail for each tick, however many inputs are sent".to_owned(),
+            ),
             _ if is_tail_shaped && end == self.published() => (
                 ROOM_TICK_FRAME,
                 "a new frame in each tail, and not the same tail again and again".to_owned(),
@@ -231,7 +271,17 @@ impl Watch {
                 format!("only tails of {full} frames, since it has asked for nothing"),
             ),
         };
-        fail!(rule, expected, actual)
+        let times = self.sockets[socket].copies[&(first, end)];
+        fail!(rule, expected, if times > 1 { format!("{actual}, {times} times") } else { actual })
+    }
+
+    /// No word is sent in two rounds, so one that is in two frames in a row has been held.
+    fn note_held(&mut self, number: u64, frame: &[u32]) {
+        let before = number.checked_sub(1).and_then(|before| self.history.get(&before));
+        let is_held = |(old, new): (&u32, &u32)| old == new && self.senders.contains_key(new);
+        if before.is_some_and(|before| before.iter().zip(frame).any(is_held)) {
+            self.tally.exercise(ROOM_INPUT_HELD);
+        }
     }
 
     /// A new frame holds, for each of our seats, only a word that its own socket has sent.

@@ -19,6 +19,12 @@ pub fn render(report: &Report) -> String {
         let mut entry = json!(role.counts);
         entry["role"] = role.name.into();
         entry["skip_reasons"] = json!(role.skip_reasons);
+        if let Some(matches) = &role.matches {
+            entry["play"] = json!(matches.figures());
+        }
+        if !role.pairs.is_empty() {
+            entry["pairs"] = json!(role.pairs);
+        }
         entry
     });
     let warnings = report.warnings.iter().map(|warning| {
@@ -30,6 +36,8 @@ pub fn render(report: &Report) -> String {
     let report = json!({
         "version": 1,
         "verdict": if report.passed() { "pass" } else { "fail" },
+        "inconclusive": report.obstacles(),
+        "limits": report.shortfalls.limits,
         "name": report.name,
         "seed": report.seed.to_string(),
         "passed": totals.passed,
@@ -57,7 +65,9 @@ fn failure(failure: &Failure) -> Value {
         "repro": failure.repro,
         "role": failure.role,
         "cases": failure.cases,
-        "also": failure.also.iter().map(|rule| rule.id()).collect::<Value>(),
+        "case_ids": failure.case_ids,
+        // Version 1 has this field. Every broken rule has a failure of its own.
+        "also": [],
         "story": failure.trace.story,
         "expected": failure.violation.expected,
         "actual": failure.violation.actual,

@@ -3,6 +3,7 @@
 pub mod html;
 pub mod json;
 pub mod junit;
+mod steps;
 pub mod sweep;
 pub mod text;
 
@@ -11,13 +12,16 @@ use std::fmt;
 
 use tickspec_spec::Rule;
 
-use crate::file::known::Known;
+use crate::error::Error;
 use crate::hello::Hello;
-use crate::roles::ROLES;
-use crate::runner::Options;
-use crate::text::{clip, count, suggestion};
+use crate::match_record::MatchRecord;
+use crate::situation::Pairs;
+use crate::text::{clip, count};
 use crate::trace::Trace;
-use crate::verdict::{Tally, Violation};
+use crate::verdict::{Shortfalls, Tally, Violation};
+
+/// How many of a reproduction's last entries a failure holds.
+pub(crate) const KEPT_ENTRIES: usize = 1000;
 
 /// What came of a case, from least to most worth telling.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +39,7 @@ pub(crate) struct CaseResult {
     pub role: &'static str,
     pub id: String,
     pub cases: u64,
+    pub seconds: f64,
     pub status: Status,
 }
 
@@ -49,21 +54,26 @@ pub(crate) struct Counts {
 }
 
 impl Counts {
-    pub fn add(&mut self, status: &Status) {
+    pub fn add(&mut self, status: &Status, cases: u64) {
         *match status {
             Status::Skipped(_) => &mut self.skipped,
             Status::Passed => &mut self.passed,
             Status::Known(_) => &mut self.known,
             Status::Failed(_) => &mut self.failed,
-        } += 1;
+        } += cases;
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct RoleResult {
     pub name: &'static str,
     pub counts: Counts,
     pub skip_reasons: BTreeMap<String, u64>,
+    /// Whether the run ended before its default cases did.
+    pub is_unfinished: bool,
+    pub matches: Option<MatchRecord>,
+    /// Filled only on request.
+    pub pairs: Pairs,
 }
 
 /// A broken SHOULD.
@@ -75,7 +85,7 @@ pub(crate) struct Warning {
     pub cases: u64,
 }
 
-/// One bug, with its smallest reproduction.
+/// One way to fail, with its smallest reproduction.
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {
     pub role: &'static str,
@@ -83,10 +93,11 @@ pub(crate) struct Failure {
     /// The case that the reproduction came from, and how many cases failed in this way.
     pub case: String,
     pub cases: u64,
-    /// Other rules that seem to be broken by the same bug.
-    pub also: Vec<Rule>,
+    pub case_ids: Vec<String>,
+    /// Whether only a vector's `expect` refused the reply.
+    pub is_expectation: bool,
     pub config: String,
-    /// Each step, and how many times it is repeated.
+    /// The last steps, and how many times each is repeated.
     pub entries: Vec<(String, u32)>,
     pub steps: u64,
     pub trace: Trace,
@@ -140,17 +151,56 @@ pub struct Report {
     /// Entries of the known-failures file that no longer hold. Each fails the run.
     pub(crate) stale: Vec<String>,
     pub(crate) notes: Vec<String>,
+    /// The rules of the roles that ran.
+    pub(crate) concerned: BTreeSet<Rule>,
+    /// Where a user's case cites a rule that it did not exercise.
+    pub(crate) idle_citations: Vec<String>,
+    pub(crate) shortfalls: Shortfalls,
+    /// The adapter broke the protocol, or would not start again.
+    pub(crate) error: Option<Error>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Conclusion {
+    Pass,
+    Fail,
+    /// No rule was seen to be broken, but too little was tested to say more.
+    Inconclusive,
 }
 
 impl Report {
-    /// Whether everything that ran conforms.
+    /// Whether everything that ran conforms, and enough ran for that to mean something.
     pub fn passed(&self) -> bool {
-        self.failures.is_empty() && self.stale.is_empty()
+        self.conclusion() == Conclusion::Pass
     }
 
     /// The id of each rule that was broken.
     pub fn broken_rules(&self) -> Vec<&'static str> {
-        self.failures.iter().flat_map(|failure| failure.rules()).map(Rule::id).collect()
+        let mut rules = Vec::new();
+        for rule in self.failures.iter().map(|failure| failure.violation.rule.id()) {
+            if !rules.contains(&rule) {
+                rules.push(rule);
+            }
+        }
+        rules
+    }
+
+    pub(crate) fn conclusion(&self) -> Conclusion {
+        if !self.failures.is_empty() || !self.stale.is_empty() {
+            Conclusion::Fail
+        } else if self.error.is_some() || !self.shortfalls.hollow.is_empty() {
+            Conclusion::Inconclusive
+        } else {
+            Conclusion::Pass
+        }
+    }
+
+    /// Why the run is no pass, whatever else it found.
+    pub(crate) fn obstacles(&self) -> Vec<String> {
+        let is_shown = self.broken_rules().contains(&tickspec_spec::rules::STDIO_REPLY_LINE.id());
+        let error = self.error.iter().filter(|_| !is_shown);
+        let first_line = |error: &Error| error.to_string().lines().take(1).collect();
+        error.map(first_line).chain(self.shortfalls.hollow.iter().cloned()).collect()
     }
 
     /// The report as `--format json` prints it.
@@ -177,6 +227,10 @@ impl Report {
             known_cases_run: BTreeSet::new(),
             stale: Vec::new(),
             notes: Vec::new(),
+            concerned: BTreeSet::new(),
+            idle_citations: Vec::new(),
+            shortfalls: Shortfalls::default(),
+            error: None,
         }
     }
 
@@ -193,7 +247,11 @@ impl Report {
     }
 
     pub(crate) fn roles_with_cases(&self) -> impl Iterator<Item = &RoleResult> {
-        self.roles.iter().filter(|role| self.cases.iter().any(|case| case.role == role.name))
+        self.roles.iter().filter(|role| self.has_cases(role.name))
+    }
+
+    pub(crate) fn has_cases(&self, role: &str) -> bool {
+        self.cases.iter().any(|case| case.role == role)
     }
 
     /// Says why, if no case ran.
@@ -214,7 +272,7 @@ impl Report {
     }
 
     pub(crate) fn status(&self, rule: Rule) -> RuleStatus {
-        if self.failures.iter().any(|failure| failure.rules().any(|broken| broken == rule)) {
+        if self.failures.iter().any(|failure| failure.violation.rule == rule) {
             RuleStatus::Failed
         } else if self.known_hits.values().any(|&(broken, _)| broken == rule) {
             RuleStatus::Known
@@ -240,104 +298,13 @@ impl Report {
         groups
     }
 
-    /// Works out what went unchecked, and which known failures no longer hold.
-    pub(crate) fn finish(&mut self, hello: &Hello, options: &Options, is_check: bool) {
-        for rule in Rule::all() {
-            if let Some(reason) =
-                self.why_unchecked(rule, hello, options.fail_fast && !self.passed())
-            {
-                self.unchecked.insert(rule, reason);
-            }
-        }
-        for (index, known) in options.known.iter().enumerate() {
-            let place = clip(&known.place, 200);
-            if let Some(&(_, cases)) = self.known_hits.get(&index) {
-                self.notes.push(format!(
-                    "{place}: {} failed as known: {}",
-                    count(cases, "case"),
-                    clip(&known.reason, 200)
-                ));
-            } else if let Some(problem) = self.why_stale(index, known, options, is_check) {
-                self.stale.push(format!("{place}: {problem}"));
-            }
-        }
-    }
-
-    fn ran(&self, role: &str) -> bool {
+    pub(crate) fn ran(&self, role: &str) -> bool {
         self.roles.iter().any(|result| result.name == role)
-    }
-
-    fn why_unchecked(&self, rule: Rule, hello: &Hello, has_stopped: bool) -> Option<String> {
-        let role = ROLES.iter().find(|role| role.owns(rule)).map(|role| role.name());
-        Some(match (role, rule.feature()) {
-            (Some(role), _) if !hello.plays(role) => "the role is not implemented".to_owned(),
-            (Some(role), _) if !self.ran(role) && has_stopped => {
-                "the run stopped at a failure".to_owned()
-            }
-            (Some(role), _) if !self.ran(role) => "the role was not selected".to_owned(),
-            _ if self.tally.counts[rule.index()] > 0 => return None,
-            (_, Some(feature)) if !hello.has(feature) => {
-                format!("the feature `{feature}` is not declared")
-            }
-            _ if rule.bytes_only() && !hello.takes_bytes() => {
-                "packets are messages, not bytes".to_owned()
-            }
-            (None, _) if rule.chapter() == "stdio" => "no adapter process was used".to_owned(),
-            (None, _) => "no role covers this chapter".to_owned(),
-            _ => "no case that ran exercised it".to_owned(),
-        })
-    }
-
-    /// Judges a known failure that did not happen. A run that leaves cases out proves nothing of them.
-    fn why_stale(
-        &self,
-        index: usize,
-        known: &Known,
-        options: &Options,
-        is_check: bool,
-    ) -> Option<String> {
-        let complete = is_check && options.is_complete();
-        let Some(case) = &known.case else {
-            let rule = known.rule?;
-            let could_break =
-                |role: &&&dyn crate::roles::AnyRole| role.owns(rule) || rule.chapter() == "stdio";
-            let all_ran = options.roles.is_empty()
-                || ROLES.iter().filter(could_break).all(|role| self.ran(role.name()));
-            return (complete && all_ran).then(|| match self.unchecked.get(&rule) {
-                Some(reason) => format!("{rule} is not checked ({reason}), so this entry is stale"),
-                None => format!("{rule} now passes, so remove this entry"),
-            });
-        };
-        let name = clip(case, 100);
-        if self.known_cases_run.contains(&index) {
-            return Some(format!("{name} no longer fails as this entry says, so remove it"));
-        }
-        let vectors: Vec<String> = ROLES
-            .iter()
-            .flat_map(|role| role.vectors().unwrap_or_default())
-            .map(|vector| vector.id)
-            .collect();
-        if is_check && !vectors.contains(case) && !ROLES.iter().any(|role| role.generates(case)) {
-            return Some(format!(
-                "there is no case {name}, so this entry is stale{}",
-                suggestion(case, vectors.iter().map(String::as_str))
-            ));
-        }
-        let role_was_wanted = options.roles.is_empty()
-            || options.roles.iter().any(|role| case.split('/').next() == Some(role));
-        (complete && role_was_wanted)
-            .then(|| format!("{name} does not run for this implementation, so this entry is stale"))
-    }
-}
-
-impl Failure {
-    pub fn rules(&self) -> impl Iterator<Item = Rule> {
-        std::iter::once(self.violation.rule).chain(self.also.iter().copied())
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", anstream::adapter::strip_str(&text::render(self, false)))
+        write!(f, "{}", anstream::adapter::strip_str(&text::render(self, text::Extras::default())))
     }
 }

@@ -11,7 +11,11 @@ pub struct Row {
     /// The value of the swept setting.
     pub value: Option<f64>,
     #[serde(flatten)]
-    pub measurement: Measurement,
+    pub measurement: Option<Measurement>,
+    /// Why the match stopped early, and so has no figures.
+    pub stopped: Option<String>,
+    pub seconds: f64,
+    pub caveat: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -59,7 +63,9 @@ impl Sweep {
             self.setting.iter().cloned().chain(COLUMNS.iter().map(|column| column.0.to_owned()));
         let row = |row: &Row| {
             let figures = COLUMNS.iter().map(|&(_, decimals, figure)| {
-                figure(&row.measurement)
+                row.measurement
+                    .as_ref()
+                    .and_then(figure)
                     .map_or("-".to_owned(), |figure| format!("{figure:.decimals$}"))
             });
             row.value.iter().map(f64::to_string).chain(figures).collect()
@@ -67,15 +73,16 @@ impl Sweep {
         [headings.collect()].into_iter().chain(self.rows.iter().map(row)).collect()
     }
 
-    /// A line for each match that stopped early.
+    /// A line for each match that stopped early, or whose figures may mislead.
     pub fn notes(&self) -> Vec<String> {
         let note = |row: &Row| {
             let which = row.value.map(|value| format!("at {value}, ")).unwrap_or_default();
-            Some(format!(
-                "{which}the match stopped after {:.0} s: {}",
-                row.measurement.seconds,
-                row.measurement.stopped.as_ref()?
-            ))
+            match &row.stopped {
+                Some(why) => {
+                    Some(format!("{which}the match stopped after {:.0} s: {why}", row.seconds))
+                }
+                None => row.caveat.map(|caveat| format!("{which}{caveat}")),
+            }
         };
         self.rows.iter().filter_map(note).collect()
     }

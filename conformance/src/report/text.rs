@@ -4,9 +4,9 @@ use std::fmt::{self, Write};
 
 use tickspec_spec::Rule;
 
-use super::{Counts, Failure, Report};
+use super::steps::write_steps;
+use super::{Conclusion, Counts, Failure, Report};
 use crate::text::{clip, count};
-use crate::trace::ArrowKind;
 
 const RED: &str = "\x1b[1;31m";
 const GREEN: &str = "\x1b[1;32m";
@@ -15,13 +15,17 @@ const DIM: &str = "\x1b[2m";
 const PLAIN: &str = "\x1b[0m";
 
 const WIDTH: usize = 100;
-/// How many of a reproduction's last entries are shown, and how many packets for each.
-const SHOWN_ENTRIES: usize = 16;
-const SHOWN_PACKETS: usize = 4;
 
-pub fn render(report: &Report, coverage: bool) -> String {
+/// What a text report shows only on request.
+#[derive(Clone, Copy, Default)]
+pub struct Extras {
+    pub coverage: bool,
+    pub failing_cases: bool,
+}
+
+pub fn render(report: &Report, extras: Extras) -> String {
     let mut out = String::new();
-    write_report(&mut out, report, coverage).expect("a String takes any write");
+    write_report(&mut out, report, extras).expect("a String takes any write");
     out
 }
 
@@ -50,18 +54,25 @@ pub fn rule_text(rule: Rule, indent: usize) -> String {
     )
 }
 
-fn write_report(out: &mut String, report: &Report, coverage: bool) -> fmt::Result {
+fn write_report(out: &mut String, report: &Report, extras: Extras) -> fmt::Result {
     writeln!(out, "{}, seed {}\n", report.name, report.seed)?;
     for role in report.roles_with_cases() {
         writeln!(out, "  {:<16} {}", role.name, counts(role.counts))?;
+        if let Some(matches) = &role.matches {
+            writeln!(out, "{}", wrap(&matches.figures().to_string(), 19))?;
+        }
         for (reason, &cases) in &role.skip_reasons {
             writeln!(out, "  {:<16} {DIM}{cases} skipped: {}{PLAIN}", "", clip(reason, 200))?;
         }
     }
-    if coverage {
+    if extras.coverage {
         writeln!(out, "\nTimes that each rule was exercised:")?;
         for rule in Rule::all().filter(|rule| report.tally.counts[rule.index()] > 0) {
             writeln!(out, "  {:>9}  {rule}", report.tally.counts[rule.index()])?;
+        }
+        for role in report.roles.iter().filter(|role| !role.pairs.is_empty()) {
+            let pairs = count(role.pairs.len() as u64, "pair");
+            writeln!(out, "\n`{}` met {pairs} of situations.", role.name)?;
         }
     }
     write_unchecked(out, report)?;
@@ -84,6 +95,10 @@ fn write_report(out: &mut String, report: &Report, coverage: bool) -> fmt::Resul
     }
     for failure in &report.failures {
         write!(out, "\n{RED}FAIL{PLAIN} {}", failure_text(failure))?;
+        if extras.failing_cases {
+            let ids: Vec<String> = failure.case_ids.iter().map(|id| clip(id, 100)).collect();
+            writeln!(out, "{}", wrap(&format!("cases: {}", ids.join(", ")), 2))?;
+        }
     }
     for problem in &report.stale {
         writeln!(out, "\n{RED}FAIL{PLAIN} {problem}")?;
@@ -92,13 +107,26 @@ fn write_report(out: &mut String, report: &Report, coverage: bool) -> fmt::Resul
     for note in &report.notes {
         writeln!(out, "note: {note}")?;
     }
-    let (colour, verdict) = if report.passed() { (GREEN, "PASS") } else { (RED, "FAIL") };
-    writeln!(
-        out,
-        "{colour}{verdict}{PLAIN}: {} in {:.2} s",
-        counts(report.totals()),
-        report.seconds
-    )
+    let (colour, verdict) = match report.conclusion() {
+        Conclusion::Pass => (GREEN, "PASS"),
+        Conclusion::Fail => (RED, "FAIL"),
+        Conclusion::Inconclusive => (YELLOW, "INCONCLUSIVE"),
+    };
+    let (counts, seconds) = (counts(report.totals()), report.seconds);
+    writeln!(out, "{colour}{verdict}{PLAIN}: {counts} in {seconds:.2} s{}", reservations(report))
+}
+
+/// What must be read with the verdict, to follow its counts.
+pub fn reservations(report: &Report) -> String {
+    let (lead, mut reasons) = match report.conclusion() {
+        Conclusion::Pass => ("But", report.shortfalls.limits.clone()),
+        Conclusion::Fail => ("Also,", report.obstacles()),
+        Conclusion::Inconclusive => ("It is no pass:", report.obstacles()),
+    };
+    if !report.stale.is_empty() {
+        reasons.push("the list of known failures is out of date".to_owned());
+    }
+    if reasons.is_empty() { String::new() } else { format!(". {lead} {}.", reasons.join("; ")) }
 }
 
 pub fn counts(Counts { passed, failed, skipped, known, steps }: Counts) -> String {
@@ -159,14 +187,6 @@ fn write_failure(out: &mut String, failure: &Failure) -> fmt::Result {
         writeln!(out, "  last log lines:")?;
         failure.logs.iter().try_for_each(|line| writeln!(out, "  | {line}"))?;
     }
-    if !failure.also.is_empty() {
-        let rules: Vec<_> = failure.also.iter().map(|rule| rule.id()).collect();
-        writeln!(
-            out,
-            "{}",
-            wrap(&format!("also broken, probably by the same bug: {}", rules.join(", ")), 2)
-        )?;
-    }
     failure
         .notes
         .iter()
@@ -176,37 +196,4 @@ fn write_failure(out: &mut String, failure: &Failure) -> fmt::Result {
         (None, Some(file)) => writeln!(out, "  saved in {}", clip(file, 300)),
         (None, None) => Ok(()),
     }
-}
-
-/// Each step, with what the implementation sent at its last repetition.
-fn write_steps(out: &mut String, failure: &Failure) -> fmt::Result {
-    let hidden = failure.entries.len().saturating_sub(SHOWN_ENTRIES);
-    let mut number: u64 =
-        failure.entries[..hidden].iter().map(|&(_, repeat)| u64::from(repeat)).sum();
-    if hidden > 0 {
-        writeln!(out, "  ... {} before these", count(number, "step"))?;
-    }
-    for (step, repeat) in &failure.entries[hidden..] {
-        let times = if *repeat > 1 { format!("  ({repeat} times)") } else { String::new() };
-        writeln!(out, "  {:>3}. {}{times}", number + 1, clip(step, 400))?;
-        number += u64::from(*repeat);
-        let moment = failure
-            .trace
-            .moments
-            .iter()
-            .find(|moment| moment.number == number as i64 && failure.trace.story.is_none());
-        // The first arrow is the step itself.
-        let sent: Vec<_> = moment
-            .iter()
-            .flat_map(|moment| moment.arrows.iter().skip(1))
-            .filter(|arrow| arrow.kind != ArrowKind::Lost)
-            .collect();
-        for arrow in sent.iter().take(SHOWN_PACKETS) {
-            writeln!(out, "         -> {}: {}", arrow.to, arrow.label)?;
-        }
-        if sent.len() > SHOWN_PACKETS {
-            writeln!(out, "         -> and {} more", sent.len() - SHOWN_PACKETS)?;
-        }
-    }
-    Ok(())
 }

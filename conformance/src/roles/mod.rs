@@ -18,7 +18,7 @@ use crate::error::Error;
 use crate::file::{Document, vector};
 use crate::quirk::Quirk;
 use crate::role::{Brief, Protocol, Role};
-use crate::runner::{self, Engine, Run};
+use crate::runner::{self, Engine, RoleRun, Run};
 use crate::session::{Session, Settings};
 use crate::stdio::adapter::{self, Instance};
 use crate::subject::Subject;
@@ -38,8 +38,20 @@ pub const ROLES: &[&dyn AnyRole] = &[
 /// How far a computed position may be from the judge's, on each axis.
 pub const TOLERANCE: f32 = 0.02;
 
+/// How far a position that is only handed on, or is the end of a line, may be from it.
+pub const ROUNDING: f32 = 0.001;
+
+pub fn is_within(a: Position, b: Position, tolerance: f32) -> bool {
+    (a.x - b.x).abs() <= tolerance && (a.y - b.y).abs() <= tolerance
+}
+
 pub fn is_close(a: Position, b: Position) -> bool {
-    (a.x - b.x).abs() <= TOLERANCE && (a.y - b.y).abs() <= TOLERANCE
+    is_within(a, b, TOLERANCE)
+}
+
+/// How far a reported time may be from this one, in seconds. It lets a 32-bit float hold it.
+pub fn time_tolerance(seconds: f64) -> f64 {
+    1e-4 + seconds.abs() * 2e-7
 }
 
 /// Refuses a seat or player that the match lacks.
@@ -94,28 +106,35 @@ fn run_vector<R: Role>(case: Case<R>) -> Result<(), String> {
 pub trait AnyRole: Sync {
     fn name(&self) -> &'static str;
     fn owns(&self, rule: Rule) -> bool;
-    fn engines(&self) -> Vec<Engine>;
+    /// Each engine that generates cases, and how many it makes by default.
+    fn generators(&self) -> Vec<(Engine, u64)>;
     /// The keys of its configuration.
     fn settings(&self) -> Vec<String>;
     fn quirks(&self) -> &'static [Quirk];
     fn vectors(&self) -> Result<Vec<Listing>, Error>;
     /// A case that is generated from seed 1, as a vector file.
     fn generated_file(&self, engine: Engine, brief: &Brief<'_>) -> String;
+    fn validate(&self, document: &Document) -> Result<(), Error>;
     /// Reads a vector file, and gives it back as JSON.
     fn export(&self, document: &Document) -> Result<Value, Error>;
     /// Makes the reference, or one of [`Self::quirks`], a subject's implementation of the role.
     fn install(&self, subject: &mut Subject, quirk: Option<usize>);
     fn instantiate(&self, subject: &Subject, config: Value) -> Result<Box<dyn Instance>, String>;
-    fn check(&self, run: &mut Run<'_>) -> Result<(), Error>;
+    fn begin(&self, run: &Run<'_>) -> Result<Box<dyn RoleRun>, Error>;
     /// The schemas of its configuration, its steps and its reply.
     fn schemas(&self, generator: &mut SchemaGenerator) -> [Schema; 3];
+
+    /// Whether the rule is its own, or one of the protocol.
+    fn can_break(&self, rule: Rule) -> bool {
+        self.owns(rule) || rule.chapter() == "stdio"
+    }
 
     /// Whether this is the id of a generated case.
     fn generates(&self, case_id: &str) -> bool {
         let index = case_id.rsplit('/').next().and_then(|index| index.parse().ok());
-        let mut engines = self.engines().into_iter().filter(|&engine| engine != Engine::Vectors);
+        let mut engines = self.generators().into_iter();
         index.is_some_and(|index| {
-            engines.any(|engine| {
+            engines.any(|(engine, _)| {
                 format!("{}/{}", self.name(), crate::case::generated_name(engine, index)) == case_id
             })
         })
@@ -131,8 +150,8 @@ impl<R: Role> AnyRole for R {
         <R as Role>::owns(rule)
     }
 
-    fn engines(&self) -> Vec<Engine> {
-        [Engine::Vectors, Engine::Models].into_iter().chain(R::FUZZ.map(|_| Engine::Fuzz)).collect()
+    fn generators(&self) -> Vec<(Engine, u64)> {
+        R::GENERATORS.iter().map(|(engine, generator)| (*engine, generator.cases)).collect()
     }
 
     fn settings(&self) -> Vec<String> {
@@ -163,6 +182,10 @@ impl<R: Role> AnyRole for R {
         vector::write(&[&Case::<R>::generated(engine, 1, brief)])
     }
 
+    fn validate(&self, document: &Document) -> Result<(), Error> {
+        vector::read::<R>(document).map(drop)
+    }
+
     fn export(&self, document: &Document) -> Result<Value, Error> {
         Ok(vector::to_value(&vector::read::<R>(document)?))
     }
@@ -180,8 +203,8 @@ impl<R: Role> AnyRole for R {
         adapter::instantiate::<R::Wire>(subject, config)
     }
 
-    fn check(&self, run: &mut Run<'_>) -> Result<(), Error> {
-        runner::check_role::<R>(run)
+    fn begin(&self, run: &Run<'_>) -> Result<Box<dyn RoleRun>, Error> {
+        runner::begin_role::<R>(run)
     }
 
     fn schemas(&self, generator: &mut SchemaGenerator) -> [Schema; 3] {

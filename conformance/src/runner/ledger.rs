@@ -3,27 +3,79 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use tickspec_spec::Rule;
+use tickspec_spec::{Rule, rules};
 
 use super::Engine;
+use super::streams::Order;
+use super::symptom::Symptom;
 use crate::case::Case;
 use crate::file::known::Known;
+use crate::match_record::MatchRecord;
 use crate::report::{CaseResult, Counts, Report, RoleResult, Status, Warning};
 use crate::role::{Job, Protocol, Role};
-use crate::verdict::{Breach, Outcome, Tally};
+use crate::situation::{Pairs, Situations};
+use crate::text::clip;
+use crate::verdict::{Breach, Outcome, Tally, Violation};
 
-type Order = (Engine, u64);
+pub const DIED_TOO_OFTEN: &str = "the adapter died too often";
 
-/// The case that breaks a rule soonest.
-pub struct Suspect<R: Role> {
-    pub case: Arc<Case<R>>,
-    order: Order,
-    pub breach: Breach,
-    pub logs: Vec<String>,
+/// Past these, failing cases are only counted, and are told apart only by the check that failed.
+const MAX_LISTED_CASES: usize = 100_000;
+const MAX_GROUPS: usize = 1000;
+
+/// A case that has been run.
+pub struct Played<R: Role> {
+    pub job: Job<R>,
+    pub outcome: Outcome,
     /// The case that the same process ran before it.
     pub previous: Option<Arc<Case<R>>>,
-    /// How many cases broke the rule.
-    pub cases: u64,
+    pub seconds: f64,
+    /// Those of the step that failed.
+    pub situations: Situations,
+    pub pairs: Pairs,
+}
+
+/// Of the cases that fail alike, the one that does so soonest.
+pub struct Suspect<R: Role> {
+    pub case: Arc<Case<R>>,
+    pub order: Order,
+    pub breach: Breach,
+    pub logs: Vec<String>,
+    pub previous: Option<Arc<Case<R>>>,
+    pub situations: Situations,
+}
+
+/// Cases that have failed, and that have no status yet.
+#[derive(Default)]
+pub struct FailedCases {
+    pub ids: BTreeMap<Order, String>,
+    unlisted: BTreeMap<Engine, u64>,
+}
+
+impl FailedCases {
+    pub fn count(&self) -> u64 {
+        self.ids.len() as u64 + self.unlisted.values().sum::<u64>()
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        self.ids.append(&mut other.ids);
+        for (engine, cases) in other.unlisted {
+            *self.unlisted.entry(engine).or_default() += cases;
+        }
+    }
+
+    fn are_all_from(&self, engine: Engine) -> bool {
+        self.ids
+            .keys()
+            .map(|order| &order.0)
+            .chain(self.unlisted.keys())
+            .all(|&from| from == engine)
+    }
+}
+
+pub struct Group<R: Role> {
+    pub suspect: Suspect<R>,
+    pub cases: FailedCases,
 }
 
 pub struct Ledger<R: Role> {
@@ -31,15 +83,19 @@ pub struct Ledger<R: Role> {
     tally: Tally,
     /// An entry for each vector, and one for each engine that generates.
     results: BTreeMap<Order, CaseResult>,
-    /// By rule, and by file in a replay.
-    suspects: BTreeMap<(Option<String>, Rule), Suspect<R>>,
+    /// By the user's file, if there is one, and by how they fail.
+    groups: BTreeMap<(Option<String>, Symptom, Situations), Group<R>>,
+    listed_cases: usize,
     warnings: BTreeMap<Rule, (Order, Warning)>,
     skip_reasons: BTreeMap<String, u64>,
     /// How many cases each known failure covered, by its index.
     known_hits: BTreeMap<usize, (Rule, u64)>,
-    /// The known failures whose case ran.
+    /// The known failures whose case ran, and how those of older engines than `pairs` failed.
     known_cases_run: Vec<usize>,
-    notes: BTreeSet<String>,
+    known_symptoms: BTreeMap<Symptom, usize>,
+    idle_citations: BTreeSet<String>,
+    matches: Option<MatchRecord>,
+    pairs: Pairs,
 }
 
 impl<R: Role> Ledger<R> {
@@ -48,103 +104,180 @@ impl<R: Role> Ledger<R> {
             counts: Counts::default(),
             tally: Tally::new(false),
             results: BTreeMap::new(),
-            suspects: BTreeMap::new(),
+            groups: BTreeMap::new(),
+            listed_cases: 0,
             warnings: BTreeMap::new(),
             skip_reasons: BTreeMap::new(),
             known_hits: BTreeMap::new(),
             known_cases_run: Vec::new(),
-            notes: BTreeSet::new(),
+            known_symptoms: BTreeMap::new(),
+            idle_citations: BTreeSet::new(),
+            matches: None,
+            pairs: Pairs::new(),
         }
     }
 
-    fn set_status(&mut self, (engine, index): Order, id: String, status: Status) {
-        self.counts.add(&status);
-        let (index, id) = if engine == Engine::Vectors {
-            (index, id)
-        } else {
-            (0, format!("{}/{}", R::Wire::NAME, engine.name()))
-        };
-        let result = self.results.entry((engine, index)).or_insert_with(|| CaseResult {
-            role: R::Wire::NAME,
-            id,
-            cases: 0,
-            status: status.clone(),
-        });
-        result.cases += 1;
-        result.status = status.max(result.status.clone());
+    fn result(&mut self, (engine, index): Order, id: &str) -> &mut CaseResult {
+        let is_vector = engine == Engine::Vectors;
+        self.results.entry((engine, if is_vector { index } else { 0 })).or_insert_with(|| {
+            let id = if is_vector {
+                id.to_owned()
+            } else {
+                format!("{}/{}", R::Wire::NAME, engine.name())
+            };
+            let status = Status::Skipped(String::new());
+            CaseResult { role: R::Wire::NAME, id, cases: 0, seconds: 0.0, status }
+        })
+    }
+
+    fn set_status(&mut self, order: Order, id: &str, status: &Status, cases: u64) {
+        self.counts.add(status, cases);
+        let result = self.result(order, id);
+        result.cases += cases;
+        if *status > result.status {
+            result.status = status.clone();
+        }
+    }
+
+    /// Gives failed cases their status.
+    pub fn settle(&mut self, cases: &FailedCases, status: &Status) {
+        for (&order, id) in &cases.ids {
+            self.set_status(order, id, status, 1);
+        }
+        for (&engine, &count) in &cases.unlisted {
+            self.set_status((engine, 0), "", status, count);
+        }
+    }
+
+    /// Puts failed cases down to an entry of the known failures.
+    pub fn excuse(&mut self, cases: &FailedCases, rule: Rule, index: usize, known: &[Known]) {
+        self.known_hits.entry(index).or_insert((rule, 0)).1 += cases.count();
+        self.settle(cases, &Status::Known(known[index].reason.clone()));
+    }
+
+    /// A list that accepts a bug case by case may be older than the `pairs` engine. So such an entry
+    /// also covers that engine's cases, where they fail the same check.
+    pub fn entry_for_newer_cases(&self, group: &Group<R>) -> Option<usize> {
+        let index = self.known_symptoms.get(&Symptom::of(&group.suspect.breach))?;
+        group.cases.are_all_from(Engine::Pairs).then_some(*index)
     }
 
     pub fn has_failure(&self) -> bool {
-        !self.suspects.is_empty()
+        self.groups.values().any(|group| self.entry_for_newer_cases(group).is_none())
     }
 
-    pub fn skip(&mut self, order: Order, id: String, reason: String) {
-        *self.skip_reasons.entry(reason.clone()).or_default() += 1;
-        self.set_status(order, id, Status::Skipped(reason));
+    pub fn take_groups(&mut self) -> Vec<Group<R>> {
+        std::mem::take(&mut self.groups).into_values().collect()
     }
 
-    pub fn record(
-        &mut self,
-        Job { case, order }: Job<R>,
-        outcome: Outcome,
-        previous: Option<Arc<Case<R>>>,
-        known: &[Known],
-    ) {
+    pub fn skip(&mut self, order: Order, id: &str, reason: &str) {
+        *self.skip_reasons.entry(reason.to_owned()).or_default() += 1;
+        self.set_status(order, id, &Status::Skipped(reason.to_owned()), 1);
+    }
+
+    pub fn record(&mut self, played: Played<R>, known: &[Known]) {
+        let Played { job: Job { case, order, is_cut }, outcome, previous, situations, .. } = played;
         let id = case.id();
+        self.result(order, &id).seconds += played.seconds;
+        self.pairs.extend(played.pairs);
         self.counts.steps += outcome.steps;
-        self.notes.extend(outcome.note.map(str::to_owned));
         self.tally.add_counts(&outcome.tally);
+        for violation in outcome.tally.warnings {
+            self.warn(violation, order, &id);
+        }
+        if let Some(record) = &outcome.record {
+            self.matches.get_or_insert_default().add(record);
+        }
+        let skip_reason = if is_cut { Some(DIED_TOO_OFTEN) } else { outcome.skip_reason };
+        if let (None, Some(reason)) = (&outcome.breach, skip_reason) {
+            return self.skip(order, &id, reason);
+        }
         self.known_cases_run
             .extend((0..known.len()).filter(|&index| known[index].case.as_ref() == Some(&id)));
-        for violation in outcome.tally.warnings {
-            let cases =
-                self.warnings.get(&violation.rule).map_or(0, |(_, warning)| warning.cases) + 1;
-            let new = (order, Warning { violation, case: id.clone(), cases });
-            let first = self.warnings.entry(new.1.violation.rule).or_insert_with(|| new.clone());
-            *first =
-                if order < first.0 { new } else { (first.0, Warning { cases, ..first.1.clone() }) };
-        }
         let Some(breach) = outcome.breach else {
-            let idle = case
-                .rules
-                .iter()
-                .filter(|rule| case.file.is_some() && outcome.tally.counts[rule.index()] == 0);
-            self.notes.extend(idle.map(|rule| {
-                format!("{} cites {rule}, but did not exercise it", crate::text::clip(&id, 100))
-            }));
-            return self.set_status(order, id, Status::Passed);
-        };
-        let rule = breach.violation.rule;
-        let mut status = Status::Failed(rule);
-        for (index, known) in known.iter().enumerate().filter(|(_, known)| known.covers(&id, rule))
-        {
-            self.known_hits.entry(index).or_insert((rule, 0)).1 += 1;
-            status = Status::Known(known.reason.clone());
-        }
-        if let Status::Failed(_) = status {
-            let key = (case.file.clone(), rule);
-            let mut suspect =
-                Suspect { case, order, breach, logs: outcome.logs, previous, cases: 1 };
-            if let Some(rival) = self.suspects.remove(&key) {
-                let cases = rival.cases + 1;
-                suspect = Suspect {
-                    cases,
-                    ..std::cmp::min_by_key(rival, suspect, |suspect| {
-                        (suspect.breach.length, suspect.order)
-                    })
-                };
+            for rule in case.rules.iter().filter(|_| case.file.is_some()) {
+                if outcome.tally.counts[rule.index()] == 0 && rule.chapter() != "stdio" {
+                    let citation =
+                        format!("{} cites {rule}, but did not exercise it", clip(&id, 100));
+                    self.idle_citations.insert(citation);
+                }
             }
-            self.suspects.insert(key, suspect);
+            return self.set_status(order, &id, &Status::Passed, 1);
+        };
+        if !self.accept_as_known(&breach, order, &id, known) {
+            self.file(
+                Suspect { case, order, breach, logs: outcome.logs, previous, situations },
+                id,
+            );
         }
-        self.set_status(order, id, status);
     }
 
-    /// Adds all but the failures to a report, and returns those.
-    pub fn file_in(self, report: &mut Report) -> Vec<Suspect<R>> {
+    fn warn(&mut self, violation: Violation, order: Order, id: &str) {
+        let new = Warning { violation, case: id.to_owned(), cases: 0 };
+        let (first, warning) =
+            self.warnings.entry(new.violation.rule).or_insert((order, new.clone()));
+        if order < *first {
+            (*first, *warning) = (order, Warning { cases: warning.cases, ..new });
+        }
+        warning.cases += 1;
+    }
+
+    fn accept_as_known(
+        &mut self,
+        breach: &Breach,
+        order: Order,
+        id: &str,
+        known: &[Known],
+    ) -> bool {
+        let rule = breach.violation.rule;
+        let mut reason = None;
+        // A line that cannot be read shows nothing of the netcode, so there is nothing to accept.
+        for (index, known) in known.iter().enumerate() {
+            if known.covers(id, rule) && rule != rules::STDIO_REPLY_LINE {
+                self.known_hits.entry(index).or_insert((rule, 0)).1 += 1;
+                reason = Some(known.reason.clone());
+                if order.0 != Engine::Pairs {
+                    self.known_symptoms.insert(Symptom::of(breach), index);
+                }
+            }
+        }
+        let Some(reason) = reason else { return false };
+        self.set_status(order, id, &Status::Known(reason), 1);
+        true
+    }
+
+    fn file(&mut self, suspect: Suspect<R>, id: String) {
+        let mut key =
+            (suspect.case.file.clone(), Symptom::of(&suspect.breach), suspect.situations.clone());
+        if self.groups.len() >= MAX_GROUPS && !self.groups.contains_key(&key) {
+            (key.1.gist, key.2) = Default::default();
+        }
+        let order = suspect.order;
+        let mut group = match self.groups.remove(&key) {
+            Some(Group { suspect: rival, cases }) => {
+                let rank = |suspect: &Suspect<R>| (suspect.breach.length, suspect.order);
+                Group { suspect: std::cmp::min_by_key(rival, suspect, rank), cases }
+            }
+            None => Group { suspect, cases: FailedCases::default() },
+        };
+        if self.listed_cases < MAX_LISTED_CASES || order.0 == Engine::Vectors {
+            self.listed_cases += 1;
+            group.cases.ids.insert(order, id);
+        } else {
+            *group.cases.unlisted.entry(order.0).or_default() += 1;
+        }
+        self.groups.insert(key, group);
+    }
+
+    /// Adds all but the failures to a report.
+    pub fn file_in(self, report: &mut Report, is_unfinished: bool) {
         report.roles.push(RoleResult {
             name: R::Wire::NAME,
             counts: self.counts,
             skip_reasons: self.skip_reasons,
+            is_unfinished,
+            matches: self.matches,
+            pairs: self.pairs,
         });
         report.tally.add_counts(&self.tally);
         report.cases.extend(self.results.into_values());
@@ -153,8 +286,6 @@ impl<R: Role> Ledger<R> {
             report.known_hits.entry(index).or_insert((rule, 0)).1 += cases;
         }
         report.known_cases_run.extend(self.known_cases_run);
-
-        report.notes.extend(self.notes);
-        self.suspects.into_values().collect()
+        report.idle_citations.extend(self.idle_citations);
     }
 }

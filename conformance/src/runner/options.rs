@@ -5,8 +5,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use tickspec_spec::Rule;
+use tickspec_spec::rules::STDIO_REPLY_LINE;
 
+use super::Pattern;
 use crate::error::Error;
+use crate::file::Document;
 use crate::file::known::Known;
 use crate::network::Weather;
 use crate::report::Report;
@@ -23,6 +26,8 @@ pub enum Engine {
     Models,
     /// Generated cases with damaged and odd datagrams mixed in.
     Fuzz,
+    /// Generated cases that bring edges together, such as a full buffer and a large clock.
+    Pairs,
 }
 
 impl Engine {
@@ -31,6 +36,7 @@ impl Engine {
             Engine::Vectors => "vectors",
             Engine::Models => "models",
             Engine::Fuzz => "fuzz",
+            Engine::Pairs => "pairs",
         }
     }
 }
@@ -40,7 +46,7 @@ impl Engine {
 pub struct Options {
     pub roles: Vec<String>,
     pub engines: Vec<Engine>,
-    pub case_patterns: Vec<String>,
+    pub case_patterns: Vec<Pattern>,
     pub rules: Vec<Rule>,
     /// Which part to run, from 0, of how many.
     pub shard: (u64, u64),
@@ -61,6 +67,8 @@ pub struct Options {
     /// The words that follow the file in the command that replays a failure.
     pub replay_words: Vec<OsString>,
     pub progress: bool,
+    /// Whether to note the pairs of situations that the cases meet.
+    pub counts_pairs: bool,
 }
 
 impl Default for Options {
@@ -84,6 +92,7 @@ impl Default for Options {
             out: None,
             replay_words: Vec::new(),
             progress: false,
+            counts_pairs: false,
         }
     }
 }
@@ -93,29 +102,37 @@ impl Options {
         self.engines.is_empty() || self.engines.contains(&engine)
     }
 
-    /// A pattern selects the id that it spells and every id below it. `*` stands for any text.
     pub fn selects(&self, case_id: &str) -> bool {
-        let matches = |pattern: &String| {
-            let pattern = pattern.trim_end_matches('/');
-            [pattern.to_owned(), format!("{pattern}/*")]
-                .iter()
-                .any(|pattern| wildmatch::WildMatch::new(pattern).matches(case_id))
-        };
-        self.case_patterns.is_empty() || self.case_patterns.iter().any(matches)
+        self.case_patterns.is_empty()
+            || self.case_patterns.iter().any(|pattern| pattern.selects(case_id))
+    }
+
+    /// The number of the first generated case, from `least` on, that the patterns select.
+    pub fn next_selected(&self, role: &str, engine: Engine, least: u64) -> Option<u64> {
+        if self.case_patterns.is_empty() {
+            return Some(least);
+        }
+        let prefix = format!("{role}/{}/", engine.name());
+        self.case_patterns.iter().filter_map(|pattern| pattern.next_number(&prefix, least)).min()
+    }
+
+    /// How many cases an engine may make, given its default.
+    pub fn case_count(&self, usual: u64) -> u64 {
+        self.cases.unwrap_or(if self.time.is_some() { u64::MAX } else { usual })
     }
 
     pub fn selects_rules(&self, cited: &[Rule]) -> bool {
         self.rules.is_empty() || cited.iter().any(|rule| self.rules.contains(rule))
     }
 
+    pub fn is_filtered(&self) -> bool {
+        !(self.engines.is_empty() && self.case_patterns.is_empty() && self.rules.is_empty())
+            || self.shard.1 > 1
+    }
+
     /// Whether each role that runs has all its default cases, so that an unbroken rule has passed.
     pub fn is_complete(&self) -> bool {
-        self.engines.is_empty()
-            && self.case_patterns.is_empty()
-            && self.rules.is_empty()
-            && self.shard.1 == 1
-            && self.cases.is_none()
-            && !self.fail_fast
+        !self.is_filtered() && self.cases.is_none() && self.time.is_none() && !self.fail_fast
     }
 }
 
@@ -154,7 +171,7 @@ impl Check {
 
     /// Runs only this case, or those below it such as `room/tail`, and any others that are named.
     pub fn case(mut self, pattern: &str) -> Self {
-        self.options.case_patterns.push(pattern.to_owned());
+        self.options.case_patterns.push(Pattern::new(pattern));
         self
     }
 
@@ -182,24 +199,31 @@ impl Check {
         self
     }
 
-    /// Saves each failure in this folder. By default none is saved.
+    /// Saves each failure in this folder. By default the report shows the whole reproduction, and
+    /// only one of over 100 lines is saved, in the system's temporary folder.
     pub fn save_failures_in(mut self, folder: impl Into<PathBuf>) -> Self {
         self.options.out = Some(folder.into());
         self
     }
 
-    /// Runs the check.
+    /// Runs the check. An adapter that breaks the protocol is an error, unless a rule of its role was
+    /// found broken too.
     pub fn run(&self) -> Result<Report, Error> {
-        super::run(&self.subject, &self.options, None)
+        self.run_on(None)
     }
 
     /// Runs the cases of a vector file or a saved failure, and no others.
     pub fn replay(&self, file: impl AsRef<std::path::Path>) -> Result<Report, Error> {
-        super::run(
-            &self.subject,
-            &self.options,
-            Some(&[crate::file::Document::open(file.as_ref())?]),
-        )
+        self.run_on(Some(&[Document::open(file.as_ref())?]))
+    }
+
+    fn run_on(&self, files: Option<&[Document]>) -> Result<Report, Error> {
+        let report = super::run(&self.subject, &self.options, files)?;
+        let has_findings = report.broken_rules().iter().any(|&rule| rule != STDIO_REPLY_LINE.id());
+        match &report.error {
+            Some(error) if !has_findings => Err(error.clone()),
+            _ => Ok(report),
+        }
     }
 
     /// Runs the check.

@@ -1,19 +1,20 @@
-//! Makes a failing case smaller while it still breaks the same rule.
+//! Makes a failing case smaller while it still fails in the same way.
 //!
 //! It works on steps and on their JSON form, so it serves every role and every engine.
 
-use std::collections::BTreeSet;
 use std::mem::discriminant;
 use std::sync::Arc;
 use std::time::Instant;
 
 use serde_json::Value;
-use tickspec_spec::Rule;
 
+use super::symptom::Symptom;
 use crate::case::{Case, Entry, Steps};
 use crate::role::Role;
 use crate::session::Session;
+use crate::situation::{self, Situations};
 use crate::text::to_json;
+use crate::verdict::Breach;
 
 /// Values are simplified only once a case is down to this many entries.
 const FEW_ENTRIES: usize = 40;
@@ -31,32 +32,40 @@ enum Part {
 
 pub struct Shrinker<'a, R: Role> {
     best: Arc<Case<R>>,
-    rule: Rule,
+    /// How `best` fails.
+    breach: Breach,
+    /// No candidate's failing step may have all of one of these.
+    avoid: Vec<Situations>,
+    /// Its settings hold the deadline.
     session: Session<'a>,
-    deadline: Instant,
     /// Steps played in this pass since the last real gain.
     idle_steps: u64,
     /// How many times `best` has been replaced.
     gains: u64,
-    /// Other rules that candidates have broken since then.
-    neighbours: BTreeSet<Rule>,
 }
 
 impl<'a, R: Role> Shrinker<'a, R> {
-    pub fn new(case: &Case<R>, rule: Rule, session: Session<'a>, deadline: Instant) -> Self {
-        let entries = case.entries.iter().map(|entry| Entry::new(entry.step.clone(), entry.repeat));
+    pub fn new(
+        case: &Case<R>,
+        breach: &Breach,
+        avoid: Vec<Situations>,
+        session: Session<'a>,
+    ) -> Self {
+        let entries = case.entries.iter().map(|entry| Entry { expect: None, ..entry.clone() });
         let best = Arc::new(case.with((case.config.clone(), entries.collect())));
-        Self { best, rule, session, deadline, idle_steps: 0, gains: 0, neighbours: BTreeSet::new() }
+        Self { best, breach: breach.clone(), avoid, session, idle_steps: 0, gains: 0 }
     }
 
-    /// Returns the smallest case, if the first still fails, and the other rules that break when it
-    /// is made simpler still.
-    pub fn run(mut self) -> (Option<Case<R>>, BTreeSet<Rule>) {
+    /// Returns the smallest case and how it fails, if the first still does.
+    pub fn run(mut self, deadline: Instant) -> Option<(Arc<Case<R>>, Breach)> {
         if !self.try_entries(self.best.entries.clone()) {
-            return (None, BTreeSet::new());
+            return None;
         }
+        if R::IS_MATCH {
+            self.spell_out(deadline);
+        }
+        self.session.settings.deadline = Some(deadline);
         self.pass(Self::remove_steps);
-        self.pass(Self::spell_out);
         loop {
             let (gains, length) = (self.gains, self.best.len());
             self.pass(Self::remove_kinds);
@@ -71,7 +80,7 @@ impl<'a, R: Role> Shrinker<'a, R> {
             }
         }
         self.pass(Self::restore_defaults);
-        (Some(self.best.truncated(u64::MAX)), self.neighbours)
+        Some((self.best, self.breach))
     }
 
     fn pass(&mut self, shrink: fn(&mut Self)) {
@@ -84,37 +93,55 @@ impl<'a, R: Role> Shrinker<'a, R> {
     }
 
     fn out_of_time(&self) -> bool {
-        self.idle_steps > PATIENCE || Instant::now() >= self.deadline
+        self.idle_steps > PATIENCE
+            || self.session.settings.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
-    /// Keeps a candidate, cut off where it fails, if it breaks the rule.
+    /// A judge has to guess which of several steps led to a wrong value. If the very same wrong value
+    /// comes without the step that it blamed, then that step was innocent, and the rule changes.
+    fn fails_alike(&self, other: &Breach, has_fewer_steps: bool) -> bool {
+        let (old, new) = (&self.breach.violation, &other.violation);
+        let is_same_value =
+            has_fewer_steps && old.expected == new.expected && old.actual == new.actual;
+        let symptom = Symptom::of(&self.breach);
+        Symptom::of(other)
+            == Symptom { rule: if is_same_value { new.rule } else { old.rule }, ..symptom }
+    }
+
+    /// Keeps a candidate, cut off where it fails, if it fails in the same way.
     fn try_case(&mut self, config: R::Config, entries: Vec<Entry<R>>) -> bool {
-        let mut merged = Steps::new();
-        entries.into_iter().for_each(|entry| merged.repeat(entry.step, entry.repeat));
-        let case = Arc::new(self.best.with((config, merged.0)));
-        if self.out_of_time()
-            || case.validate().is_err()
-            || case.skip_reason(&self.session.hello).is_some()
-        {
+        if self.out_of_time() {
             return false;
         }
-        // A candidate that makes the adapter break the protocol is no reproduction.
+        let mut merged = Steps::new();
+        for entry in entries {
+            merged.append(entry);
+        }
+        let case = Arc::new(self.best.with((config, merged.0)));
+        if case.validate().is_err() || case.skip_reason(&self.session.hello).is_some() {
+            return false;
+        }
         let Ok(outcome) = self.session.run(std::slice::from_ref(&case)) else { return false };
         self.idle_steps += outcome.steps;
-        match outcome.breach {
-            Some(breach) if breach.violation.rule == self.rule => {
-                let before =
-                    std::mem::replace(&mut self.best, Arc::new(case.truncated(breach.length)));
-                if self.has_shrunk_from(before.len()) {
-                    self.idle_steps = 0;
-                }
-                self.gains += 1;
-                self.neighbours.clear();
-                return true;
+        let has_fewer_steps = case.len() < self.best.len();
+        let Some(breach) =
+            outcome.breach.filter(|breach| self.fails_alike(breach, has_fewer_steps))
+        else {
+            return false;
+        };
+        if !self.avoid.is_empty() {
+            let situations = situation::at(&case, breach.length, &self.session.hello);
+            if self.avoid.iter().any(|known| known.is_subset(&situations)) {
+                return false;
             }
-            breach => self.neighbours.extend(breach.map(|breach| breach.violation.rule)),
         }
-        false
+        let before = std::mem::replace(&mut self.best, Arc::new(case.truncated(breach.length)));
+        if self.has_shrunk_from(before.len()) {
+            self.idle_steps = 0;
+        }
+        self.breach = breach;
+        self.gains += 1;
+        true
     }
 
     fn try_entries(&mut self, entries: Vec<Entry<R>>) -> bool {
@@ -143,34 +170,33 @@ impl<'a, R: Role> Shrinker<'a, R> {
                 && std::mem::replace(&mut config[key], default.clone()) != *default
                 && let Ok(config) = serde_json::from_value(config)
             {
-                let seen = std::mem::take(&mut self.neighbours);
                 self.try_case(config, self.best.entries.clone());
-                self.neighbours.extend(seen);
             }
         }
     }
 
-    /// Replaces steps that leave things to chance with what chance did.
-    fn spell_out(&mut self) {
-        if R::IS_MATCH {
-            self.each_entry(Self::simplify_step);
-            self.session.settings.record = true;
-            let steps = self
-                .session
-                .run(std::slice::from_ref(&self.best))
-                .map(|outcome| outcome.trace.explicit_steps);
-            self.session.settings.record = false;
-            let steps =
-                steps.into_iter().flatten().filter_map(|step| serde_json::from_value(step).ok());
-            self.try_entries(steps.map(|step| Entry::new(step, 1)).collect());
-        }
+    /// Replaces steps that leave things to chance with what chance did. A third of the time goes to
+    /// making less of them first. The replacing itself is done however late it is.
+    fn spell_out(&mut self, deadline: Instant) {
+        let now = Instant::now();
+        self.session.settings.deadline = Some(now + deadline.saturating_duration_since(now) / 3);
+        self.pass(Self::remove_steps);
+        self.pass(|this| this.each_entry(Self::simplify_step));
+        (self.session.settings.deadline, self.idle_steps) = (None, 0);
+
+        self.session.settings.record = true;
+        let recorded = self.session.run(std::slice::from_ref(&self.best));
+        self.session.settings.record = false;
+        let steps = recorded.into_iter().flat_map(|outcome| outcome.trace.explicit_steps);
+        let steps = steps.filter_map(|step| serde_json::from_value(step).ok());
+        self.try_entries(steps.map(|step| Entry::new(step, 1)).collect());
     }
 
     /// Removes all steps of one kind, or all but the first or last. A long match often needs all
     /// its ticks and none of the steps between them.
     fn remove_kinds(&mut self) {
         let mut kinds = Vec::new();
-        for kind in self.best.entries.iter().map(|entry| discriminant(&entry.step)) {
+        for kind in self.best.entries.iter().map(|entry| discriminant(&*entry.step)) {
             if !kinds.contains(&kind) {
                 kinds.push(kind);
             }
@@ -181,12 +207,12 @@ impl<'a, R: Role> Shrinker<'a, R> {
                     .best
                     .entries
                     .iter()
-                    .filter(|entry| discriminant(&entry.step) == kind)
+                    .filter(|entry| discriminant(&*entry.step) == kind)
                     .count();
                 let mut seen = 0;
                 let mut entries = self.best.entries.clone();
                 entries.retain(|entry| {
-                    let is_kind = discriminant(&entry.step) == kind;
+                    let is_kind = discriminant(&*entry.step) == kind;
                     seen += usize::from(is_kind);
                     !is_kind || seen <= first || seen + last > total
                 });
@@ -262,7 +288,7 @@ impl<'a, R: Role> Shrinker<'a, R> {
         };
         while simpler(self)
             .into_iter()
-            .any(|step| self.try_change(index, |entry| entry.step = step))
+            .any(|step| self.try_change(index, |entry| entry.step = Arc::new(step)))
         {}
         self.simplify(Part::Step(index), "");
     }
@@ -271,7 +297,7 @@ impl<'a, R: Role> Shrinker<'a, R> {
         match part {
             Part::Config => to_json(&self.best.config),
             Part::Step(index) => {
-                self.best.entries.get(index).map_or(Value::Null, |entry| to_json(&entry.step))
+                self.best.entries.get(index).map_or(Value::Null, |entry| to_json(&*entry.step))
             }
         }
     }
@@ -285,10 +311,14 @@ impl<'a, R: Role> Shrinker<'a, R> {
             this.try_from(&base, |config, entries| {
                 *root.pointer_mut(pointer)? = new;
                 match part {
-                    Part::Step(index) => entries[index].step = serde_json::from_value(root).ok()?,
+                    Part::Step(index) => {
+                        entries[index].step = Arc::new(serde_json::from_value(root).ok()?)
+                    }
                     Part::Config => {
                         *config = serde_json::from_value(root).ok()?;
-                        entries.iter_mut().for_each(|entry| R::fit(config, &mut entry.step));
+                        entries
+                            .iter_mut()
+                            .for_each(|entry| R::fit(config, Arc::make_mut(&mut entry.step)));
                     }
                 }
                 Some(())

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::pipes::Silence;
 use super::process::Process;
-use super::reply;
+use super::reply::{self, NoReply};
 use crate::error::Error;
 use crate::hello::{Hello, PROTOCOL};
 use crate::text::clip;
@@ -16,7 +16,7 @@ use crate::text::clip;
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// An error that ends the run, with the adapter's last words.
-pub fn adapter_error(problem: &str, process: Process) -> Error {
+fn adapter_error(problem: &str, process: Process) -> Error {
     let logs: String = process.kill().iter().map(|line| format!("\n  | {line}")).collect();
     let heading = if logs.is_empty() { "" } else { "\nits last log lines:" };
     Error::Adapter(format!("{problem}{heading}{logs}"))
@@ -80,13 +80,14 @@ pub fn await_hello(mut process: Process, timeout: Duration) -> Result<(Process, 
     }
 }
 
-fn parse_hello(line: &[u8]) -> Result<reply::Answer<Hello>, String> {
-    let mut answer = reply::parse::<Hello>(line, 0)?;
-    if let Ok(hello) = &mut answer {
-        hello.fields.read(line);
-        hello.fixed = reply::normalised_map(std::mem::take(&mut hello.fixed));
-    }
-    Ok(answer)
+fn parse_hello(line: &[u8]) -> Result<Hello, String> {
+    let mut hello = reply::parse::<Hello>(line, 0).map_err(|problem| match problem {
+        NoReply::Exception(error) => format!("it reported an error: {}", clip(&error, 300)),
+        NoReply::WrongShape(problem) | NoReply::Garbled(problem) => problem,
+    })?;
+    hello.fields.read(line);
+    hello.fixed = reply::normalised_map(hello.fixed);
+    Ok(hello)
 }
 
 fn read_hello(process: &mut Process, timeout: Duration) -> Result<Hello, String> {
@@ -101,9 +102,7 @@ fn read_hello(process: &mut Process, timeout: Duration) -> Result<Hello, String>
         answer = process.read_reply(timeout - PATIENCE).map(parse_hello);
     }
     let hello = match answer {
-        Ok(parsed) => {
-            parsed?.map_err(|error| format!("it reported an error: {}", clip(&error, 300)))?
-        }
+        Ok(parsed) => parsed?,
         Err(silence) => {
             let problem = process.explain(silence, timeout);
             process.close_input();

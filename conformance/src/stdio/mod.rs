@@ -13,7 +13,6 @@ pub mod request;
 
 pub use family::{kill_all, lock};
 pub use fields::Fields;
-pub use handshake::{adapter_error, await_hello, start};
+pub use handshake::{await_hello, start};
 pub use pipeline::{play, write_step};
-pub use pipes::Silence;
 pub use process::Process;

@@ -6,16 +6,13 @@ use std::time::Instant;
 use serde::de::IgnoredAny;
 use tickspec_spec::rules;
 
-use super::handshake::adapter_error;
-use super::pipes::Silence;
 use super::process::Process;
 use super::{reply, request};
 use crate::error::Error;
 use crate::role::{Feed, Job, JobList};
 use crate::session::Session;
 use crate::stepwise::{Cursor, Stepwise, Trial};
-use crate::text::{clip, step_text};
-use crate::verdict::BreachKind;
+use crate::verdict::{BreachKind, Violation};
 
 /// The most requests that wait for their replies.
 const MAX_WINDOW: u64 = 4096;
@@ -37,7 +34,7 @@ impl<R: Stepwise> Flight<R> {
     }
 }
 
-/// The process stopped answering.
+/// The process stopped answering, or can no longer be understood.
 struct Death<R: Stepwise> {
     /// The cases that were under way. The first is failed at its first unanswered step.
     flights: VecDeque<Flight<R>>,
@@ -125,33 +122,16 @@ impl<R: Stepwise> Pipeline<R> {
                 return Ok(None);
             };
             let id = process.next_id - self.outstanding;
-            let taken = match process.read_reply(timeout) {
-                Ok(line) => take_reply(flight, line, id),
-                Err(Silence::EndlessLine) => Err(process.explain(Silence::EndlessLine, timeout)),
-                Err(silence) => {
-                    if flight.trial.outcome.breach.is_none() {
-                        flight.trial.crash(
-                            &process.explain(silence, timeout),
-                            silence.into(),
-                            flight.answered > 0,
-                        );
-                    }
-                    flight.trial.outcome.logs = process.kill();
-                    return Ok(Some(Death { flights: self.flights }));
-                }
+            let fatal = match process.read_reply(timeout) {
+                Ok(line) => take_reply(flight, line, id).err(),
+                Err(silence) => Some(process.breach(silence, timeout)),
             };
-            if let Err(problem) = taken {
-                let step = flight
-                    .trial
-                    .step()
-                    .filter(|_| flight.answered > 0)
-                    .map_or("reset".to_owned(), step_text);
-                let place =
-                    format!("{}, at `{}`", clip(&flight.job.case.id(), 100), clip(&step, 100));
-                return Err(adapter_error(
-                    &format!("the adapter broke {} in {place}: {problem}", rules::STDIO_REPLY_LINE),
-                    process,
-                ));
+            if let Some((violation, kind)) = fatal {
+                if flight.trial.outcome.breach.is_none() {
+                    flight.trial.abort(violation, kind, flight.answered > 0);
+                }
+                flight.trial.outcome.logs = process.kill();
+                return Ok(Some(Death { flights: self.flights }));
             }
             flight.answered += 1;
             self.outstanding -= 1;
@@ -228,20 +208,27 @@ pub fn write_step<R: Stepwise>(step: &R::Step, as_bytes: bool, out: &mut Vec<u8>
     }
 }
 
-/// Passes a reply to its trial. The error is a breach of the protocol.
-fn take_reply<R: Stepwise>(flight: &mut Flight<R>, line: &[u8], id: u64) -> Result<(), String> {
+/// Passes a reply to its trial. The error is one that the process cannot go on from.
+fn take_reply<R: Stepwise>(
+    flight: &mut Flight<R>,
+    line: &[u8],
+    id: u64,
+) -> Result<(), (Violation, BreachKind)> {
     let trial = &mut flight.trial;
     // After a failure the implementation's state is unknown, and so is what it may say.
     if trial.outcome.breach.is_some() {
         return Ok(());
     }
     trial.outcome.tally.exercise(rules::STDIO_REPLY_LINE);
-    let answer = match flight.answered {
-        0 => reply::parse::<IgnoredAny>(line, id)?.map(drop),
-        _ => reply::parse_step::<R>(line, id)?.map(|reply| trial.take(&reply)),
+    let taken = match flight.answered {
+        0 => reply::parse::<IgnoredAny>(line, id).map(drop),
+        _ => reply::parse_step::<R>(line, id).map(|reply| trial.take(&reply)),
     };
-    if let Err(exception) = answer {
-        trial.crash(&format!("an exception: {exception}"), BreachKind::Judged, flight.answered > 0);
+    match taken.map_err(|problem| problem.breach()) {
+        Err((violation, BreachKind::Judged)) => {
+            trial.abort(violation, BreachKind::Judged, flight.answered > 0);
+            Ok(())
+        }
+        other => other,
     }
-    Ok(())
 }

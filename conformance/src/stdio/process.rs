@@ -12,6 +12,7 @@ use super::family::{Family, lock, wait_if_exiting};
 use super::fields::Fields;
 use super::logs::Logs;
 use super::pipes::{Pipes, Silence, read_chunks};
+use crate::verdict::{BreachKind, Violation};
 
 /// The longest line that an adapter may write.
 pub const MAX_LINE: usize = 64 << 20;
@@ -138,6 +139,16 @@ impl Process {
             _ => format!(
                 "no reply came within {seconds} s; the adapter hangs, has stopped reading stdin, or does not flush stdout"
             ),
+        }
+    }
+
+    /// The rule that a silence in a case breaks.
+    pub fn breach(&self, silence: Silence, timeout: Duration) -> (Violation, BreachKind) {
+        let what_happened = self.explain(silence, timeout);
+        match silence {
+            Silence::Closed => (Violation::crash(&what_happened), BreachKind::Exited),
+            Silence::TimedOut => (Violation::crash(&what_happened), BreachKind::Hung),
+            Silence::EndlessLine => (Violation::bad_line(&what_happened), BreachKind::Garbled),
         }
     }
 

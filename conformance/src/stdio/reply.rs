@@ -8,9 +8,30 @@ use serde_json::{Map, Value};
 
 use crate::role::Protocol;
 use crate::text::clip;
+use crate::verdict::{BreachKind, Violation};
 
-/// The reply, or the exception that the adapter reported in its place.
-pub type Answer<T> = Result<T, String>;
+/// Why a line holds no reply to judge.
+#[derive(Debug, PartialEq)]
+pub enum NoReply {
+    /// The adapter reported an exception in its place.
+    Exception(String),
+    /// It answers the request, but breaks [stdio.reply.line]. The next line can still be read.
+    WrongShape(String),
+    /// It answers no request, so it is no longer known which line answers which.
+    Garbled(String),
+}
+
+impl NoReply {
+    pub fn breach(&self) -> (Violation, BreachKind) {
+        match self {
+            Self::Exception(text) => {
+                (Violation::crash(&format!("an exception: {text}")), BreachKind::Judged)
+            }
+            Self::WrongShape(problem) => (Violation::bad_line(problem), BreachKind::Judged),
+            Self::Garbled(problem) => (Violation::bad_line(problem), BreachKind::Garbled),
+        }
+    }
+}
 
 /// Splits text into the whole number that it starts with, written as JSON does, and the rest.
 pub fn leading_number(text: &[u8]) -> Option<(u64, &[u8])> {
@@ -28,17 +49,17 @@ pub fn leading_id(line: &[u8]) -> Option<(u64, &[u8])> {
 }
 
 /// As [`parse`], for the reply to a step.
-pub fn parse_step<P: Protocol>(line: &[u8], id: u64) -> Result<Answer<P::Reply>, String> {
+pub fn parse_step<P: Protocol>(line: &[u8], id: u64) -> Result<P::Reply, NoReply> {
     let quick = P::SHORTCUT.and_then(|shortcut| {
         leading_id(line)
             .filter(|&(found, _)| found == id)
             .and_then(|(_, rest)| (shortcut.read_reply)(rest))
     });
-    quick.map_or_else(|| parse(line, id), |reply| Ok(Ok(reply)))
+    quick.map_or_else(|| parse(line, id), Ok)
 }
 
-/// Parses the reply to request `id`. The outer error is a breach of [stdio.reply.line].
-pub fn parse<T: DeserializeOwned>(line: &[u8], id: u64) -> Result<Answer<T>, String> {
+/// Parses the reply to request `id`.
+pub fn parse<T: DeserializeOwned>(line: &[u8], id: u64) -> Result<T, NoReply> {
     static ERROR: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("\"error\""));
     // Nearly every reply starts with its id and is no error, and then one pass is enough.
     if leading_id(line).is_some_and(|(found, _)| found == id)
@@ -46,14 +67,13 @@ pub fn parse<T: DeserializeOwned>(line: &[u8], id: u64) -> Result<Answer<T>, Str
         && let Ok(text) = str::from_utf8(line)
         && let Ok(reply) = serde_json::from_str(text)
     {
-        return Ok(Ok(reply));
+        return Ok(reply);
     }
-    let text = String::from_utf8_lossy(line);
-    parse_slowly(&text, id)
-        .map_err(|problem| format!("{problem}\n  the line: {}", clip(text.trim_end(), 300)))
+    parse_slowly(&String::from_utf8_lossy(line), id)
 }
 
-fn parse_slowly<T: DeserializeOwned>(text: &str, id: u64) -> Result<Answer<T>, String> {
+fn parse_slowly<T: DeserializeOwned>(text: &str, id: u64) -> Result<T, NoReply> {
+    let quoted = |problem: String| format!("{problem}; the line: {}", clip(text.trim_end(), 200));
     let value = normalised(serde_json::from_str(text).map_err(|error: serde_json::Error| {
         let hint = if text.contains('\0') {
             "write UTF-8, not UTF-16"
@@ -64,32 +84,37 @@ fn parse_slowly<T: DeserializeOwned>(text: &str, id: u64) -> Result<Answer<T>, S
         } else {
             "a line of stdout that starts with `{` must be one reply, so send logs to stderr"
         };
-        format!("the reply is not valid JSON ({error}); {hint}")
+        NoReply::Garbled(quoted(format!("the reply is not valid JSON ({error}); {hint}")))
     })?);
     match value.get("id") {
         Some(found) if *found == id => {}
         Some(found) => {
             let found = clip(&found.to_string(), 40);
-            return Err(format!(
+            return Err(NoReply::Garbled(quoted(format!(
                 "the reply has id {found}, not {id}; answer every request once, in order, with its own id as a number, and end each log with a newline"
-            ));
+            ))));
         }
         None => {
-            return Err(
-                "the reply has no `id`; if this line is a log, send it to stderr".to_owned()
-            );
+            return Err(NoReply::Garbled(quoted(
+                "the reply has no `id`; if this line is a log, send it to stderr".to_owned(),
+            )));
         }
     }
     if let Some(error) = value.get("error") {
-        return Ok(Err(error.as_str().map_or_else(|| error.to_string(), str::to_owned)));
+        return Err(NoReply::Exception(
+            error.as_str().map_or_else(|| error.to_string(), str::to_owned),
+        ));
     }
-    serde_path_to_error::deserialize(value).map(Ok).map_err(|error| {
+    serde_path_to_error::deserialize(value).map_err(|error| {
         let hint = if error.to_string().contains("integer `-") {
             "; input words and frame numbers are unsigned"
         } else {
             ""
         };
-        format!("the reply has the wrong shape at {}{hint}", clip(&error.to_string(), 300))
+        NoReply::WrongShape(quoted(format!(
+            "the reply has the wrong shape at {}{hint}",
+            clip(&error.to_string(), 250)
+        )))
     })
 }
 

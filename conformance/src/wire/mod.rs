@@ -5,3 +5,4 @@ pub mod mutate;
 pub mod packet;
 pub mod schema;
 pub mod sort;
+pub mod style;

@@ -9,18 +9,18 @@ use crate::dice::Dice;
 /// A protobuf field that can be changed, and encoded again with correct lengths round it.
 #[derive(Clone, Debug)]
 pub struct Field {
-    number: u64,
-    kind: Option<Kind>,
-    value: Value,
+    pub number: u64,
+    pub kind: Option<Kind>,
+    pub value: Value,
     /// How many bytes its number or length is padded to.
-    width: usize,
+    pub width: usize,
     /// Added to the tag, which makes a wrong wire type.
-    tag_error: u64,
-    length_error: i64,
+    pub tag_error: u64,
+    pub length_error: i64,
 }
 
 #[derive(Clone, Debug)]
-enum Value {
+pub enum Value {
     Varint(u64),
     Fixed(Vec<u8>),
     Bytes(Vec<u8>),
@@ -28,13 +28,13 @@ enum Value {
 }
 
 impl Field {
-    fn new(number: u64, kind: Option<Kind>, value: Value) -> Self {
+    pub fn new(number: u64, kind: Option<Kind>, value: Value) -> Self {
         Self { number, kind, value, width: 0, tag_error: 0, length_error: 0 }
     }
 }
 
 /// The fields of a datagram, as far as it is regular.
-fn parse(datagram: &[u8], schema: Schema) -> Vec<Field> {
+pub fn parse(datagram: &[u8], schema: Schema) -> Vec<Field> {
     let mut top = Vec::new();
     let mut visit = |Record { depth, number, known, value, .. }: Record<'_>| {
         let value = match value {
@@ -58,7 +58,7 @@ fn insert(fields: &mut Vec<Field>, depth: usize, field: Field) {
     }
 }
 
-fn encode(fields: &[Field]) -> Vec<u8> {
+pub fn encode(fields: &[Field]) -> Vec<u8> {
     let mut out = Vec::new();
     for field in fields {
         let (wire_type, body) = match &field.value {
@@ -116,7 +116,7 @@ fn noise(dice: &mut Dice, length: u32) -> Vec<u8> {
     (0..length).map(|_| dice.rng.u32() as u8).collect()
 }
 
-fn unknown_field(schema: Option<Schema>, dice: &mut Dice) -> Field {
+pub fn unknown_field(schema: Option<Schema>, dice: &mut Dice) -> Field {
     // At the top, numbers below 16 are kept for members. 17, 18 and 33 alias 1 and 2 in a reader
     // that takes a tag for one byte.
     let lowest = schema.map_or(16, |schema| schema.len() as u64 + 1);
@@ -133,7 +133,7 @@ fn unknown_field(schema: Option<Schema>, dice: &mut Dice) -> Field {
     Field::new(number, None, value)
 }
 
-fn scalar(kind: Kind, number: u32) -> Option<Value> {
+pub fn scalar(kind: Kind, number: u32) -> Option<Value> {
     match kind {
         Kind::Uint32 | Kind::Uint64 => Some(Value::Varint(number.into())),
         Kind::Fixed32 | Kind::Float => Some(Value::Fixed(number.to_le_bytes().to_vec())),
@@ -222,6 +222,20 @@ pub fn damage_frame(frame: &mut Vec<u8>, dice: &mut Dice) {
         3 => frame.resize(frame.len() + dice.pick(&[1, 4]), 1),
         _ => frame.truncate(frame.len().saturating_sub(dice.pick(&[1, 2, 4, 99]))),
     }
+}
+
+/// The same datagram with one of its frames damaged, if it has any.
+pub fn with_bad_frame(datagram: &[u8], schema: Schema, dice: &mut Dice) -> Vec<u8> {
+    let mut fields = parse(datagram, schema);
+    if let Some(Field { value: Value::Message(inner), .. }) = fields.first_mut() {
+        inner.sort_by_key(|field| matches!(field.value, Value::Bytes(_)));
+        let frames = inner.iter().filter(|field| matches!(field.value, Value::Bytes(_))).count();
+        let index = inner.len() - frames + dice.index(frames.max(1));
+        if let Some(Field { value: Value::Bytes(frame), .. }) = inner.get_mut(index) {
+            damage_frame(frame, dice);
+        }
+    }
+    encode(&fields)
 }
 
 /// The same message in another regular encoding.

@@ -21,6 +21,10 @@ const EVIDENCE: u32 = 30;
 const OLD_FRAMES: u64 = 22;
 /// The frame that controls ask for.
 const CONTROL: u32 = 18;
+/// In this many rounds, one input is sent this many more times. A room that answers inputs with tails
+/// then sends more copies of one than a network makes.
+const BURSTS: u32 = 6;
+const BURST: usize = 16;
 const RECENT: usize = 8;
 const INCOMING: Dialect = Dialect { members: &[1, 2], seats: 0 };
 
@@ -71,6 +75,7 @@ pub struct Plan {
     stage_round: u32,
     evidence_round: u32,
     evidence: u32,
+    bursts: u32,
     /// The socket that asks. It is one that is seated and hears.
     asker: usize,
     asks: Vec<Ask>,
@@ -96,6 +101,7 @@ impl Plan {
             stage_round: 0,
             evidence_round: 0,
             evidence: 0,
+            bursts: 0,
             asker: 0,
             asks,
             kinds,
@@ -112,6 +118,14 @@ impl Plan {
     /// Whether inputs, tails and repair have all been seen to work.
     pub fn has_the_basics(&self) -> bool {
         self.stage > Stage::Repair && self.watch.sockets[self.asker].seat.is_some()
+    }
+
+    /// Whether frames keep coming, and nothing that the probe sends has any effect.
+    pub fn is_ignored(&self) -> bool {
+        self.stage == Stage::Repair
+            && self.round - self.stage_round > EVIDENCE
+            && self.seated().next().is_none()
+            && !self.watch.has_repaired
     }
 
     pub fn why_unchecked(&self, rule: Rule) -> Option<&'static str> {
@@ -186,6 +200,7 @@ impl Plan {
                 }
             }
         }
+        self.burst();
         self.requests();
         self.dice.rng.shuffle(&mut self.out);
         for (socket, datagram) in &self.out {
@@ -196,6 +211,19 @@ impl Plan {
         }
         self.recent.drain(..self.recent.len().saturating_sub(RECENT));
         std::mem::take(&mut self.out)
+    }
+
+    /// Repeats the input of a socket that is seated, and whose frames are seen to go on.
+    fn burst(&mut self) {
+        let is_live = |socket: usize| {
+            self.watch.sockets[socket].seat.is_some() && self.watch.sockets[socket].tails > 1
+        };
+        let input = self.out.iter().find(|&&(socket, _)| is_live(socket)).cloned();
+        if let Some(input) = input.filter(|_| self.stage == Stage::Listen && self.bursts < BURSTS) {
+            self.watch.sockets[input.0].has_sent_burst = true;
+            self.out.extend(vec![input; BURST]);
+            self.bursts += 1;
+        }
     }
 
     fn requests(&mut self) {
@@ -226,7 +254,10 @@ impl Plan {
         let is_settled = self.asks.is_empty() && self.kinds.is_empty();
         match self.stage {
             Stage::Listen => {
-                watch.published() >= OLD_FRAMES && watch.tail_length.is_some() && age >= 20
+                watch.published() >= OLD_FRAMES
+                    && watch.tail_length.is_some()
+                    && age >= 20
+                    && (self.bursts == BURSTS || age >= 40)
             }
             Stage::Repair => is_settled && age >= 16 && watch.sockets[self.asker].seat.is_some(),
             Stage::Inputs => is_settled,
@@ -273,7 +304,10 @@ impl Plan {
                     ask(ROOM_REPAIR_ANSWER, 6, 8, 6),
                     ask(ROOM_PACKET_ACCEPT, 12, 13, 12),
                 ];
-                (&[ROOM_INPUT_HELD, ROOM_TICK_FRAME, ROOM_SEND_UNASKED], Stage::Repair)
+                if self.bursts == BURSTS {
+                    self.watch.tally.exercise(ROOM_SEND_UNASKED);
+                }
+                (&[ROOM_TICK_FRAME], Stage::Repair)
             }
             Stage::Repair => {
                 self.kinds = vec![Kind::OddlyEncoded, Kind::FarAhead, Kind::Stale, Kind::TopBit];

@@ -30,12 +30,10 @@ pub fn render(number: usize, failure: &Failure) -> String {
             parties.push(party);
         }
     }
-    // The caller first, then the node in the middle, then seats and players by number.
-    parties.sort_by_key(|party| {
-        (
-            !["host", "game"].contains(party),
-            party.rsplit(' ').next().and_then(|number| number.parse::<i64>().ok()),
-        )
+    // The same in every diagram: the caller, the code under test, and the other ends by number.
+    parties.sort_by_key(|&party| {
+        let number = party.rsplit(' ').next().and_then(|number| number.parse::<i64>().ok());
+        (!["host", "game"].contains(&party), party != "client", number, party)
     });
 
     let is_match = failure.trace.story.is_some();

@@ -6,9 +6,9 @@ mod diagram;
 use tickspec_spec::Rule;
 
 use super::sweep::{COLUMNS, LEGEND, Sweep};
-use super::text::counts;
-use super::{Failure, Report, RuleStatus};
-use crate::text::{clip, count, escape};
+use super::text::{counts, reservations};
+use super::{Conclusion, Failure, Report, RuleStatus};
+use crate::text::{clip, count, escape, escape_lines};
 use chart::{Series, chart};
 
 /// How many of a reproduction's last entries are listed.
@@ -42,26 +42,36 @@ fn prose(markdown: &str) -> String {
 }
 
 pub fn render(report: &Report) -> String {
-    let verdict = if report.passed() { "passed" } else { "failed" };
+    let verdict = match report.conclusion() {
+        Conclusion::Pass => "passed",
+        Conclusion::Fail => "failed",
+        Conclusion::Inconclusive => "inconclusive",
+    };
+    let reservations = reservations(report);
     let mut body = format!(
-        "<h1><span class=\"badge {verdict}\">{verdict}</span> {}</h1>\n<p>{}. Seed {}, {:.2} s. <a href=\"#rules\">Every rule</a></p>\n<table>\n",
+        "<h1><span class=\"badge {verdict}\">{verdict}</span> {}</h1>\n{}<p>{}. Seed {}, {:.2} s. <a href=\"#rules\">Every rule</a></p>\n<table>\n",
         escape(&report.name),
+        paragraphs("note", reservations.strip_prefix(". ").map(str::to_owned).as_slice()),
         counts(report.totals()),
         report.seed,
         report.seconds
     );
     for role in report.roles_with_cases() {
-        let skips: String = role
+        let mut skips: String = role
             .skip_reasons
             .iter()
             .map(|(reason, cases)| {
                 format!("<br><small>{cases} skipped: {}</small>", escape(reason))
             })
             .collect();
+        skips.extend(
+            role.matches.iter().map(|matches| format!("<br><small>{}</small>", matches.figures())),
+        );
         body +=
             &format!("<tr><th>{}</th><td>{}{skips}</td></tr>\n", role.name, counts(role.counts));
     }
     body += "</table>\n";
+    body += &index(&report.failures);
     body += &paragraphs("problem", &report.stale);
     let warnings = report.warnings.iter().map(|warning| {
         format!(
@@ -80,6 +90,23 @@ pub fn render(report: &Report) -> String {
     page(&format!("tickspec: {} {verdict}", report.name), &body)
 }
 
+fn index(failures: &[Failure]) -> String {
+    let item = |(index, Failure { violation, cases, .. }): (usize, &Failure)| {
+        format!(
+            "<li><a href=\"#failure-{index}\"><code>{}</code></a> in {}: {}</li>\n",
+            violation.rule,
+            count(*cases, "case"),
+            escape(&clip(&violation.actual, 120))
+        )
+    };
+    let items: String = failures.iter().enumerate().map(item).collect();
+    if items.is_empty() {
+        items
+    } else {
+        format!("<h2>Failures</h2>\n<ol id=\"failures\">\n{items}</ol>\n")
+    }
+}
+
 fn failure(index: usize, failure: &Failure) -> String {
     let (violation, rule) = (&failure.violation, failure.violation.rule);
     let mut html = format!(
@@ -88,19 +115,21 @@ fn failure(index: usize, failure: &Failure) -> String {
         prose(rule.consequence())
     );
     html += &paragraphs("problem", failure.trace.story.as_slice());
-    let also: Vec<&str> = failure.also.iter().map(|rule| rule.id()).collect();
     let facts = [
         ("Expected", Some(violation.expected.clone())),
         ("Actual", Some(violation.actual.clone())),
         ("Seen in", Some(format!("{}, such as {}", count(failure.cases, "case"), failure.case))),
-        ("Also broken", (!also.is_empty()).then(|| also.join(", "))),
         ("Replay", failure.replay.clone().or(failure.repro.clone())),
     ];
     html += "<table>\n";
     html.extend(facts.into_iter().filter_map(|(name, fact)| {
-        Some(format!("<tr><th>{name}</th><td><code>{}</code></td></tr>\n", escape(&fact?)))
+        Some(format!("<tr><th>{name}</th><td><code>{}</code></td></tr>\n", escape_lines(&fact?)))
     }));
     html += "</table>\n";
+    html += &format!(
+        "<details><summary>Every case that fails in this way</summary><code>{}</code></details>\n",
+        escape(&failure.case_ids.join(", "))
+    );
     html += &paragraphs("note", &failure.notes);
     let hidden = failure.entries.len().saturating_sub(LISTED_ENTRIES);
     let entry = |(step, repeat): &(String, u32)| {
@@ -174,8 +203,7 @@ fn rules(report: &Report) -> String {
             RuleStatus::Unchecked(reason) => prose(reason),
             _ => format!("exercised {}", count(report.tally.counts[rule.index()], "time")),
         };
-        let link =
-            report.failures.iter().position(|failure| failure.rules().any(|broken| broken == rule));
+        let link = report.failures.iter().position(|failure| failure.violation.rule == rule);
         let link = link
             .map(|index| format!(" <a href=\"#failure-{index}\">see why</a>"))
             .unwrap_or_default();
@@ -185,9 +213,16 @@ fn rules(report: &Report) -> String {
             prose(rule.text())
         )
     };
+    // What is broken comes first, and what went unchecked last.
+    let mut rules: Vec<Rule> = report.concerned.iter().copied().collect();
+    rules.sort_by_key(|&rule| match report.status(rule) {
+        RuleStatus::Passed => 1,
+        RuleStatus::Unchecked(_) => 2,
+        _ => 0,
+    });
     format!(
         "<section id=\"rules\">\n<h2>Rules</h2>\n<table class=\"rules\">\n{}</table>\n</section>\n",
-        Rule::all().map(row).collect::<String>()
+        rules.into_iter().map(row).collect::<String>()
     )
 }
 
@@ -214,7 +249,7 @@ pub fn sweep(sweep: &Sweep) -> String {
                 points: sweep
                     .rows
                     .iter()
-                    .filter_map(|row| Some((row.value?, figure(&row.measurement)?)))
+                    .filter_map(|row| Some((row.value?, figure(row.measurement.as_ref()?)?)))
                     .collect(),
             }
         });

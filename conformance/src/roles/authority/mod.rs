@@ -14,7 +14,8 @@ use tickspec_spec::Rule;
 use crate::fuzz::{self, Receiver};
 use crate::hello::Hello;
 use crate::quirk::Quirk;
-use crate::role::{Generator, Needs, Play, Protocol, Role};
+use crate::role::{FindSituations, Generator, Needs, Play, Protocol, Role};
+use crate::runner::Engine;
 use crate::stepwise::{self, Stepwise};
 use crate::subject::Subject;
 use crate::trace::{Arrow, ArrowKind, Moment};
@@ -77,8 +78,9 @@ pub enum Step {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ToPlayer {
+    /// Signed, so that a player of -1 is judged as the bug that it is.
     #[serde(default)]
-    player: usize,
+    player: i64,
     packet: Packet<ServerMessage>,
 }
 
@@ -130,7 +132,10 @@ impl Protocol for AuthorityRole {
             send: authority
                 .tick()
                 .into_iter()
-                .map(|sent| ToPlayer { player: sent.seat, packet: Packet::bytes(sent.datagram) })
+                .map(|sent| ToPlayer {
+                    player: sent.seat as i64,
+                    packet: Packet::bytes(sent.datagram),
+                })
                 .collect(),
         }
     }
@@ -150,9 +155,12 @@ impl Role for AuthorityRole {
     type Step = Step;
     type Expect = Expect;
 
-    const CASES: u64 = 50;
-    const MODEL: Generator<Self> = model::generate;
-    const FUZZ: Option<Generator<Self>> = Some(fuzz::fuzz);
+    const GENERATORS: &'static [(Engine, Generator<Self>)] = &[
+        (Engine::Models, Generator { make: model::generate, cases: 50, long_cases: 3 }),
+        (Engine::Fuzz, Generator { make: fuzz::fuzz, cases: 50, long_cases: 0 }),
+        (Engine::Pairs, model::pairs::GENERATOR),
+    ];
+    const SITUATIONS: FindSituations<Self> = stepwise::situations;
     const PLAY: Play<Self> = stepwise::play;
 
     fn owns(rule: Rule) -> bool {

@@ -5,13 +5,14 @@ use tickspec_spec::rules::*;
 
 use super::{AnyMessage, CodecConfig, CodecRole, Fields, Reply, Step};
 use crate::hello::Hello;
+use crate::situation::{Situations, holding};
 use crate::stepwise::Judge;
 use crate::text::{flow, to_json};
 use crate::verdict::{Judged, Tally, Unmet, meets, require};
 use crate::wire::message::{ClientMessage, Message, ServerMessage};
 use crate::wire::packet::{Hex, Packet, Reading};
 use crate::wire::schema::Dialect;
-use crate::wire::sort::sort;
+use crate::wire::sort::{sort, walk};
 
 pub struct CodecJudge {
     dialect: Dialect,
@@ -96,6 +97,25 @@ impl Judge<CodecRole> for CodecJudge {
         Ok(())
     }
 
+    fn situations(&self, step: &Step) -> Situations {
+        let mut found = match step {
+            Step::PackWord { .. } => holding([("a word is packed", true)]),
+            Step::UnpackWord { .. } => holding([("a word is unpacked", true)]),
+            Step::EncodeFrame { .. } => holding([("a frame is encoded", true)]),
+            Step::DecodeFrame { .. } => holding([("a frame is decoded", true)]),
+            Step::EncodeClient { .. } => holding([("a client's packet is encoded", true)]),
+            Step::EncodeServer { .. } => holding([("a server's packet is encoded", true)]),
+            Step::DecodeClient { bytes } => {
+                self.decoding::<ClientMessage>("a client's packet is decoded", bytes)
+            }
+            Step::DecodeServer { bytes } => {
+                self.decoding::<ServerMessage>("a server's packet is decoded", bytes)
+            }
+        };
+        found.extend(holding([("there are over eight seats", self.dialect.seats > 8)]));
+        found
+    }
+
     fn meets(&self, step: &Step, reply: &Reply, expect: &Reply) -> Result<(), Unmet> {
         let meaning = |bytes: &Hex| match step {
             Step::EncodeClient { .. } => {
@@ -124,6 +144,28 @@ impl Judge<CodecRole> for CodecJudge {
 }
 
 impl CodecJudge {
+    fn decoding<M: Message>(&self, name: &'static str, bytes: &Hex) -> Situations {
+        let (mut members, mut has_unknown) = (0, false);
+        let walked = walk(&bytes.0, M::SCHEMA, self.dialect, &mut |record| {
+            members += usize::from(record.depth == 0 && record.known.is_some());
+            has_unknown |= record.known.is_none();
+        });
+        let packet = Packet::<M>::Bytes(bytes.clone());
+        let decoded = packet.decode(self.dialect);
+        holding([
+            (name, true),
+            ("the datagram is long", bytes.0.len() > 1000),
+            ("there are two members", members > 1),
+            ("there is an unknown field", has_unknown),
+            (
+                "the encoding is unusual",
+                matches!(&decoded, Ok(Some(message)) if packet.is_unusual(message)),
+            ),
+            ("a frame is bad", walked.is_ok() && decoded.is_err()),
+            ("the datagram is malformed", walked.is_err_and(|found| found.malformed)),
+        ])
+    }
+
     fn encoded<M: Message>(&self, message: &M, reply: &Reply, tally: &mut Tally) -> Judged {
         let packet = Packet::<M>::Bytes(reply.bytes.clone().unwrap_or_default());
         let agrees =

@@ -11,7 +11,8 @@ use tickspec_proto::server_packet::Msg as ServerMsg;
 use tickspec_reference::codec::{self, InputWord};
 
 use crate::quirk::Quirk;
-use crate::role::{Generator, Play, Protocol, Role};
+use crate::role::{FindSituations, Generator, Play, Protocol, Role};
+use crate::runner::Engine;
 use crate::stepwise::{self, Stepwise};
 use crate::subject::Subject;
 use crate::wire::message::{ClientMessage, Message, ServerMessage, validate_frame};
@@ -261,9 +262,12 @@ impl Role for CodecRole {
     type Step = Step;
     type Expect = Reply;
 
-    const CASES: u64 = 100;
-    const MODEL: Generator<Self> = model::generate;
-    const FUZZ: Option<Generator<Self>> = Some(model::fuzz);
+    const GENERATORS: &'static [(Engine, Generator<Self>)] = &[
+        (Engine::Models, Generator { make: model::generate, cases: 100, long_cases: 0 }),
+        (Engine::Fuzz, Generator { make: model::fuzz, cases: 100, long_cases: 0 }),
+        (Engine::Pairs, model::pairs::GENERATOR),
+    ];
+    const SITUATIONS: FindSituations<Self> = stepwise::situations;
     const PLAY: Play<Self> = stepwise::play;
 
     fn validate_config(&CodecConfig { seats }: &CodecConfig) -> Result<(), String> {

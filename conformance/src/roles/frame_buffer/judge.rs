@@ -6,6 +6,7 @@ use tickspec_spec::rules::*;
 
 use super::{Expect, FrameBufferRole, NoConfig, Reply, Step};
 use crate::hello::Hello;
+use crate::situation::{Situations, holding};
 use crate::stepwise::Judge;
 use crate::text::{flow, to_json};
 use crate::verdict::{Judged, Tally, Unmet, meets, require};
@@ -62,6 +63,25 @@ impl Judge<FrameBufferRole> for BufferJudge {
             format!("next: {}, buffered: {}", reply.next, reply.buffered)
         );
         Ok(())
+    }
+
+    fn situations(&self, step: &Step) -> Situations {
+        let added = if let Step::Add { frame, .. } = step { Some(i64::from(*frame)) } else { None };
+        let is_far = |frame: i64| frame - self.next > 65_535;
+        holding([
+            ("many frames have been consumed", self.next > 255),
+            ("many frames are held", self.held.len() > 255),
+            (
+                "a far frame is held",
+                self.held.last_key_value().is_some_and(|(&frame, _)| is_far(frame)),
+            ),
+            ("a gap has been reported", self.last_gap.is_some()),
+            ("a frame is consumed", added.is_none()),
+            ("a frame is added", added.is_some()),
+            ("an old frame is added", added.is_some_and(|frame| frame < self.next)),
+            ("a held frame is added", added.is_some_and(|frame| self.held.contains_key(&frame))),
+            ("a far frame is added", added.is_some_and(is_far)),
+        ])
     }
 
     fn meets(&self, _: &Step, reply: &Reply, expect: &Expect) -> Result<(), Unmet> {

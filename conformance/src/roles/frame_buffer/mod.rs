@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use tickspec_reference::frame_buffer::{self, Consumed, Gap, Refused};
 
 use crate::quirk::Quirk;
-use crate::role::{Generator, Play, Protocol, Role};
+use crate::role::{FindSituations, Generator, Play, Protocol, Role};
+use crate::runner::Engine;
 use crate::stepwise::{self, Stepwise};
 use crate::subject::Subject;
 
@@ -139,8 +140,11 @@ impl Role for FrameBufferRole {
     type Step = Step;
     type Expect = Expect;
 
-    const CASES: u64 = 150;
-    const MODEL: Generator<Self> = model::generate;
+    const GENERATORS: &'static [(Engine, Generator<Self>)] = &[
+        (Engine::Models, Generator { make: model::generate, cases: 150, long_cases: 3 }),
+        (Engine::Pairs, model::pairs::GENERATOR),
+    ];
+    const SITUATIONS: FindSituations<Self> = stepwise::situations;
     const PLAY: Play<Self> = stepwise::play;
 
     fn validate_config(_: &NoConfig) -> Result<(), String> {

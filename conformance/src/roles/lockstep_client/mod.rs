@@ -13,7 +13,8 @@ use tickspec_reference::lockstep_client as reference;
 use crate::fuzz::{self, Receiver};
 use crate::hello::{ARBITER, Hello};
 use crate::quirk::Quirk;
-use crate::role::{Generator, Needs, Play, Protocol, Role};
+use crate::role::{FindSituations, Generator, Needs, Play, Protocol, Role};
+use crate::runner::Engine;
 use crate::stepwise::{self, Stepwise};
 use crate::subject::Subject;
 use crate::text::{flow, step_text};
@@ -128,11 +129,12 @@ pub enum Step {
     },
 }
 
+/// Numbers are signed, so that one that has wrapped is judged as the bug that it is.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct NumberedFrame {
-    frame: u32,
-    inputs: Vec<u32>,
+    frame: i64,
+    inputs: Vec<i64>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -177,7 +179,10 @@ impl Protocol for ClientRole {
                 // No window is larger, so a client that never runs dry is cut off here.
                 let ready =
                     std::iter::from_fn(|| client.consume()).take((*limit).min(65_537) as usize);
-                frames.extend(ready.map(|(frame, inputs)| NumberedFrame { frame, inputs }));
+                frames.extend(ready.map(|(frame, inputs)| NumberedFrame {
+                    frame: frame.into(),
+                    inputs: inputs.into_iter().map(i64::from).collect(),
+                }));
                 Vec::new()
             }
         };
@@ -205,9 +210,12 @@ impl Role for ClientRole {
     type Step = Step;
     type Expect = Expect;
 
-    const CASES: u64 = 120;
-    const MODEL: Generator<Self> = model::generate;
-    const FUZZ: Option<Generator<Self>> = Some(fuzz::fuzz);
+    const GENERATORS: &'static [(Engine, Generator<Self>)] = &[
+        (Engine::Models, Generator { make: model::generate, cases: 120, long_cases: 5 }),
+        (Engine::Fuzz, Generator { make: fuzz::fuzz, cases: 120, long_cases: 0 }),
+        (Engine::Pairs, model::pairs::GENERATOR),
+    ];
+    const SITUATIONS: FindSituations<Self> = stepwise::situations;
     const PLAY: Play<Self> = stepwise::play;
 
     fn validate_config(config: &LockstepClientConfig) -> Result<(), String> {

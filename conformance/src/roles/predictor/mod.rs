@@ -2,7 +2,6 @@
 
 mod judge;
 mod model;
-mod offsets;
 #[cfg(test)]
 mod properties;
 mod quirks;
@@ -18,7 +17,8 @@ use super::authority::{COMMANDS, SNAPSHOTS};
 use crate::fuzz::{self, Receiver};
 use crate::hello::Hello;
 use crate::quirk::Quirk;
-use crate::role::{Generator, Needs, Play, Protocol, Role};
+use crate::role::{FindSituations, Generator, Needs, Play, Protocol, Role};
+use crate::runner::Engine;
 use crate::stepwise::{self, Stepwise};
 use crate::subject::Subject;
 use crate::text::step_text;
@@ -182,16 +182,24 @@ pub struct ShownUnit {
     #[schemars(with = "Wide")]
     id: u64,
     position: Position,
-    health: (i32, i32),
+    /// Wide and signed, so that a number that should have been refused is judged as the bug that it is.
+    health: (i64, i64),
     unit_type: String,
-    team_id: i32,
+    team_id: i64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ShownGold {
+    player: i64,
+    gold: i64,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct View {
     units: Vec<ShownUnit>,
-    resources: Vec<Resources>,
+    resources: Vec<ShownGold>,
     #[serde(with = "float")]
     #[schemars(with = "Float")]
     game_time: f64,
@@ -204,7 +212,7 @@ impl From<FrontendSnapshot> for View {
             ShownUnit {
                 id: unit.id,
                 position,
-                health: unit.health,
+                health: (unit.health.0.into(), unit.health.1.into()),
                 unit_type: unit.unit_type,
                 team_id: unit.team_id.into(),
             }
@@ -212,7 +220,7 @@ impl From<FrontendSnapshot> for View {
         let mut resources: Vec<_> = snapshot
             .resources
             .iter()
-            .map(|(&player, has)| Resources { player: player as u32, gold: has.gold })
+            .map(|(&player, has)| ShownGold { player: player as i64, gold: has.gold.into() })
             .collect();
         resources.sort_by_key(|entry| entry.player);
         Self { units: units.collect(), resources, game_time: snapshot.game_time }
@@ -225,7 +233,7 @@ pub struct Reply {
     #[serde(skip_serializing_if = "Option::is_none")]
     accepted: Option<bool>,
     send: Vec<ToServer>,
-    unacknowledged: usize,
+    unacknowledged: i64,
     predicted: Vec<Placed>,
     view: View,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -289,7 +297,7 @@ impl Protocol for PredictorRole {
         Reply {
             accepted,
             send: client.take_sent().into_iter().map(ToServer::from).collect(),
-            unacknowledged: client.unacknowledged(),
+            unacknowledged: client.unacknowledged() as i64,
             predicted: client
                 .predicted()
                 .into_iter()
@@ -317,9 +325,12 @@ impl Role for PredictorRole {
     type Step = Step;
     type Expect = Expect;
 
-    const CASES: u64 = 40;
-    const MODEL: Generator<Self> = model::generate;
-    const FUZZ: Option<Generator<Self>> = Some(fuzz::fuzz);
+    const GENERATORS: &'static [(Engine, Generator<Self>)] = &[
+        (Engine::Models, Generator { make: model::generate, cases: 40, long_cases: 1 }),
+        (Engine::Fuzz, Generator { make: fuzz::fuzz, cases: 40, long_cases: 0 }),
+        (Engine::Pairs, model::pairs::GENERATOR),
+    ];
+    const SITUATIONS: FindSituations<Self> = stepwise::situations;
     const PLAY: Play<Self> = stepwise::play;
 
     fn settle(config: &mut PredictorConfig, hello: &Hello) {

@@ -15,7 +15,8 @@ use tickspec_reference::{Outgoing, room};
 use crate::fuzz::{Receiver, fuzz};
 use crate::hello::{ARBITER, END, Hello, KICK};
 use crate::quirk::Quirk;
-use crate::role::{Generator, Needs, Play, Protocol, Role, Shortcut};
+use crate::role::{FindSituations, Generator, Needs, Play, Protocol, Role, Shortcut};
+use crate::runner::Engine;
 use crate::stepwise::{self, Stepwise};
 use crate::subject::Subject;
 use crate::text::step_text;
@@ -181,9 +182,12 @@ impl Role for RoomRole {
     type Step = Step;
     type Expect = Vec<expect::Expected>;
 
-    const CASES: u64 = 250;
-    const MODEL: Generator<Self> = model::generate;
-    const FUZZ: Option<Generator<Self>> = Some(fuzz);
+    const GENERATORS: &'static [(Engine, Generator<Self>)] = &[
+        (Engine::Models, Generator { make: model::generate, cases: 250, long_cases: 7 }),
+        (Engine::Fuzz, Generator { make: fuzz, cases: 250, long_cases: 0 }),
+        (Engine::Pairs, model::pairs::GENERATOR),
+    ];
+    const SITUATIONS: FindSituations<Self> = stepwise::situations;
     const PLAY: Play<Self> = stepwise::play;
 
     fn validate_config(config: &RoomConfig) -> Result<(), String> {

@@ -30,6 +30,7 @@ impl Sent {
         reply: &Reply,
         seats: &[Seat],
         dialect: Dialect,
+        takes_bytes: bool,
         tally: &mut Tally,
     ) -> Judged {
         self.messages.clear();
@@ -47,7 +48,7 @@ impl Sent {
             if seats[*seat as usize].kicked {
                 continue;
             }
-            if let Some(size) = packet.size() {
+            if takes_bytes && let Some(size) = packet.size() {
                 require!(
                     tally,
                     ROOM_SEND_SIZE,

@@ -1,18 +1,23 @@
-//! The judge of a stack: what must hold of every tick. `play` judges recovery.
+//! The judge of a stack: what must hold of every tick. `recovery` judges the rest.
 
 use foldhash::HashMap;
 
 use tickspec_spec::rules::*;
 
+use super::links::Links;
 use super::node::{Confirmed, NodeReply, NodeState, StackProfile};
 use super::schedule::node_name;
 use super::tokens::Tokens;
-use crate::verdict::{Judged, Tally, require};
+use crate::match_record::Play;
+use crate::text::clip;
+use crate::verdict::{Judged, Tally, fail, require};
 
 #[derive(Clone, Default)]
 pub struct Player {
     pub seat: Option<i64>,
     pub state: NodeState,
+    /// Its first frame, and when it confirmed that.
+    first: Option<(i64, u64)>,
     pub last_frame: Option<i64>,
     /// How many frames it has confirmed.
     pub frames: u64,
@@ -30,6 +35,10 @@ pub struct StackJudge {
     frames: HashMap<i64, (Vec<Vec<i64>>, usize)>,
     /// A token for each seat that was confirmed before anyone had claimed the seat.
     unclaimed: HashMap<i64, i64>,
+    /// The longest wait for a frame, and the longest part of one that came after the last fault.
+    longest_stall: (u64, u64),
+    /// The first input that a player confirmed though no packet can have brought it.
+    pub bypass: Option<String>,
 }
 
 /// Zeros and empty seats at the end say nothing.
@@ -47,6 +56,8 @@ impl StackJudge {
             players: vec![player; players],
             frames: HashMap::default(),
             unclaimed: HashMap::default(),
+            longest_stall: (0, 0),
+            bypass: None,
         }
     }
 
@@ -58,7 +69,8 @@ impl StackJudge {
     pub fn judge(
         &mut self,
         replies: &mut [NodeReply],
-        tokens: &Tokens,
+        tokens: &mut Tokens,
+        links: &Links,
         now: u64,
         tally: &mut Tally,
     ) -> Judged {
@@ -89,17 +101,92 @@ impl StackJudge {
                 }
             }
             for confirmed in reply.confirmed.drain(..) {
-                self.confirmed(node, confirmed, tokens, now, tally)?;
+                self.confirmed(node, confirmed, tokens, links, now, tally)?;
             }
         }
         Ok(())
+    }
+
+    /// Two players who have confirmed frames, but none with the same number.
+    pub fn strangers(&self) -> Option<(usize, usize)> {
+        let nodes = || (0..self.players.len()).filter(|&node| self.players[node].first.is_some());
+        let behind = nodes().min_by_key(|&node| self.players[node].last_frame)?;
+        let ahead = nodes().max_by_key(|&node| self.players[node].first)?;
+        (self.players[behind].last_frame? < self.players[ahead].first?.0).then_some((behind, ahead))
+    }
+
+    pub fn shared(&self, tally: &mut Tally) -> Judged {
+        let frames = |node: usize| {
+            let Player { first, last_frame, .. } = self.players[node];
+            format!("frames {} to {}", first.unwrap_or_default().0, last_frame.unwrap_or_default())
+        };
+        if self.players.len() > 1 {
+            tally.exercise(STACK_FRAMES_SHARED);
+        }
+        match self.strangers() {
+            None => Ok(()),
+            Some((behind, ahead)) => fail!(
+                STACK_FRAMES_SHARED,
+                "some frame number that both players confirm",
+                format!(
+                    "player {behind} confirms {}, and player {ahead} {}, so nothing was compared",
+                    frames(behind),
+                    frames(ahead)
+                )
+            ),
+        }
+    }
+
+    /// How well the match has been played until now.
+    pub fn play(&mut self, tokens: &Tokens, links: &Links, now: u64) -> Play {
+        let (delivered, taken) = tokens.delivered();
+        let mut play = Play { delivered, taken, ..Play::default() };
+        for node in 0..self.players.len() {
+            let Player { first: Some((_, since)), finished, advanced_at, frames, .. } =
+                self.players[node]
+            else {
+                continue;
+            };
+            let until = if finished { advanced_at } else { now };
+            self.note_wait(advanced_at, until, links);
+            (play.frames, play.ms) = (play.frames + frames - 1, play.ms + until - since);
+        }
+        (play.longest_stall_ms, play.longest_healthy_stall_ms) = self.longest_stall;
+        play
+    }
+
+    fn note_wait(&mut self, since: u64, until: u64, links: &Links) {
+        let healthy = until.saturating_sub(since.max(links.last_trouble.unwrap_or(0)));
+        self.longest_stall =
+            (self.longest_stall.0.max(until - since), self.longest_stall.1.max(healthy));
+    }
+
+    /// Follows a token that a player confirms back to each player whose it may be.
+    fn trace(&mut self, node: usize, seat: i64, token: i64, tokens: &mut Tokens, links: &Links) {
+        let (mut may_have_come, mut stranger) = (false, None);
+        for owner in 0..self.players.len() {
+            if self.players[owner].seat.is_none_or(|own| own == seat)
+                && let Some(offer) = tokens.shown(owner, token)
+            {
+                let freshness = &mut self.players[node].freshness[owner];
+                *freshness = (*freshness).max(offer.epoch + 1);
+                may_have_come |= owner == node || links.newest_news[node] >= Some(offer.first_at);
+                stranger = Some(owner);
+            }
+        }
+        if let Some(owner) = stranger.filter(|_| !may_have_come && self.bypass.is_none()) {
+            self.bypass = Some(format!(
+                "player {node} confirms an input of player {owner} before any packet can have brought it"
+            ));
+        }
     }
 
     fn confirmed(
         &mut self,
         node: usize,
         Confirmed { frame, inputs }: Confirmed,
-        tokens: &Tokens,
+        tokens: &mut Tokens,
+        links: &Links,
         now: u64,
         tally: &mut Tally,
     ) -> Judged {
@@ -116,10 +203,22 @@ impl StackJudge {
         }
         if let Some((first, witness)) = self.frames.get(&frame) {
             let actual = || {
+                let tokens_of = |inputs: &[Vec<i64>], seat: usize| {
+                    inputs.get(seat).cloned().unwrap_or_default()
+                };
+                let seats = 0..inputs.len().max(first.len());
+                let seat = seats
+                    .into_iter()
+                    .find(|&seat| tokens_of(&inputs, seat) != tokens_of(first, seat))
+                    .unwrap_or(0);
+                let show =
+                    |inputs: &[Vec<i64>]| clip(&format!("{:?}", tokens_of(inputs, seat)), 200);
                 format!(
-                    "{} confirms frame {frame} as {inputs:?}, but {} as {first:?}",
+                    "in frame {frame}, {} has {} for seat {seat}, but {} has {}",
                     self.name(node),
-                    self.name(*witness)
+                    show(&inputs),
+                    self.name(*witness),
+                    show(first)
                 )
             };
             require!(
@@ -134,18 +233,16 @@ impl StackJudge {
             (0..).zip(&inputs).flat_map(|(seat, list)| list.iter().map(move |&token| (seat, token)))
         {
             self.offered(seat, token, tokens, tally)?;
-            for owner in (0..self.players.len()).filter(|_| node < tokens.players()) {
-                if self.players[owner].seat.is_none_or(|own| own == seat)
-                    && let Some(offer) = tokens.offered_to(owner, token)
-                {
-                    let freshness = &mut self.players[node].freshness[owner];
-                    *freshness = (*freshness).max(offer.epoch + 1);
-                }
+            if node < tokens.players() {
+                self.trace(node, seat, token, tokens, links);
             }
         }
         if let Some(player) = self.players.get_mut(node) {
+            let waited_since = player.last_frame.map(|_| player.advanced_at);
+            player.first.get_or_insert((frame, now));
             (player.last_frame, player.advanced_at) = (Some(frame), now);
             player.frames += 1;
+            self.note_wait(waited_since.unwrap_or(now), now, links);
         }
         self.frames.entry(frame).or_insert((inputs, node));
         // A server that reports frames may be a little behind the players.

@@ -1,12 +1,21 @@
 //! The network of one match: a schedule of faults, held within what the spec promises a stack.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use super::node::{Incoming, Packet, StackProfile};
 use super::schedule::{Span, Step};
+use crate::match_record::Traffic;
 use crate::network::{Fate, Link, MAX_LATENESS_MS, Transit};
 
 /// The longest steady delay that leaves a stack's timeout room for faults as well.
 pub fn max_latency(profile: &StackProfile) -> u32 {
     profile.timeout_ms.map_or(MAX_LATENESS_MS, |timeout| timeout / 8)
+}
+
+/// The most ticks in a row that a busy link may lose.
+pub fn longest_outage(profile: &StackProfile) -> Option<u32> {
+    profile.timeout_ms.map(|timeout| profile.ticks(timeout / 2).saturating_sub(1))
 }
 
 #[derive(Clone, Default)]
@@ -15,8 +24,6 @@ struct State {
     heard: Option<u64>,
     /// When the last reliable packet arrives.
     reliable_until: u64,
-    /// A random source for each `weather` step, by the step's index.
-    weather: Vec<Option<Link>>,
     /// While recording: the faults of its last tick with traffic, by index into `explicit`.
     open_runs: Vec<usize>,
 }
@@ -25,11 +32,19 @@ pub struct Links {
     profile: StackProfile,
     nodes: usize,
     latency_ms: u32,
-    pub schedule: Vec<Step>,
+    schedule: Vec<Arc<Step>>,
+    /// The first tick and index of each fault that is yet to begin, latest first.
+    waiting: Vec<(u32, usize)>,
+    /// The faults that hold now, by index. A `weather` step has a random source for each link.
+    active: BTreeMap<usize, BTreeMap<(usize, usize), Link>>,
     /// Whether faults are held back so that they never cause a timeout.
     pub is_merciful: bool,
     states: Vec<State>,
-    transit: Transit<(usize, usize)>,
+    /// Labelled with their ends, and when they were sent.
+    transit: Transit<(usize, usize, u64)>,
+    /// For each node, when the newest packet that has reached it was sent.
+    pub newest_news: Vec<Option<u64>>,
+    pub traffic: Traffic,
     /// When a fault last lost a packet, or made one arrive late.
     pub last_trouble: Option<u64>,
     /// The longest silence that has ended on any link.
@@ -39,14 +54,26 @@ pub struct Links {
 }
 
 impl Links {
-    pub fn new(profile: StackProfile, nodes: usize, latency_ms: u32, schedule: Vec<Step>) -> Self {
-        let states =
-            vec![State { weather: vec![None; schedule.len()], ..State::default() }; nodes * nodes];
+    pub fn new(
+        profile: StackProfile,
+        nodes: usize,
+        latency_ms: u32,
+        schedule: Vec<Arc<Step>>,
+    ) -> Self {
+        let states = vec![State::default(); nodes * nodes];
+        let first_ticks = schedule.iter().map(|step| Some(step.span()?.first));
+        let mut waiting: Vec<_> =
+            (0..).zip(first_ticks).filter_map(|(index, first)| Some((first?, index))).collect();
+        waiting.sort_unstable_by(|a, b| b.cmp(a));
         Self {
             profile,
             nodes,
             latency_ms,
             schedule,
+            waiting,
+            active: BTreeMap::new(),
+            newest_news: vec![None; nodes],
+            traffic: Traffic::default(),
             is_merciful: true,
             states,
             transit: Transit::new(),
@@ -56,9 +83,22 @@ impl Links {
         }
     }
 
+    pub fn schedule(&self) -> &[Arc<Step>] {
+        &self.schedule
+    }
+
+    /// Moves the schedule on to this tick.
+    pub fn advance(&mut self, tick: u32) {
+        while let Some((_, index)) = self.waiting.pop_if(|&mut (first, _)| first <= tick) {
+            self.active.insert(index, BTreeMap::new());
+        }
+        self.active.retain(|&index, _| tick < self.schedule[index].end());
+    }
+
     /// Hands each packet that has arrived to `inbox`, with the node that it is for.
     pub fn deliver(&mut self, now: u64, mut inbox: impl FnMut(usize, Incoming)) {
-        while let Some(((from, to), packet)) = self.transit.receive(now) {
+        while let Some(((from, to, sent_at), packet)) = self.transit.receive(now) {
+            self.newest_news[to] = self.newest_news[to].max(Some(sent_at));
             let heard = self.states[from * self.nodes + to].heard.replace(now);
             self.longest_silence = self.longest_silence.max(now - heard.unwrap_or(now));
             inbox(to, Incoming { from, packet });
@@ -107,10 +147,18 @@ impl Links {
             // A reliable packet that is dropped is only late, and must be dropped again to be as late.
             fates.push((packet.to, if packet.reliable && wanted.lost { wanted } else { fate }));
             watch(&packet, fate);
+            if packet.to != from {
+                self.traffic.sent += 1;
+                self.traffic.reliable += u64::from(packet.reliable);
+                self.traffic.targeted +=
+                    u64::from(if packet.reliable { fate } else { wanted }.is_harm());
+                self.traffic.harmed += u64::from(fate.is_harm());
+                self.traffic.lost += u64::from(fate.lost);
+            }
 
             let state = &mut self.states[from * self.nodes + packet.to];
             let mut arrival = now + u64::from(self.latency_ms + fate.delay_ms);
-            if fate.lost || fate.delay_ms > 0 {
+            if fate.lost || fate.corrupt || fate.delay_ms > 0 {
                 self.last_trouble =
                     self.last_trouble.max(Some(if fate.lost { now } else { arrival }));
             }
@@ -121,7 +169,7 @@ impl Links {
             self.transit.send(
                 now,
                 Fate { delay_ms: (arrival - now) as u32, ..fate },
-                (from, packet.to),
+                (from, packet.to, now),
                 packet.packet,
             );
         }
@@ -131,13 +179,12 @@ impl Links {
     }
 
     fn scheduled(&mut self, from: usize, to: usize, tick: u32, nth: u32, now: u64) -> Fate {
-        let sources = &mut self.states[from * self.nodes + to].weather;
         let mut fate = Fate::default();
-        for (step, source) in
-            self.schedule.iter().zip(sources).filter(|(step, _)| {
-                step.span().is_some_and(|span| span.covers(from, to, tick, nth))
-            })
-        {
+        for (&index, sources) in &mut self.active {
+            let step = &*self.schedule[index];
+            if !step.span().is_some_and(|span| span.covers(from, to, tick, nth)) {
+                continue;
+            }
             fate = fate.and(match step {
                 Step::Drop(_) => Fate { lost: true, ..Fate::default() },
                 Step::Delay(span) => Fate { delay_ms: span.ms.unwrap_or(0), ..Fate::default() },
@@ -145,9 +192,10 @@ impl Links {
                     Fate { copy_after_ms: span.ms.or(Some(0)), ..Fate::default() }
                 }
                 Step::Corrupt(_) => Fate { corrupt: true, ..Fate::default() },
-                Step::Weather { network, seed, .. } => {
-                    source.get_or_insert_with(|| Link::new(*seed, from, to)).fate(network, now)
-                }
+                Step::Weather { network, seed, .. } => sources
+                    .entry((from, to))
+                    .or_insert_with(|| Link::new(*seed, from, to))
+                    .fate(network, now),
                 Step::Play { .. } | Step::End { .. } => Fate::default(),
             });
         }

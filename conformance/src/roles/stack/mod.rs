@@ -7,10 +7,11 @@ mod node;
 mod peer;
 mod play;
 mod quirks;
+mod recovery;
 mod reference;
-
 mod schedule;
 pub mod simulate;
+mod situations;
 mod table;
 mod tokens;
 
@@ -19,7 +20,9 @@ use tickspec_proto::json::wide;
 
 use crate::case::Entry;
 use crate::hello::Hello;
-use crate::role::{Generator, Play, Role};
+use crate::network::Weather;
+use crate::role::{FindSituations, Generator, Play, Role};
+use crate::runner::Engine;
 pub use node::{
     Confirmed, Incoming, Node, NodeConfig, NodeReply, NodeState, NodeStep, Packet, StackProfile,
 };
@@ -48,6 +51,14 @@ impl Default for StackConfig {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NoExpectation {}
 
+/// Refuses a network that the user has confined to a link which no match of this stack has.
+pub fn validate_weather(weather: &Weather, hello: &Hello) -> Result<(), String> {
+    let profile = StackProfile::of(hello);
+    let largest =
+        hello.fix(StackConfig { players: profile.max_players.min(16), ..StackConfig::default() });
+    weather.validate_ends(largest.players, profile.server)
+}
+
 pub struct StackRole;
 
 impl Role for StackRole {
@@ -56,10 +67,17 @@ impl Role for StackRole {
     type Step = Step;
     type Expect = NoExpectation;
 
-    const CASES: u64 = 40;
-    const MODEL: Generator<Self> = model::generate;
+    const GENERATORS: &'static [(Engine, Generator<Self>)] = &[
+        (Engine::Models, Generator { make: model::generate, cases: 40, long_cases: 2 }),
+        (Engine::Pairs, model::pairs::GENERATOR),
+    ];
     const PLAY: Play<Self> = play::play;
+    const SITUATIONS: FindSituations<Self> = |case, _, _| [situations::of(case)].into();
     const IS_MATCH: bool = true;
+
+    fn validate_entries(entries: &[Entry<Self>]) -> Result<(), String> {
+        schedule::refuse_too_many_at_once(entries.iter().map(|entry| &*entry.step))
+    }
 
     fn validate_hello(hello: &Hello) -> Result<(), String> {
         StackProfile::validate(hello)
@@ -96,7 +114,7 @@ impl Role for StackRole {
         if config.latency_ms > links::max_latency(&profile) {
             return Some("needs a longer `timeout_ms`".to_owned());
         }
-        (!profile.ends && entries.iter().any(|entry| matches!(entry.step, Step::End { .. })))
+        (!profile.ends && entries.iter().any(|entry| matches!(*entry.step, Step::End { .. })))
             .then(|| "needs a stack that declares `ends`".to_owned())
     }
 

@@ -12,6 +12,9 @@ use crate::role::Protocol;
 use crate::subject::Subject;
 use crate::wire::packet::{Hex, hex_bytes};
 
+/// Packets are lost only for half of the timeout, so a shorter one would leave none to lose.
+const MIN_TIMEOUT_TICKS: u32 = 5;
+
 /// A player or the server of any netcode, with its own wire format.
 pub trait Node {
     /// Advances one tick.
@@ -82,6 +85,9 @@ impl StackProfile {
             Some(Self { timeout_ms: Some(0), .. } | Self { max_datagram: Some(0), .. }) => {
                 Err("`stack.timeout_ms` and `stack.max_datagram` cannot be 0; leave one out for no limit".to_owned())
             }
+            Some(Self { timeout_ms: Some(timeout), tick_ms, .. }) if timeout < MIN_TIMEOUT_TICKS * tick_ms => Err(format!(
+                "`stack.timeout_ms` is {timeout}, which is under {MIN_TIMEOUT_TICKS} ticks of {tick_ms} ms and leaves no room to lose packets; both are in milliseconds, not seconds or ticks"
+            )),
             Some(Self { ends: true, server: false, .. }) => Err("`stack.ends` needs a server".to_owned()),
             Some(_) => Ok(()),
         }

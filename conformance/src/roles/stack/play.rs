@@ -1,49 +1,29 @@
-//! Plays a match tick by tick, and judges whether it recovers.
+//! Plays a match tick by tick.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Instant;
 
-use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
-use super::judge::{Player, StackJudge};
-use super::links::Links;
+use super::judge::StackJudge;
+use super::links::{Links, longest_outage};
 use super::node::{NodeConfig, NodeReply, NodeState, NodeStep, StackProfile};
+use super::recovery::has_fresh_tokens;
 use super::schedule::{Step, node_name};
-use super::table::{Stop, Table};
-use super::tokens::{EPOCHS, Tokens};
+use super::table::{Halt, Table};
+use super::tokens::Tokens;
 use super::{StackConfig, StackRole};
 use crate::case::Case;
 use crate::error::Error;
+use crate::match_record::MatchRecord;
 use crate::role::Feed;
 use crate::session::Session;
 use crate::text::{count, to_json};
 use crate::trace::{Arrow, ArrowKind, Moment};
-use crate::verdict::{Breach, BreachKind, Judged, Outcome, Violation, fail, require};
+use crate::verdict::{Breach, Outcome, Violation};
 
-/// Why a match stopped before its time.
-pub enum Halt {
-    Broken(Violation, BreachKind),
-    /// A node timed out, and the network was to blame.
-    Excused,
-    Fatal(Error),
-}
-
-impl From<Stop> for Halt {
-    fn from(stop: Stop) -> Self {
-        match stop {
-            Stop::Crash(what_happened, kind) => {
-                Self::Broken(Violation::crash(&what_happened), kind)
-            }
-            Stop::Fatal(error) => Self::Fatal(error),
-        }
-    }
-}
-
-impl From<Violation> for Halt {
-    fn from(violation: Violation) -> Self {
-        Self::Broken(violation, BreachKind::Judged)
-    }
-}
+const SPARED: &str = "all its faults were held back, since they might have caused a timeout";
 
 pub struct Match<'s, 'a> {
     session: &'s mut Session<'a>,
@@ -57,10 +37,18 @@ pub struct Match<'s, 'a> {
     /// How many ticks have passed, and the one that is tick 0 of the schedule.
     ticks: u64,
     origin: Option<u64>,
+    /// The tick of the schedule from which the server is told to end the match.
+    end: Option<u32>,
 }
 
 impl<'s, 'a> Match<'s, 'a> {
-    pub fn new(session: &'s mut Session<'a>, config: StackConfig, schedule: Vec<Step>) -> Self {
+    pub fn new(
+        session: &'s mut Session<'a>,
+        config: StackConfig,
+        schedule: Vec<Arc<Step>>,
+    ) -> Self {
+        let ends = schedule.iter().filter(|step| matches!(***step, Step::End { .. }));
+        let end = ends.map(|step| step.end()).min();
         let profile = StackProfile::of(&session.hello);
         let mut links = Links::new(
             profile,
@@ -85,6 +73,7 @@ impl<'s, 'a> Match<'s, 'a> {
             outcome,
             ticks: 0,
             origin: None,
+            end,
         }
     }
 
@@ -96,8 +85,8 @@ impl<'s, 'a> Match<'s, 'a> {
         self.ticks * u64::from(self.profile.tick_ms)
     }
 
-    /// Seats the nodes, and starts the schedule's clock.
-    pub fn begin(&mut self, settings: BTreeMap<String, serde_json::Number>) -> Result<(), Halt> {
+    /// Makes the nodes.
+    pub fn seat(&mut self, settings: BTreeMap<String, serde_json::Number>) -> Result<(), Halt> {
         // Many languages' generators take only a signed 32-bit seed.
         let config = NodeConfig {
             node: 0,
@@ -109,7 +98,11 @@ impl<'s, 'a> Match<'s, 'a> {
             self.session,
             self.config.players + usize::from(self.profile.server),
             &config,
-        )?;
+        )
+    }
+
+    /// Starts the schedule's clock.
+    pub fn start(&mut self) -> Result<(), Halt> {
         if self.config.clean_start {
             self.await_all(STACK_RECOVERY_PROGRESS, 0, has_fresh_tokens(0))?;
         }
@@ -118,15 +111,24 @@ impl<'s, 'a> Match<'s, 'a> {
         Ok(())
     }
 
+    pub fn tick(&mut self) -> Result<(), Halt> {
+        self.watched_tick(&mut |_, _, _| {})
+    }
+
     /// Steps every node once. `watch` sees their replies before they are judged.
-    pub fn tick(&mut self, watch: &mut dyn FnMut(&[NodeReply], &Tokens, u64)) -> Result<(), Halt> {
+    pub fn watched_tick(
+        &mut self,
+        watch: &mut dyn FnMut(&[NodeReply], &Tokens, u64),
+    ) -> Result<(), Halt> {
+        if self.session.settings.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            return Err(Halt::OutOfTime);
+        }
         let (now, players) = (self.now(), self.config.players);
         let tick = self.origin.map(|origin| (self.ticks - origin) as u32);
-        let end = self
-            .links
-            .schedule
-            .iter()
-            .any(|step| matches!(*step, Step::End { tick: at } if Some(at) <= tick));
+        if let Some(tick) = tick {
+            self.links.advance(tick);
+        }
+        let end = self.end.is_some() && self.end <= tick;
         let step = |node| NodeStep {
             now,
             receive: Vec::new(),
@@ -150,7 +152,7 @@ impl<'s, 'a> Match<'s, 'a> {
             Some(node) => Err(self.disconnected(node)),
             None => self
                 .judge
-                .judge(&mut replies, &self.tokens, now, &mut self.outcome.tally)
+                .judge(&mut replies, &mut self.tokens, &self.links, now, &mut self.outcome.tally)
                 .map_err(Halt::from),
         };
         for (node, reply) in replies.into_iter().enumerate() {
@@ -242,151 +244,50 @@ impl<'s, 'a> Match<'s, 'a> {
         .into()
     }
 
-    /// Ticks until every player has done something, within the deadlines that the trouble earns.
-    fn await_all(
-        &mut self,
-        rule: Rule,
-        trouble_ms: u64,
-        is_done: impl Fn(&Player) -> bool,
-    ) -> Result<(), Halt> {
-        let started = self.now();
-        while let Some(node) = self
-            .judge
-            .players
-            .iter()
-            .enumerate()
-            .filter(|(_, player)| !is_done(player))
-            .min_by_key(|(_, player)| player.last_frame)
-            .map(|(node, _)| node)
-        {
-            let idle = self.now() - self.judge.players[node].advanced_at.max(started);
-            let is_stalled = idle > 15_000 + 3 * trouble_ms;
-            if is_stalled || self.now() - started > 30_000 + 20 * trouble_ms {
-                self.blame(rule, node, is_stalled, (self.now() - started) / 1000)?;
-            }
-            self.tick(&mut |_, _, _| {})?;
-        }
-        self.outcome.tally.exercise(rule);
-        Ok(())
-    }
-
-    fn blame(&self, rule: Rule, node: usize, is_stalled: bool, seconds: u64) -> Judged {
-        let player = &self.judge.players[node];
-        let unheard = player
-            .freshness
-            .iter()
-            .position(|&freshness| freshness <= self.tokens.epoch)
-            .unwrap_or(node);
-        let symptom = match player.last_frame {
-            None if player.state == NodeState::Connecting => "never connects".to_owned(),
-            None => "never confirms a frame".to_owned(),
-            Some(frame) if is_stalled => format!("never passes frame {frame}"),
-            Some(_) if rule == STACK_END_FINISHED => "never finishes".to_owned(),
-            Some(_) if self.tokens.never_took(unheard) => format!(
-                "confirms no fresh token of player {unheard}, which has never replied `\"took\":true`"
-            ),
-            Some(_) => format!("confirms frames, but no fresh token of player {unheard}"),
-        };
-        let goal = if rule == STACK_END_FINISHED {
-            "finishes"
-        } else {
-            "confirms fresh tokens from every seat"
-        };
-        fail!(
-            rule,
-            "every player {goal}, in {seconds} s of healthy network",
-            "player {node} {symptom}"
-        )
-    }
-
-    fn run(&mut self) -> Result<(), Halt> {
-        self.begin(BTreeMap::new())?;
-        let schedule = &self.links.schedule;
-        let (length, ends) = (
-            schedule.iter().map(Step::end).max().unwrap_or(0),
-            schedule.iter().any(|step| matches!(step, Step::End { .. })),
-        );
-        let frames = schedule.iter().map(Step::frames).max().unwrap_or(0);
-        let spans = || schedule.iter().filter_map(Step::span);
-        let trouble = spans().map(|span| span.end()).max().unwrap_or(0)
-            - spans().map(|span| span.first).min().unwrap_or(0);
-        let trouble_ms = u64::from(trouble) * u64::from(self.profile.tick_ms);
-        for _ in 0..length {
-            self.tick(&mut |_, _, _| {})?;
-        }
-        for _ in length..if ends { 0 } else { 4 * frames } {
-            if self.judge.players.iter().all(|player| player.frames >= frames.into()) {
-                break;
-            }
-            self.tick(&mut |_, _, _| {})?;
-        }
-        // The network has not healed while a late packet or a copy is on its way.
-        let healed = self.links.last_arrival();
-        while self.now() < healed {
-            self.tick(&mut |_, _, _| {})?;
-        }
-        if ends {
-            self.await_all(STACK_END_FINISHED, trouble_ms, |player| player.finished)?;
-            let last: Vec<i64> =
-                self.judge.players.iter().map(|player| player.last_frame.unwrap_or(-1)).collect();
-            let agree = last.iter().all(|&frame| frame == last[0]);
-            require!(
-                self.outcome.tally,
-                STACK_END_FINISHED,
-                agree,
-                "one last frame",
-                "the players finish after frames {last:?}"
-            );
-            return Ok(());
-        }
-        for epoch in 1..EPOCHS {
-            self.tokens.epoch = epoch;
-            self.await_all(STACK_RECOVERY_PROGRESS, trouble_ms, has_fresh_tokens(epoch))?;
-        }
-        // Some harm shows only after recovery: a timer that was left running, or a slot used twice.
-        let lingering = self
-            .profile
-            .timeout_ms
-            .filter(|_| self.links.last_trouble.is_some())
-            .map_or(0, |timeout| timeout.min(2000) / 2);
-        (0..self.profile.ticks(lingering)).try_for_each(|_| self.tick(&mut |_, _, _| {}))?;
-        self.outcome.tally.exercise(STACK_LINK_TIMEOUT);
-        Ok(())
-    }
-
     /// Lets the nodes go.
-    pub fn finish(mut self) -> Outcome {
-        if self.judge.players.iter().all(|player| player.seat.is_none() && player.frames > 0) {
-            self.outcome.note = Some(
-                "no player replied with its `seat`, so nothing checked whose input is in which seat",
-            );
-        }
+    pub fn finish(mut self, is_excused: bool) -> Outcome {
+        let (traffic, now) = (self.links.traffic, self.now());
+        let is_spared = traffic.targeted > 0 && traffic.harmed == 0;
+        self.outcome.skip_reason = is_spared.then_some(SPARED);
+        self.outcome.record = Some(MatchRecord {
+            traffic,
+            play: self.judge.play(&self.tokens, &self.links, now),
+            with_faults: self.links.schedule().iter().any(|step| step.is_fault()).into(),
+            spared: is_spared.into(),
+            excused: is_excused.into(),
+            survived: (traffic.harmed > 0 && !is_excused).into(),
+            longest_outage: longest_outage(&self.profile),
+            has_shared_tokens: self.tokens.are_shared(),
+            is_seatless: self
+                .judge
+                .players
+                .iter()
+                .all(|player| player.seat.is_none() && player.frames > 0),
+            bypass: self.judge.bypass.take(),
+        });
         self.outcome.logs = self.table.clear(self.session, self.profile.reuse);
         self.outcome
     }
 }
 
-fn has_fresh_tokens(epoch: u8) -> impl Fn(&Player) -> bool {
-    move |player| player.freshness.iter().all(|&freshness| freshness > epoch)
-}
-
 pub fn play(session: &mut Session<'_>, feed: &mut dyn Feed<StackRole>) -> Result<(), Error> {
     while let Some(job) = feed.next() {
-        let schedule: Vec<Step> = job.case.entries.iter().map(|entry| entry.step.clone()).collect();
+        let schedule: Vec<Arc<Step>> =
+            job.case.entries.iter().map(|entry| entry.step.clone()).collect();
         let mut game = Match::new(session, job.case.config, schedule.clone());
         let result = game.run();
         // The match must last as long with the faults spelled out as it did before.
         let explicit = game.links.explicit.take().map(|explicit| {
             explicit.into_iter().chain(schedule.iter().map(|step| match step.span() {
                 Some(span) => Step::Play { ticks: span.end(), frames: 0 },
-                None => step.clone(),
+                None => Step::clone(step),
             }))
         });
-        let mut outcome = game.finish();
+        let mut outcome = game.finish(matches!(result, Err(Halt::Excused)));
         outcome.trace.explicit_steps =
             explicit.into_iter().flatten().map(|step| to_json(&step)).collect();
         match result {
-            Ok(()) | Err(Halt::Excused) => {}
+            Ok(()) | Err(Halt::Excused | Halt::OutOfTime) => {}
             Err(Halt::Fatal(error)) => return Err(error),
             Err(Halt::Broken(violation, kind)) => {
                 outcome.trace.story = Some(story(&job.case, &violation));

@@ -20,6 +20,7 @@ quirks! {
         SwappedSeats "stack-swapped-seats" STACK_INPUT_OFFERED "players take their node number for their seat";
         SkippedFrame "stack-skipped-frame" STACK_FRAMES_CONSECUTIVE "the client plays on past a missing frame";
         FrameWrap "stack-8-bit-frames" STACK_FRAMES_CONSECUTIVE "frame numbers wrap at 256";
+        NumbersApart "stack-numbers-apart" STACK_FRAMES_SHARED "each player counts its frames from a number of its own";
         EarlyTimeout "stack-early-timeout" STACK_LINK_TIMEOUT "a player gives up after a third of the timeout";
         Oversized "stack-oversized-catch-up" STACK_LINK_DATAGRAM "a whole catch-up goes in one datagram";
         ReorderPanic "stack-reorder-panic" STDIO_REPLY_ALIVE "the server assumes that a client's frame never goes back";
@@ -114,6 +115,10 @@ impl Node for Quirky {
                 _ => true,
             }),
             SwappedSeats => reply.seat = Some(self.config.node as i64),
+            NumbersApart => {
+                let first = 1_000_000 * self.config.node as i64;
+                reply.confirmed.iter_mut().for_each(|confirmed| confirmed.frame += first)
+            }
             FrameWrap => reply.confirmed.iter_mut().for_each(|confirmed| confirmed.frame %= 256),
             EarlyTimeout | RealTimeout if !reply.finished && reply.state == NodeState::Playing => {
                 let limit = if self.kind == EarlyTimeout { TIMEOUT_MS / 3 } else { TIMEOUT_MS };

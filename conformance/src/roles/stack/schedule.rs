@@ -1,12 +1,19 @@
 //! The faults that a case puts on the network, and how they are told.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use tickspec_proto::json::wide;
 
+use super::node::StackProfile;
 use crate::network::{Conditions, Fate, MAX_LATENESS_MS};
 
 /// No fault reaches past this tick.
 const MAX_TICK: u64 = 1_000_000;
+/// The most faults that hold in one tick. Each is tried on every packet.
+const MAX_AT_ONCE: usize = 10_000;
+/// A pause between two faults counts as trouble, up to this long.
+const TROUBLED_PAUSE_MS: u32 = 10_000;
 
 /// Some of the packets on some of the links.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -95,6 +102,13 @@ impl Step {
         match *self {
             Self::Play { ticks: tick, .. } | Self::End { tick } => tick,
             _ => self.span().map_or(0, Span::end),
+        }
+    }
+
+    pub fn is_fault(&self) -> bool {
+        match self {
+            Self::Weather { network, .. } => *network != Conditions::default(),
+            _ => self.span().is_some(),
         }
     }
 
@@ -189,6 +203,33 @@ impl Step {
             Self::End { tick } => format!("end the match at tick {tick}"),
         }
     }
+}
+
+pub fn refuse_too_many_at_once<'a>(steps: impl Iterator<Item = &'a Step>) -> Result<(), String> {
+    let spans = steps.filter_map(Step::span);
+    let (mut firsts, mut ends): (Vec<u32>, Vec<u32>) =
+        spans.map(|span| (span.first, span.end())).unzip();
+    firsts.sort_unstable();
+    ends.sort_unstable();
+    match firsts.iter().skip(MAX_AT_ONCE).zip(ends).find(|&(&first, end)| first < end) {
+        Some((tick, _)) => Err(format!(
+            "over 10,000 faults hold in tick {tick}; a repeated fault hits the same ticks again"
+        )),
+        None => Ok(()),
+    }
+}
+
+/// The length of the trouble, as the stack chapter counts it.
+pub fn trouble_ticks(schedule: &[Arc<Step>], profile: &StackProfile) -> u64 {
+    let mut spans: Vec<&Span> = schedule.iter().filter_map(|step| step.span()).collect();
+    spans.sort_by_key(|span| span.first);
+    let (mut trouble, mut reached) = (0, spans.first().map_or(0, |span| span.first));
+    for span in spans {
+        let pause = span.first.saturating_sub(reached).min(profile.ticks(TROUBLED_PAUSE_MS));
+        trouble += u64::from(pause + span.end().saturating_sub(reached.max(span.first)));
+        reached = reached.max(span.end());
+    }
+    trouble
 }
 
 pub fn node_name(node: usize, players: usize) -> String {

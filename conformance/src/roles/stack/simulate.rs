@@ -8,8 +8,9 @@ use serde::Serialize;
 
 use super::StackConfig;
 use super::node::{NodeReply, StackProfile};
-use super::play::{Halt, Match};
+use super::play::Match;
 use super::schedule::{Span, Step};
+use super::table::Halt;
 use super::tokens::Tokens;
 use crate::error::Error;
 use crate::network::Weather;
@@ -42,10 +43,16 @@ pub struct Measurement {
     pub missed: Option<f64>,
     /// How many players had been waiting for 5 s or more at the end.
     pub frozen: usize,
-    /// Why the match stopped early.
-    pub stopped: Option<String>,
+}
+
+/// What came of a match.
+pub struct Simulation {
+    /// The figures, or why the match stopped early. Those of part of a match would flatter it.
+    pub result: Result<Measurement, String>,
     /// How much of the match was played.
     pub seconds: f64,
+    /// What the figures must be read with.
+    pub caveat: Option<&'static str>,
 }
 
 #[derive(Default)]
@@ -100,7 +107,7 @@ impl Meter {
 }
 
 /// Plays one match. Measuring begins after a clean start.
-pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Measurement, Error> {
+pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulation, Error> {
     StackProfile::validate(&session.hello)
         .map_err(|problem| Error::Adapter(format!("the adapter cannot play `stack`: {problem}")))?;
     let Scenario { players, seed, weather: Weather { conditions, from, to }, .. } = *scenario;
@@ -118,16 +125,24 @@ pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Measure
         network: conditions,
         seed,
     };
+    scenario.weather.validate_ends(players, profile.server).map_err(Error::Usage)?;
     step.validate(players).map_err(Error::Usage)?;
 
     let mut game = Match::new(
         session,
         StackConfig { players, seed, latency_ms: 0, clean_start: true },
-        vec![step],
+        vec![step.into()],
     );
     game.links.is_merciful = false;
-    if let Err(halt) = game.begin(scenario.settings.clone()) {
-        return Err(Error::Usage(format!("the match did not start: {}", why(halt)?)));
+    match game.seat(scenario.settings.clone()) {
+        Err(halt) if !scenario.settings.is_empty() => {
+            return Err(Error::Usage(format!("the match did not start: {}", why(halt)?)));
+        }
+        seated => {
+            if let Err(halt) = seated.and_then(|()| game.start()) {
+                return Ok(Simulation { result: Err(why(halt)?), seconds: 0.0, caveat: None });
+            }
+        }
     }
     let started = game.now();
     let mut meter = Meter {
@@ -136,21 +151,35 @@ pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Measure
         timed: vec![HashSet::default(); players],
         ..Meter::default()
     };
-    let halt = (0..ticks)
-        .try_for_each(|_| game.tick(&mut |replies, tokens, now| meter.watch(replies, tokens, now)))
-        .err();
+    let played = (0..ticks).try_for_each(|_| {
+        game.watched_tick(&mut |replies, tokens, now| meter.watch(replies, tokens, now))
+    });
     let now = game.now();
-    game.finish();
+    let played = played.and_then(|()| game.await_shared_frame());
+    let record = game.finish(false).record.unwrap_or_default();
+    let seconds = (now - started).max(1) as f64 / 1000.0;
+    if let Err(halt) = played {
+        return Ok(Simulation { result: Err(why(halt)?), seconds, caveat: None });
+    }
+    if let Some(why) = record.why_untouchable() {
+        return Err(Error::Adapter(format!("inconclusive: {why}")));
+    }
+    let caveat = if record.traffic.reliable == record.traffic.sent && conditions.loses() {
+        Some("every packet was `reliable`, so a loss only delayed it by 200 ms")
+    } else if record.traffic.harmed == 0 && conditions != Default::default() {
+        Some("the network harmed no packet: the match is too short, or the link is not used")
+    } else {
+        None
+    };
 
     let frozen = meter.advanced_at.iter().filter(|&&at| now - at >= 5000).count();
     (0..players).for_each(|player| meter.end_wait(player, now));
     meter.latencies.sort_unstable();
     let percentile =
         |percent: usize| meter.latencies.get(meter.latencies.len() * percent / 100).copied();
-    let (seconds, stalled_ms) =
-        ((now - started).max(1) as f64 / 1000.0, meter.stalls.iter().sum::<u64>() as f64);
+    let stalled_ms = meter.stalls.iter().sum::<u64>() as f64;
     let player_seconds = seconds * players as f64;
-    Ok(Measurement {
+    let measurement = Measurement {
         stalls_per_minute: meter.stalls.len() as f64 * 60.0 / player_seconds,
         stall_mean_ms: stalled_ms / meter.stalls.len().max(1) as f64,
         stall_max_ms: meter.stalls.iter().copied().max().unwrap_or(0),
@@ -164,15 +193,20 @@ pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Measure
             .filter(|_| frozen == 0)
             .map(|missed| missed as f64 / meter.frames.max(1) as f64),
         frozen,
-        stopped: halt.map(why).transpose()?,
-        seconds,
-    })
+    };
+    Ok(Simulation { result: Ok(measurement), seconds, caveat })
 }
 
 fn why(halt: Halt) -> Result<String, Error> {
     match halt {
+        Halt::Broken(violation, _) if violation.rule == tickspec_spec::rules::STDIO_REPLY_LINE => {
+            Err(Error::Adapter(format!(
+                "the adapter broke {}: {}",
+                violation.rule, violation.actual
+            )))
+        }
         Halt::Broken(violation, _) => Ok(format!("{} ({})", violation.actual, violation.rule)),
-        Halt::Excused => Ok("a node timed out".to_owned()),
+        Halt::Excused | Halt::OutOfTime => Ok("a node timed out".to_owned()),
         Halt::Fatal(error) => Err(error),
     }
 }
@@ -197,7 +231,10 @@ mod tests {
             weather,
             settings,
         };
-        measure(&mut Session::open(subject, Settings::default()).unwrap(), &scenario).unwrap()
+        measure(&mut Session::open(subject, Settings::default()).unwrap(), &scenario)
+            .unwrap()
+            .result
+            .unwrap()
     }
 
     #[test]

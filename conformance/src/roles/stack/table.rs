@@ -1,7 +1,6 @@
 //! The nodes of one match, in this process or in adapters, stepped together.
 
 use serde::de::{DeserializeOwned, IgnoredAny};
-use tickspec_spec::rules::STDIO_REPLY_LINE;
 
 use super::node::{Node, NodeConfig, NodeProtocol, NodeReply, NodeStep, Request};
 use super::schedule::node_name;
@@ -9,19 +8,28 @@ use crate::error::Error;
 use crate::panics;
 use crate::role::Protocol;
 use crate::session::Session;
-use crate::stdio::{Process, Silence, adapter_error, reply, request};
-use crate::verdict::BreachKind;
+use crate::stdio::{Process, reply, request};
+use crate::verdict::{BreachKind, Violation};
 
-/// Why a match cannot go on.
-pub enum Stop {
-    /// A node raised an exception, exited or hung.
-    Crash(String, BreachKind),
+/// Why a match stopped before its time.
+pub enum Halt {
+    Broken(Violation, BreachKind),
+    /// A node timed out, and the network was to blame.
+    Excused,
+    /// The session's deadline has passed.
+    OutOfTime,
     Fatal(Error),
 }
 
-impl From<Error> for Stop {
+impl From<Error> for Halt {
     fn from(error: Error) -> Self {
         Self::Fatal(error)
+    }
+}
+
+impl From<Violation> for Halt {
+    fn from(violation: Violation) -> Self {
+        Self::Broken(violation, BreachKind::Judged)
     }
 }
 
@@ -42,7 +50,7 @@ impl Table {
         session: &mut Session<'_>,
         count: usize,
         config: &NodeConfig,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), Halt> {
         self.players = config.players;
         let configs = (0..count).map(|node| NodeConfig { node, ..config.clone() });
         if session.in_process() {
@@ -50,7 +58,11 @@ impl Table {
                 let made = panics::catch(|| session.subject.make::<NodeProtocol>(&config))
                     .and_then(|made| made);
                 self.nodes.push(made.map_err(|panic| {
-                    crash(config.node, config.players, &panic, BreachKind::Judged)
+                    broken(
+                        config.node,
+                        config.players,
+                        (Violation::crash(&panic), BreachKind::Judged),
+                    )
                 })?);
             }
             return Ok(());
@@ -67,15 +79,16 @@ impl Table {
         &mut self,
         session: &Session<'_>,
         steps: Vec<NodeStep>,
-    ) -> Result<Vec<NodeReply>, Stop> {
+    ) -> Result<Vec<NodeReply>, Halt> {
         if !session.in_process() {
             return self.exchange(session, steps, |step, out| {
                 request::write_step(&Request::Step(step), out)
             });
         }
         let step = |(index, (node, step)): (usize, (&mut Box<dyn Node>, NodeStep))| {
-            panics::catch(|| node.step(&step))
-                .map_err(|panic| crash(index, self.players, &panic, BreachKind::Judged))
+            panics::catch(|| node.step(&step)).map_err(|panic| {
+                broken(index, self.players, (Violation::crash(&panic), BreachKind::Judged))
+            })
         };
         self.nodes.iter_mut().zip(steps).enumerate().map(step).collect()
     }
@@ -86,7 +99,7 @@ impl Table {
         session: &Session<'_>,
         requests: impl IntoIterator<Item = R>,
         write: impl Fn(R, &mut Vec<u8>),
-    ) -> Result<Vec<T>, Stop> {
+    ) -> Result<Vec<T>, Halt> {
         for (process, request) in self.processes.iter_mut().zip(requests) {
             let mut out = Vec::new();
             request::write_id(process.next_id, &mut out);
@@ -96,38 +109,13 @@ impl Table {
         }
         self.is_spoiled = true;
         let (timeout, mut replies) = (session.settings.timeout, Vec::new());
-        for node in 0..self.processes.len() {
-            let process = &mut self.processes[node];
+        for (node, process) in self.processes.iter_mut().enumerate() {
             let id = process.next_id - 1;
-            let problem = match process.read_reply(timeout).map(|line| reply::parse(line, id)) {
-                Ok(Ok(Ok(reply))) => {
-                    replies.push(reply);
-                    continue;
-                }
-                Ok(Ok(Err(exception))) => {
-                    return Err(crash(
-                        node,
-                        self.players,
-                        &format!("an exception: {exception}"),
-                        BreachKind::Judged,
-                    ));
-                }
-                Ok(Err(problem)) => problem,
-                Err(Silence::EndlessLine) => process.explain(Silence::EndlessLine, timeout),
-                Err(silence) => {
-                    return Err(crash(
-                        node,
-                        self.players,
-                        &process.explain(silence, timeout),
-                        silence.into(),
-                    ));
-                }
+            let reply = match process.read_reply(timeout) {
+                Ok(line) => reply::parse(line, id).map_err(|problem| problem.breach()),
+                Err(silence) => Err(process.breach(silence, timeout)),
             };
-            let problem = format!(
-                "the adapter of {} broke {STDIO_REPLY_LINE}: {problem}",
-                node_name(node, self.players)
-            );
-            return Err(adapter_error(&problem, self.processes.remove(node)).into());
+            replies.push(reply.map_err(|breach| broken(node, self.players, breach))?);
         }
         self.is_spoiled = false;
         Ok(replies)
@@ -156,6 +144,7 @@ impl Table {
     }
 }
 
-fn crash(node: usize, players: usize, what_happened: &str, kind: BreachKind) -> Stop {
-    Stop::Crash(format!("{}: {what_happened}", node_name(node, players)), kind)
+fn broken(node: usize, players: usize, (mut violation, kind): (Violation, BreachKind)) -> Halt {
+    violation.actual.insert_str(0, &format!("{}: ", node_name(node, players)));
+    Halt::Broken(violation, kind)
 }

@@ -15,6 +15,10 @@ pub struct Offer {
     /// The latest epoch in which it was offered, and when.
     pub epoch: u8,
     pub at: u64,
+    /// When it was first offered.
+    pub first_at: u64,
+    /// How many tokens its player had had by then, until some frame shows it.
+    pending: Option<u64>,
 }
 
 pub struct Tokens {
@@ -25,6 +29,8 @@ pub struct Tokens {
     current: Vec<Option<u32>>,
     counts: Vec<u64>,
     offered: Vec<HashMap<u32, Offer>>,
+    /// For each player: how many of its tokens frames have shown, and the count at the last of those.
+    delivered: Vec<(u64, u64)>,
     pub epoch: u8,
 }
 
@@ -38,6 +44,7 @@ impl Tokens {
             current: vec![None; players],
             counts: vec![0; players],
             offered: vec![HashMap::default(); players],
+            delivered: vec![(0, 0); players],
             epoch: 0,
         }
     }
@@ -55,8 +62,30 @@ impl Tokens {
         // Multiplying by an odd number maps the non-zero values of any width onto themselves.
         let token = (serial as u32 + 1).wrapping_mul(self.scramble) & self.mask;
         self.counts[player] += 1;
-        self.offered[player].insert(token, Offer { epoch: self.epoch, at: now });
+        let first_at = self.offered[player].get(&token).map_or(now, |earlier| earlier.first_at);
+        let pending = Some(self.counts[player]);
+        self.offered[player].insert(token, Offer { epoch: self.epoch, at: now, first_at, pending });
         *self.current[player].insert(token)
+    }
+
+    /// Whether two players, or two epochs, have a token in common.
+    pub fn are_shared(&self) -> bool {
+        u64::from(self.mask) < self.current.len() as u64 * u64::from(EPOCHS)
+    }
+
+    /// Notes that a frame shows a token for this player, and returns its offer, if it had one.
+    pub fn shown(&mut self, player: usize, token: i64) -> Option<Offer> {
+        let offer = self.offered[player].get_mut(&u32::try_from(token).ok()?)?;
+        if let Some(count) = offer.pending.take() {
+            let (delivered, taken) = &mut self.delivered[player];
+            (*delivered, *taken) = (*delivered + 1, count.max(*taken));
+        }
+        Some(*offer)
+    }
+
+    /// How many tokens frames have shown, and of how many. Those taken later may still be on their way.
+    pub fn delivered(&self) -> (u64, u64) {
+        self.delivered.iter().fold((0, 0), |sum, own| (sum.0 + own.0, sum.1 + own.1))
     }
 
     pub fn players(&self) -> usize {

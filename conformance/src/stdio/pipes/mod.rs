@@ -14,8 +14,6 @@ pub use polled::Pipes;
 #[cfg(not(unix))]
 pub use threaded::Pipes;
 
-use crate::verdict::BreachKind;
-
 /// The most that one read takes.
 const CHUNK: usize = 64 << 10;
 
@@ -25,12 +23,6 @@ pub enum Silence {
     Closed,
     TimedOut,
     EndlessLine,
-}
-
-impl From<Silence> for BreachKind {
-    fn from(silence: Silence) -> Self {
-        if silence == Silence::TimedOut { Self::Hung } else { Self::Exited }
-    }
 }
 
 /// Reads a pipe to its end, or until `take` says no more.

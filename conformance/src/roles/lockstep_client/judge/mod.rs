@@ -1,6 +1,7 @@
 //! The judge of a lockstep client.
 
 mod repair;
+mod situations;
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -12,6 +13,7 @@ use tickspec_spec::rules::*;
 
 use super::{ClientRole, Expect, LockstepClientConfig, NumberedFrame, Reply, Step};
 use crate::hello::{ARBITER, Hello};
+use crate::situation::Situations;
 use crate::stepwise::Judge;
 use crate::text::{count, flow};
 use crate::verdict::{Judged, Tally, Unmet, fail, meets, require};
@@ -24,7 +26,8 @@ enum Slot {
     /// With the time at which it became missing or was last asked for, whichever is later.
     Missing {
         since: u64,
-        asked: bool,
+        /// The step in which it was last asked for.
+        asked_in: Option<u64>,
     },
 }
 
@@ -39,6 +42,9 @@ struct Sent {
 pub struct ClientJudge {
     config: LockstepClientConfig,
     outgoing: Dialect,
+    /// The number of this step, and of the last that sent a request.
+    step: u64,
+    last_request: u64,
     clock: u64,
     next: u64,
     /// The frames from `next` that are in the window and below the horizon.
@@ -66,6 +72,8 @@ impl Judge<ClientRole> for ClientJudge {
                 members: if hello.has(ARBITER) { &[1, 2, 3] } else { &[1, 2] },
                 seats: config.seats,
             },
+            step: 0,
+            last_request: 0,
             clock: 0,
             next: 0,
             slots: VecDeque::new(),
@@ -81,6 +89,7 @@ impl Judge<ClientRole> for ClientJudge {
     }
 
     fn judge(&mut self, step: &Step, reply: &Reply, tally: &mut Tally) -> Judged {
+        self.step += 1;
         self.decode(&reply.send, tally)?;
         match step {
             Step::Tick { elapsed_ms, input } => {
@@ -127,12 +136,16 @@ impl Judge<ClientRole> for ClientJudge {
         Ok(())
     }
 
+    fn situations(&self, step: &Step) -> Situations {
+        situations::of(self, step)
+    }
+
     fn meets(&self, _: &Step, reply: &Reply, expect: &Expect) -> Result<(), Unmet> {
         let was_asked = |frame: u32| {
             let slot = u64::from(frame)
                 .checked_sub(self.next)
                 .and_then(|index| self.slots.get(index as usize));
-            matches!(slot, Some(&Slot::Missing { since, asked: true }) if !self.is_overdue(since))
+            matches!(slot, Some(&Slot::Missing { since, asked_in: Some(_) }) if !self.is_overdue(since))
         };
         let asked: Vec<_> = expect
             .asked
@@ -211,7 +224,7 @@ impl ClientJudge {
     fn extend_slots(&mut self) {
         let wanted = self.horizon.saturating_sub(self.next).min(self.config.window.into());
         let since = self.clock;
-        self.slots.resize_with(wanted as usize, || Slot::Missing { since, asked: false });
+        self.slots.resize_with(wanted as usize, || Slot::Missing { since, asked_in: None });
     }
 
     fn store(&mut self, list: &FrameList, tally: &mut Tally) {
@@ -258,7 +271,7 @@ impl ClientJudge {
             require!(
                 tally,
                 LOCKSTEP_CLIENT_FRAMES_ORDER,
-                u64::from(*frame) == next,
+                u64::try_from(*frame) == Ok(next),
                 "frame {next}, if any",
                 "frame {frame}"
             );
@@ -267,7 +280,7 @@ impl ClientJudge {
                     require!(
                         tally,
                         LOCKSTEP_CLIENT_FRAMES_CONTENT,
-                        *inputs == first,
+                        inputs.iter().copied().eq(first.iter().map(|&word| i64::from(word))),
                         "frame {frame} is {first:?}",
                         "frame {frame} is {inputs:?}"
                     );

@@ -34,6 +34,7 @@ impl ClientJudge {
                 actual()
             );
             self.round.push(*request);
+            self.last_request = self.step;
             let within = self.round.len() <= MAX_REQUESTS
                 && self.round.iter().map(length).sum::<u64>() <= MAX_REQUESTED_FRAMES as u64;
             require!(
@@ -48,12 +49,12 @@ impl ClientJudge {
             }
             let mut missing = 0;
             for frame in u64::from(request.from).max(self.next)..=request.to.into() {
-                let Some(Slot::Missing { since, asked }) =
+                let Some(Slot::Missing { since, asked_in }) =
                     self.slots.get_mut((frame - self.next) as usize)
                 else {
                     continue;
                 };
-                if *asked {
+                if asked_in.is_some() {
                     let (waited, least) =
                         (self.clock - *since, u64::from(self.config.retry_ms / 2));
                     require!(
@@ -64,7 +65,7 @@ impl ClientJudge {
                         "it is asked for again after {waited} ms"
                     );
                 }
-                (*since, *asked) = (self.clock, true);
+                (*since, *asked_in) = (self.clock, Some(self.step));
                 missing += 1;
             }
             // A client that took in what it should have ignored asks for what seems to precede it.
@@ -124,12 +125,12 @@ impl ClientJudge {
         let mut holes = 0;
         let mut previous = None;
         for (frame, slot) in (self.next..).zip(&self.slots) {
-            let &Slot::Missing { since, asked } = slot else {
+            let &Slot::Missing { since, asked_in } = slot else {
                 previous = None;
                 continue;
             };
             // Neighbours in the same state share a verdict, and the lowest stands for them.
-            let is_beyond = frame >= self.stored_horizon;
+            let (asked, is_beyond) = (asked_in.is_some(), frame >= self.stored_horizon);
             holes += usize::from(previous.is_none());
             if previous.replace((since, asked, is_beyond)) == Some((since, asked, is_beyond)) {
                 continue;
@@ -165,10 +166,25 @@ impl ClientJudge {
                         "a request for frame {frame}, which {event} {} ms ago",
                         self.clock - since
                     ),
-                    ranges(&self.round)
+                    self.silence_on(frame, asked_in)
                 );
             }
         }
         Ok(())
+    }
+
+    /// What has been asked for in place of a frame that is overdue.
+    fn silence_on(&self, frame: u64, asked_in: Option<u64>) -> String {
+        let since = asked_in.map(|step| format!(" since step {step}")).unwrap_or_default();
+        if self.last_request == asked_in.unwrap_or(0) {
+            format!("no request{since}")
+        } else if self.sent.requests.is_empty() {
+            format!("no request for frame {frame}{since}")
+        } else {
+            format!(
+                "no request for frame {frame}{since}; this step has only {}",
+                ranges(&self.sent.requests)
+            )
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The judge of a room: its state, and the steps that send no frames.
 
 mod repair;
+mod situations;
 mod ticks;
 
 use tickspec_proto::InputCmd;
@@ -12,6 +13,7 @@ use super::sent::Sent;
 use super::{Reply, RoomConfig, RoomRole, Step, expect};
 use crate::fuzz::Receiver;
 use crate::hello::{ARBITER, Hello, REPAIR_BUDGET};
+use crate::situation::Situations;
 use crate::stepwise::Judge;
 use crate::text::flow;
 use crate::verdict::{Judged, Tally, Unmet, fail};
@@ -52,6 +54,7 @@ pub struct RoomJudge {
     incoming: Dialect,
     outgoing: Dialect,
     pub has_budget: bool,
+    takes_bytes: bool,
     pub state: State,
     pub seats: Vec<Seat>,
     /// Every frame's words, end to end.
@@ -83,6 +86,7 @@ impl Judge<RoomRole> for RoomJudge {
                 Dialect { members: &[1, 2], seats: config.seats }
             },
             has_budget: hello.has(REPAIR_BUDGET),
+            takes_bytes: hello.takes_bytes(),
             state: State::Waiting,
             seats: vec![seat; config.seats],
             history: Vec::new(),
@@ -114,7 +118,7 @@ impl Judge<RoomRole> for RoomJudge {
             _ => {}
         }
         self.votes.follow_notices(reply, self.outgoing, &mut self.seats);
-        self.sent.decode(reply, &self.seats, self.outgoing, tally)?;
+        self.sent.decode(reply, &self.seats, self.outgoing, self.takes_bytes, tally)?;
         match step {
             Step::Start => self.start(tally)?,
             Step::Tick => self.tick(tally)?,
@@ -124,6 +128,10 @@ impl Judge<RoomRole> for RoomJudge {
         }
         self.match_end()?;
         self.votes.judge(&self.sent, &self.seats)
+    }
+
+    fn situations(&self, step: &Step) -> Situations {
+        situations::of(self, step)
     }
 
     fn meets(&self, step: &Step, _: &Reply, expect: &Vec<expect::Expected>) -> Result<(), Unmet> {

@@ -57,8 +57,12 @@ impl RoomJudge {
                 span(from.into(), u64::from(from + due))
             ),
             false => format!(
-                "seat {seat} is sent {}, or a prefix of that",
-                span(from.into(), u64::from(from + exist))
+                "seat {seat} is sent at least frame {from}{}",
+                if exist > 1 {
+                    format!(", of {}", span(from.into(), u64::from(from + exist)))
+                } else {
+                    String::new()
+                }
             ),
         };
         tally.exercise(ROOM_REPAIR_ANSWER);

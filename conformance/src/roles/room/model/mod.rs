@@ -1,5 +1,7 @@
 //! The stateful model that generates a room's cases.
 
+pub mod pairs;
+
 use tickspec_proto::{FrameRequest, InputCmd, StateHash};
 
 use super::{RoomConfig, RoomRole, Step};
@@ -65,10 +67,14 @@ struct Model<'a> {
     started: bool,
     ended: bool,
     frames: u32,
+    /// The last word that any seat sent, and that each did.
     last_word: u32,
+    words: Vec<u32>,
     last_request: (usize, u32, u32),
     /// Reports that are held back while other things happen.
     late_votes: Vec<(usize, StateHash)>,
+    /// A seat that the last vote may have kicked.
+    last_dissenter: usize,
 }
 
 pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<RoomRole> {
@@ -97,18 +103,7 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<RoomRole> {
     });
     let plan = dice.plan(MOVES, 4..=60);
     let lobby = if dice.one_in(3) && long.is_none() { dice.small(8) as usize } else { 0 };
-    let mut model = Model {
-        dice,
-        hello: brief.hello,
-        config,
-        steps: Steps::new(),
-        started: false,
-        ended: false,
-        frames: 0,
-        last_word: 0,
-        last_request: (0, 0, 0),
-        late_votes: Vec::new(),
-    };
+    let mut model = Model::new(dice, brief.hello, config);
     if let Some(&(_, frames, _)) = long {
         model.long_match(frames);
     }
@@ -129,7 +124,24 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<RoomRole> {
     (config, model.steps.0)
 }
 
-impl Model<'_> {
+impl<'a> Model<'a> {
+    fn new(dice: &'a mut Dice, hello: &'a Hello, config: RoomConfig) -> Self {
+        Self {
+            dice,
+            hello,
+            config,
+            steps: Steps::new(),
+            started: false,
+            ended: false,
+            frames: 0,
+            last_word: 0,
+            words: vec![0; config.seats],
+            last_request: (0, 0, 0),
+            late_votes: Vec::new(),
+            last_dissenter: 0,
+        }
+    }
+
     fn seat(&mut self) -> usize {
         if self.dice.one_in(4) { self.config.seats - 1 } else { self.dice.index(self.config.seats) }
     }
@@ -151,7 +163,7 @@ impl Model<'_> {
             3 | 4 => self.frames.saturating_sub(self.dice.small(100)),
             _ => self.frames,
         };
-        self.last_word = input;
+        (self.last_word, self.words[seat]) = (input, input);
         self.send(seat, ClientMessage::InputCmd(InputCmd { frame_index, input }));
     }
 

@@ -1,12 +1,16 @@
 //! The stateful model that generates a predictor's cases: a real match against the reference
 //! authority over a bad network, with disturbances and bad input on top.
 
+mod events;
+pub mod pairs;
+mod world;
+
 use std::collections::VecDeque;
 
 use tickspec_proto::{Command, Commands, Position, Resources, Snapshot, Unit};
 use tickspec_reference::arena::{BOUND, PlayerInput};
 use tickspec_reference::authority::Authority;
-use tickspec_reference::predictor::Predictor;
+use tickspec_reference::predictor::{MAX_DELTA_TIME, Predictor};
 
 use super::{PredictorConfig, PredictorRole, SNAPSHOTS, Step};
 use crate::case::Steps;
@@ -54,6 +58,8 @@ struct Model<'a> {
     config: PredictorConfig,
     steps: Steps<PredictorRole>,
     client: Predictor,
+    /// The microseconds that its updates have counted, once it has taken a snapshot.
+    counted: Option<u64>,
     authority: Authority,
     /// How many commands each player has made. The client makes its own.
     made: Vec<u32>,
@@ -83,21 +89,10 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<PredictorRole> {
     PredictorRole::settle(&mut config, brief.hello);
     let players = (config.player as usize + 1).max(dice.pick(&[1, 2, 2, 2, 3]));
     let plan = dice.plan(MOVES, 4..=36);
-    let mut model = Model {
-        config,
-        steps: Steps::new(),
-        client: config.reference(),
-        authority: Authority::new(players).expect("there are at most 4"),
-        made: vec![0; players],
-        in_flight: VecDeque::new(),
-        latency: dice.pick(&[0, 1, 2, 2, 5]),
-        delivered: Vec::new(),
-        first_tick: dice.pick(&[0, 0, 0, 250, 65_530, 0x7fff_fff8]),
-        first_id: dice.pick(&[0, 0, 0, 8, u64::from(u32::MAX) - 2, (1 << 53) - 1, (1 << 63) - 2]),
-        shift: Position::default(),
-        backlog: 0,
-        dice,
-    };
+    let (latency, first_tick) =
+        (dice.pick(&[0, 1, 2, 2, 5]), dice.pick(&[0, 0, 0, 250, 65_530, 0x7fff_fff8]));
+    let first_id = dice.pick(&[0, 0, 0, 8, u64::from(u32::MAX) - 2, (1 << 53) - 1, (1 << 63) - 2]);
+    let mut model = Model { latency, first_tick, first_id, ..Model::new(dice, config, players) };
     if is_long {
         model.pass_65536_commands();
         return (config, model.steps.0);
@@ -109,7 +104,30 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<PredictorRole> {
     (config, model.steps.0)
 }
 
-impl Model<'_> {
+impl<'a> Model<'a> {
+    fn new(dice: &'a mut Dice, config: PredictorConfig, players: usize) -> Self {
+        Self {
+            dice,
+            config,
+            steps: Steps::new(),
+            client: config.reference(),
+            counted: None,
+            authority: Authority::new(players).expect("there are at most 4"),
+            made: vec![0; players],
+            in_flight: VecDeque::new(),
+            latency: 0,
+            delivered: Vec::new(),
+            first_tick: 0,
+            first_id: 0,
+            shift: Position::default(),
+            backlog: 0,
+        }
+    }
+
+    fn microseconds_into_tick(&self) -> u32 {
+        (self.counted.unwrap_or(0) % (u64::from(self.config.tick_ms) * 1000)) as u32
+    }
+
     fn input(&mut self, input: PlayerInput) {
         self.client.predict_input(input);
         self.steps.push(Step::PredictInput { input: input.into() });
@@ -118,6 +136,9 @@ impl Model<'_> {
 
     fn update(&mut self, delta_time: f64) {
         self.client.update(delta_time);
+        if let Some(counted) = self.counted.as_mut().filter(|_| delta_time.is_finite()) {
+            *counted += (delta_time.clamp(0.0, MAX_DELTA_TIME) * 1e6).round() as u64;
+        }
         self.steps.push(Step::Update { delta_time });
         self.forward();
     }
@@ -130,7 +151,9 @@ impl Model<'_> {
 
     fn deliver(&mut self, mut snapshot: Snapshot) {
         self.dice.rng.shuffle(&mut snapshot.units);
-        self.client.reconcile(snapshot.clone()).ok();
+        if self.client.reconcile(snapshot.clone()).is_ok() {
+            self.counted.get_or_insert(0);
+        }
         self.steps
             .push(Step::Receive { packet: Packet::Message(ServerMessage::Snapshot(snapshot)) });
     }

@@ -1,5 +1,7 @@
 //! Generates a codec's cases. It has no state, so a case is only a batch.
 
+pub mod pairs;
+
 use tickspec_proto::{FrameRequest, InputCmd, MatchEnd};
 use tickspec_reference::codec::encode_frame;
 

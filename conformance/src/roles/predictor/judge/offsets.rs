@@ -7,7 +7,7 @@ use tickspec_proto::Position;
 use tickspec_reference::arena::distance;
 use tickspec_spec::rules::*;
 
-use super::{Placed, PredictorConfig, ShownUnit};
+use crate::roles::predictor::{Placed, PredictorConfig, ShownUnit};
 use crate::roles::{TOLERANCE, is_close};
 use crate::text::flow;
 use crate::verdict::{Judged, Tally, fail, require};
@@ -43,6 +43,11 @@ fn minus(a: Position, b: Position) -> Position {
 impl Offsets {
     pub fn new(config: PredictorConfig) -> Self {
         Self { config, tracks: BTreeMap::new() }
+    }
+
+    /// How long ago each correction that is under way began.
+    pub fn ages(&self) -> impl Iterator<Item = u64> {
+        self.tracks.values().filter(|track| !is_close(track.offset, ZERO)).map(|track| track.age)
     }
 
     pub fn judge(

@@ -1,5 +1,7 @@
 //! The judge of an authority. It takes the rules of the game from the reference's arena.
 
+mod situations;
+
 use std::collections::{BTreeMap, VecDeque};
 
 use serde_json::json;
@@ -15,7 +17,8 @@ use tickspec_spec::rules::*;
 
 use super::{AuthorityConfig, AuthorityRole, COMMANDS, Expect, Reply, SNAPSHOTS, Step, ToPlayer};
 use crate::hello::Hello;
-use crate::roles::is_close;
+use crate::roles::{TOLERANCE, is_close, is_within};
+use crate::situation::Situations;
 use crate::stepwise::Judge;
 use crate::text::{flow, to_json};
 use crate::verdict::{Judged, Tally, Unmet, fail, meets, require};
@@ -23,7 +26,7 @@ use crate::wire::message::{ClientMessage, ServerMessage};
 use crate::wire::packet::Reading;
 
 /// The tolerance covers the drift of 128 steps, so after this many the judge goes on from the
-/// implementation's position.
+/// implementation's position. That may itself be out by the tolerance.
 const STEPS_BETWEEN_RESYNCS: u32 = 120;
 
 #[derive(Clone)]
@@ -36,18 +39,32 @@ struct Player {
     /// The orders that the current tick applied, and whether it applied any command.
     orders: Vec<PlayerInput>,
     moved: bool,
+    /// Whether it killed a unit in the current tick.
+    killed: bool,
     /// Set by an ambiguous datagram, which may have held any commands.
     unknown: bool,
 }
 
+/// A unit as it has moved since the last resync, and how many steps that is.
+struct Track {
+    unit: Unit,
+    steps: u32,
+    tolerance: f32,
+}
+
+impl Track {
+    fn new(unit: Unit) -> Self {
+        Self { unit, steps: 0, tolerance: TOLERANCE }
+    }
+}
+
 pub struct AuthorityJudge {
     arena: Arena,
-    /// Each unit as it has moved since the last resync, and how many steps that is.
-    tracks: BTreeMap<u64, (Unit, u32)>,
+    tracks: BTreeMap<u64, Track>,
     players: Vec<Player>,
     ticks: u32,
-    /// Whether a unit died in the current tick.
-    death: bool,
+    /// The highest id that there had been before the current tick.
+    last_old_id: u64,
     /// What the last step sent, with units and resources in order.
     snapshots: Vec<(usize, Snapshot)>,
 }
@@ -62,15 +79,16 @@ impl Judge<AuthorityRole> for AuthorityJudge {
             queue_cause: AUTHORITY_SNAPSHOT_ACK,
             orders: Vec::new(),
             moved: false,
+            killed: false,
             unknown: false,
         };
-        let tracks = arena.units().iter().map(|&unit| (unit.id, (unit, 0))).collect();
+        let tracks = arena.units().iter().map(|&unit| (unit.id, Track::new(unit))).collect();
         Self {
             arena,
             tracks,
             players: vec![player; config.players],
             ticks: 0,
-            death: false,
+            last_old_id: 0,
             snapshots: Vec::new(),
         }
     }
@@ -97,6 +115,10 @@ impl Judge<AuthorityRole> for AuthorityJudge {
             flow(&self.snapshots)
         );
         Ok(())
+    }
+
+    fn situations(&self, step: &Step) -> Situations {
+        situations::of(self, step)
     }
 
     fn meets(&self, _: &Step, _: &Reply, expect: &Expect) -> Result<(), Unmet> {
@@ -152,7 +174,7 @@ impl AuthorityJudge {
         self.snapshots.clear();
         for ToPlayer { player, packet } in send {
             let (size, players) = (packet.size().unwrap_or(0), self.players.len());
-            let holds = size <= MAX_DATAGRAM && *player < players;
+            let holds = size <= MAX_DATAGRAM && (0..players as i64).contains(player);
             require!(
                 tally,
                 AUTHORITY_SNAPSHOT_EVERYONE,
@@ -169,7 +191,7 @@ impl AuthorityJudge {
                         .iter_mut()
                         .for_each(|unit| unit.position = Some(unit.position.unwrap_or_default()));
                     snapshot.resources.sort_by_key(|entry| entry.player);
-                    self.snapshots.push((*player, snapshot));
+                    self.snapshots.push((*player as usize, snapshot));
                 }
                 Ok(_) => {}
                 Err(why) => fail!(
@@ -219,9 +241,10 @@ impl AuthorityJudge {
         self.snapshots.iter().try_for_each(|(_, snapshot)| self.judge_state(snapshot, tally))?;
         for unit in &self.snapshots[0].1.units {
             if let Some(track) =
-                self.tracks.get_mut(&unit.id).filter(|(_, steps)| *steps >= STEPS_BETWEEN_RESYNCS)
+                self.tracks.get_mut(&unit.id).filter(|track| track.steps >= STEPS_BETWEEN_RESYNCS)
             {
-                *track = (Unit { position: unit.position, ..track.0 }, 0);
+                (track.unit.position, track.steps, track.tolerance) =
+                    (unit.position, 0, 2.0 * TOLERANCE);
             }
         }
         Ok(())
@@ -229,23 +252,24 @@ impl AuthorityJudge {
 
     fn simulate(&mut self, tally: &mut Tally) {
         self.ticks += 1;
-        self.death = false;
+        self.last_old_id = self.tracks.last_key_value().map_or(0, |(&id, _)| id);
         for (number, player) in (0..).zip(&mut self.players) {
             player.credit = MAX_CREDIT.min(player.credit + 1);
             let count = player.queue.len().min(player.credit.min(MAX_COMMANDS_PER_TICK) as usize);
             (player.credit, player.ack, player.moved) =
                 (player.credit - count as u32, player.ack + count as u32, count > 0);
             player.orders.clear();
+            player.killed = false;
             for command in player.queue.drain(..count) {
                 let alive = self.arena.units().len();
                 self.arena.apply(number, command);
-                self.death |= self.arena.units().len() < alive;
+                player.killed |= self.arena.units().len() < alive;
                 for unit in self.arena.units().iter().filter(|unit| unit.owner == number) {
-                    let moved = |(tracked, steps): &mut (Unit, u32)| {
-                        arena::steer(tracked, command);
-                        *steps += 1;
+                    let moved = |track: &mut Track| {
+                        arena::steer(&mut track.unit, command);
+                        track.steps += 1;
                     };
-                    self.tracks.entry(unit.id).and_modify(moved).or_insert((*unit, 0));
+                    self.tracks.entry(unit.id).and_modify(moved).or_insert(Track::new(*unit));
                 }
                 player.orders.extend(PlayerInput::from_command(command));
             }
@@ -256,7 +280,7 @@ impl AuthorityJudge {
                 (ARENA_MOVE_STEP, player.moved),
                 (ARENA_MOVE_TARGET, player.gave(|order| matches!(order, PlayerInput::Move { .. }))),
                 (ARENA_ATTACK_DAMAGE, player.gave(is_attack)),
-                (ARENA_ATTACK_DEATH, self.death),
+                (ARENA_ATTACK_DEATH, player.killed),
                 (ARENA_TRAIN_UNIT, player.gave(is_train)),
             ];
             rules
@@ -270,46 +294,70 @@ impl AuthorityJudge {
     fn judge_state(&self, snapshot: &Snapshot, tally: &mut Tally) -> Judged {
         let anyone = |is_kind| self.players.iter().any(|player| player.gave(is_kind));
         let ids = |units: &[Unit]| units.iter().map(|unit| unit.id).collect::<Vec<u64>>();
+        let (expected, actual) = (ids(self.arena.units()), ids(&snapshot.units));
+        let is_new = |id: &&u64| **id > self.last_old_id;
+        let has_other_new_units = expected.iter().filter(is_new).ne(actual.iter().filter(is_new));
         let rule = match (anyone(is_train), anyone(is_attack)) {
-            (_, true) if self.death => ARENA_ATTACK_DEATH,
-            (true, _) => ARENA_TRAIN_UNIT,
+            (true, _) if has_other_new_units => ARENA_TRAIN_UNIT,
+            _ if self.players.iter().any(|player| player.killed) => ARENA_ATTACK_DEATH,
             (_, true) => ARENA_ATTACK_DAMAGE,
             _ => AUTHORITY_SNAPSHOT_STATE,
         };
-        let (expected, actual) = (ids(self.arena.units()), ids(&snapshot.units));
         require!(tally, rule, expected == actual, "units {expected:?}", "units {actual:?}");
         tally.exercise(AUTHORITY_SNAPSHOT_STATE);
         for (unit, actual) in self.arena.units().iter().zip(&snapshot.units) {
-            let expected = Unit { position: self.tracks[&unit.id].0.position, ..*unit };
+            let expected = Unit { position: self.tracks[&unit.id].unit.position, ..*unit };
             if let Some(rule) = self.fault_in(&expected, actual, anyone(is_attack)) {
                 fail!(rule, flow(&expected), flow(actual));
             }
         }
-        let gold: Vec<(u32, u32)> =
-            snapshot.resources.iter().map(|entry| (entry.player, entry.gold)).collect();
-        let expected: Vec<(u32, u32)> = (0..).zip(self.arena.gold().iter().copied()).collect();
-        let rule = if gold.len() != expected.len() {
-            AUTHORITY_SNAPSHOT_STATE
-        } else if rule == AUTHORITY_SNAPSHOT_STATE {
-            AUTHORITY_TICK_INCOME
-        } else {
-            rule
-        };
+        self.judge_gold(snapshot, tally)
+    }
+
+    fn judge_gold(&self, snapshot: &Snapshot, tally: &mut Tally) -> Judged {
+        let (listed, players) =
+            (snapshot.resources.iter().map(|entry| entry.player), self.players.len());
+        require!(
+            tally,
+            AUTHORITY_SNAPSHOT_STATE,
+            listed.eq(0..players as u32),
+            "the gold of each of the {players} players",
+            flow(&snapshot.resources)
+        );
         tally.exercise(AUTHORITY_TICK_INCOME);
-        require!(tally, rule, gold == expected, "each player's gold is {expected:?}", "{gold:?}");
+        for ((player, &due), entry) in
+            self.players.iter().zip(self.arena.gold()).zip(&snapshot.resources)
+        {
+            if entry.gold == due {
+                continue;
+            }
+            // Nothing but income is worth one gold, and a bounty is worth ten.
+            let is_bounty = entry.gold.abs_diff(due) == 10 && player.gave(is_attack);
+            let rule = match entry.gold.abs_diff(due) {
+                1 => AUTHORITY_TICK_INCOME,
+                _ if player.gave(is_train) && !is_bounty => ARENA_TRAIN_UNIT,
+                _ if player.killed || is_bounty || entry.gold == due + 10 => ARENA_ATTACK_DEATH,
+                _ => AUTHORITY_TICK_INCOME,
+            };
+            let has = |gold: u32| format!("player {} has {gold} gold", entry.player);
+            fail!(rule, has(due), has(entry.gold));
+        }
         Ok(())
     }
 
     /// The rule that a unit breaks, if it is not as expected.
     fn fault_in(&self, expected: &Unit, actual: &Unit, any_attack: bool) -> Option<Rule> {
-        let owner = &self.players[expected.owner as usize];
-        let is_new = owner.gave(is_train) && self.tracks[&expected.id].1 < MAX_COMMANDS_PER_TICK;
+        let (owner, track) = (&self.players[expected.owner as usize], &self.tracks[&expected.id]);
+        let is_new = owner.gave(is_train) && track.steps < MAX_COMMANDS_PER_TICK;
         let same_target = expected
             .target
             .zip(actual.target)
             .map_or(expected.target == actual.target, |(a, b)| is_close(a, b));
-        let same_place =
-            is_close(expected.position.unwrap_or_default(), actual.position.unwrap_or_default());
+        let same_place = is_within(
+            expected.position.unwrap_or_default(),
+            actual.position.unwrap_or_default(),
+            track.tolerance,
+        );
         let same_health = expected.health == actual.health;
         let same_identity = (expected.owner, expected.team, expected.kind)
             == (actual.owner, actual.team, actual.kind);

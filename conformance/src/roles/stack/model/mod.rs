@@ -1,5 +1,7 @@
 //! Generates a stack's cases: matches, each with a schedule of faults.
 
+pub mod pairs;
+
 use super::links::max_latency;
 use super::node::StackProfile;
 use super::schedule::{Span, Step};
@@ -49,6 +51,9 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<StackRole> {
         2 | 3 => 16,
         _ => dice.pick(&[2, 2, 2, 3, 3, 4]),
     };
+    // The nodes that the user's network names must be there.
+    let named = brief.weather.and_then(|weather| weather.from.max(weather.to));
+    let players = players.max(named.map_or(0, |node| node + usize::from(!profile.server)));
     let config = brief.hello.fix(StackConfig {
         players: players.min(profile.max_players),
         seed: dice.rng.u32().into(),
@@ -80,7 +85,11 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<StackRole> {
         let tick = model.dice.range(first..=model.tick.max(first));
         model.steps.push(Step::End { tick });
     }
-    (config, model.steps.into_iter().map(|step| Entry::new(step, 1)).collect())
+    (config, entries(model.steps))
+}
+
+fn entries(steps: Vec<Step>) -> Vec<Entry<StackRole>> {
+    steps.into_iter().map(|step| Entry::new(step, 1)).collect()
 }
 
 impl Model<'_> {
@@ -226,7 +235,7 @@ mod tests {
                 &mut Dice::new(seed, ""),
                 &Brief { hello: &hello, index: 0, weather: None },
             );
-            assert_eq!(entries.last().unwrap().step, Step::Play { ticks: 4300, frames: 4300 });
+            assert_eq!(*entries.last().unwrap().step, Step::Play { ticks: 4300, frames: 4300 });
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The stateful model that generates an authority's cases: clients on a bad network, some cheating.
 
+pub mod pairs;
+
 use tickspec_proto::{Command, Commands, Position, Unit};
 use tickspec_reference::arena::{BOUND, PlayerInput};
 use tickspec_reference::authority::{Authority, MAX_PACKET_COMMANDS};
@@ -91,6 +93,8 @@ struct Model<'a> {
     /// Every command that each player has made, and how many the authority has said that it has.
     made: Vec<Vec<Command>>,
     received: Vec<usize>,
+    /// The id that each player attacked last in a brawl.
+    last_victims: Vec<u64>,
 }
 
 pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<AuthorityRole> {
@@ -103,15 +107,7 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<AuthorityRole> {
     };
     let config = brief.hello.fix(AuthorityConfig { players });
     let plan = dice.plan(MOVES, 4..=30);
-    let authority =
-        Authority::new(config.players).expect("the runner has checked the fixed settings");
-    let mut model = Model {
-        dice,
-        steps: Steps::new(),
-        authority,
-        made: vec![Vec::new(); config.players],
-        received: vec![0; config.players],
-    };
+    let mut model = Model::new(dice, config.players);
     for _ in 0..long.map_or(0, |ticks| ticks / 64) {
         let target = position(model.dice, &[]);
         model.made[0].push(PlayerInput::Move { target }.into());
@@ -127,7 +123,18 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<AuthorityRole> {
     (config, model.steps.0)
 }
 
-impl Model<'_> {
+impl<'a> Model<'a> {
+    fn new(dice: &'a mut Dice, players: usize) -> Self {
+        Self {
+            dice,
+            steps: Steps::new(),
+            authority: Authority::new(players).expect("the runner has checked the fixed settings"),
+            made: vec![Vec::new(); players],
+            received: vec![0; players],
+            last_victims: vec![0; players],
+        }
+    }
+
     fn ticks(&mut self, count: u32) {
         self.steps.repeat(Step::Tick, count);
         for sent in

@@ -1,5 +1,7 @@
 //! The stateful model that generates a lockstep client's cases: a room and a bad network.
 
+pub mod pairs;
+
 use tickspec_proto::client_packet::Msg;
 use tickspec_proto::{FrameRequest, MatchEnd};
 use tickspec_reference::codec::{Frame, decode_client};
@@ -61,6 +63,8 @@ struct Model<'a> {
     client: LockstepClient,
     requests: Vec<FrameRequest>,
     published: u32,
+    frame_count: Option<u32>,
+    clock: u64,
     elapsed_ms: u32,
     input: u32,
 }
@@ -83,20 +87,7 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<ClientRole> {
         },
     });
     let plan = dice.plan(MOVES, 3..=30);
-    let client =
-        LockstepClient::new(config.into()).expect("the runner has checked the fixed settings");
-    let elapsed_ms = (config.retry_ms / dice.pick(&[12, 6, 6, 3, 2])).max(1);
-    let mut model = Model {
-        dice,
-        hello: brief.hello,
-        config,
-        steps: Steps::new(),
-        client,
-        requests: Vec::new(),
-        published: 0,
-        elapsed_ms,
-        input: 0,
-    };
+    let mut model = Model::new(dice, brief.hello, config);
     if let Some(&frames) = long {
         model.catch_up(frames);
     }
@@ -110,7 +101,24 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<ClientRole> {
     (config, model.steps.0)
 }
 
-impl Model<'_> {
+impl<'a> Model<'a> {
+    fn new(dice: &'a mut Dice, hello: &'a Hello, config: LockstepClientConfig) -> Self {
+        Self {
+            elapsed_ms: (config.retry_ms / dice.pick(&[12, 6, 6, 3, 2])).max(1),
+            dice,
+            hello,
+            config,
+            steps: Steps::new(),
+            client: LockstepClient::new(config.into())
+                .expect("the runner has checked the fixed settings"),
+            requests: Vec::new(),
+            published: 0,
+            frame_count: None,
+            clock: 0,
+            input: 0,
+        }
+    }
+
     fn tick(&mut self, elapsed_ms: u32) {
         let sent = self.client.tick(elapsed_ms, self.input);
         let requests = sent.iter().filter_map(|datagram| {
@@ -121,6 +129,7 @@ impl Model<'_> {
             }
         });
         self.requests.extend(requests);
+        self.clock += u64::from(elapsed_ms);
         self.steps.push(Step::Tick { elapsed_ms, input: self.input });
     }
 

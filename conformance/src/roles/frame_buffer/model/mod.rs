@@ -1,5 +1,7 @@
 //! The stateful model that generates a frame buffer's cases.
 
+pub mod pairs;
+
 use std::collections::BTreeSet;
 
 use super::{FrameBufferRole, NoConfig, Step};
@@ -51,7 +53,7 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<FrameBufferRole> {
     let long = LONG_MATCHES.get(brief.index as usize);
     let seats = if long.is_some() { 1 } else { dice.seats() };
     let plan = dice.plan(MOVES, 4..=70);
-    let mut model = Model { dice, steps: Steps::new(), seats, held: BTreeSet::new(), next: 0 };
+    let mut model = Model::new(dice, seats);
     if let Some(&(frames, batch)) = long {
         // Holding the first frame of a batch back keeps all the others in the buffer.
         while model.next < frames {
@@ -68,7 +70,11 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<FrameBufferRole> {
     (NoConfig {}, model.steps.0)
 }
 
-impl Model<'_> {
+impl<'a> Model<'a> {
+    fn new(dice: &'a mut Dice, seats: usize) -> Self {
+        Self { dice, steps: Steps::new(), seats, held: BTreeSet::new(), next: 0 }
+    }
+
     fn add(&mut self, frame: u32) {
         if frame >= self.next {
             self.held.insert(frame);

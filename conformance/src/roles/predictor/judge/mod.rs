@@ -1,5 +1,9 @@
 //! The judge of a predictor. Where the spec leaves nothing free, it compares with the reference.
 
+mod offsets;
+mod remote;
+mod situations;
+
 use std::collections::VecDeque;
 
 use serde_json::json;
@@ -12,30 +16,37 @@ use tickspec_reference::predictor::{
 use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
-use super::offsets::{Event, Offsets};
 use super::{
     COMMANDS, Expect, Placed, PredictorConfig, PredictorRole, Reply, SNAPSHOTS, ShownUnit, Step,
     View,
 };
 use crate::hello::Hello;
-use crate::roles::is_close;
+use crate::roles::{ROUNDING, TOLERANCE, is_close, is_within, time_tolerance};
+use crate::situation::Situations;
 use crate::stepwise::Judge;
-use crate::text::{flow, to_json};
-use crate::verdict::{Judged, Tally, Unmet, meets, require};
+use crate::text::{count, flow, to_json};
+use crate::verdict::{Judged, Tally, Unmet, Violation, fail, meets, require};
 use crate::wire::message::{ClientMessage, ServerMessage};
 use crate::wire::packet::Reading;
+use offsets::{Event, Offsets};
 
 pub struct PredictorJudge {
     config: PredictorConfig,
     oracle: Predictor,
     offsets: Offsets,
-    /// The ticks of the last snapshots taken: one more than a client keeps.
-    taken: VecDeque<u32>,
+    /// What the reference shows.
+    view: View,
+    /// The last snapshots taken: one more than a client keeps.
+    taken: VecDeque<Snapshot>,
+    /// The last snapshots that had to be dropped, each with the rule that says so.
+    dropped: VecDeque<(Snapshot, Rule)>,
+    /// Whether the last update was one that had to count for nothing, or for less.
+    follows_bad_update: bool,
     /// The newest snapshot's `ack` and `queued`.
     ack: u32,
     queued: u32,
     has_had_input: bool,
-    /// Set by an ambiguous datagram, which may have been any snapshot.
+    /// Set by an ambiguous datagram, which may have been any snapshot, or a time that may round either way.
     blind: bool,
     /// The last `Commands` of the step.
     sent: Option<Commands>,
@@ -57,7 +68,10 @@ impl Judge<PredictorRole> for PredictorJudge {
             config: *config,
             oracle,
             offsets,
+            view: View::default(),
             taken: VecDeque::new(),
+            dropped: VecDeque::new(),
+            follows_bad_update: false,
             ack: 0,
             queued: 0,
             has_had_input: false,
@@ -75,6 +89,7 @@ impl Judge<PredictorRole> for PredictorJudge {
                 self.sent = Some(commands);
             }
         }
+        let buffered = self.oracle.input_buffer().iter().len();
         let mut blame = Blame {
             buffer: PREDICTOR_COMMAND_EACH_TICK,
             prediction: PREDICTOR_INPUT_PREDICT,
@@ -114,12 +129,20 @@ impl Judge<PredictorRole> for PredictorJudge {
         if self.blind {
             return Ok(());
         }
+        let before = std::mem::replace(&mut self.view, self.oracle.get_frontend_snapshot().into());
+        if let Event::Snapshot = event {
+            self.judge_taking(reply, &before, buffered)?;
+        }
         let verdict = self.judge_state(reply, blame, event, tally);
         blame.all.inspect(|&rule| tally.exercise(rule));
-        verdict.map_err(|violation| crate::verdict::Violation {
+        verdict.map_err(|violation| Violation {
             rule: blame.all.unwrap_or(violation.rule),
             ..violation
         })
+    }
+
+    fn situations(&self, step: &Step) -> Situations {
+        situations::of(self, step)
     }
 
     fn meets(&self, _: &Step, reply: &Reply, expect: &Expect) -> Result<(), Unmet> {
@@ -150,6 +173,21 @@ fn by_id(units: &[Placed]) -> Vec<Placed> {
     units
 }
 
+/// Whether two views agree on their units, apart from where they are, on their resources, and on the time.
+fn agreement(one: &View, other: &View) -> [bool; 3] {
+    let mut resources = other.resources.clone();
+    resources.sort_by_key(|entry| entry.player);
+    [
+        one.units.iter().map(facts).eq(other.units.iter().map(facts)),
+        one.resources == resources,
+        (one.game_time - other.game_time).abs() <= time_tolerance(one.game_time),
+    ]
+}
+
+fn facts(unit: &ShownUnit) -> (u64, (i64, i64), &str, i64) {
+    (unit.id, unit.health, &unit.unit_type, unit.team_id)
+}
+
 fn interpolate(
     current: Position,
     target: Position,
@@ -159,9 +197,8 @@ fn interpolate(
 ) -> Judged {
     let expected = predictor::interpolate_position(current, target, alpha);
     let is_between = alpha > 0.0 && alpha < 1.0;
-    let holds = reply.position.is_some_and(|actual| {
-        if is_between { is_close(actual, expected) } else { actual == expected }
-    });
+    let tolerance = if is_between { TOLERANCE } else { ROUNDING };
+    let holds = reply.position.is_some_and(|actual| is_within(actual, expected, tolerance));
     require!(tally, PREDICTOR_REMOTE_ALPHA, holds, flow(&expected), flow(&reply.position));
     Ok(())
 }
@@ -193,13 +230,22 @@ impl PredictorJudge {
     fn update(&mut self, delta_time: f64, blame: &mut Blame, tally: &mut Tally) -> Event {
         self.oracle.update(delta_time);
         tally.exercise(PREDICTOR_TIME_ADVANCE);
-        blame.buffer = match self.queued {
-            2.. => PREDICTOR_COMMAND_PACE,
+        let is_ordinary = delta_time > 0.0 && delta_time <= MAX_DELTA_TIME;
+        // A step that should have done nothing may show its effect only now.
+        let newest_tick = self.taken.back().map_or(0, |newest| newest.tick);
+        let other_pace = self.dropped.back().filter(|(dropped, _)| {
+            dropped.tick >= newest_tick && (dropped.queued >= 2) != (self.queued >= 2)
+        });
+        blame.buffer = match (other_pace, self.queued) {
+            _ if self.follows_bad_update => PREDICTOR_TIME_BAD,
+            (Some(&(_, rule)), _) => rule,
+            (_, 2..) => PREDICTOR_COMMAND_PACE,
             _ if self.has_had_input => PREDICTOR_COMMAND_EACH_TICK,
             _ => PREDICTOR_TIME_ADVANCE,
         };
-        let is_ordinary = delta_time > 0.0 && delta_time <= MAX_DELTA_TIME;
+        self.follows_bad_update = !is_ordinary;
         blame.all = (!is_ordinary).then_some(PREDICTOR_TIME_BAD);
+        self.blind |= is_ordinary && ((delta_time * 1e6).fract() - 0.5).abs() < 1e-6;
         match delta_time.is_finite() && delta_time > 0.0 {
             true => Event::Time((delta_time.min(MAX_DELTA_TIME) * 1e6).round() as u64),
             false => Event::Nothing,
@@ -207,22 +253,87 @@ impl PredictorJudge {
     }
 
     fn reconcile(&mut self, snapshot: Snapshot, blame: &mut Blame) -> Event {
-        let (tick, ack, queued) = (snapshot.tick, snapshot.ack, snapshot.queued);
-        if let Err(why) = self.oracle.reconcile(snapshot) {
-            blame.all = Some(match why {
+        let (ack, queued) = (snapshot.ack, snapshot.queued);
+        if let Err(why) = self.oracle.reconcile(snapshot.clone()) {
+            let rule = match why {
                 Dropped::Invalid => PREDICTOR_SNAPSHOT_INVALID,
                 Dropped::Ack if ack > self.ack => PREDICTOR_SNAPSHOT_FUTURE,
                 _ => PREDICTOR_SNAPSHOT_STALE,
-            });
+            };
+            blame.all = Some(rule);
+            self.dropped.push_back((snapshot, rule));
+            self.dropped.drain(..self.dropped.len().saturating_sub(KEPT_SNAPSHOTS));
             return Event::Nothing;
         }
         if self.taken.len() > KEPT_SNAPSHOTS {
             self.taken.pop_front();
         }
-        self.taken.push_back(tick);
+        self.taken.push_back(snapshot);
         (self.ack, self.queued) = (ack, queued);
         (blame.buffer, blame.prediction) = (PREDICTOR_SNAPSHOT_ACK, PREDICTOR_RECONCILE_REPLAY);
         Event::Snapshot
+    }
+
+    /// Blames the right rule if a snapshot that had to be taken has changed nothing.
+    fn judge_taking(&self, reply: &Reply, before: &View, buffered: usize) -> Judged {
+        let is_unchanged =
+            agreement(before, &reply.view) == [true; 3] && reply.unacknowledged == buffered as i64;
+        let due = agreement(before, &self.view).into_iter().filter(|&agrees| !agrees).count()
+            + usize::from(buffered != self.oracle.input_buffer().iter().len());
+        let Some(snapshot) = self.taken.back().filter(|_| is_unchanged && due > 0) else {
+            return Ok(());
+        };
+        let expected =
+            format!("the snapshot of tick {} is taken, since it is valid and new", snapshot.tick);
+        let hides = |(other, _): &&(Snapshot, Rule)| {
+            other.tick >= snapshot.tick || other.ack > snapshot.ack
+        };
+        match self.dropped.iter().rfind(hides) {
+            Some((other, rule)) => fail!(
+                *rule,
+                expected,
+                format!(
+                    "nothing changes, as if the dropped one of tick {} and ack {} had counted",
+                    other.tick, other.ack
+                )
+            ),
+            // One thing that stays the same may be a fault of the view alone.
+            None if due > 1 => fail!(
+                PREDICTOR_SNAPSHOT_INVALID,
+                expected,
+                "nothing changes, as if it were dropped"
+            ),
+            None => Ok(()),
+        }
+    }
+
+    fn judge_view(&self, actual: &View, tally: &mut Tally) -> Judged {
+        let ids = |view: &View| view.units.iter().map(|unit| unit.id).collect::<Vec<u64>>();
+        let (expected, listed) = (ids(&self.view), ids(actual));
+        require!(
+            tally,
+            PREDICTOR_VIEW_UNITS,
+            expected == listed,
+            "units {expected:?}",
+            "units {listed:?}"
+        );
+        let show = |unit: &ShownUnit| {
+            let (id, health, unit_type, team_id) = facts(unit);
+            format!(
+                "unit {id} has {}",
+                flow(&json!({"health": health, "unit_type": unit_type, "team_id": team_id}))
+            )
+        };
+        if let Some((due, shown)) =
+            self.view.units.iter().zip(&actual.units).find(|(a, b)| facts(a) != facts(b))
+        {
+            fail!(PREDICTOR_VIEW_UNITS, show(due), show(shown));
+        }
+        if !agreement(&self.view, actual)[1] {
+            let show = |view: &View| format!("resources: {}", flow(&view.resources));
+            fail!(PREDICTOR_VIEW_UNITS, show(&self.view), show(actual));
+        }
+        Ok(())
     }
 
     fn judge_state(
@@ -233,13 +344,7 @@ impl PredictorJudge {
         tally: &mut Tally,
     ) -> Judged {
         self.judge_commands(reply, blame, tally)?;
-        let expected = View::from(self.oracle.get_frontend_snapshot());
-        let facts = |unit: &ShownUnit| (unit.id, unit.health, unit.unit_type.clone(), unit.team_id);
-        let mut resources = reply.view.resources.clone();
-        resources.sort_by_key(|entry| entry.player);
-        let same_facts = expected.units.iter().map(facts).eq(reply.view.units.iter().map(facts))
-            && expected.resources == resources;
-        require!(tally, PREDICTOR_VIEW_UNITS, same_facts, flow(&expected), flow(&reply.view));
+        self.judge_view(&reply.view, tally)?;
 
         let predicted = by_id(&reply.predicted);
         let due: Vec<Placed> = self
@@ -247,29 +352,31 @@ impl PredictorJudge {
             .predicted_positions()
             .map(|(id, position)| Placed { id, position })
             .collect();
-        let agree = due.len() == predicted.len()
-            && due
-                .iter()
-                .zip(&predicted)
-                .all(|(a, b)| a.id == b.id && is_close(a.position, b.position));
-        if !(due.is_empty() && agree) {
-            require!(
-                tally,
-                blame.prediction,
-                agree,
-                format!("predicted: {}", flow(&due)),
-                format!("predicted: {}", flow(&predicted))
-            );
+        let is_wrong = |&index: &usize| match (due.get(index), predicted.get(index)) {
+            (Some(due), Some(actual)) => {
+                due.id != actual.id || !is_close(due.position, actual.position)
+            }
+            _ => true,
+        };
+        let units = due.len().max(predicted.len());
+        if let Some(index) = (0..units).find(is_wrong) {
+            let show = |units: &[Placed]| match units.get(index) {
+                Some(unit) => format!("unit {} is predicted at {}", unit.id, flow(&unit.position)),
+                None => format!("`predicted` lists {}", count(units.len() as u64, "unit")),
+            };
+            fail!(blame.prediction, show(&due), show(&predicted));
+        } else if units > 0 {
+            tally.exercise(blame.prediction);
         }
         self.offsets.judge(event, &predicted, &reply.view.units, tally)?;
-        self.judge_remote(&expected, &reply.view, &predicted, tally)
+        self.judge_remote(&reply.view, &predicted, tally)
     }
 
     fn judge_commands(&mut self, reply: &Reply, blame: Blame, tally: &mut Tally) -> Judged {
         let must_send = self.oracle.take_datagram().is_some();
         let buffer = self.oracle.input_buffer();
-        let (expected, actual) = (buffer.iter().len(), reply.unacknowledged);
-        let rule = if expected == MAX_UNACKNOWLEDGED && actual >= expected {
+        let (expected, actual) = (buffer.iter().len() as i64, reply.unacknowledged);
+        let rule = if expected == MAX_UNACKNOWLEDGED as i64 && actual >= expected {
             PREDICTOR_COMMAND_BOUND
         } else {
             blame.buffer
@@ -297,76 +404,20 @@ impl PredictorJudge {
         };
         let same_span = sent.commands.len() == due.commands.len()
             && (sent.first == due.first || due.commands.is_empty());
-        let expected = || {
+        let span = |packet: &Commands| {
             format!(
-                "{} commands from number {}: {}",
-                due.commands.len(),
-                due.first,
-                flow(&due.commands)
+                "{} from number {}",
+                count(packet.commands.len() as u64, "command"),
+                packet.first
             )
         };
-        let actual = || {
-            format!(
-                "{} commands from number {}: {}",
-                sent.commands.len(),
-                sent.first,
-                flow(&sent.commands)
-            )
-        };
-        require!(tally, PREDICTOR_COMMAND_SEND, same_span, expected(), actual());
-        let orders = |packet: &Commands| {
-            packet.commands.iter().copied().map(PlayerInput::from_command).collect::<Vec<_>>()
-        };
-        require!(
-            tally,
-            PREDICTOR_COMMAND_EACH_TICK,
-            orders(sent) == orders(&due),
-            expected(),
-            actual()
-        );
-        Ok(())
-    }
-
-    fn judge_remote(
-        &self,
-        expected: &View,
-        actual: &View,
-        own: &[Placed],
-        tally: &mut Tally,
-    ) -> Judged {
-        let (playback, reported) = (expected.game_time, actual.game_time);
-        let same_time = (playback - reported).abs() <= 1e-4 + playback * 1e-12;
-        require!(
-            tally,
-            PREDICTOR_REMOTE_CLOCK,
-            same_time,
-            "game_time: {playback}",
-            "game_time: {reported}"
-        );
-        let has_reached = |tick: &u32| {
-            playback >= (u64::from(*tick) * u64::from(self.config.tick_ms) * 1000) as f64 / 1e6
-        };
-        let rule = match self.taken.back() {
-            Some(newest) if has_reached(newest) => PREDICTOR_REMOTE_REST,
-            _ if self.taken.len() > KEPT_SNAPSHOTS && !has_reached(&self.taken[1]) => {
-                PREDICTOR_REMOTE_BOUND
+        require!(tally, PREDICTOR_COMMAND_SEND, same_span, span(&due), span(sent));
+        tally.exercise(PREDICTOR_COMMAND_EACH_TICK);
+        for (number, (&due, &sent)) in (due.first..).zip(due.commands.iter().zip(&sent.commands)) {
+            if PlayerInput::from_command(due) != PlayerInput::from_command(sent) {
+                let show = |command| format!("command {number} is {}", flow(&command));
+                fail!(PREDICTOR_COMMAND_EACH_TICK, show(due), show(sent));
             }
-            _ => PREDICTOR_REMOTE_INTERPOLATE,
-        };
-        for (due, shown) in expected
-            .units
-            .iter()
-            .zip(&actual.units)
-            .filter(|(unit, _)| own.iter().all(|own| own.id != unit.id))
-        {
-            let holds = if rule == PREDICTOR_REMOTE_REST {
-                due.position == shown.position
-            } else {
-                is_close(due.position, shown.position)
-            };
-            let at =
-                |position: Position| format!("unit {} is shown at {}", due.id, flow(&position));
-            require!(tally, rule, holds, at(due.position), at(shown.position));
         }
         Ok(())
     }

@@ -1,0 +1,131 @@
+//! A frame buffer's pairs.
+
+use super::{MOVES, Model, Move};
+use crate::dice::Dice;
+use crate::pairs::{Edges, case_count};
+use crate::role::{Brief, Generator, Script};
+use crate::roles::frame_buffer::{FrameBufferRole, NoConfig};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Edge {
+    /// Many frames have been consumed.
+    FarAlong,
+    ManyHeld,
+    ManyHoles,
+    /// Frames far ahead are held, close to each other, and came in any order.
+    FarFrames,
+    /// A frame was added long before its turn, which is now near.
+    Overtaken,
+    /// It has held many frames, and has just given them all.
+    Drained,
+    LastFrames,
+}
+
+const EDGES: [Edge; 7] = [
+    Edge::FarAlong,
+    Edge::ManyHeld,
+    Edge::ManyHoles,
+    Edge::FarFrames,
+    Edge::Overtaken,
+    Edge::Drained,
+    Edge::LastFrames,
+];
+
+pub const GENERATOR: Generator<FrameBufferRole> =
+    Generator { make: generate, cases: 1 + 3 * case_count(EDGES.len()), long_cases: 1 };
+
+fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<FrameBufferRole> {
+    let edges = Edges::draw(&EDGES, brief.index, dice);
+    let seats = dice.pick(&[1, 1, 2]);
+    let mut model = Model::new(dice, seats);
+    if brief.index == 0 {
+        // More frames than 16 bits count wait behind one hole.
+        (1..65_600).chain([0]).for_each(|frame| model.add(frame));
+        model.consume(100);
+        return (NoConfig {}, model.steps.0);
+    }
+    for round in 0..3 {
+        for edge in edges.iter() {
+            model.reach(edge, if round == 0 { 1100 } else { 70 });
+            model.probe();
+        }
+        for next in model.dice.plan(MOVES, 3..=12) {
+            model.play(next);
+        }
+    }
+    model.fill_and_drain(1500);
+    model.probe();
+    (NoConfig {}, model.steps.0)
+}
+
+impl Model<'_> {
+    fn reach(&mut self, edge: Edge, most: u32) {
+        let (next, count) = (self.next, self.dice.past_round(most));
+        match edge {
+            Edge::FarAlong => {
+                for frame in next..next + count {
+                    self.add(frame);
+                    self.consume(1);
+                }
+            }
+            Edge::ManyHeld | Edge::ManyHoles => {
+                let apart = if edge == Edge::ManyHoles { 2 } else { 1 };
+                let mut frames: Vec<u32> = (1..=count).map(|index| next + apart * index).collect();
+                match self.dice.range(0..=2) {
+                    0 => frames.reverse(),
+                    1 => self.dice.rng.shuffle(&mut frames),
+                    _ => {}
+                }
+                frames.into_iter().for_each(|frame| self.add(frame));
+            }
+            Edge::FarFrames => {
+                for _ in 0..self.dice.range(1..=3) {
+                    let far = next + (1 << self.dice.range(9..=31));
+                    for _ in 0..self.dice.range(1..=4) {
+                        let frame = far + self.dice.range(0..=3);
+                        self.add(frame);
+                    }
+                }
+            }
+            Edge::Overtaken => {
+                self.add(next + count + 2);
+                self.fill_and_drain(count);
+            }
+            Edge::Drained => {
+                (next + 1..=next + count).for_each(|frame| self.add(frame));
+                self.fill_and_drain(count + 1);
+            }
+            Edge::LastFrames => {
+                let last = u32::MAX - self.dice.pick(&[0, 0, 1]);
+                self.add(last);
+            }
+        }
+    }
+
+    /// Plays up to this many frames, but no further than the last that is held nearby.
+    fn fill_and_drain(&mut self, most: u32) {
+        let last_near = self.held.range(..self.next + 2 * most + 4).next_back();
+        let end = last_near.map_or(self.next + 1, |last| last + 1).min(self.next + most);
+        for frame in self.next..end {
+            if !self.held.contains(&frame) {
+                self.add(frame);
+            }
+        }
+        self.consume(end - self.next);
+    }
+
+    /// Tries an old frame, a copy of the lowest and of any other, and frames a power of two from those.
+    fn probe(&mut self) {
+        self.play(Move::Old);
+        self.play(Move::Duplicate);
+        let Some(&lowest) = self.held.first() else { return };
+        self.add(lowest);
+        if self.dice.one_in(2) {
+            let alias = lowest.wrapping_add(1 << self.dice.range(6..=31));
+            self.add(alias);
+        }
+        if lowest > self.next + 1 && self.dice.one_in(2) {
+            self.add(lowest - 1);
+        }
+    }
+}

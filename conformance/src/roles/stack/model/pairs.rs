@@ -1,0 +1,116 @@
+//! A stack's pairs: faults that overlap, where the model has them one after another.
+
+use super::{Model, entries, generate as model_case};
+use crate::dice::Dice;
+use crate::network::Conditions;
+use crate::pairs::{Edges, case_count};
+use crate::role::{Brief, Generator, Script};
+use crate::roles::stack::links::max_latency;
+use crate::roles::stack::node::StackProfile;
+use crate::roles::stack::schedule::{Span, Step};
+use crate::roles::stack::{StackConfig, StackRole};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Edge {
+    ManyPlayers,
+    Handshake,
+    /// One direction of a link is out for as long as it may be.
+    Outage,
+    /// The same link fails again and again, each time after it has recovered.
+    ManyOutages,
+    /// A link loses nearly everything, for longer than the timeout.
+    Trickle,
+    /// Copies arrive as late as they may.
+    LateCopies,
+    /// Packets are overtaken by many that were sent after them.
+    Overtaking,
+}
+
+const EDGES: [Edge; 7] = [
+    Edge::ManyPlayers,
+    Edge::Handshake,
+    Edge::Outage,
+    Edge::ManyOutages,
+    Edge::Trickle,
+    Edge::LateCopies,
+    Edge::Overtaking,
+];
+
+pub const GENERATOR: Generator<StackRole> =
+    Generator { make: generate, cases: case_count(EDGES.len()), long_cases: 0 };
+
+fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<StackRole> {
+    // The user's own network stands in for every fault. The numbers below 4 have matches of their own.
+    if brief.weather.is_some() {
+        return model_case(dice, &Brief { index: 4 + brief.index % 96, ..*brief });
+    }
+    let (profile, edges) = (StackProfile::of(brief.hello), Edges::draw(&EDGES, brief.index, dice));
+    let players = if edges.has(Edge::ManyPlayers) { 4 } else { dice.pick(&[2, 2, 3]) };
+    let config = brief.hello.fix(StackConfig {
+        players: players.min(profile.max_players),
+        seed: dice.rng.u32().into(),
+        latency_ms: dice.pick(&[0, 0, 30, 100]).min(max_latency(&profile)),
+        clean_start: !edges.has(Edge::Handshake),
+    });
+    let first = if config.clean_start { dice.small(40) } else { 0 };
+    let mut model =
+        Model { dice, profile, players: config.players, steps: Vec::new(), tick: first };
+    let link = model.link();
+    for edge in edges.iter() {
+        model.reach(edge, link, first);
+    }
+    if profile.ends && config.clean_start && model.dice.one_in(5) {
+        let last = model.steps.iter().map(Step::end).max().unwrap_or(first);
+        model.steps.push(Step::End { tick: model.dice.range(first..=last) });
+    }
+    (config, entries(model.steps))
+}
+
+impl Model<'_> {
+    /// Each fault is on the same link, in either direction, and begins at about the same tick.
+    fn reach(&mut self, edge: Edge, (one, other): (usize, usize), first: u32) {
+        let (from, to) = self.dice.pick(&[(one, other), (one, other), (other, one)]);
+        let longest = self.profile.ticks(self.longest_outage_ms(1000)).max(1);
+        let first = first + self.dice.pick(&[0, 0, 1, 2, longest / 2]);
+        let span =
+            Span { from: Some(from), to: Some(to), first, ticks: longest, ..Span::default() };
+        let everywhere =
+            Span { from: None, to: None, first: 0, ticks: first + 2 * longest, ..span };
+        match edge {
+            Edge::ManyPlayers => {}
+            // One player is late, and meanwhile the others' greetings come again.
+            Edge::Handshake => {
+                let (late, ticks) = (self.dice.index(self.players), self.dice.small(longest));
+                self.steps.push(Step::Drop(Span { from: Some(late), ticks, ..everywhere }));
+                let ms = Some(self.dice.small(4 * self.profile.tick_ms).min(1000));
+                self.steps.push(Step::Duplicate(Span {
+                    from: Some(from),
+                    ticks: 4,
+                    ms,
+                    ..everywhere
+                }));
+            }
+            Edge::Outage => self.steps.push(Step::Drop(span)),
+            Edge::ManyOutages => {
+                let ticks = (longest / 2).max(1);
+                for outage in 0..self.dice.pick(&[4, 6, 12]) {
+                    let first = first + outage * (ticks + longest / 3 + 2);
+                    self.steps.push(Step::Drop(Span { first, ticks, ..span }));
+                }
+            }
+            Edge::Trickle => {
+                let ticks =
+                    self.profile.ticks(self.profile.timeout_ms.unwrap_or(2000).min(4000) * 3 / 2);
+                let network =
+                    Conditions { loss: self.dice.pick(&[0.6, 0.8, 0.95]), ..Conditions::default() };
+                self.weather(Span { ticks, ..span }, network);
+            }
+            Edge::LateCopies => {
+                self.steps.push(Step::Duplicate(Span { ms: Some(1000), ..everywhere }))
+            }
+            Edge::Overtaking => {
+                self.weather(everywhere, Conditions { reorder: 0.3, ..Conditions::default() })
+            }
+        }
+    }
+}

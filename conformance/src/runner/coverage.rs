@@ -1,0 +1,96 @@
+//! Works out which rules a run left unchecked, and which known failures no longer hold.
+
+use tickspec_spec::Rule;
+
+use super::Options;
+use super::ledger::DIED_TOO_OFTEN;
+use crate::file::known::Known;
+use crate::hello::Hello;
+use crate::report::Report;
+use crate::roles::ROLES;
+use crate::text::{clip, count, suggestion};
+
+pub fn finish(report: &mut Report, hello: &Hello, options: &Options, is_check: bool) {
+    let has_stopped = report.error.is_some() || (options.fail_fast && !report.failures.is_empty());
+    for rule in Rule::all() {
+        if let Some(reason) = why_unchecked(report, rule, hello, has_stopped) {
+            report.unchecked.insert(rule, reason);
+        }
+        let is_own = ROLES.iter().any(|role| report.has_cases(role.name()) && role.can_break(rule));
+        report.concerned.extend(is_own.then_some(rule));
+    }
+    let has_lost_cases = report.error.is_some()
+        || report.roles.iter().any(|role| role.skip_reasons.contains_key(DIED_TOO_OFTEN));
+    let is_complete = is_check && options.is_complete() && !has_lost_cases;
+    for (index, known) in options.known.iter().enumerate() {
+        let place = clip(&known.place, 200);
+        if let Some(&(_, cases)) = report.known_hits.get(&index) {
+            let (cases, reason) = (count(cases, "case"), clip(&known.reason, 200));
+            report.notes.push(format!("{place}: {cases} failed as known: {reason}"));
+        } else if let Some(problem) =
+            why_stale(report, index, known, options, is_check, is_complete)
+        {
+            report.stale.push(format!("{place}: {problem}"));
+        }
+    }
+}
+
+fn why_unchecked(report: &Report, rule: Rule, hello: &Hello, has_stopped: bool) -> Option<String> {
+    let role = ROLES.iter().find(|role| role.owns(rule)).map(|role| role.name());
+    Some(match (role, rule.feature()) {
+        (Some(role), _) if !hello.plays(role) => "the role is not implemented".to_owned(),
+        (Some(role), _) if !report.ran(role) && has_stopped => {
+            "the run stopped at a failure".to_owned()
+        }
+        (Some(role), _) if !report.ran(role) => "the role was not selected".to_owned(),
+        _ if report.tally.counts[rule.index()] > 0 => return None,
+        (_, Some(feature)) if !hello.has(feature) => {
+            format!("the feature `{feature}` is not declared")
+        }
+        _ if rule.bytes_only() && !hello.takes_bytes() => {
+            "packets are messages, not bytes".to_owned()
+        }
+        (None, _) if rule.chapter() == "stdio" => "no adapter process was used".to_owned(),
+        (None, _) => "no role covers this chapter".to_owned(),
+        _ => "no case that ran exercised it".to_owned(),
+    })
+}
+
+/// Judges a known failure that did not happen. A run that leaves cases out proves nothing of them.
+fn why_stale(
+    report: &Report,
+    index: usize,
+    known: &Known,
+    options: &Options,
+    is_check: bool,
+    complete: bool,
+) -> Option<String> {
+    let Some(case) = &known.case else {
+        let rule = known.rule?;
+        let all_ran = options.roles.is_empty()
+            || ROLES.iter().all(|role| !role.can_break(rule) || report.ran(role.name()));
+        return (complete && all_ran).then(|| match report.unchecked.get(&rule) {
+            Some(reason) => format!("{rule} is not checked ({reason}), so this entry is stale"),
+            None => format!("{rule} now passes, so remove this entry"),
+        });
+    };
+    let name = clip(case, 100);
+    if report.known_cases_run.contains(&index) {
+        return Some(format!("{name} no longer fails as this entry says, so remove it"));
+    }
+    let vectors: Vec<String> = ROLES
+        .iter()
+        .flat_map(|role| role.vectors().unwrap_or_default())
+        .map(|vector| vector.id)
+        .collect();
+    if is_check && !vectors.contains(case) && !ROLES.iter().any(|role| role.generates(case)) {
+        return Some(format!(
+            "there is no case {name}, so this entry is stale{}",
+            suggestion(case, vectors.iter().map(String::as_str))
+        ));
+    }
+    let role_was_wanted = options.roles.is_empty()
+        || options.roles.iter().any(|role| case.split('/').next() == Some(role));
+    (complete && role_was_wanted)
+        .then(|| format!("{name} does not run for this implementation, so this entry is stale"))
+}
