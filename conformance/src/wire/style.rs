@@ -77,7 +77,12 @@ fn apply(fields: &mut Vec<Field>, schema: Option<Schema>, style: Style, dice: &m
         Style::Overridden => {
             for (number, kind) in known {
                 if fields.iter().all(|field| field.number != number) {
-                    fields.extend(scalar(kind, 0).map(|zero| Field::new(number, Some(kind), zero)));
+                    // Only a written zero can have a sign.
+                    let zero =
+                        if matches!(kind, Kind::Float) && dice.one_in(2) { 1 << 31 } else { 0 };
+                    fields.extend(
+                        scalar(kind, zero).map(|zero| Field::new(number, Some(kind), zero)),
+                    );
                 }
                 let earlier =
                     scalar(kind, dice.word()).map(|value| Field::new(number, Some(kind), value));

@@ -1,15 +1,19 @@
 //! An authority's pairs.
 
-use tickspec_proto::{Command, Position, Unit};
+use tickspec_proto::{Command, Commands, Position, Unit};
 use tickspec_reference::arena::{Arena, BOUND, MAX_UNITS, PlayerInput};
-use tickspec_reference::authority::{MAX_PACKET_COMMANDS, MAX_QUEUE};
+use tickspec_reference::authority::{MAX_CREDIT, MAX_PACKET_COMMANDS, MAX_QUEUE};
 
 use super::{Model, Move, order, position};
 use crate::dice::Dice;
 use crate::fuzz::roughen;
 use crate::pairs::{Edges, case_count, some_of};
 use crate::role::{Brief, Generator, Script};
-use crate::roles::authority::{AuthorityConfig, AuthorityRole};
+use crate::roles::authority::{AuthorityConfig, AuthorityRole, Step};
+use crate::wire::message::{ClientMessage, Message};
+use crate::wire::packet::Packet;
+use crate::wire::schema::CLIENT_PACKET;
+use crate::wire::style::{Style, styled};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Edge {
@@ -98,6 +102,9 @@ fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<AuthorityRole> {
         model.meet(event);
         model.ticks(2);
     }
+    if brief.hello.takes_bytes() {
+        model.move_along_an_axis();
+    }
     roughen::<AuthorityRole>((config, model.steps.0), brief.hello, model.dice)
 }
 
@@ -157,11 +164,13 @@ impl Model<'_> {
             }
             // A player who has spoken is silent for thousands of ticks, and is then very rude.
             _ => {
-                self.meet(Event::Usual(Move::Play));
-                for silence in [256, 4096] {
-                    self.give_all(|_| Command::default(), 1);
+                for silence in [256, 256, 4096] {
                     self.ticks(silence + 2);
-                    self.meet(Event::Backlog);
+                    // This spends all but one of the credit, and leaves nothing queued.
+                    for _ in 0..MAX_CREDIT / 3 {
+                        self.give_all(|_| Command::default(), 4);
+                        self.ticks(1);
+                    }
                 }
                 for _ in 0..300 {
                     (0..players).for_each(|player| self.send(player, 0, vec![Command::default()]));
@@ -170,6 +179,25 @@ impl Model<'_> {
             }
         }
         self.ticks(2);
+    }
+
+    /// Sends a target with a coordinate of zero, which is written out.
+    fn move_along_an_axis(&mut self) {
+        self.ticks(40);
+        let target =
+            self.dice.pick(&[Position { x: 0.0, y: 300.0 }, Position { x: -300.0, y: 0.0 }]);
+        let commands = Commands {
+            first: self.received[0] as u32 + 1,
+            commands: vec![PlayerInput::Move { target }.into()],
+        };
+        let datagram = styled(
+            &ClientMessage::Commands(commands).encode(),
+            CLIENT_PACKET,
+            &[Style::Overridden],
+            self.dice,
+        );
+        self.steps.push(Step::Receive { player: 0, packet: Packet::bytes(datagram) });
+        self.steps.repeat(Step::Tick, 3);
     }
 
     /// Gives every player so many commands, and sends them.

@@ -92,7 +92,7 @@ const EVENTS: [Event; 17] = [
     Event::Hashes,
 ];
 
-const LONG_CASES: u64 = 4;
+const LONG_CASES: u64 = 5;
 
 pub const GENERATOR: Generator<ClientRole> = Generator {
     make: generate,
@@ -149,7 +149,7 @@ fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<ClientRole> {
 }
 
 fn long_case(dice: &mut Dice, brief: &Brief<'_>) -> Script<ClientRole> {
-    let window = [4096, 4096, 4096, 20_000][brief.index as usize];
+    let window = [4096, 4096, 4096, 4096, 20_000][brief.index as usize];
     let config = brief.hello.fix(LockstepClientConfig {
         seats: 1,
         window,
@@ -188,6 +188,20 @@ fn long_case(dice: &mut Dice, brief: &Brief<'_>) -> Script<ClientRole> {
             model.consume(u32::MAX);
             for age in [1, 257, 1025, 2049, 4096] {
                 model.hash(model.client.next_frame().saturating_sub(age), 7);
+            }
+        }
+        // Holes are opened and split, one after another, until there are more than any table holds.
+        3 => {
+            for hole in 0..140 {
+                model.deliver(4 * hole + 3, 4 * hole + 3);
+                model.tick(0);
+                // The first stays whole, so that a split, and not an opening, passes each even number.
+                if hole > 0 {
+                    model.deliver(4 * hole + 1, 4 * hole + 1);
+                }
+                if (2 * hole).is_power_of_two() {
+                    model.see_every_request();
+                }
             }
         }
         // Holes lie a power of two apart in a wide window, and none is answered.

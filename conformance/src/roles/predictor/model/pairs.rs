@@ -48,7 +48,7 @@ const EDGES: [Edge; 11] = [
     Edge::OddIds,
 ];
 
-const LONG_CASES: u64 = 3;
+const LONG_CASES: u64 = 4;
 
 pub const GENERATOR: Generator<PredictorRole> = Generator {
     make: generate,
@@ -89,7 +89,8 @@ fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<PredictorRole> {
     let edges = Edges::draw(&EDGES, brief.index, dice);
     let mut config = brief.hello.fix(match brief.index {
         0 => PredictorConfig { tick_ms: 97, ..PredictorConfig::default() },
-        1 | 2 => PredictorConfig::default(),
+        1 | 3 => PredictorConfig::default(),
+        2 => PredictorConfig { tick_ms: 250, ..PredictorConfig::default() },
         _ => config(&edges, dice),
     });
     PredictorRole::settle(&mut config, brief.hello);
@@ -204,7 +205,7 @@ impl World<'_> {
                 }
             }
             // A blackout outlasts any timer, with inputs waiting and a backlog declared.
-            1 => {
+            1 | 2 => {
                 self.add_units(1, true);
                 self.state.queued = 2;
                 self.send(1);
@@ -216,8 +217,16 @@ impl World<'_> {
                     self.serve(64);
                     self.pass_ticks(9);
                 }
-                for _ in 0..270 {
-                    self.model.deliver(self.state.clone());
+                // Snapshots that must be dropped come in a long run, of one kind after another.
+                let mut fake = self.state.clone();
+                fake.resources[0].gold += 1;
+                for (tick, ack, kind) in [
+                    (fake.tick - 1, fake.ack, 0),
+                    (fake.tick + 1, fake.ack + 999, 0),
+                    (fake.tick + 1, fake.ack, 9),
+                ] {
+                    (fake.tick, fake.ack, fake.units[0].kind) = (tick, ack, kind);
+                    (0..260).for_each(|_| self.model.deliver(fake.clone()));
                 }
             }
             // Hundreds of units come and go, and the own ones are corrected as often.

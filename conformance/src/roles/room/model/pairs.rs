@@ -76,7 +76,7 @@ const EVENTS: [Event; 16] = [
     Event::KickAgain,
 ];
 
-const LONG_CASES: u64 = 3;
+const LONG_CASES: u64 = 4;
 
 pub const GENERATOR: Generator<RoomRole> = Generator {
     make: generate,
@@ -126,11 +126,11 @@ fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<RoomRole> {
 }
 
 fn long_case(dice: &mut Dice, brief: &Brief<'_>) -> Script<RoomRole> {
-    let seats = [2, 3, 2][brief.index as usize];
+    let (seats, repair_budget) = [(2, 256), (3, 256), (1, 66_000), (2, 256)][brief.index as usize];
     let mut model = Model::new(
         dice,
         brief.hello,
-        brief.hello.fix(RoomConfig { seats, ..RoomConfig::default() }),
+        brief.hello.fix(RoomConfig { seats, repair_budget, ..RoomConfig::default() }),
     );
     model.play(Move::Start);
     model.new_words(false);
@@ -156,6 +156,12 @@ fn long_case(dice: &mut Dice, brief: &Brief<'_>) -> Script<RoomRole> {
                 }
             }
             model.meet(Event::Ballot);
+        }
+        // A budget that 16 bits cannot hold is spent in one tick.
+        2 => {
+            model.input(0, 0);
+            model.ticks(1000);
+            (0..67).for_each(|_| model.request(0, 0, 999));
         }
         // Each thing that a seat can do wrong, it does again and again.
         _ => {

@@ -18,6 +18,8 @@ enum Edge {
     Outage,
     /// The same link fails again and again, each time after it has recovered.
     ManyOutages,
+    /// A link works for one tick at a time, for longer than the timeout.
+    Flapping,
     /// A link loses nearly everything, for longer than the timeout.
     Trickle,
     /// Copies arrive as late as they may.
@@ -26,11 +28,12 @@ enum Edge {
     Overtaking,
 }
 
-const EDGES: [Edge; 7] = [
+const EDGES: [Edge; 8] = [
     Edge::ManyPlayers,
     Edge::Handshake,
     Edge::Outage,
     Edge::ManyOutages,
+    Edge::Flapping,
     Edge::Trickle,
     Edge::LateCopies,
     Edge::Overtaking,
@@ -45,7 +48,8 @@ fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<StackRole> {
         return model_case(dice, &Brief { index: 4 + brief.index % 96, ..*brief });
     }
     let (profile, edges) = (StackProfile::of(brief.hello), Edges::draw(&EDGES, brief.index, dice));
-    let players = if edges.has(Edge::ManyPlayers) { 4 } else { dice.pick(&[2, 2, 3]) };
+    let fewest = if edges.has(Edge::Handshake) { 3 } else { 2 };
+    let players = if edges.has(Edge::ManyPlayers) { 4 } else { dice.pick(&[fewest, fewest, 3]) };
     let config = brief.hello.fix(StackConfig {
         players: players.min(profile.max_players),
         seed: dice.rng.u32().into(),
@@ -80,22 +84,47 @@ impl Model<'_> {
             Edge::ManyPlayers => {}
             // One player is late, and meanwhile the others' greetings come again.
             Edge::Handshake => {
-                let (late, ticks) = (self.dice.index(self.players), self.dice.small(longest));
+                let (late, ticks) = (
+                    self.players - self.dice.small(self.players as u32) as usize,
+                    self.dice.range(longest.div_ceil(4)..=longest),
+                );
                 self.steps.push(Step::Drop(Span { from: Some(late), ticks, ..everywhere }));
-                let ms = Some(self.dice.small(4 * self.profile.tick_ms).min(1000));
-                self.steps.push(Step::Duplicate(Span {
-                    from: Some(from),
-                    ticks: 4,
-                    ms,
-                    ..everywhere
-                }));
+                for from in 0..self.players {
+                    let ms = Some((self.dice.small(ticks) * self.profile.tick_ms).min(1000));
+                    if self.dice.one_in(2) || from == 0 {
+                        self.steps.push(Step::Duplicate(Span {
+                            from: Some(from),
+                            ticks: 2,
+                            ms,
+                            ..everywhere
+                        }));
+                    }
+                }
             }
             Edge::Outage => self.steps.push(Step::Drop(span)),
             Edge::ManyOutages => {
                 let ticks = (longest / 2).max(1);
-                for outage in 0..self.dice.pick(&[4, 6, 12]) {
+                for outage in 0..self.dice.pick(&[5, 13, 13]) {
                     let first = first + outage * (ticks + longest / 3 + 2);
                     self.steps.push(Step::Drop(Span { first, ticks, ..span }));
+                }
+                // By then, whatever backed off must have come back.
+                let first = self.steps.last().map_or(first, Step::end) + 3 * longest;
+                self.steps.push(Step::Drop(Span {
+                    from: Some(to),
+                    to: Some(from),
+                    first,
+                    ticks,
+                    ..span
+                }));
+            }
+            Edge::Flapping => {
+                for outage in 0..5 {
+                    self.steps.push(Step::Drop(Span {
+                        first: first + outage * longest,
+                        ticks: longest.max(2) - 1,
+                        ..span
+                    }));
                 }
             }
             Edge::Trickle => {
