@@ -20,6 +20,7 @@ fn hang() -> ! {
 fn be(how: &str, argument: &str) {
     let mut inner = Command::new(TICKSPEC)
         .arg("adapter")
+        .args(argument.starts_with("--fault=").then_some(argument))
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .spawn()
@@ -52,6 +53,10 @@ fn be(how: &str, argument: &str) {
             "crashes" if kicks => {
                 eprintln!("Segmentation fault in kick()");
                 std::process::exit(9);
+            }
+            "crashes-in-reset" if op == "reset" => std::process::exit(9),
+            "huge-health" if !reply["view"]["units"][0].is_null() => {
+                reply["view"]["units"][0]["health"][0] = json!(u32::MAX)
             }
             "crashes-on-garbage" if request["packet"] == "0a0515090000" => std::process::exit(9),
             "raises" if kicks => reply = json!({"id": reply["id"], "error": "KeyError: 3"}),
@@ -138,12 +143,15 @@ fn check(flags: &str, how: &str, argument: &str) -> Ran {
 /// The kick vectors, and some that come after them.
 const KICKS: &str = "--case room/kick --case room/tail";
 
+const KNOWN_CRASH: &str =
+    "{version: 1, known_failures: [{rule: stdio.reply.alive, reason: later}]}";
+
 fn hello(fields: Value, flags: &str) -> Ran {
     check(flags, "hello", &fields.to_string())
 }
 
 /// Starts a runner whose adapter hangs with a child, and returns once both have died.
-fn outlive(flags: &str, end: fn(&std::process::Child)) -> Option<i32> {
+fn outlive(flags: &str, end: fn(&mut std::process::Child)) -> Option<i32> {
     let (scratch, listener) = (Scratch::new(), TcpListener::bind("127.0.0.1:0").unwrap());
     let mut command = scratch.command(TICKSPEC);
     command
@@ -152,7 +160,7 @@ fn outlive(flags: &str, end: fn(&std::process::Child)) -> Option<i32> {
         .args(adapter("hangs-with-a-child", &listener.local_addr().unwrap().to_string()));
     let mut runner = command.stderr(Stdio::null()).spawn().unwrap();
     let held = [listener.accept().unwrap().0, listener.accept().unwrap().0];
-    end(&runner);
+    end(&mut runner);
     for mut connection in held {
         connection.set_read_timeout(Some(std::time::Duration::from_secs(30))).unwrap();
         assert!(connection.read(&mut [0]).map_or_else(
@@ -267,6 +275,44 @@ const TESTS: &[(&str, fn())] = &[
         );
         assert!(report["passed"].as_u64() > Some(3) && report["skipped"] == 0, "{report}");
     }),
+    ("a_known_crash_in_every_case_is_no_pass", || {
+        let scratch = Scratch::new();
+        scratch.write("known.yaml", KNOWN_CRASH);
+        scratch
+            .run_with(
+                "check --role room --known-failures known.yaml",
+                &adapter("crashes-in-reset", ""),
+            )
+            .exits(3)
+            .says("INCONCLUSIVE")
+            .says("the adapter died too often");
+    }),
+    ("a_known_hang_hides_no_other_bug", || {
+        let scratch = Scratch::new();
+        scratch.write("known.yaml", KNOWN_CRASH);
+        scratch
+            .run_with(
+                &format!("check {KICKS} --timeout 0.5 --known-failures known.yaml"),
+                &adapter("hangs", "--fault=room-short-tail"),
+            )
+            .exits(1)
+            .says("FAIL room.tail.length");
+    }),
+    ("a_protocol_error_loses_no_finding", || {
+        check(KICKS, "bad-json", "--fault=room-short-tail")
+            .exits(3)
+            .says("FAIL room.tail.length")
+            .says("not valid JSON");
+    }),
+    ("a_number_that_is_too_large_fails_its_case_and_is_no_protocol_error", || {
+        Scratch::new()
+            .run_with("check --role predictor --engine vectors", &adapter("huge-health", ""))
+            .exits(1)
+            .says("4294967295");
+    }),
+    ("a_whole_number_may_be_written_as_a_float", || {
+        hello(json!({"fixed": {"seats": 2.0}}), "--case room/models/2?").exits(0).says("10 passed");
+    }),
     ("a_crash_is_no_rejection", || {
         drop(
             check("--engine vectors", "crashes-on-garbage", "")
@@ -356,15 +402,47 @@ const TESTS: &[(&str, fn())] = &[
     }),
     ("no_process_outlives_a_timeout", || assert_eq!(outlive("--start-timeout 3", |_| {}), Some(3))),
     #[cfg(unix)]
-    ("no_process_outlives_ctrl_c", || {
-        assert_eq!(
-            outlive("", |runner| drop(
-                Ran::of(Command::new("kill").args(["-INT", &runner.id().to_string()])).exits(0)
-            )),
-            Some(130)
-        );
+    ("no_process_outlives_a_signal", || {
+        assert_eq!(outlive("", |runner| signal(runner, "-INT")), Some(130));
+        outlive("", |runner| signal(runner, "-QUIT"));
+    }),
+    ("no_process_outlives_a_runner_that_is_killed", || {
+        outlive("", |runner| runner.kill().unwrap());
+    }),
+    #[cfg(unix)]
+    ("nohup_keeps_a_run_going", || {
+        let (scratch, listener) = (Scratch::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+        let mut runner = scratch
+            .command("nohup")
+            .args([TICKSPEC, "check", "--start-timeout", "2"])
+            .args(adapter("hangs-with-a-child", &listener.local_addr().unwrap().to_string()))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        listener.accept().unwrap();
+        signal(&runner, "-HUP");
+        assert_eq!(runner.wait().unwrap().code(), Some(3));
+    }),
+    #[cfg(windows)]
+    ("a_cmd_file_is_found", || {
+        let scratch = Scratch::new();
+        scratch.write("wrapper.cmd", format!("@\"{TICKSPEC}\" adapter\r\n"));
+        Ran::of(scratch.command(TICKSPEC).env("PATH", scratch.path("")).args([
+            "check",
+            "--case",
+            "room/tail",
+            "--",
+            "wrapper",
+        ]))
+        .exits(0);
     }),
 ];
+
+#[cfg(unix)]
+fn signal(runner: &std::process::Child, name: &str) {
+    Ran::of(Command::new("kill").args([name, &runner.id().to_string()])).exits(0);
+}
 
 fn main() {
     match &std::env::args().collect::<Vec<_>>()[..] {

@@ -353,3 +353,24 @@ fn decode_reads_hex_as_tools_print_it_and_binary() {
         assert_eq!(scratch.run("decode --file packet").exits(0).out, expected);
     }
 }
+
+#[test]
+fn a_file_of_another_kind_is_named_for_what_it_is() {
+    let scratch = Scratch::new();
+    scratch.write("a.pcap", b"\xd4\xc3\xb2\xa1\x02\x00\x04\x00");
+    scratch.write("a.pcapng", b"\x0a\x0d\x0d\x0a\x1c\x00\x00\x00\x4d\x3c\x2b\x1a");
+    scratch.write("a.proto", "// Mine.\nsyntax = \"proto3\";\nmessage A { uint32 b = 1; }\n");
+    for (file, kind) in [("a.pcap", "capture"), ("a.pcapng", "capture"), ("a.proto", "schema")] {
+        scratch.run(&format!("decode --file {file}")).exits(2).says(kind);
+        scratch.run(&format!("replay {file}")).exits(2).says(kind);
+    }
+    scratch.write("two", "0a051507000000\r\n1200\r\n");
+    scratch.run("decode --file two").exits(0).says("datagram 2:");
+}
+
+#[test]
+fn one_case_of_very_many_is_found_at_once() {
+    run("check --cases 18446744073709551615 --case frame_buffer/models/3")
+        .exits(0)
+        .says("1 passed");
+}

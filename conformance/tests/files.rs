@@ -140,3 +140,8 @@ fn a_file_past_a_limit_is_refused() {
     }
     replay(FILE.replace("repeat: 2", "repeat: 999998")).exits(0);
 }
+
+#[test]
+fn a_small_file_that_repeats_faults_without_end_is_refused() {
+    replay("{version: 1, role: stack, cases: [{name: a, steps: [{repeat: 400000, steps: [{drop: {first: 1, ticks: 100}}, {delay: {first: 1, ticks: 100, ms: 5}}]}]}]}").exits(2).says("over 10,000 faults hold in tick 1");
+}

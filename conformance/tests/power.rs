@@ -1,7 +1,11 @@
 //! The proof that the suite misses no known fault and fails no legal variant.
 
+mod common;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 
+use common::Scratch;
 use serde_json::Value;
 use tickspec::Check;
 use tickspec_spec::{Level, Rule};
@@ -54,6 +58,9 @@ fn a_default_run_catches_every_fault_and_names_its_rule() {
                 problems
                     .push(format!("{}, seed {seed}: a reproduction was not confirmed", fault.name));
             }
+            if failures.iter().any(|failure| failure["expected"] == failure["actual"]) {
+                problems.push(format!("{}, seed {seed}: it expects what it got", fault.name));
+            }
             single += usize::from(failures.len() == 1);
             lengths.extend(failures.iter().map(|failure| failure["steps"].as_u64().unwrap()).min());
         }
@@ -98,4 +105,35 @@ fn every_must_has_a_fault() {
     let without: Vec<Rule> =
         musts.filter(|rule| faults.iter().all(|fault| fault.rule != rule.id())).collect();
     assert_eq!(without, []);
+}
+
+/// For each role, the pairs of situations that arose together in a check with these flags.
+fn pairs(flags: &str) -> BTreeMap<String, BTreeSet<String>> {
+    let report =
+        Scratch::new().run(&format!("check --coverage --format json {flags}")).exits(0).json();
+    let pairs =
+        |role: &Value| role["pairs"].as_array().unwrap().iter().map(Value::to_string).collect();
+    report["roles"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|role| (role["role"].to_string(), pairs(role)))
+        .collect()
+}
+
+#[test]
+#[ignore = "slow: 2,000 cases for each engine"]
+fn a_default_run_meets_nearly_every_pair_of_situations_that_a_long_one_does() {
+    let (usual, unaimed, long) =
+        (pairs(""), pairs("--engine vectors,models,fuzz"), pairs("--cases 2000"));
+    for (role, all) in long {
+        let missed: Vec<_> = all.difference(&usual[&role]).collect();
+        println!(
+            "{role}: {} of {}, or {} without `pairs`; missed {missed:?}",
+            usual[&role].len(),
+            all.len(),
+            unaimed[&role].len()
+        );
+        assert!(missed.len() <= all.len() / 10, "{role} misses {missed:?}");
+    }
 }

@@ -257,6 +257,7 @@ fn the_probe_catches_faults_over_real_sockets() {
         ("room-exclusive-to", "room.repair.answer"),
         ("room-oversized-repair", "room.send.size"),
         ("room-decode-panic", "stdio.reply.alive"),
+        ("room-echoes-tail", "room.send.unasked"),
     ] {
         assert_eq!(
             Server::serve(&format!("--tick-rate 120 --fault {fault}"))
@@ -276,6 +277,29 @@ fn the_probe_gives_no_verdict_on_silence() {
         .exits(3)
         .says("nothing answers at 127.0.0.1");
     Server::serve("--tick-rate 2").probe("--time 1").exits(3).says("inconclusive");
+}
+
+#[test]
+fn the_probe_names_other_field_numbers_as_the_cause() {
+    // A tail as member 9, and one whose `first_frame` is field 3.
+    for tail in [&[0x4a, 4, 0x12, 2, 0, 0][..], &[0x0a, 6, 0x18, 7, 0x12, 2, 0, 0]] {
+        let server = UdpSocket::bind("127.0.0.1:0").unwrap();
+        server.set_read_timeout(Some(Duration::from_millis(20))).unwrap();
+        let (address, is_over) = (server.local_addr().unwrap(), AtomicBool::new(false));
+        let ran = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                while !is_over.load(Relaxed) {
+                    if let Ok((_, client)) = server.recv_from(&mut [0; 2048]) {
+                        (0..10).for_each(|_| drop(server.send_to(tail, client)));
+                    }
+                }
+            });
+            let ran = Scratch::new().run(&format!("probe {address} --timeout 2 --time 3"));
+            is_over.store(true, Relaxed);
+            ran
+        });
+        assert_ne!(ran.says("other field numbers").code, 0);
+    }
 }
 
 #[test]

@@ -50,8 +50,8 @@ fn why_unchecked(report: &Report, rule: Rule, hello: &Hello, has_stopped: bool) 
         _ if rule.bytes_only() && !hello.takes_bytes() => {
             "packets are messages, not bytes".to_owned()
         }
-        (None, _) if rule.chapter() == "stdio" => "no adapter process was used".to_owned(),
-        (None, _) => "no role covers this chapter".to_owned(),
+        (None, _) if rule.chapter() != "stdio" => "no role covers this chapter".to_owned(),
+        (None, _) if report.totals().steps > 0 => "no adapter process was used".to_owned(),
         _ => "no case that ran exercised it".to_owned(),
     })
 }

@@ -4,6 +4,7 @@
 //! It accounts for every case with the same symptom whose failing step had all of those. A case that
 //! none accounts for is shrunk in its turn, and kept from turning into one that is known already.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Instant;
 
@@ -64,7 +65,8 @@ pub fn report<R: Role>(ledger: &mut Ledger<R>, run: &mut Run<'_>) {
             failures.push(describe(&reproduction, &suspect, cases, run));
         }
     }
-    failures.sort_by_key(|failure| failure.steps);
+    // The failure of most cases is the likeliest to be the cause of the others.
+    failures.sort_by_key(|failure| (Reverse(failure.cases), failure.steps));
     if run.report.error.is_none() {
         run.report.error = failures.iter().find_map(protocol_error);
     }

@@ -33,6 +33,9 @@ quirks! {
         SpeedCheat "authority-speed-cheat" AUTHORITY_CREDIT_LIMIT "applies four commands a tick without credit";
         EndlessCredit "authority-endless-credit" AUTHORITY_CREDIT_LIMIT "banks credit without limit";
         MovesEveryone "authority-moves-everyone" AUTHORITY_COMMAND_OWNER "orders every unit of the player's team";
+        SharedLimit "authority-shared-limit" AUTHORITY_CREDIT_EARN "applies at most 15 commands a tick for all players together";
+        BountyOnly "authority-no-income-in-a-kill" AUTHORITY_TICK_INCOME "pays no income in a tick in which a unit dies";
+        SmallIds "authority-8-bit-ids" ARENA_TRAIN_UNIT "numbers units in one byte";
         NoGoldCap "authority-no-gold-cap" AUTHORITY_TICK_INCOME "lets gold pass 1,000";
         EarlyTick "authority-tick-off-by-one" AUTHORITY_SNAPSHOT_EVERYONE "labels each snapshot one tick early";
         AcksReceived "authority-acks-received" AUTHORITY_SNAPSHOT_ACK "acknowledges commands that it has not applied";
@@ -112,6 +115,8 @@ impl Authority for Quirky {
     }
 
     fn tick(&mut self) -> Vec<Outgoing> {
+        let mut allowed = if self.kind == SharedLimit { 15 } else { 16 };
+        let alive: Vec<u64> = self.units.iter().map(|(unit, _)| unit.id).collect();
         for number in 0..self.players.len() {
             let player = &mut self.players[number];
             player.credit = match self.kind {
@@ -120,14 +125,18 @@ impl Authority for Quirky {
                 EndlessCredit => player.credit + 1,
                 _ => (player.credit + 1).min(128),
             };
-            let count = player.credit.min(4).min(player.queue.len() as u32);
+            let count = player.credit.min(4).min(player.queue.len() as u32).min(allowed);
+            allowed -= count;
             (player.credit, player.ack) = (player.credit - count, player.ack + count);
             let commands: Vec<Command> = player.queue.drain(..count as usize).collect();
             commands
                 .into_iter()
                 .for_each(|command| self.apply(number as u32, PlayerInput::from_command(command)));
         }
-        (0..self.players.len()).for_each(|player| self.earn(player, 1));
+        let is_dead = |&id: &u64| self.units.iter().all(|(unit, _)| unit.id != id);
+        if self.kind != BountyOnly || !alive.iter().any(is_dead) {
+            (0..self.players.len()).for_each(|player| self.earn(player, 1));
+        }
         self.ticks += 1;
         let mut sent: Vec<Outgoing> = (0..self.players.len())
             .map(|seat| Outgoing { seat, datagram: self.snapshot(seat) })
@@ -213,7 +222,7 @@ impl Quirky {
             *gold -= stats.cost;
             self.last_id += 1;
             let unit = Unit {
-                id: self.last_id,
+                id: if self.kind == SmallIds { self.last_id % 256 } else { self.last_id },
                 owner,
                 team: owner % 2,
                 kind,

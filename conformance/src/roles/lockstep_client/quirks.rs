@@ -30,6 +30,9 @@ quirks! {
         NoLateJoin "client-no-late-join" LOCKSTEP_CLIENT_REPAIR_LATE_JOIN "learns nothing from a frame beyond its window";
         NoRetry "client-no-retry" LOCKSTEP_CLIENT_REPAIR_RETRY "asks for each frame once";
         StarvedRetry "client-starved-retry" LOCKSTEP_CLIENT_REPAIR_RETRY "restarts its retry timers whenever frames arrive";
+        FloatClock "client-float-clock" LOCKSTEP_CLIENT_REPAIR_RETRY "keeps its clock in a 32-bit float, which small ticks no longer move";
+        ZeroIsNever "client-zero-is-never" LOCKSTEP_CLIENT_REPAIR_PACE "takes a request made at time 0 for none";
+        FewTimers "client-few-timers" LOCKSTEP_CLIENT_REPAIR_EVERY_GAP "tracks only its first 100 holes";
         GivesUp "client-gives-up" LOCKSTEP_CLIENT_REPAIR_RETRY "stops after eight tries";
         Storm "client-request-storm" LOCKSTEP_CLIENT_REPAIR_PACE "asks for every hole on every tick";
         StampsFirst "client-stamps-first-frame" LOCKSTEP_CLIENT_REPAIR_PACE "starts the retry timer of a range's first frame only";
@@ -98,7 +101,10 @@ impl LockstepClient for Quirky {
                     .or_insert((self.clock + u64::from(self.config.retry_ms), 0));
             }
         }
-        self.clock += u64::from(elapsed_ms);
+        self.clock = match self.kind {
+            FloatClock => (self.clock as f32 + elapsed_ms as f32) as u64,
+            _ => self.clock + u64::from(elapsed_ms),
+        };
         let is_repeat = self.last_input.replace(input) == Some(input);
         let copies = match self.kind {
             Chatty => 2,
@@ -214,9 +220,12 @@ impl Quirky {
 
     fn ask(&mut self) -> Vec<Vec<u8>> {
         let mut missing = self.missing();
-        if self.kind == FirstHoleOnly {
-            missing.truncate(missing.chunk_by(|a, b| a + 1 == *b).next().map_or(0, <[u64]>::len));
-        }
+        let holes = match self.kind {
+            FirstHoleOnly => 1,
+            FewTimers => 100,
+            _ => usize::MAX,
+        };
+        missing.truncate(missing.chunk_by(|a, b| a + 1 == *b).take(holes).map(<[u64]>::len).sum());
         let tries = match self.kind {
             NoRetry => 1,
             GivesUp => 8,
@@ -257,6 +266,7 @@ impl Quirky {
         let retry_ms = u64::from(self.config.retry_ms);
         let wait = match self.kind {
             Storm => 0,
+            ZeroIsNever if self.clock == 0 => 0,
             Eager => retry_ms / 2,
             Patient => 2 * retry_ms - 1,
             _ => retry_ms,

@@ -29,6 +29,7 @@ quirks! {
         DropsLeftOver "predictor-drops-left-over-time" PREDICTOR_TIME_ADVANCE "forgets the time left over from a tick";
         HugeDelta "predictor-unclamped-delta" PREDICTOR_TIME_BAD "counts up to 10 s of a delta_time";
         NanPasses "predictor-nan-passes" PREDICTOR_SNAPSHOT_INVALID "a NaN position passes as a small error";
+        EchoesHealth "predictor-echoes-health" PREDICTOR_SNAPSHOT_INVALID "shows whatever health a snapshot gives";
         TakesStale "predictor-takes-stale" PREDICTOR_SNAPSHOT_STALE "takes snapshots in any order";
         TickWrap "predictor-16-bit-tick" PREDICTOR_REMOTE_CLOCK "derives time from a tick that wraps at 65,536";
         TakesFutureAck "predictor-takes-future-ack" PREDICTOR_SNAPSHOT_FUTURE "believes an ack for a command that it has not made";
@@ -36,11 +37,13 @@ quirks! {
         NoReplay "predictor-no-replay" PREDICTOR_RECONCILE_REPLAY "compares the present prediction with the past snapshot";
         ReverseReplay "predictor-reverse-replay" PREDICTOR_RECONCILE_REPLAY "replays its commands newest first";
         KeepsSmallError "predictor-keeps-small-error" PREDICTOR_RECONCILE_REPLAY "keeps the old prediction when the error is small";
+        ShortReplay "predictor-short-replay" PREDICTOR_RECONCILE_REPLAY "replays at most 127 commands";
         NoThreshold "predictor-no-threshold" PREDICTOR_RECONCILE_ACCEPT "corrects the smallest error";
         SnapsOnError "predictor-snaps-on-error" PREDICTOR_RECONCILE_SNAP "tests the snap distance on the error, not the total";
         AlwaysSnaps "predictor-always-snaps" PREDICTOR_RECONCILE_SMOOTH "jumps at every correction";
         Wobbles "predictor-wobbles" PREDICTOR_SMOOTH_MONOTONIC "overshoots when a frame is slow";
         NeverArrives "predictor-never-arrives" PREDICTOR_SMOOTH_CONVERGE "decays an offset too slowly to ever end";
+        OneTimer "predictor-one-timer" PREDICTOR_SMOOTH_CONVERGE "restarts every unit's smoothing when one is corrected";
         NoDelay "predictor-no-delay" PREDICTOR_REMOTE_CLOCK "plays remote units with no delay";
         NoInterpolation "predictor-no-interpolation" PREDICTOR_REMOTE_INTERPOLATE "shows remote units at the sample before";
         StopsShort "predictor-stops-short" PREDICTOR_REMOTE_REST "leaves a remote unit just short of its last sample";
@@ -54,6 +57,9 @@ quirks! {
         LastMoment "predictor-last-moment" "holds an offset until its time is up";
         PerAxis "predictor-per-axis" "removes an offset one axis at a time";
         EdgeOfThreshold "predictor-edge-of-threshold" "draws both of its limits 0.015 further out";
+        FloatTime "predictor-float-time" "reports `game_time` as a 32-bit float";
+        RestsNearby "predictor-rests-nearby" "shows every unit one step of a float away from its place";
+        Prunes "predictor-prunes" "discards snapshots older than the one just behind playback";
         Chatty "predictor-chatty" "sends its commands twice and in every step, in an odd encoding";
     }
 }
@@ -167,6 +173,9 @@ impl Predictor for Quirky {
                 unit.position = unit.position.filter(|at| !(at.x + at.y).is_nan())
             });
         }
+        if self.kind == EchoesHealth {
+            checked.units.iter_mut().for_each(|unit| unit.health = 1);
+        }
         let (tick, ack) = self.kept.back().map_or((0, 0), |newest| (newest.tick, newest.ack));
         let is_fresh = (snapshot.tick > tick && snapshot.ack >= ack) || self.kind == TakesStale;
         if is_valid_snapshot(&checked)
@@ -213,7 +222,8 @@ impl Predictor for Quirky {
         // The reference lists a snapshot's units and resources; only time and places are ours.
         let mut lister = predictor::Predictor::new(self.config.into())
             .expect("the reference has accepted the configuration");
-        let units = newest.units.iter().map(|&unit| Unit { position: None, ..unit }).collect();
+        let units =
+            newest.units.iter().map(|&unit| Unit { position: None, health: 1, ..unit }).collect();
         lister.reconcile(Snapshot { tick: 1, ack: 0, units, ..newest.clone() }).ok();
         let mut view = FrontendSnapshot {
             game_time: self.playback as f64 / 1e6,
@@ -222,7 +232,13 @@ impl Predictor for Quirky {
         for unit in &mut view.units {
             let shown =
                 self.own.get(&unit.id).map_or_else(|| self.remote(unit.id), |own| self.shown(own));
-            unit.position = (shown.x, shown.y);
+            unit.position =
+                (if self.kind == RestsNearby { shown.x.next_up() } else { shown.x }, shown.y);
+            let given = newest.units.iter().find(|given| given.id == unit.id);
+            unit.health.0 = given.map_or(0, |given| given.health as _);
+        }
+        if self.kind == FloatTime {
+            view.game_time = f64::from(view.game_time as f32);
         }
         if self.kind == TextOrder {
             view.units.sort_by_key(|unit| unit.id.to_string());
@@ -270,6 +286,7 @@ impl Quirky {
         match self.kind {
             NoReplay => replay.clear(),
             ReverseReplay => replay.reverse(),
+            ShortReplay => replay.truncate(127),
             _ => {}
         }
         let before = std::mem::take(&mut self.own);
@@ -282,6 +299,14 @@ impl Quirky {
                     .map_or(Own { unit, ..Own::default() }, |old| self.correct(old, unit)),
             );
         }
+        let is_corrected = |own: &Own| own.age == 0 && own.corrected != ZERO;
+        if self.kind == OneTimer && self.own.values().any(is_corrected) {
+            for (id, mut own) in self.own.clone() {
+                let (shown, at) = (self.shown(&own), place(&own.unit));
+                (own.corrected, own.age) = (Position { x: shown.x - at.x, y: shown.y - at.y }, 0);
+                self.own.insert(id, own);
+            }
+        }
         let delay = if self.kind == NoDelay { 0 } else { u64::from(self.config.delay_ms) * 1000 };
         self.playback =
             self.playback.max(self.time_of(&snapshot).saturating_sub(if self.kept.is_empty() {
@@ -291,6 +316,11 @@ impl Quirky {
             }));
         self.kept.push_back(snapshot);
         if self.kept.len() > if self.kind == KeepsAllSnapshots { 500 } else { 32 } {
+            self.kept.pop_front();
+        }
+        while self.kind == Prunes
+            && self.kept.get(1).is_some_and(|next| self.time_of(next) <= self.playback)
+        {
             self.kept.pop_front();
         }
     }

@@ -117,7 +117,11 @@ fn written<M: Message>(message: &M, other: &M, edges: &Edges<Edge>, dice: &mut D
         STYLES.into_iter().filter(|&style| edges.has(Edge::Styled(style)) && !dice.one_in(4));
     datagram = styled(&datagram, M::SCHEMA, &styles.collect::<Vec<_>>(), dice);
     if edges.has(Edge::TwoMembers) && other.member() != message.member() {
-        datagram.splice(..0, other.encode());
+        let mut loser = other.encode();
+        if dice.one_in(2) {
+            loser = with_bad_frame(&loser, M::SCHEMA, dice);
+        }
+        datagram.splice(..0, loser);
     }
     if edges.has(Edge::CutShort) && dice.one_in(2) {
         datagram.truncate(datagram.len() - dice.small(datagram.len() as u32) as usize);

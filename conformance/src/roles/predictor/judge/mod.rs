@@ -364,12 +364,33 @@ impl PredictorJudge {
                 Some(unit) => format!("unit {} is predicted at {}", unit.id, flow(&unit.position)),
                 None => format!("`predicted` lists {}", count(units.len() as u64, "unit")),
             };
+            let unreplayed = self.oracle.input_buffer().iter().len() as u64;
+            if matches!(event, Event::Snapshot)
+                && unreplayed > 0
+                && predicted.get(index).is_some_and(|unit| self.is_as_in_snapshot(unit))
+            {
+                fail!(
+                    blame.prediction,
+                    format!("{}, after replaying {}", show(&due), count(unreplayed, "command")),
+                    format!(
+                        "{}, where the snapshot has it, as if nothing were replayed",
+                        show(&predicted)
+                    )
+                );
+            }
             fail!(blame.prediction, show(&due), show(&predicted));
         } else if units > 0 {
             tally.exercise(blame.prediction);
         }
         self.offsets.judge(event, &predicted, &reply.view.units, tally)?;
         self.judge_remote(&reply.view, &predicted, tally)
+    }
+
+    fn is_as_in_snapshot(&self, placed: &Placed) -> bool {
+        let mut units = self.taken.back().into_iter().flat_map(|newest| &newest.units);
+        units.any(|unit| {
+            unit.id == placed.id && is_close(unit.position.unwrap_or_default(), placed.position)
+        })
     }
 
     fn judge_commands(&mut self, reply: &Reply, blame: Blame, tally: &mut Tally) -> Judged {

@@ -85,10 +85,15 @@ impl Model<'_> {
             // One player is late, and meanwhile the others' greetings come again.
             Edge::Handshake => {
                 let (late, ticks) = (
-                    self.players - self.dice.small(self.players as u32) as usize,
-                    self.dice.range(longest.div_ceil(4)..=longest),
+                    self.dice.index(self.players),
+                    self.dice.range(longest.div_ceil(8)..=longest.div_ceil(2)),
                 );
                 self.steps.push(Step::Drop(Span { from: Some(late), ticks, ..everywhere }));
+                // Its answer may be lost too, while the match begins for the others.
+                if self.dice.one_in(2) {
+                    let ticks = (ticks + self.dice.range(4..=20)).min(longest);
+                    self.steps.push(Step::Drop(Span { to: Some(late), ticks, ..everywhere }));
+                }
                 for from in 0..self.players {
                     let ms = Some((self.dice.small(ticks) * self.profile.tick_ms).min(1000));
                     if self.dice.one_in(2) || from == 0 {
