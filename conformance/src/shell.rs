@@ -83,6 +83,7 @@ fn powershell_word(word: &str) -> String {
 mod tests {
     use super::*;
 
+    #[cfg(unix)]
     const WORDS: [&str; 11] = [
         "a b; $(rm) 'x' \"y\" `z`",
         "one\ntwo\tthree",
@@ -98,6 +99,7 @@ mod tests {
     ];
 
     /// A shell is told to print each word with a NUL after it.
+    #[cfg(unix)]
     fn assert_read_back(shell: &mut std::process::Command, line: &str) {
         assert!(!line.contains(|c| is_unsafe(c) && c != '\n'), "{line}");
         let output = shell.arg(line).output().unwrap();
@@ -105,6 +107,7 @@ mod tests {
         assert_eq!(String::from_utf8_lossy(&output.stdout), expected, "{line}");
     }
 
+    #[cfg(unix)]
     fn after(program: &[&'static str]) -> Vec<&'static OsStr> {
         program.iter().copied().chain(WORDS).map(OsStr::new).collect()
     }

@@ -292,7 +292,7 @@ fn the_server_of_a_stack_can_be_another_program() {
     let server = format!("\"{TICKSPEC}\" adapter --fault stack-oversized-catch-up");
     let ran = Scratch::new().run_with(
         "check --role stack --engine models --cases 5 --format json --server-adapter",
-        &[&server, "--", TICKSPEC, "adapter"],
+        &[server.as_str(), "--", TICKSPEC, "adapter"],
     );
     assert_eq!(ran.exits(1).failures(), ["stack.link.datagram"]);
 }

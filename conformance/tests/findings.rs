@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{Scratch, TICKSPEC};
+use common::Scratch;
 use serde_json::Value;
 use tickspec::reference::frame_buffer::FrameBuffer as Reference;
 use tickspec::reference::room;
@@ -175,7 +175,8 @@ fn a_file_that_cannot_be_written_whole_does_not_appear() {
     let script = format!(
         "trap '' XFSZ; ulimit -f 0; exec \"$0\" {SHORT_TAIL} -- \"$0\" adapter --fault room-short-tail"
     );
-    let ran = common::Ran::of(scratch.command("sh").args(["-c", &script, TICKSPEC])).exits(1);
+    let ran =
+        common::Ran::of(scratch.command("sh").args(["-c", &script, common::TICKSPEC])).exits(1);
     assert_eq!(ran.json()["failures"][0]["repro"], Value::Null);
     assert_eq!(std::fs::read_dir(scratch.path("tickspec-failures")).unwrap().count(), 0);
 }
@@ -185,8 +186,10 @@ fn a_file_that_cannot_be_written_whole_does_not_appear() {
 fn the_replay_command_runs_as_printed() {
     let scratch = Scratch::new();
     let script = "true\n\texec \"$0\" adapter --fault 'room-short-tail'\n";
-    let ran =
-        scratch.run_with(&format!("{SHORT_TAIL} --start-timeout 77 -- sh -c"), &[script, TICKSPEC]);
+    let ran = scratch.run_with(
+        &format!("{SHORT_TAIL} --start-timeout 77 -- sh -c"),
+        &[script, common::TICKSPEC],
+    );
     let replay = ran.exits(1).json()["failures"][0]["replay"].as_str().unwrap().to_owned();
     assert!(replay.contains("--start-timeout 77"), "{replay}");
     common::Ran::of(scratch.command("sh").args(["-c", &replay]))
