@@ -7,7 +7,7 @@ use std::process::Command;
 
 use common::Scratch;
 use serde_json::Value;
-use tickspec::Check;
+use tickspec::{Check, Engine, Subject};
 use tickspec_spec::{Level, Rule};
 
 struct Quirk {
@@ -135,5 +135,34 @@ fn a_default_run_meets_nearly_every_pair_of_situations_that_a_long_one_does() {
             unaimed[&role].len()
         );
         assert!(missed.len() <= all.len() / 10, "{role} misses {missed:?}");
+    }
+}
+
+#[test]
+#[ignore = "slow: 28 checks"]
+fn the_pairs_suit_the_least_and_greatest_fixed_settings() {
+    for (role, setting, values) in [
+        ("codec", "seats", [1.0, 16.0]),
+        ("room", "seats", [1.0, 16.0]),
+        ("room", "redundant_frames", [1.0, 16.0]),
+        ("room", "repair_budget", [1.0, 4e9]),
+        ("lockstep_client", "seats", [1.0, 16.0]),
+        ("lockstep_client", "window", [1.0, 65_536.0]),
+        ("lockstep_client", "retry_ms", [2.0, 60_000.0]),
+        ("authority", "players", [1.0, 4.0]),
+        ("predictor", "tick_ms", [5.0, 250.0]),
+        ("predictor", "delay_ms", [0.0, 2000.0]),
+        ("predictor", "smooth_ms", [1.0, 5000.0]),
+        ("predictor", "threshold", [0.1, 100.0]),
+        ("predictor", "snap_distance", [0.2, 4096.0]),
+        ("stack", "players", [1.0, 4.0]),
+    ] {
+        for (seed, value) in (2..).zip(values) {
+            let mut subject = Subject::reference().fixed(setting, value);
+            if seed == 3 {
+                subject = subject.features([]).messages();
+            }
+            Check::new(subject).role(role).engine(Engine::Pairs).seed(seed).assert_passes();
+        }
     }
 }

@@ -124,7 +124,8 @@ fn written<M: Message>(message: &M, other: &M, edges: &Edges<Edge>, dice: &mut D
         datagram.splice(..0, loser);
     }
     if edges.has(Edge::CutShort) && dice.one_in(2) {
-        datagram.truncate(datagram.len() - dice.small(datagram.len() as u32) as usize);
+        let cut = dice.small(datagram.len() as u32) as usize;
+        datagram.truncate(datagram.len().saturating_sub(cut));
     }
     Hex(datagram)
 }
