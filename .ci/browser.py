@@ -53,7 +53,7 @@ def fault(page: Page, name: str, flags: str) -> None:
 
 
 def check(page: Page) -> None:
-    fault(page, "room-exclusive-to", "--role room --engine vectors")
+    fault(page, "room-exclusive-to", "--case room/repair")
     listed = subprocess.check_output(["tickspec", "list", "--rules"]).splitlines()
     rules = [rule for rule in listed if rule.startswith((b"room.", b"stdio."))]
     expect(page.locator(".rules tr")).to_have_count(len(rules))
