@@ -65,9 +65,14 @@ fn tickspec(words: &str, adapter: &[&str], exit_code: i32) -> (Value, f64) {
     command.current_dir(&scratch).args(words.split_whitespace()).args(["--format", "json"]);
     command.args(adapter.first().map(|_| "--")).args(adapter);
     let began = Instant::now();
-    let output = command.stderr(Stdio::inherit()).output().unwrap();
+    let output = command.output().unwrap();
     let seconds = began.elapsed().as_secs_f64();
-    assert_eq!(output.status.code(), Some(exit_code), "{command:?}");
+    assert_eq!(
+        output.status.code(),
+        Some(exit_code),
+        "{command:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     (serde_json::from_slice(&output.stdout).unwrap(), seconds)
 }
 
