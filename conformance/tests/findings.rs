@@ -132,7 +132,7 @@ fn a_failure_names_the_rule_whose_situation_arose() {
 #[test]
 fn a_stall_comes_back_as_a_few_explicit_drops() {
     let scratch = Scratch::new();
-    let ran = scratch.run("check --role stack --engine models --cases 4 --loss 30% --fail-fast --format json -- SELF adapter --fault stack-no-retry");
+    let ran = scratch.run("check --case stack/models/4 --loss 30% --shrink-time 10m --format json -- SELF adapter --fault stack-no-retry");
     let saved = scratch.read(ran.exits(1).json()["failures"][0]["repro"].as_str().unwrap());
     assert!(
         (1..=6).contains(&saved.matches("drop:").count()) && !saved.contains("weather"),
