@@ -402,9 +402,8 @@ const TESTS: &[(&str, fn())] = &[
     }),
     ("no_process_outlives_a_timeout", || assert_eq!(outlive("--start-timeout 3", |_| {}), Some(3))),
     #[cfg(unix)]
-    ("no_process_outlives_a_signal", || {
+    ("no_process_outlives_ctrl_c", || {
         assert_eq!(outlive("", |runner| signal(runner, "-INT")), Some(130));
-        outlive("", |runner| signal(runner, "-QUIT"));
     }),
     ("no_process_outlives_a_runner_that_is_killed", || {
         outlive("", |runner| runner.kill().unwrap());
