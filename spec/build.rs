@@ -33,7 +33,11 @@ fn main() {
         for section in markdown.replace("\r\n", "\n").split(HEADING).skip(1) {
             let (id, entry) = parse_rule(chapter, section);
             let name = id.replace('.', "_").to_uppercase();
-            writeln!(constants, "/// `{id}`\npub const {name}: Rule = Rule({count});").unwrap();
+            writeln!(
+                constants,
+                "/// `{id}`\npub const {name}: Rule = Rule({count});"
+            )
+            .unwrap();
             writeln!(table, "{entry},").unwrap();
             count += 1;
         }

@@ -17,7 +17,12 @@ mod game {
 
     impl MyRoom {
         pub fn new(seats: usize, tail: usize) -> Self {
-            Self { running: false, tail: tail.max(1), pending: vec![0; seats], history: Vec::new() }
+            Self {
+                running: false,
+                tail: tail.max(1),
+                pending: vec![0; seats],
+                history: Vec::new(),
+            }
         }
 
         pub fn on_datagram(&mut self, seat: usize, datagram: &[u8]) -> Vec<Outgoing> {
@@ -27,7 +32,10 @@ mod game {
                 }
                 Some(client_packet::Msg::FrameRequest(request)) if request.from <= request.to => {
                     let from = request.from as usize;
-                    let end = self.history.len().min((request.to as usize).saturating_add(1));
+                    let end = self
+                        .history
+                        .len()
+                        .min((request.to as usize).saturating_add(1));
                     if from < end {
                         return vec![self.frames(seat, from..end.min(from + 16))];
                     }
@@ -49,9 +57,14 @@ mod game {
         }
 
         fn frames(&self, seat: usize, range: std::ops::Range<usize>) -> Outgoing {
-            let frames =
-                Frames { first_frame: range.start as u32, frames: self.history[range].to_vec() };
-            Outgoing { seat, datagram: encode_server(server_packet::Msg::Frames(frames)) }
+            let frames = Frames {
+                first_frame: range.start as u32,
+                frames: self.history[range].to_vec(),
+            };
+            Outgoing {
+                seat,
+                datagram: encode_server(server_packet::Msg::Frames(frames)),
+            }
         }
     }
 }

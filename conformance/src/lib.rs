@@ -12,39 +12,42 @@
 //! [`assert_adapter_conforms`] does the same for a program in any language, and [`Check`] gives
 //! control of the run.
 
-mod case;
+// Without the command line, some of the lower layers' functions have no caller.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+mod api;
+mod base;
+#[cfg(feature = "cli")]
 mod cli;
-mod dice;
-mod error;
+mod contract;
+mod drive;
+#[cfg(feature = "cli")]
+mod faults;
 mod file;
-mod fuzz;
-mod hello;
-#[doc(hidden)]
-pub mod internals;
-mod match_record;
-mod network;
-mod pairs;
-mod panics;
-mod probe;
-mod quirk;
-mod random;
+#[cfg(feature = "cli")]
+mod live;
+mod net;
+#[cfg(feature = "cli")]
+mod observe;
+mod registry;
 mod report;
-mod role;
 mod roles;
 mod runner;
-mod serve;
-mod session;
-mod shell;
-mod situation;
 mod stdio;
-mod stepwise;
 mod subject;
-mod text;
-mod trace;
-mod verdict;
 mod wire;
 
-pub use error::Error;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::api::internals::*;
+    pub use crate::cli::main;
+}
+
+pub use api::Check;
+pub use base::Error;
+pub use contract::{Engine, StackProfile};
+pub use net::{Incoming, Packet};
 pub use report::Report;
 pub use roles::authority::{Authority, AuthorityConfig};
 pub use roles::codec::{Codec, CodecConfig};
@@ -52,9 +55,7 @@ pub use roles::frame_buffer::FrameBuffer;
 pub use roles::lockstep_client::{LockstepClient, LockstepClientConfig};
 pub use roles::predictor::{Predictor, PredictorConfig};
 pub use roles::room::{Room, RoomConfig};
-pub use roles::stack::{Confirmed, Incoming, NodeReply, NodeState, NodeStep, Packet};
-pub use roles::stack::{Node, NodeConfig, StackProfile};
-pub use runner::{Check, Engine};
+pub use roles::stack::{Confirmed, Node, NodeConfig, NodeReply, NodeState, NodeStep};
 pub use subject::Subject;
 /// The reference implementation, whose plain data types the traits use.
 pub use tickspec_reference as reference;

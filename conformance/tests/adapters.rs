@@ -25,10 +25,14 @@ fn be(how: &str, argument: &str) {
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    let (mut to_inner, mut from_inner) =
-        (inner.stdin.take().unwrap(), BufReader::new(inner.stdout.take().unwrap()));
-    let (mut input, mut out) =
-        (BufReader::new(std::io::stdin()), BufWriter::with_capacity(1 << 20, std::io::stdout()));
+    let (mut to_inner, mut from_inner) = (
+        inner.stdin.take().unwrap(),
+        BufReader::new(inner.stdout.take().unwrap()),
+    );
+    let (mut input, mut out) = (
+        BufReader::new(std::io::stdin()),
+        BufWriter::with_capacity(1 << 20, std::io::stdout()),
+    );
     let (mut cases, mut ticks) = (0, 0);
     loop {
         let (mut line, mut answer) = (String::new(), String::new());
@@ -37,11 +41,16 @@ fn be(how: &str, argument: &str) {
         }
         to_inner.write_all(line.as_bytes()).unwrap();
         from_inner.read_line(&mut answer).unwrap();
-        let (request, mut reply): (Value, Value) =
-            (serde_json::from_str(&line).unwrap(), serde_json::from_str(&answer).unwrap());
+        let (request, mut reply): (Value, Value) = (
+            serde_json::from_str(&line).unwrap(),
+            serde_json::from_str(&answer).unwrap(),
+        );
         let op = request["op"].as_str().unwrap();
-        (cases, ticks) =
-            if op == "reset" { (cases + 1, 0) } else { (cases, ticks + u32::from(op == "tick")) };
+        (cases, ticks) = if op == "reset" {
+            (cases + 1, 0)
+        } else {
+            (cases, ticks + u32::from(op == "tick"))
+        };
         let kicks = op == "kick";
         let mut text = None;
         match how {
@@ -86,8 +95,11 @@ fn be(how: &str, argument: &str) {
             },
             "windows" => {
                 // A byte-order mark, logs, CRLF, upper-case hex, null lists, floats, and the id last.
-                for sent in
-                    reply.get_mut("send").and_then(Value::as_array_mut).into_iter().flatten()
+                for sent in reply
+                    .get_mut("send")
+                    .and_then(Value::as_array_mut)
+                    .into_iter()
+                    .flatten()
                 {
                     *sent = json!({"packet": sent["packet"].as_str().unwrap().to_uppercase(), "seat": sent["seat"].as_f64(), "extra": []});
                 }
@@ -137,7 +149,10 @@ fn adapter(how: &str, argument: &str) -> [String; 5] {
 }
 
 fn check(flags: &str, how: &str, argument: &str) -> Ran {
-    Scratch::new().run_with(&format!("check --role room {flags}"), &adapter(how, argument))
+    Scratch::new().run_with(
+        &format!("check --role room {flags}"),
+        &adapter(how, argument),
+    )
 }
 
 /// The kick vectors, and some that come after them.
@@ -157,12 +172,17 @@ fn outlive(flags: &str, end: fn(&mut std::process::Child)) -> Option<i32> {
     command
         .arg("check")
         .args(flags.split_whitespace())
-        .args(adapter("hangs-with-a-child", &listener.local_addr().unwrap().to_string()));
+        .args(adapter(
+            "hangs-with-a-child",
+            &listener.local_addr().unwrap().to_string(),
+        ));
     let mut runner = command.stderr(Stdio::null()).spawn().unwrap();
     let held = [listener.accept().unwrap().0, listener.accept().unwrap().0];
     end(&mut runner);
     for mut connection in held {
-        connection.set_read_timeout(Some(std::time::Duration::from_secs(30))).unwrap();
+        connection
+            .set_read_timeout(Some(std::time::Duration::from_secs(30)))
+            .unwrap();
         assert!(connection.read(&mut [0]).map_or_else(
             |error| error.kind() == std::io::ErrorKind::ConnectionReset,
             |length| length == 0
@@ -198,19 +218,39 @@ const TESTS: &[(&str, fn())] = &[
         )
     }),
     ("never_flushes", || {
-        drop(check("--start-timeout 1", "never-flushes", "").exits(3).says("does not flush"))
+        drop(
+            check("--start-timeout 1", "never-flushes", "")
+                .exits(3)
+                .says("does not flush"),
+        )
     }),
     ("wrong_protocol", || {
-        drop(hello(json!({"protocol": 2}), "").exits(3).says("it speaks protocol 2"))
+        drop(
+            hello(json!({"protocol": 2}), "")
+                .exits(3)
+                .says("it speaks protocol 2"),
+        )
     }),
     ("impossible_fixed", || {
-        drop(hello(json!({"fixed": {"seats": 40}}), "").exits(3).says("`seats` is 40"))
+        drop(
+            hello(json!({"fixed": {"seats": 40}}), "")
+                .exits(3)
+                .says("`seats` is 40"),
+        )
     }),
     ("lacks_the_role", || {
-        drop(hello(json!({"roles": ["codec"]}), "").exits(2).says("lacks the role `room`"))
+        drop(
+            hello(json!({"roles": ["codec"]}), "")
+                .exits(2)
+                .says("lacks the role `room`"),
+        )
     }),
     ("lacks_a_required_feature", || {
-        drop(hello(json!({"features": []}), "--require kick").exits(2).says("`kick` is required"))
+        drop(
+            hello(json!({"features": []}), "--require kick")
+                .exits(2)
+                .says("`kick` is required"),
+        )
     }),
     ("misspelt_feature", || {
         drop(
@@ -241,14 +281,21 @@ const TESTS: &[(&str, fn())] = &[
             .says("stack.input.offered");
     }),
     ("one_of_two_related_settings_is_fixed", || {
-        for fixed in [r#"{"fixed":{"threshold":100}}"#, r#"{"fixed":{"snap_distance":0.2}}"#] {
+        for fixed in [
+            r#"{"fixed":{"threshold":100}}"#,
+            r#"{"fixed":{"snap_distance":0.2}}"#,
+        ] {
             Scratch::new()
                 .run_with("check --case predictor/models/1?", &adapter("hello", fixed))
                 .exits(0);
         }
     }),
     ("everything_skipped", || {
-        drop(hello(json!({"features": []}), "--case room/kick").exits(2).says("nothing ran"))
+        drop(
+            hello(json!({"features": []}), "--case room/kick")
+                .exits(2)
+                .says("nothing ran"),
+        )
     }),
     ("fixed_settings_are_used", || {
         let report = hello(
@@ -273,7 +320,10 @@ const TESTS: &[(&str, fn())] = &[
                 &json!(["Segmentation fault in kick()"])
             )
         );
-        assert!(report["passed"].as_u64() > Some(3) && report["skipped"] == 0, "{report}");
+        assert!(
+            report["passed"].as_u64() > Some(3) && report["skipped"] == 0,
+            "{report}"
+        );
     }),
     ("a_known_crash_in_every_case_is_no_pass", || {
         let scratch = Scratch::new();
@@ -304,14 +354,22 @@ const TESTS: &[(&str, fn())] = &[
             .says("FAIL room.tail.length")
             .says("not valid JSON");
     }),
-    ("a_number_that_is_too_large_fails_its_case_and_is_no_protocol_error", || {
-        Scratch::new()
-            .run_with("check --role predictor --engine vectors", &adapter("huge-health", ""))
-            .exits(1)
-            .says("4294967295");
-    }),
+    (
+        "a_number_that_is_too_large_fails_its_case_and_is_no_protocol_error",
+        || {
+            Scratch::new()
+                .run_with(
+                    "check --role predictor --engine vectors",
+                    &adapter("huge-health", ""),
+                )
+                .exits(1)
+                .says("4294967295");
+        },
+    ),
     ("a_whole_number_may_be_written_as_a_float", || {
-        hello(json!({"fixed": {"seats": 2.0}}), "--case room/models/2?").exits(0).says("10 passed");
+        hello(json!({"fixed": {"seats": 2.0}}), "--case room/models/2?")
+            .exits(0)
+            .says("10 passed");
     }),
     ("a_crash_is_no_rejection", || {
         drop(
@@ -330,25 +388,54 @@ const TESTS: &[(&str, fn())] = &[
         )
     }),
     ("hangs_until_the_budget_is_spent", || {
-        check(&format!("{KICKS} --timeout 0.5 --shrink-time 0.1"), "hangs", "")
-            .exits(1)
-            .says("no reply came within 0.5 s")
-            .says("the adapter died too often");
+        check(
+            &format!("{KICKS} --timeout 0.5 --shrink-time 0.1"),
+            "hangs",
+            "",
+        )
+        .exits(1)
+        .says("no reply came within 0.5 s")
+        .says("the adapter died too often");
     }),
     ("logs_do_not_extend_the_timeout", || {
         drop(
-            check(&format!("{KICKS} --timeout 0.5 --shrink-time 0.1"), "logs-for-ever", "")
-                .exits(1)
-                .says("| still working"),
+            check(
+                &format!("{KICKS} --timeout 0.5 --shrink-time 0.1"),
+                "logs-for-ever",
+                "",
+            )
+            .exits(1)
+            .says("| still working"),
         )
     }),
-    ("floods_stderr", || drop(check(KICKS, "floods-stderr", "").exits(0))),
-    ("bad_json", || {
-        drop(check(KICKS, "bad-json", "").exits(3).says("not valid JSON").says("at `kick"))
+    ("floods_stderr", || {
+        drop(check(KICKS, "floods-stderr", "").exits(0))
     }),
-    ("pretty_json", || drop(check(KICKS, "pretty", "").exits(3).says("on one line"))),
-    ("wrong_id", || drop(check(KICKS, "wrong-id", "").exits(3).says("the reply has id 0"))),
-    ("json_log", || drop(check(KICKS, "json-log", "").exits(3).says("send it to stderr"))),
+    ("bad_json", || {
+        drop(
+            check(KICKS, "bad-json", "")
+                .exits(3)
+                .says("not valid JSON")
+                .says("at `kick"),
+        )
+    }),
+    ("pretty_json", || {
+        drop(check(KICKS, "pretty", "").exits(3).says("on one line"))
+    }),
+    ("wrong_id", || {
+        drop(
+            check(KICKS, "wrong-id", "")
+                .exits(3)
+                .says("the reply has id 0"),
+        )
+    }),
+    ("json_log", || {
+        drop(
+            check(KICKS, "json-log", "")
+                .exits(3)
+                .says("send it to stderr"),
+        )
+    }),
     ("signed_words", || {
         drop(
             check(KICKS, "signed", "")
@@ -357,31 +444,55 @@ const TESTS: &[(&str, fn())] = &[
                 .says("unsigned"),
         )
     }),
-    ("bad_hex", || drop(check(KICKS, "bad-hex", "").exits(3).says("is not hex"))),
-    ("endless_line", || drop(check(KICKS, "endless-line", "").exits(3).says("over 64 MiB"))),
-    ("every_legal_way_to_write_a_line", || drop(check("--engine vectors", "windows", "").exits(0))),
+    ("bad_hex", || {
+        drop(check(KICKS, "bad-hex", "").exits(3).says("is not hex"))
+    }),
+    ("endless_line", || {
+        drop(
+            check(KICKS, "endless-line", "")
+                .exits(3)
+                .says("over 64 MiB"),
+        )
+    }),
+    ("every_legal_way_to_write_a_line", || {
+        drop(check("--engine vectors", "windows", "").exits(0))
+    }),
     ("state_that_survives_reset_is_saved_as_two_cases", || {
         let scratch = Scratch::new();
         scratch
-            .run_with("check --case room/tail --out found", &adapter("keeps-state", ""))
+            .run_with(
+                "check --case room/tail --out found",
+                &adapter("keeps-state", ""),
+            )
             .exits(1)
             .says("`reset` does not discard all state");
-        scratch.run_with("replay found", &adapter("keeps-state", "")).exits(1);
+        scratch
+            .run_with("replay found", &adapter("keeps-state", ""))
+            .exits(1);
         scratch.run("replay found").exits(0);
     }),
     ("a_failure_that_does_not_repeat_says_so", || {
-        drop(check("--case room/tail", "flaky", "marker").exits(1).says("not deterministic"))
+        drop(
+            check("--case room/tail", "flaky", "marker")
+                .exits(1)
+                .says("not deterministic"),
+        )
     }),
     ("markup_stays_text", || {
-        let [text, html, junit] = ["text", "html", "junit"]
-            .map(|format| check(&format!("{KICKS} --format {format}"), "markup", "").exits(1).out);
+        let [text, html, junit] = ["text", "html", "junit"].map(|format| {
+            check(&format!("{KICKS} --format {format}"), "markup", "")
+                .exits(1)
+                .out
+        });
         assert!(
             [&text, &html, &junit]
                 .iter()
                 .all(|report| !report.contains(|c: char| c.is_control() && c != '\n'))
         );
         assert!(
-            ["<script", "<img", "<b>bold"].iter().all(|tag| !html.contains(tag))
+            ["<script", "<img", "<b>bold"]
+                .iter()
+                .all(|tag| !html.contains(tag))
                 && html.contains("&lt;img src=x")
         );
         let xml = roxmltree::Document::parse(&junit).unwrap();
@@ -389,8 +500,13 @@ const TESTS: &[(&str, fn())] = &[
             xml.root_element().attribute("name"),
             Some(r#"<script>alert(1)</script>\u{1b}[2J"&"#)
         );
-        assert!(xml.descendants().any(|node| node.has_tag_name("failure")
-            && node.text().unwrap().contains("<img src=x onerror=alert(2)>]]>")));
+        assert!(xml.descendants().any(|node| {
+            node.has_tag_name("failure")
+                && node
+                    .text()
+                    .unwrap()
+                    .contains("<img src=x onerror=alert(2)>]]>")
+        }));
     }),
     ("doctor_explains", || {
         Scratch::new()
@@ -400,7 +516,9 @@ const TESTS: &[(&str, fn())] = &[
             .says("ok codec")
             .says("is not hex");
     }),
-    ("no_process_outlives_a_timeout", || assert_eq!(outlive("--start-timeout 3", |_| {}), Some(3))),
+    ("no_process_outlives_a_timeout", || {
+        assert_eq!(outlive("--start-timeout 3", |_| {}), Some(3))
+    }),
     #[cfg(unix)]
     ("no_process_outlives_ctrl_c", || {
         assert_eq!(outlive("", |runner| signal(runner, "-INT")), Some(130));
@@ -414,7 +532,10 @@ const TESTS: &[(&str, fn())] = &[
         let mut runner = scratch
             .command("nohup")
             .args([TICKSPEC, "check", "--start-timeout", "2"])
-            .args(adapter("hangs-with-a-child", &listener.local_addr().unwrap().to_string()))
+            .args(adapter(
+                "hangs-with-a-child",
+                &listener.local_addr().unwrap().to_string(),
+            ))
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()
@@ -427,13 +548,12 @@ const TESTS: &[(&str, fn())] = &[
     ("a_cmd_file_is_found", || {
         let scratch = Scratch::new();
         scratch.write("wrapper.cmd", format!("@\"{TICKSPEC}\" adapter\r\n"));
-        Ran::of(scratch.command(TICKSPEC).env("PATH", scratch.path("")).args([
-            "check",
-            "--case",
-            "room/tail",
-            "--",
-            "wrapper",
-        ]))
+        Ran::of(
+            scratch
+                .command(TICKSPEC)
+                .env("PATH", scratch.path(""))
+                .args(["check", "--case", "room/tail", "--", "wrapper"]),
+        )
         .exits(0);
     }),
 ];

@@ -8,15 +8,29 @@ use common::workspace;
 use tickspec_spec::Rule;
 
 fn files(folder: &Path, found: &mut Vec<PathBuf>) {
-    for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+    for path in std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         let name = path.file_name().unwrap().to_string_lossy();
         if path.is_dir()
             && !name.starts_with('.')
-            && !["target", "node_modules", "dist", "obj", "out", "bin", "corpus"].contains(&&*name)
+            && ![
+                "target",
+                "node_modules",
+                "dist",
+                "obj",
+                "out",
+                "bin",
+                "corpus",
+            ]
+            .contains(&&*name)
         {
             files(&path, found);
         } else if path.extension().is_some_and(|end| {
-            ["rs", "py", "cs", "ts", "md", "yaml"].iter().any(|known| end == *known)
+            ["rs", "py", "cs", "ts", "md", "yaml"]
+                .iter()
+                .any(|known| end == *known)
         }) {
             found.push(path);
         }
@@ -26,7 +40,10 @@ fn files(folder: &Path, found: &mut Vec<PathBuf>) {
 fn text_of(folder: &str) -> Vec<(PathBuf, String)> {
     let mut found = Vec::new();
     files(&workspace().join(folder), &mut found);
-    found.into_iter().map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
+    found
+        .into_iter()
+        .map(|path| (path.clone(), std::fs::read_to_string(path).unwrap()))
+        .collect()
 }
 
 #[test]
@@ -38,7 +55,12 @@ fn every_rule_has_a_vector() {
         "admission" => transcripts.contains(&format!("[{rule}]")),
         _ => vectors.iter().any(|vector| vector.rules.contains(rule)),
     };
-    assert_eq!(Rule::all().filter(|rule| !is_covered(rule)).collect::<Vec<_>>(), []);
+    assert_eq!(
+        Rule::all()
+            .filter(|rule| !is_covered(rule))
+            .collect::<Vec<_>>(),
+        []
+    );
 }
 
 #[test]
@@ -46,21 +68,33 @@ fn vectors_have_purposes_and_distinct_ids_and_each_role_has_15() {
     let vectors = tickspec::internals::vectors();
     for vector in &vectors {
         let role = vector.id.split('/').next().unwrap();
-        assert!(!vector.purpose.is_empty() && !vector.rules.is_empty(), "{}", vector.id);
+        assert!(
+            !vector.purpose.is_empty() && !vector.rules.is_empty(),
+            "{}",
+            vector.id
+        );
         assert_eq!(
             vectors.iter().filter(|other| other.id == vector.id).count(),
             1,
             "{}",
             vector.id
         );
-        assert!(vectors.iter().filter(|other| other.id.starts_with(role)).count() >= 15, "{role}");
+        assert!(
+            vectors
+                .iter()
+                .filter(|other| other.id.starts_with(role))
+                .count()
+                >= 15,
+            "{role}"
+        );
     }
 }
 
 #[test]
 fn every_id_in_a_comment_or_a_document_exists() {
-    let mut groups: Vec<&str> =
-        Rule::all().map(|rule| rule.id().rsplit_once('.').unwrap().0).collect();
+    let mut groups: Vec<&str> = Rule::all()
+        .map(|rule| rule.id().rsplit_once('.').unwrap().0)
+        .collect();
     groups.dedup();
     // In square brackets, any id must exist. Elsewhere, so must one that starts like a real one.
     let chapters = Rule::all().map(Rule::chapter).collect::<Vec<_>>().join("|");
@@ -76,7 +110,9 @@ fn every_id_in_a_comment_or_a_document_exists() {
             if is_prose {
                 Some(line)
             } else {
-                line.split_once("// ").or(line.split_once("# ")).map(|(_, comment)| comment)
+                line.split_once("// ")
+                    .or(line.split_once("# "))
+                    .map(|(_, comment)| comment)
             }
         });
         for found in comments.flat_map(|comment| {
@@ -85,7 +121,11 @@ fn every_id_in_a_comment_or_a_document_exists() {
                 .map(|found| found.get(1).or(found.get(2)).unwrap().as_str().to_owned())
                 .collect::<Vec<_>>()
         }) {
-            assert!(Rule::find(&found).is_some(), "{} cites {found}", path.display());
+            assert!(
+                Rule::find(&found).is_some(),
+                "{} cites {found}",
+                path.display()
+            );
             cited += 1;
         }
     }
@@ -94,7 +134,10 @@ fn every_id_in_a_comment_or_a_document_exists() {
 
 #[test]
 fn the_reference_cites_every_rule_that_it_carries_out() {
-    let source: String = text_of("reference/src").into_iter().map(|(_, text)| text).collect();
+    let source: String = text_of("reference/src")
+        .into_iter()
+        .map(|(_, text)| text)
+        .collect();
     // The last is kept by there being no code that breaks it.
     let applies = |rule: &Rule| {
         !["stack", "stdio"].contains(&rule.chapter()) && rule.id() != "room.send.unasked"
@@ -118,9 +161,18 @@ fn every_message_in_the_spec_is_the_one_in_the_proto_files() {
             .collect::<Vec<_>>()
             .join(" ")
     };
-    let schema =
-        words(&tickspec::reference::proto::FILES.iter().map(|file| file.1).collect::<String>());
-    let spec = words(&tickspec_spec::CHAPTERS.iter().map(|chapter| chapter.1).collect::<String>());
+    let schema = words(
+        &tickspec::reference::proto::FILES
+            .iter()
+            .map(|file| file.1)
+            .collect::<String>(),
+    );
+    let spec = words(
+        &tickspec_spec::CHAPTERS
+            .iter()
+            .map(|chapter| chapter.1)
+            .collect::<String>(),
+    );
     let messages: Vec<&str> = regex::Regex::new(r"message \w+ \{[^{}]*\}")
         .unwrap()
         .find_iter(&schema)
@@ -128,7 +180,10 @@ fn every_message_in_the_spec_is_the_one_in_the_proto_files() {
         .collect();
     assert!(messages.len() >= 18);
     assert_eq!(
-        messages.into_iter().filter(|message| !spec.contains(message)).collect::<Vec<_>>(),
+        messages
+            .into_iter()
+            .filter(|message| !spec.contains(message))
+            .collect::<Vec<_>>(),
         [""; 0]
     );
 }

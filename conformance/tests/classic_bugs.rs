@@ -29,8 +29,15 @@ impl AsksOnce {
 
 impl LockstepClient for AsksOnce {
     fn tick(&mut self, _elapsed_ms: u32, input: u32) -> Vec<Vec<u8>> {
-        let command = InputCmd { frame_index: FrameBuffer::next_frame(&self.buffer), input };
-        [self.requests(), vec![encode_client(ClientMsg::InputCmd(command))]].concat()
+        let command = InputCmd {
+            frame_index: FrameBuffer::next_frame(&self.buffer),
+            input,
+        };
+        [
+            self.requests(),
+            vec![encode_client(ClientMsg::InputCmd(command))],
+        ]
+        .concat()
     }
 
     fn receive(&mut self, datagram: &[u8]) -> Vec<Vec<u8>> {
@@ -65,7 +72,9 @@ impl NeverReplays {
     fn predict(&mut self) {
         for (number, command) in self.rest.input_buffer().iter() {
             if number > self.last_predicted {
-                self.own.values_mut().for_each(|unit| arena::steer(unit, command));
+                self.own
+                    .values_mut()
+                    .for_each(|unit| arena::steer(unit, command));
                 self.last_predicted = number;
             }
         }
@@ -85,12 +94,18 @@ impl Predictor for NeverReplays {
     }
 
     fn receive(&mut self, datagram: &[u8]) {
-        let Some(ServerMsg::Snapshot(snapshot)) = decode_server(datagram) else { return };
+        let Some(ServerMsg::Snapshot(snapshot)) = decode_server(datagram) else {
+            return;
+        };
         if self.rest.reconcile(snapshot.clone()).is_err() {
             return;
         }
         let before = std::mem::take(&mut self.own);
-        for mut unit in snapshot.units.into_iter().filter(|unit| unit.owner == self.player) {
+        for mut unit in snapshot
+            .units
+            .into_iter()
+            .filter(|unit| unit.owner == self.player)
+        {
             let authoritative = unit.position.unwrap_or_default();
             if let Some(predicted) = before.get(&unit.id).and_then(|old| old.position)
                 && arena::distance(predicted, authoritative) <= self.threshold
@@ -110,7 +125,10 @@ impl Predictor for NeverReplays {
     }
 
     fn predicted(&self) -> Vec<(u64, Position)> {
-        self.own.values().map(|unit| (unit.id, unit.position.unwrap_or_default())).collect()
+        self.own
+            .values()
+            .map(|unit| (unit.id, unit.position.unwrap_or_default()))
+            .collect()
     }
 
     fn get_frontend_snapshot(&self) -> FrontendSnapshot {
@@ -137,7 +155,10 @@ fn a_client_that_asks_once_for_each_gap_is_shown_its_missing_retry() {
     let report = Check::new(subject).run().unwrap();
     let retry = &failures(&report)[0];
     assert!(retry["rule"] == "lockstep_client.repair.retry", "{report}");
-    assert!(retry["actual"] == "no request since step 1" && retry["steps"] == 2, "{report}");
+    assert!(
+        retry["actual"] == "no request since step 1" && retry["steps"] == 2,
+        "{report}"
+    );
 }
 
 #[test]

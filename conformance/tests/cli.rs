@@ -21,7 +21,9 @@ fn timeless(ran: Ran) -> Value {
 fn the_reference_passes_in_process_and_over_stdio_and_exercises_every_rule() {
     let (direct, piped) = (
         run("check --strict --format json").exits(0).json(),
-        run("check --strict --format json -- SELF adapter").exits(0).json(),
+        run("check --strict --format json -- SELF adapter")
+            .exits(0)
+            .json(),
     );
     assert_eq!(
         (&direct["passed"], &direct["steps"], &piped["skipped"]),
@@ -42,7 +44,10 @@ fn the_reference_passes_in_process_and_over_stdio_and_exercises_every_rule() {
 fn the_adapter_plays_the_exchange_of_the_stdio_chapter() {
     let chapter = include_str!("../../spec/stdio.md");
     let lines = |mark: &'static str| {
-        chapter.lines().filter_map(move |line| line.strip_prefix(mark)).collect::<Vec<_>>()
+        chapter
+            .lines()
+            .filter_map(move |line| line.strip_prefix(mark))
+            .collect::<Vec<_>>()
     };
     let scratch = Scratch::new();
     scratch.write("requests", format!("\u{feff}{}\r\n\r\n{{\"op\": \"tick\", \"more\": 1, \"id\": 5}}\n{{\"id\":6,\"op\":\"dance\"}}", lines("    > ").join("\r\n")));
@@ -69,9 +74,21 @@ fn a_saved_failure_replays_and_passes_once_the_bug_is_fixed() {
         ("room", "room-garbage-is-zero", "room.packet.drop"),
         ("room", "room-ring-history", "room.history.immutable"),
         ("codec", "codec-skips-bad-frames", "codec.packet.frames"),
-        ("predictor", "predictor-no-replay", "predictor.reconcile.replay"),
-        ("predictor", "predictor-reverse-replay", "predictor.reconcile.replay"),
-        ("predictor", "predictor-nan-passes", "predictor.snapshot.invalid"),
+        (
+            "predictor",
+            "predictor-no-replay",
+            "predictor.reconcile.replay",
+        ),
+        (
+            "predictor",
+            "predictor-reverse-replay",
+            "predictor.reconcile.replay",
+        ),
+        (
+            "predictor",
+            "predictor-nan-passes",
+            "predictor.snapshot.invalid",
+        ),
         ("stack", "stack-rewritten-frame", "stack.frames.agree"),
     ] {
         let scratch = Scratch::new();
@@ -81,15 +98,22 @@ fn a_saved_failure_replays_and_passes_once_the_bug_is_fixed() {
             ))
             .exits(1);
         assert_eq!(ran.failures()[0], rule, "{fault}");
-        let repro = ran.json()["failures"][0]["repro"].as_str().unwrap().to_owned();
+        let repro = ran.json()["failures"][0]["repro"]
+            .as_str()
+            .unwrap()
+            .to_owned();
         assert_eq!(
             scratch
-                .run(&format!("replay {repro} --format json -- SELF adapter --fault {fault}"))
+                .run(&format!(
+                    "replay {repro} --format json -- SELF adapter --fault {fault}"
+                ))
                 .exits(1)
                 .failures(),
             [rule]
         );
-        scratch.run(&format!("replay {repro} -- SELF adapter")).exits(0);
+        scratch
+            .run(&format!("replay {repro} -- SELF adapter"))
+            .exits(0);
     }
 }
 
@@ -108,7 +132,10 @@ fn fail_fast_stops_at_the_first_failure_and_changes_no_pass() {
     let ran =
         run("check --fail-fast --format json -- SELF adapter --fault codec-packs-seats").exits(1);
     assert_eq!(
-        (ran.failures(), ran.json()["roles"].as_array().unwrap().len()),
+        (
+            ran.failures(),
+            ran.json()["roles"].as_array().unwrap().len()
+        ),
         (vec!["codec.frame.decode".to_owned()], 1)
     );
     assert!(ran.json()["steps"].as_u64() < Some(5000));
@@ -121,10 +148,11 @@ fn fail_fast_stops_at_the_first_failure_and_changes_no_pass() {
 #[test]
 fn shards_have_no_overlap_and_no_hole() {
     let counts = |flags: &str| {
-        let report =
-            run(&format!("check --role codec,lockstep_client --cases 25 --format json {flags}"))
-                .exits(0)
-                .json();
+        let report = run(&format!(
+            "check --role codec,lockstep_client --cases 25 --format json {flags}"
+        ))
+        .exits(0)
+        .json();
         report["rules"]
             .as_array()
             .unwrap()
@@ -142,7 +170,9 @@ fn shards_have_no_overlap_and_no_hole() {
 
 #[test]
 fn time_goes_on_past_the_default_number_of_cases() {
-    let report = run("check --role codec --engine models --time 1 --format json").exits(0).json();
+    let report = run("check --role codec --engine models --time 1 --format json")
+        .exits(0)
+        .json();
     assert!(
         report["seconds"].as_f64() >= Some(1.0) && report["passed"].as_u64() > Some(0),
         "{report}"
@@ -178,16 +208,23 @@ fn known_failures_are_accepted_until_they_pass_or_go_stale() {
         .exits(0)
         .says("known to fail")
         .says("later");
-    check("rule: frame_buffer.gap.quiet", "--fault buffer-exclusive-gap")
-        .exits(1)
-        .says("FAIL frame_buffer.gap.report");
+    check(
+        "rule: frame_buffer.gap.quiet",
+        "--fault buffer-exclusive-gap",
+    )
+    .exits(1)
+    .says("FAIL frame_buffer.gap.report");
     check("rule: frame_buffer.gap.quiet", "")
         .exits(1)
         .says("known.yaml:3: frame_buffer.gap.quiet now passes");
     check("rule: room.tail.length", "").exits(0);
     check("case: frame_buffer/models/1", "--fault buffer-capacity").exits(0);
-    check("case: frame_buffer/models/1", "").exits(1).says("no longer fails");
-    check("case: frame_buffer/gone", "").exits(1).says("there is no case frame_buffer/gone");
+    check("case: frame_buffer/models/1", "")
+        .exits(1)
+        .says("no longer fails");
+    check("case: frame_buffer/gone", "")
+        .exits(1)
+        .says("there is no case frame_buffer/gone");
     check("rule: frame_buffer.gap.quite", "")
         .exits(2)
         .says("known.yaml:3: unknown rule")
@@ -198,10 +235,16 @@ fn known_failures_are_accepted_until_they_pass_or_go_stale() {
 fn bad_usage_exits_with_2_and_says_why() {
     for (words, text) in [
         ("check --role rom", "did you mean `room`?"),
-        ("check --role frame_buffer --engine fuzz", "nothing is selected"),
+        (
+            "check --role frame_buffer --engine fuzz",
+            "nothing is selected",
+        ),
         ("check --engine models --cases 0", "nothing is selected"),
         ("check --case nothing/here", "nothing is selected"),
-        ("check --rule room.tale.length", "did you mean `room.tail.length`?"),
+        (
+            "check --rule room.tale.length",
+            "did you mean `room.tail.length`?",
+        ),
         ("check --require kik", "did you mean `kick`?"),
         ("check --shard 3/2", "K from 1 to N"),
         ("check --timeout 0", "above 0"),
@@ -210,8 +253,14 @@ fn bad_usage_exits_with_2_and_says_why() {
         ("check --", "no adapter follows"),
         ("check node room.js", "put `--` before"),
         ("simulate --delay 1001ms", "from 0 to 1000"),
-        ("explain room.tail.lenght", "did you mean `room.tail.length`?"),
-        ("adapter --fault room-short-tale", "did you mean `room-short-tail`?"),
+        (
+            "explain room.tail.lenght",
+            "did you mean `room.tail.length`?",
+        ),
+        (
+            "adapter --fault room-short-tale",
+            "did you mean `room-short-tail`?",
+        ),
         ("replay missing.yaml", "cannot read missing.yaml"),
         ("simulate --loss 2", "from 0 to 1"),
         ("simulate --sweep loss=0,2", "from 0 to 1"),
@@ -228,28 +277,53 @@ fn bad_usage_exits_with_2_and_says_why() {
 #[test]
 fn a_run_that_does_less_than_it_seems_to_says_so() {
     let scratch = Scratch::new();
-    scratch.write("v.yaml", "{version: 1, role: room, cases: [{name: a, steps: [tick]}]}");
-    scratch.run("replay v.yaml").exits(0).says("this ran the built-in reference");
-    scratch.run("replay v.yaml node room.js").exits(2).says("put `--` before");
+    scratch.write(
+        "v.yaml",
+        "{version: 1, role: room, cases: [{name: a, steps: [tick]}]}",
+    );
+    scratch
+        .run("replay v.yaml")
+        .exits(0)
+        .says("this ran the built-in reference");
+    scratch
+        .run("replay v.yaml node room.js")
+        .exits(2)
+        .says("put `--` before");
     scratch
         .run("check --case room/tail/grows --role room --delay 5ms")
         .exits(0)
         .says("affect only the `stack` role");
-    scratch.run("simulate --duration 5 --sweep los=1%").exits(2).says("did you mean `loss`?");
+    scratch
+        .run("simulate --duration 5 --sweep los=1%")
+        .exits(2)
+        .says("did you mean `loss`?");
 }
 
 #[test]
 fn filters_select_what_list_shows() {
-    for filter in ["--case room/tail", "--rule room.kick.zero", "--case */end/*"] {
-        let listed = run(&format!("list --engine vectors {filter}")).exits(0).out.lines().count();
+    for filter in [
+        "--case room/tail",
+        "--rule room.kick.zero",
+        "--case */end/*",
+    ] {
+        let listed = run(&format!("list --engine vectors {filter}"))
+            .exits(0)
+            .out
+            .lines()
+            .count();
         assert!(
             listed > 1
-                && run(&format!("check --engine vectors --format json {filter}")).exits(0).json()["passed"]
+                && run(&format!("check --engine vectors --format json {filter}"))
+                    .exits(0)
+                    .json()["passed"]
                     == listed,
             "{filter}"
         );
     }
-    assert_eq!(run("list --rules").out.lines().count(), tickspec_spec::Rule::COUNT);
+    assert_eq!(
+        run("list --rules").out.lines().count(),
+        tickspec_spec::Rule::COUNT
+    );
 }
 
 #[test]
@@ -275,13 +349,23 @@ fn colour_obeys_the_environment_and_a_closed_pipe_is_no_panic() {
         ],
         [false, true, false]
     );
-    for words in ["list", "faults", "completions bash", "check --case room/tail"] {
+    for words in [
+        "list",
+        "faults",
+        "completions bash",
+        "check --case room/tail",
+    ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         assert_eq!(
-            Ran::of(scratch.command(TICKSPEC).args(words.split(' ')).stdout(Stdio::from(writer)))
-                .exits(0)
-                .err,
+            Ran::of(
+                scratch
+                    .command(TICKSPEC)
+                    .args(words.split(' '))
+                    .stdout(Stdio::from(writer))
+            )
+            .exits(0)
+            .err,
             ""
         );
     }
@@ -308,12 +392,21 @@ fn corruption_comes_only_on_request() {
 #[test]
 fn new_and_export_overwrite_nothing() {
     let scratch = Scratch::new();
-    scratch.run("new python --role room mine").exits(0).says("python");
+    scratch
+        .run("new python --role room mine")
+        .exits(0)
+        .says("python");
     scratch.write("mine/room.py", "my work");
     std::fs::remove_file(scratch.path("mine/adapter.py")).unwrap();
-    scratch.run("new python --role room mine").exits(2).says("nothing is overwritten");
+    scratch
+        .run("new python --role room mine")
+        .exits(2)
+        .says("nothing is overwritten");
     assert_eq!(
-        (scratch.read("mine/room.py").as_str(), scratch.path("mine/adapter.py").exists()),
+        (
+            scratch.read("mine/room.py").as_str(),
+            scratch.path("mine/adapter.py").exists()
+        ),
         ("my work", false)
     );
 }
@@ -322,13 +415,20 @@ fn new_and_export_overwrite_nothing() {
 fn exported_vectors_replay_the_same_as_yaml_and_as_json() {
     let scratch = Scratch::new();
     scratch.run("export out").exits(0);
-    assert!(scratch.read("out/proto/tickspec/v1/lockstep.proto").contains("message InputCmd"));
+    assert!(
+        scratch
+            .read("out/proto/tickspec/v1/lockstep.proto")
+            .contains("message InputCmd")
+    );
     for role in std::fs::read_dir(scratch.path("out/vectors/json"))
         .unwrap()
         .map(|entry| entry.unwrap().file_name().into_string().unwrap())
     {
         let [from_yaml, from_json] = ["yaml", "json"].map(|form| {
-            scratch.run(&format!("replay out/vectors/{form}/{role} --format json")).exits(0).json()
+            scratch
+                .run(&format!("replay out/vectors/{form}/{role} --format json"))
+                .exits(0)
+                .json()
         });
         assert_eq!(
             (&from_yaml["passed"], &from_yaml["steps"]),
@@ -358,14 +458,30 @@ fn decode_reads_hex_as_tools_print_it_and_binary() {
 fn a_file_of_another_kind_is_named_for_what_it_is() {
     let scratch = Scratch::new();
     scratch.write("a.pcap", b"\xd4\xc3\xb2\xa1\x02\x00\x04\x00");
-    scratch.write("a.pcapng", b"\x0a\x0d\x0d\x0a\x1c\x00\x00\x00\x4d\x3c\x2b\x1a");
-    scratch.write("a.proto", "// Mine.\nsyntax = \"proto3\";\nmessage A { uint32 b = 1; }\n");
-    for (file, kind) in [("a.pcap", "capture"), ("a.pcapng", "capture"), ("a.proto", "schema")] {
-        scratch.run(&format!("decode --file {file}")).exits(2).says(kind);
+    scratch.write(
+        "a.pcapng",
+        b"\x0a\x0d\x0d\x0a\x1c\x00\x00\x00\x4d\x3c\x2b\x1a",
+    );
+    scratch.write(
+        "a.proto",
+        "// Mine.\nsyntax = \"proto3\";\nmessage A { uint32 b = 1; }\n",
+    );
+    for (file, kind) in [
+        ("a.pcap", "capture"),
+        ("a.pcapng", "capture"),
+        ("a.proto", "schema"),
+    ] {
+        scratch
+            .run(&format!("decode --file {file}"))
+            .exits(2)
+            .says(kind);
         scratch.run(&format!("replay {file}")).exits(2).says(kind);
     }
     scratch.write("two", "0a051507000000\r\n1200\r\n");
-    scratch.run("decode --file two").exits(0).says("datagram 2:");
+    scratch
+        .run("decode --file two")
+        .exits(0)
+        .says("datagram 2:");
 }
 
 #[test]

@@ -44,8 +44,10 @@ impl Node for Peer {
         self.ticks += 1;
         self.own.extend(step.input.filter(|_| reply.took));
         let inputs = self.own.iter().copied().enumerate();
-        let newest: Vec<(usize, u32)> =
-            inputs.rev().take(if self.design.sends_once { 1 } else { 2 }).collect();
+        let newest: Vec<(usize, u32)> = inputs
+            .rev()
+            .take(if self.design.sends_once { 1 } else { 2 })
+            .collect();
         if self.design.is_mute {
             self.other.extend(newest);
         } else if reply.took || !self.design.sends_once {
@@ -56,13 +58,21 @@ impl Node for Peer {
                 reliable: self.design.is_reliable,
             });
         }
-        if let (Some(&own), Some(&other)) =
-            (self.own.get(self.confirmed), self.other.get(&self.confirmed))
-        {
+        if let (Some(&own), Some(&other)) = (
+            self.own.get(self.confirmed),
+            self.other.get(&self.confirmed),
+        ) {
             let mut inputs = vec![vec![i64::from(own)], vec![i64::from(other)]];
             inputs.rotate_left(self.seat);
-            let offset = if self.design.numbers_apart { 1_000_000 * self.seat } else { 0 };
-            reply.confirmed.push(Confirmed { frame: (self.confirmed + offset) as i64, inputs });
+            let offset = if self.design.numbers_apart {
+                1_000_000 * self.seat
+            } else {
+                0
+            };
+            reply.confirmed.push(Confirmed {
+                frame: (self.confirmed + offset) as i64,
+                inputs,
+            });
             self.confirmed += 1;
         }
         reply
@@ -95,8 +105,13 @@ fn verdict_line(report: &Report) -> String {
     report.to_string().lines().last().unwrap().to_owned()
 }
 
-const NEVER_RESENDS: Design =
-    Design { sends_once: true, is_reliable: false, numbers_apart: false, is_mute: false, rest: 0 };
+const NEVER_RESENDS: Design = Design {
+    sends_once: true,
+    is_reliable: false,
+    numbers_apart: false,
+    is_mute: false,
+    rest: 0,
+};
 
 #[test]
 fn no_timeout_lets_a_stack_that_never_resends_pass() {
@@ -107,41 +122,80 @@ fn no_timeout_lets_a_stack_that_never_resends_pass() {
         assert!(matches!(error, Err(Error::Adapter(text)) if text.contains("in milliseconds")));
     }
     for timeout_ms in [80, 81, 100, 200, 2000] {
-        let report = check(NEVER_RESENDS, |profile| profile.timeout_ms = Some(timeout_ms)).unwrap();
-        assert_eq!(report.broken_rules(), ["stack.recovery.progress"], "{timeout_ms} ms");
+        let report = check(NEVER_RESENDS, |profile| {
+            profile.timeout_ms = Some(timeout_ms)
+        })
+        .unwrap();
+        assert_eq!(
+            report.broken_rules(),
+            ["stack.recovery.progress"],
+            "{timeout_ms} ms"
+        );
         assert!(
-            check(Design::default(), |profile| profile.timeout_ms = Some(timeout_ms))
-                .unwrap()
-                .passed()
+            check(Design::default(), |profile| profile.timeout_ms =
+                Some(timeout_ms))
+            .unwrap()
+            .passed()
         );
     }
 }
 
 #[test]
 fn a_stack_whose_silences_hold_back_every_fault_is_no_pass() {
-    let slow = Design { rest: 8, ..NEVER_RESENDS };
-    let report =
-        plan(slow, |profile| profile.timeout_ms = Some(200)).case("stack/outage").run().unwrap();
-    assert!(!report.passed() && json(&report)["skipped"].as_u64() > Some(0), "{report}");
-    assert!(verdict_line(&report).contains("most faults were held back"), "{report}");
+    let slow = Design {
+        rest: 8,
+        ..NEVER_RESENDS
+    };
+    let report = plan(slow, |profile| profile.timeout_ms = Some(200))
+        .case("stack/outage")
+        .run()
+        .unwrap();
+    assert!(
+        !report.passed() && json(&report)["skipped"].as_u64() > Some(0),
+        "{report}"
+    );
+    assert!(
+        verdict_line(&report).contains("most faults were held back"),
+        "{report}"
+    );
 }
 
 #[test]
 fn a_pass_with_reliable_packets_says_that_none_could_be_lost() {
-    let report = check(Design { is_reliable: true, ..NEVER_RESENDS }, |_| {}).unwrap();
+    let report = check(
+        Design {
+            is_reliable: true,
+            ..NEVER_RESENDS
+        },
+        |_| {},
+    )
+    .unwrap();
     let line = verdict_line(&report);
-    assert!(line.starts_with("PASS") && line.contains("no packet could be lost"), "{report}");
+    assert!(
+        line.starts_with("PASS") && line.contains("no packet could be lost"),
+        "{report}"
+    );
 }
 
 #[test]
 fn players_that_share_no_frame_number_fail() {
-    let report = check(Design { numbers_apart: true, ..Design::default() }, |_| {}).unwrap();
+    let report = check(
+        Design {
+            numbers_apart: true,
+            ..Design::default()
+        },
+        |_| {},
+    )
+    .unwrap();
     assert_eq!(report.broken_rules(), ["stack.frames.shared"]);
 }
 
 #[test]
 fn a_stack_that_sends_nothing_is_no_pass() {
-    let mute = Design { is_mute: true, ..Design::default() };
+    let mute = Design {
+        is_mute: true,
+        ..Design::default()
+    };
     let report = check(mute, |profile| profile.input_bits = 1).unwrap();
     assert!(
         !report.passed() && verdict_line(&report).contains("no node sent a packet"),
@@ -152,45 +206,85 @@ fn a_stack_that_sends_nothing_is_no_pass() {
 #[test]
 fn a_stack_that_crawls_passes_and_its_figures_show_it() {
     let play = |rest| {
-        let report = check(Design { rest, ..Design::default() }, |_| {}).unwrap();
-        assert!(report.passed() && report.to_string().contains("frames a second"), "{report}");
+        let report = check(
+            Design {
+                rest,
+                ..Design::default()
+            },
+            |_| {},
+        )
+        .unwrap();
+        assert!(
+            report.passed() && report.to_string().contains("frames a second"),
+            "{report}"
+        );
         json(&report)["roles"][0]["play"].clone()
     };
     let (brisk, crawling) = (play(0), play(124));
     assert!(brisk["frames_per_second"].as_f64() > Some(5.0), "{brisk}");
-    assert!(crawling["frames_per_second"].as_f64() < Some(1.0), "{crawling}");
-    assert!(crawling["longest_healthy_stall_ms"].as_u64() >= Some(1900), "{crawling}");
+    assert!(
+        crawling["frames_per_second"].as_f64() < Some(1.0),
+        "{crawling}"
+    );
+    assert!(
+        crawling["longest_healthy_stall_ms"].as_u64() >= Some(1900),
+        "{crawling}"
+    );
 }
 
 #[test]
 fn a_room_behind_a_shim_leaves_the_rules_about_bytes_unchecked() {
     let unchecked = |declare: fn(Subject) -> Subject| {
         let subject = Subject::room(|&config| room::Room::new(config.into()).unwrap());
-        let report =
-            Check::new(declare(subject.features(["repair_budget"]))).cases(10).run().unwrap();
+        let report = Check::new(declare(subject.features(["repair_budget"])))
+            .cases(10)
+            .run()
+            .unwrap();
         assert!(report.passed(), "{report}");
-        json(&report)["unchecked"].as_array().unwrap().contains(&"room.send.size".into())
+        json(&report)["unchecked"]
+            .as_array()
+            .unwrap()
+            .contains(&"room.send.size".into())
     };
-    assert_eq!([unchecked(|subject| subject), unchecked(Subject::messages)], [false, true]);
+    assert_eq!(
+        [unchecked(|subject| subject), unchecked(Subject::messages)],
+        [false, true]
+    );
 }
 
 #[test]
 fn a_match_that_stops_has_no_figures() {
     let ran = Scratch::new().run("simulate --duration 60 --loss 10% --fault stack-rewritten-frame");
-    ran.exits(1).says("frozen - - - - - - - - - - note: the match stopped");
+    ran.exits(1)
+        .says("frozen - - - - - - - - - - note: the match stopped");
 }
 
 #[test]
 fn a_part_of_a_command_that_would_do_nothing_is_refused_by_name() {
     let scratch = Scratch::new();
-    scratch.write("idle.yaml", "{version: 1, role: room, cases: [{name: idle, steps: []}]}");
+    scratch.write(
+        "idle.yaml",
+        "{version: 1, role: room, cases: [{name: idle, steps: []}]}",
+    );
     for (words, text) in [
         ("check --case room/tail --case room/typo", "`room/typo`"),
-        ("check --role codec --rule room.tail.length --rule codec.word.layout", "room.tail.length"),
-        ("simulate --fault room-short-tail", "`room-short-tail` would do nothing"),
-        ("serve --fault stack-no-retry", "`stack-no-retry` would do nothing"),
+        (
+            "check --role codec --rule room.tail.length --rule codec.word.layout",
+            "room.tail.length",
+        ),
+        (
+            "simulate --fault room-short-tail",
+            "`room-short-tail` would do nothing",
+        ),
+        (
+            "serve --fault stack-no-retry",
+            "`stack-no-retry` would do nothing",
+        ),
         ("simulate --from 99", "--from does nothing"),
-        ("check --role stack --from 99 --loss 5%", "--from 99 names no node"),
+        (
+            "check --role stack --from 99 --loss 5%",
+            "--from 99 names no node",
+        ),
         (
             "check --role room --server-adapter SELF -- SELF adapter",
             "--server-adapter would do nothing",

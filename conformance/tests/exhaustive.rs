@@ -82,27 +82,40 @@ impl Match {
                     Some(client_packet::Msg::FrameRequest(FrameRequest { from, to }))
                         if !self.retries =>
                     {
-                        (from..=to).filter(|&frame| seat.asked.insert(frame)).count() > 0
+                        (from..=to)
+                            .filter(|&frame| seat.asked.insert(frame))
+                            .count()
+                            > 0
                     }
                     _ => true,
                 });
-                return sent.into_iter().map(|datagram| Action::ToRoom(index, datagram)).collect();
+                return sent
+                    .into_iter()
+                    .map(|datagram| Action::ToRoom(index, datagram))
+                    .collect();
             }
         };
-        sent.into_iter().map(|sent| Action::ToClient(sent.seat, sent.datagram)).collect()
+        sent.into_iter()
+            .map(|sent| Action::ToClient(sent.seat, sent.datagram))
+            .collect()
     }
 
     /// Loses all that is on its way, and plays on over a perfect network.
     fn completes_once_healed(&self, world: &World) -> bool {
         let mut world = world.clone();
         for _ in 0..self.frames + 3 {
-            let mut pending: Vec<Action> =
-                (0..self.seats).map(Action::ClientTick).chain([Action::RoomTick]).collect();
+            let mut pending: Vec<Action> = (0..self.seats)
+                .map(Action::ClientTick)
+                .chain([Action::RoomTick])
+                .collect();
             while let Some(action) = pending.pop() {
                 pending.extend(self.apply(&mut world, action));
             }
         }
-        world.seats.iter().all(|seat| seat.client.is_finished() && seat.played == world.published)
+        world
+            .seats
+            .iter()
+            .all(|seat| seat.client.is_finished() && seat.played == world.published)
     }
 }
 
@@ -126,7 +139,11 @@ impl Model for Match {
             inbound: BTreeSet::new(),
             outbound: BTreeSet::new(),
         };
-        vec![World { room, published: Vec::new(), seats: vec![seat; self.seats] }]
+        vec![World {
+            room,
+            published: Vec::new(),
+            seats: vec![seat; self.seats],
+        }]
     }
 
     fn actions(&self, world: &World, actions: &mut Vec<Action>) {
@@ -134,10 +151,14 @@ impl Model for Match {
         for (index, seat) in world.seats.iter().enumerate() {
             actions.extend((seat.ticks < self.client_ticks).then_some(Action::ClientTick(index)));
             actions.extend(
-                seat.outbound.iter().map(|datagram| Action::ToRoom(index, datagram.clone())),
+                seat.outbound
+                    .iter()
+                    .map(|datagram| Action::ToRoom(index, datagram.clone())),
             );
             actions.extend(
-                seat.inbound.iter().map(|datagram| Action::ToClient(index, datagram.clone())),
+                seat.inbound
+                    .iter()
+                    .map(|datagram| Action::ToClient(index, datagram.clone())),
             );
         }
     }
@@ -159,11 +180,17 @@ impl Model for Match {
     fn properties(&self) -> Vec<Property<Self>> {
         vec![
             Property::always("agreement", |_, world: &World| {
-                world.seats.iter().all(|seat| world.published.starts_with(&seat.played))
+                world
+                    .seats
+                    .iter()
+                    .all(|seat| world.published.starts_with(&seat.played))
             }),
             Property::always("completion", Self::completes_once_healed),
             Property::sometimes("a repair is needed", |_, world: &World| {
-                world.seats[0].outbound.iter().any(|datagram| datagram[0] == 0x12)
+                world.seats[0]
+                    .outbound
+                    .iter()
+                    .any(|datagram| datagram[0] == 0x12)
             }),
         ]
     }
@@ -178,27 +205,67 @@ fn explore(game: Match) -> usize {
 
 #[test]
 fn one_client_agrees_and_completes() {
-    assert!(explore(Match { seats: 1, frames: 3, tail: 2, client_ticks: 2, retries: true }) > 1000);
+    assert!(
+        explore(Match {
+            seats: 1,
+            frames: 3,
+            tail: 2,
+            client_ticks: 2,
+            retries: true
+        }) > 1000
+    );
 }
 
 #[test]
 fn two_clients_agree_and_complete() {
-    assert!(explore(Match { seats: 2, frames: 2, tail: 1, client_ticks: 1, retries: true }) > 1000);
+    assert!(
+        explore(Match {
+            seats: 2,
+            frames: 2,
+            tail: 1,
+            client_ticks: 1,
+            retries: true
+        }) > 1000
+    );
 }
 
 #[test]
 fn the_default_tail_agrees_and_completes() {
-    assert!(explore(Match { seats: 1, frames: 4, tail: 3, client_ticks: 2, retries: true }) > 1000);
+    assert!(
+        explore(Match {
+            seats: 1,
+            frames: 4,
+            tail: 3,
+            client_ticks: 2,
+            retries: true
+        }) > 1000
+    );
 }
 
 #[test]
 fn without_the_retry_it_finds_the_stall() {
-    let game = Match { seats: 1, frames: 3, tail: 2, client_ticks: 2, retries: false };
+    let game = Match {
+        seats: 1,
+        frames: 3,
+        tail: 2,
+        client_ticks: 2,
+        retries: false,
+    };
     let checker = game.checker().spawn_bfs().join();
     checker.assert_no_discovery("agreement");
     let path = checker.assert_any_discovery("completion");
     let stalled = path.last_state();
     // It has asked for the frame that it waits for, and a retry is all that it lacks.
-    assert!(stalled.seats[0].asked.contains(&stalled.seats[0].client.next_frame()));
-    assert!(Match { retries: true, ..game }.completes_once_healed(stalled));
+    assert!(
+        stalled.seats[0]
+            .asked
+            .contains(&stalled.seats[0].client.next_frame())
+    );
+    assert!(
+        Match {
+            retries: true,
+            ..game
+        }
+        .completes_once_healed(stalled)
+    );
 }

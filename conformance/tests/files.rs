@@ -48,7 +48,9 @@ r#"{"version": 1.0, "role": "room", "cases": [{"name": "\ud83d\ude00 \\ud83d \u0
         FILE.replace("[room.repair.answer]", "room.repair.answer"),
     ];
     for contents in texts.into_iter().map(String::into_bytes).chain([utf16]) {
-        replay(contents).exits(0).says("1 passed, 0 failed, 0 skipped; 4 steps");
+        replay(contents)
+            .exits(0)
+            .says("1 passed, 0 failed, 0 skipped; 4 steps");
     }
 }
 
@@ -72,41 +74,89 @@ fn hex_that_looks_like_a_number_keeps_its_bytes() {
 #[test]
 fn a_mistake_is_an_error_with_its_line_and_a_suggestion() {
     for (from, to, message) in [
-        ("expect:", "expcet:", "v.yaml:13: unknown key `expcet`; did you mean `expect`?"),
-        ("purpose", "porpose", "v.yaml:5: unknown key `porpose`; did you mean `purpose`?"),
+        (
+            "expect:",
+            "expcet:",
+            "v.yaml:13: unknown key `expcet`; did you mean `expect`?",
+        ),
+        (
+            "purpose",
+            "porpose",
+            "v.yaml:5: unknown key `porpose`; did you mean `purpose`?",
+        ),
         (
             "first_frame",
             "firstFrame",
             "v.yaml:13: unknown key `firstFrame`; did you mean `first_frame`?",
         ),
-        ("seats: 1", "seat: 1", "v.yaml:7: unknown key `seat`; did you mean `seats`?"),
-        ("1200", "{frame_request: {too: 0}}", "v.yaml:12: unknown key `too`; did you mean `to`?"),
+        (
+            "seats: 1",
+            "seat: 1",
+            "v.yaml:7: unknown key `seat`; did you mean `seats`?",
+        ),
+        (
+            "1200",
+            "{frame_request: {too: 0}}",
+            "v.yaml:12: unknown key `too`; did you mean `to`?",
+        ),
         (
             "1200",
             "{frame_reqest: {}}",
             "v.yaml:12: unknown key `frame_reqest`; did you mean `frame_request`?",
         ),
-        ("- start", "- strat", "v.yaml:9: unknown name `strat`; did you mean `start`?"),
+        (
+            "- start",
+            "- strat",
+            "v.yaml:9: unknown name `strat`; did you mean `start`?",
+        ),
         (
             "repair.answer",
             "repair.anser",
             "v.yaml:6: unknown rule `room.repair.anser`; did you mean `room.repair.answer`?",
         ),
-        ("role: room", "role: rooms", "v.yaml:2: unknown role `rooms`; did you mean `room`?"),
-        ("version: 1", "version: 2\nnew: 1", "v.yaml:1: the file has version 2"),
+        (
+            "role: room",
+            "role: rooms",
+            "v.yaml:2: unknown role `rooms`; did you mean `room`?",
+        ),
+        (
+            "version: 1",
+            "version: 2\nnew: 1",
+            "v.yaml:1: the file has version 2",
+        ),
         ("version: 1\n", "", "add `version: 1`"),
         ("1200", "120", "v.yaml:12: \"120\" is not hex"),
         ("seat: 0", "seat: 1", "v.yaml:12: there is no seat 1"),
         ("seat: 0", "seat: -1", "v.yaml:12: expected a whole number"),
         ("seats: 1", "seats: 17", "v.yaml:7: `seats` is 17"),
-        ("seats: 1", "seats: 1, seats: 2", "v.yaml:7: the key `seats` is given twice"),
-        ("[[0]]", "[[0, 0]]", "v.yaml:13: a frame must list a word for each of the 1 seats"),
-        ("        repeat", "          repeat", "v.yaml:11: this step takes no fields"),
-        ("repeat: 2", "repeat: 0", "v.yaml:10: `repeat` must be 1 or more"),
+        (
+            "seats: 1",
+            "seats: 1, seats: 2",
+            "v.yaml:7: the key `seats` is given twice",
+        ),
+        (
+            "[[0]]",
+            "[[0, 0]]",
+            "v.yaml:13: a frame must list a word for each of the 1 seats",
+        ),
+        (
+            "        repeat",
+            "          repeat",
+            "v.yaml:11: this step takes no fields",
+        ),
+        (
+            "repeat: 2",
+            "repeat: 0",
+            "v.yaml:10: `repeat` must be 1 or more",
+        ),
         ("      - start", "\t- start", "spaces, not tabs"),
         ("version", "```yaml\nversion", "remove the ``` lines"),
         ("version: 1", "version:\u{a0}1", "no-break spaces"),
-        ("repeat: 2", "repeat: 2.5", "v.yaml:11: expected a whole number"),
+        (
+            "repeat: 2",
+            "repeat: 2.5",
+            "v.yaml:11: expected a whole number",
+        ),
         (
             "expect: [{frames: {first_frame: 0, frames: [[0]]}}]",
             "expect:",
@@ -117,23 +167,40 @@ fn a_mistake_is_an_error_with_its_line_and_a_suggestion() {
     ] {
         replay(FILE.replace(from, to)).exits(2).says(message);
     }
-    replay(b"version: 1\nrole: caf\xe9").exits(2).says("v.yaml:2: this is not UTF-8");
+    replay(b"version: 1\nrole: caf\xe9")
+        .exits(2)
+        .says("v.yaml:2: this is not UTF-8");
 }
 
 #[test]
 fn a_file_past_a_limit_is_refused() {
     let aliases: String = (1..12)
-        .map(|level| format!("k{level}: &a{level} [{}]\n", format!("*a{},", level - 1).repeat(9)))
+        .map(|level| {
+            format!(
+                "k{level}: &a{level} [{}]\n",
+                format!("*a{},", level - 1).repeat(9)
+            )
+        })
         .collect();
-    let groups =
-        (0..6).fold("tick".to_owned(), |steps, _| format!("{{repeat: 100, steps: [{steps}]}}"));
+    let groups = (0..6).fold("tick".to_owned(), |steps, _| {
+        format!("{{repeat: 100, steps: [{steps}]}}")
+    });
     for (contents, message) in [
-        (format!("{FILE}#{}", "x".repeat(16 << 20)), "larger than the limit of 16 MiB"),
+        (
+            format!("{FILE}#{}", "x".repeat(16 << 20)),
+            "larger than the limit of 16 MiB",
+        ),
         ("[".repeat(2_000_000), "nested more than 32 levels"),
         ("- ".repeat(100_000), "nested more than 32 levels"),
         (format!("k0: &a0 [x]\n{aliases}"), "aliases"),
-        (format!("k: &a {}\nl: [{}]", "x".repeat(1 << 20), "*a,".repeat(1000)), "aliases"),
-        (FILE.replace("repeat: 2", "repeat: 1000000"), "more than 1,000,000 steps"),
+        (
+            format!("k: &a {}\nl: [{}]", "x".repeat(1 << 20), "*a,".repeat(1000)),
+            "aliases",
+        ),
+        (
+            FILE.replace("repeat: 2", "repeat: 1000000"),
+            "more than 1,000,000 steps",
+        ),
         (FILE.replace("start", &groups), "more than 1,000,000 steps"),
     ] {
         replay(contents).exits(2).says(message);

@@ -14,7 +14,11 @@ fn failures(report: &Report) -> Vec<Value> {
 }
 
 fn check_fault(name: &str, role: &str) -> Report {
-    Check::new(tickspec::internals::quirky(name).unwrap()).role(role).cases(40).run().unwrap()
+    Check::new(tickspec::internals::deviant(name).unwrap())
+        .role(role)
+        .cases(40)
+        .run()
+        .unwrap()
 }
 
 /// Begins again at a second `start`, and ignores a kick.
@@ -48,13 +52,21 @@ fn one_bug_does_not_hide_another_and_every_failing_case_is_listed() {
         config: config.into(),
         has_started: false,
     });
-    let report = Check::new(subject.features(["repair_budget", "kick"])).cases(30).run().unwrap();
+    let report = Check::new(subject.features(["repair_budget", "kick"]))
+        .cases(30)
+        .run()
+        .unwrap();
     for rule in ["room.start.once", "room.kick.zero"] {
         assert!(report.broken_rules().contains(&rule), "{report}");
     }
-    let listed: usize =
-        failures(&report).iter().map(|failure| failure["case_ids"].as_array().unwrap().len()).sum();
-    assert_eq!(serde_json::from_str::<Value>(&report.to_json()).unwrap()["failed"], listed);
+    let listed: usize = failures(&report)
+        .iter()
+        .map(|failure| failure["case_ids"].as_array().unwrap().len())
+        .sum();
+    assert_eq!(
+        serde_json::from_str::<Value>(&report.to_json()).unwrap()["failed"],
+        listed
+    );
 }
 
 /// Panics at two places, and has room for `capacity` frames.
@@ -119,12 +131,26 @@ fn a_long_reproduction_in_process_is_shown_whole_or_saved() {
 #[test]
 fn a_failure_names_the_rule_whose_situation_arose() {
     for (fault, role, rule) in [
-        ("predictor-takes-future-ack", "predictor", "predictor.snapshot.future"),
-        ("predictor-echoes-health", "predictor", "predictor.snapshot.invalid"),
-        ("authority-no-income-in-a-kill", "authority", "authority.tick.income"),
+        (
+            "predictor-takes-future-ack",
+            "predictor",
+            "predictor.snapshot.future",
+        ),
+        (
+            "predictor-echoes-health",
+            "predictor",
+            "predictor.snapshot.invalid",
+        ),
+        (
+            "authority-no-income-in-a-kill",
+            "authority",
+            "authority.tick.income",
+        ),
     ] {
-        let report =
-            Check::new(tickspec::internals::quirky(fault).unwrap()).role(role).run().unwrap();
+        let report = Check::new(tickspec::internals::deviant(fault).unwrap())
+            .role(role)
+            .run()
+            .unwrap();
         assert!(report.broken_rules().contains(&rule), "{report}");
     }
 }
@@ -133,7 +159,11 @@ fn a_failure_names_the_rule_whose_situation_arose() {
 fn a_stall_comes_back_as_a_few_explicit_drops() {
     let scratch = Scratch::new();
     let ran = scratch.run("check --case stack/models/4 --loss 30% --shrink-time 10m --format json -- SELF adapter --fault stack-no-retry");
-    let saved = scratch.read(ran.exits(1).json()["failures"][0]["repro"].as_str().unwrap());
+    let saved = scratch.read(
+        ran.exits(1).json()["failures"][0]["repro"]
+            .as_str()
+            .unwrap(),
+    );
     assert!(
         (1..=6).contains(&saved.matches("drop:").count()) && !saved.contains("weather"),
         "{saved}"
@@ -148,7 +178,10 @@ fn steps_fold_only_when_their_replies_are_alike() {
         "{text}"
     );
     let text = check_fault("authority-endless-credit", "authority").to_string();
-    assert!(text.contains("{tick: 1, ") && text.contains("with other replies"), "{text}");
+    assert!(
+        text.contains("{tick: 1, ") && text.contains("with other replies"),
+        "{text}"
+    );
 }
 
 const SHORT_TAIL: &str = "check --case room/tail --format json";
@@ -157,15 +190,26 @@ const SHORT_TAIL: &str = "check --case room/tail --format json";
 fn a_saved_failure_is_never_overwritten() {
     let scratch = Scratch::new();
     let save = || {
-        let ran =
-            scratch.run(&format!("{SHORT_TAIL} -- SELF adapter --fault room-short-tail")).exits(1);
-        ran.json()["failures"][0]["repro"].as_str().unwrap().to_owned()
+        let ran = scratch
+            .run(&format!(
+                "{SHORT_TAIL} -- SELF adapter --fault room-short-tail"
+            ))
+            .exits(1);
+        ran.json()["failures"][0]["repro"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     };
     let file = save();
     let annotated = format!("# my note\n{}", scratch.read(&file));
     scratch.write(&file, &annotated);
     assert_eq!((save(), scratch.read(&file)), (file, annotated));
-    assert_eq!(std::fs::read_dir(scratch.path("tickspec-failures")).unwrap().count(), 1);
+    assert_eq!(
+        std::fs::read_dir(scratch.path("tickspec-failures"))
+            .unwrap()
+            .count(),
+        1
+    );
 }
 
 #[cfg(unix)]
@@ -175,10 +219,19 @@ fn a_file_that_cannot_be_written_whole_does_not_appear() {
     let script = format!(
         "trap '' XFSZ; ulimit -f 0; exec \"$0\" {SHORT_TAIL} -- \"$0\" adapter --fault room-short-tail"
     );
-    let ran =
-        common::Ran::of(scratch.command("sh").args(["-c", &script, common::TICKSPEC])).exits(1);
+    let ran = common::Ran::of(
+        scratch
+            .command("sh")
+            .args(["-c", &script, common::TICKSPEC]),
+    )
+    .exits(1);
     assert_eq!(ran.json()["failures"][0]["repro"], Value::Null);
-    assert_eq!(std::fs::read_dir(scratch.path("tickspec-failures")).unwrap().count(), 0);
+    assert_eq!(
+        std::fs::read_dir(scratch.path("tickspec-failures"))
+            .unwrap()
+            .count(),
+        0
+    );
 }
 
 #[cfg(unix)]
@@ -190,7 +243,10 @@ fn the_replay_command_runs_as_printed() {
         &format!("{SHORT_TAIL} --start-timeout 77 -- sh -c"),
         &[script, common::TICKSPEC],
     );
-    let replay = ran.exits(1).json()["failures"][0]["replay"].as_str().unwrap().to_owned();
+    let replay = ran.exits(1).json()["failures"][0]["replay"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     assert!(replay.contains("--start-timeout 77"), "{replay}");
     common::Ran::of(scratch.command("sh").args(["-c", &replay]))
         .exits(1)
@@ -205,7 +261,13 @@ fn one_run_writes_each_report_to_its_file_and_lists_the_failing_cases() {
         .exits(1)
         .says("room/tail/past-16-bits");
     roxmltree::Document::parse(&scratch.read("a.xml")).unwrap();
-    assert_eq!(serde_json::from_str::<Value>(&scratch.read("a.json")).unwrap()["failed"], 4);
+    assert_eq!(
+        serde_json::from_str::<Value>(&scratch.read("a.json")).unwrap()["failed"],
+        4
+    );
     let html = scratch.read("a.html");
-    assert!(html.contains("href=\"#failure-0\"") && !html.contains("predictor."), "{html}");
+    assert!(
+        html.contains("href=\"#failure-0\"") && !html.contains("predictor."),
+        "{html}"
+    );
 }

@@ -10,19 +10,24 @@ use serde_json::Value;
 use tickspec::{Check, Engine, Subject};
 use tickspec_spec::{Level, Rule};
 
-struct Quirk {
+struct Deviation {
     name: String,
     role: String,
     rule: String,
 }
 
-fn catalogue(flags: &[&str]) -> Vec<Quirk> {
-    let output =
-        Command::new(env!("CARGO_BIN_EXE_tickspec")).arg("faults").args(flags).output().unwrap();
+fn catalogue(flags: &[&str]) -> Vec<Deviation> {
+    let output = Command::new(env!("CARGO_BIN_EXE_tickspec"))
+        .arg("faults")
+        .args(flags)
+        .output()
+        .unwrap();
     let lines = String::from_utf8(output.stdout).unwrap();
-    let words = lines.lines().map(|line| line.split_whitespace().map(str::to_owned));
+    let words = lines
+        .lines()
+        .map(|line| line.split_whitespace().map(str::to_owned));
     words
-        .map(|mut words| Quirk {
+        .map(|mut words| Deviation {
             name: words.next().unwrap(),
             role: words.next().unwrap(),
             rule: words.next().unwrap(),
@@ -30,9 +35,9 @@ fn catalogue(flags: &[&str]) -> Vec<Quirk> {
         .collect()
 }
 
-fn check(quirk: &Quirk, seed: u64) -> tickspec::Report {
-    Check::new(tickspec::internals::quirky(&quirk.name).unwrap())
-        .role(&quirk.role)
+fn check(deviation: &Deviation, seed: u64) -> tickspec::Report {
+    Check::new(tickspec::internals::deviant(&deviation.name).unwrap())
+        .role(&deviation.role)
         .seed(seed)
         .run()
         .unwrap()
@@ -55,14 +60,27 @@ fn a_default_run_catches_every_fault_and_names_its_rule() {
                 ));
             }
             if failures.iter().any(|failure| failure["confirmed"] != true) {
-                problems
-                    .push(format!("{}, seed {seed}: a reproduction was not confirmed", fault.name));
+                problems.push(format!(
+                    "{}, seed {seed}: a reproduction was not confirmed",
+                    fault.name
+                ));
             }
-            if failures.iter().any(|failure| failure["expected"] == failure["actual"]) {
-                problems.push(format!("{}, seed {seed}: it expects what it got", fault.name));
+            if failures
+                .iter()
+                .any(|failure| failure["expected"] == failure["actual"])
+            {
+                problems.push(format!(
+                    "{}, seed {seed}: it expects what it got",
+                    fault.name
+                ));
             }
             single += usize::from(failures.len() == 1);
-            lengths.extend(failures.iter().map(|failure| failure["steps"].as_u64().unwrap()).min());
+            lengths.extend(
+                failures
+                    .iter()
+                    .map(|failure| failure["steps"].as_u64().unwrap())
+                    .min(),
+            );
         }
     }
     assert!(problems.is_empty(), "{}", problems.join("\n"));
@@ -102,17 +120,26 @@ fn every_must_has_a_fault() {
             && rule.id() != "stdio.reply.line"
             && rule.chapter() != "admission"
     });
-    let without: Vec<Rule> =
-        musts.filter(|rule| faults.iter().all(|fault| fault.rule != rule.id())).collect();
+    let without: Vec<Rule> = musts
+        .filter(|rule| faults.iter().all(|fault| fault.rule != rule.id()))
+        .collect();
     assert_eq!(without, []);
 }
 
 /// For each role, the pairs of situations that arose together in a check with these flags.
 fn pairs(flags: &str) -> BTreeMap<String, BTreeSet<String>> {
-    let report =
-        Scratch::new().run(&format!("check --coverage --format json {flags}")).exits(0).json();
-    let pairs =
-        |role: &Value| role["pairs"].as_array().unwrap().iter().map(Value::to_string).collect();
+    let report = Scratch::new()
+        .run(&format!("check --coverage --format json {flags}"))
+        .exits(0)
+        .json();
+    let pairs = |role: &Value| {
+        role["pairs"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(Value::to_string)
+            .collect()
+    };
     report["roles"]
         .as_array()
         .unwrap()
@@ -124,8 +151,11 @@ fn pairs(flags: &str) -> BTreeMap<String, BTreeSet<String>> {
 #[test]
 #[ignore = "slow: 2,000 cases for each engine"]
 fn a_default_run_meets_nearly_every_pair_of_situations_that_a_long_one_does() {
-    let (usual, unaimed, long) =
-        (pairs(""), pairs("--engine vectors,models,fuzz"), pairs("--cases 2000"));
+    let (usual, unaimed, long) = (
+        pairs(""),
+        pairs("--engine vectors,models,fuzz"),
+        pairs("--cases 2000"),
+    );
     for (role, all) in long {
         let missed: Vec<_> = all.difference(&usual[&role]).collect();
         println!(
@@ -162,7 +192,11 @@ fn the_pairs_suit_the_least_and_greatest_fixed_settings() {
             if seed == 3 {
                 subject = subject.features([]).messages();
             }
-            Check::new(subject).role(role).engine(Engine::Pairs).seed(seed).assert_passes();
+            Check::new(subject)
+                .role(role)
+                .engine(Engine::Pairs)
+                .seed(seed)
+                .assert_passes();
         }
     }
 }

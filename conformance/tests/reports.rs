@@ -23,7 +23,10 @@ const SHORT_TAIL: &str = "--case room/tail -- SELF adapter --fault room-short-ta
 
 #[test]
 fn text() {
-    snapshot("pass", &run("check --role frame_buffer --engine vectors --coverage", 0));
+    snapshot(
+        "pass",
+        &run("check --role frame_buffer --engine vectors --coverage", 0),
+    );
     snapshot("failure", &run(&format!("check {SHORT_TAIL}"), 1));
     snapshot(
         "prediction",
@@ -34,11 +37,17 @@ fn text() {
     );
     snapshot(
         "stall",
-        &run("check --case stack/outage/lost-repair -- SELF adapter --fault stack-no-retry", 1),
+        &run(
+            "check --case stack/outage/lost-repair -- SELF adapter --fault stack-no-retry",
+            1,
+        ),
     );
     snapshot(
         "warning",
-        &run("check --case lockstep_client/input* -- SELF adapter --variant client-wide-ranges", 0),
+        &run(
+            "check --case lockstep_client/input* -- SELF adapter --variant client-wide-ranges",
+            0,
+        ),
     );
 }
 
@@ -46,7 +55,10 @@ fn text() {
 fn json() {
     let mut report: serde_json::Value =
         serde_json::from_str(&run(&format!("check --format json {SHORT_TAIL}"), 1)).unwrap();
-    assert_eq!(report["rules"].as_array().unwrap().len(), tickspec_spec::Rule::COUNT);
+    assert_eq!(
+        report["rules"].as_array().unwrap().len(),
+        tickspec_spec::Rule::COUNT
+    );
     report["rules"]
         .as_array_mut()
         .unwrap()
@@ -59,25 +71,45 @@ fn json() {
 fn junit() {
     let xml = run(&format!("check --format junit {SHORT_TAIL}"), 1);
     let document = roxmltree::Document::parse(&xml).unwrap();
-    for suite in document.descendants().filter(|node| node.has_attribute("tests")) {
+    for suite in document
+        .descendants()
+        .filter(|node| node.has_attribute("tests"))
+    {
         // Jenkins' schema has no `skipped` at the top.
-        assert_eq!(suite.has_attribute("skipped"), suite.has_tag_name("testsuite"));
-        for (attribute, tag) in
-            [("tests", "testcase"), ("failures", "failure"), ("skipped", "skipped")]
-        {
+        assert_eq!(
+            suite.has_attribute("skipped"),
+            suite.has_tag_name("testsuite")
+        );
+        for (attribute, tag) in [
+            ("tests", "testcase"),
+            ("failures", "failure"),
+            ("skipped", "skipped"),
+        ] {
             if !suite.has_attribute(attribute) {
                 continue;
             }
             assert_eq!(
                 suite.attribute(attribute).unwrap(),
-                suite.descendants().filter(|node| node.has_tag_name(tag)).count().to_string()
+                suite
+                    .descendants()
+                    .filter(|node| node.has_tag_name(tag))
+                    .count()
+                    .to_string()
             );
         }
     }
-    for case in document.descendants().filter(|node| node.has_tag_name("testcase")) {
+    for case in document
+        .descendants()
+        .filter(|node| node.has_tag_name("testcase"))
+    {
         assert!(case.attribute("time").unwrap().parse::<f64>().is_ok());
         let name = case.attribute("name").unwrap();
-        assert!(["room", "stdio", "limit"].iter().any(|own| name.starts_with(own)), "{name}");
+        assert!(
+            ["room", "stdio", "limit"]
+                .iter()
+                .any(|own| name.starts_with(own)),
+            "{name}"
+        );
     }
     snapshot("junit", &xml[..xml.find("</failure>").unwrap()]);
 }
@@ -85,7 +117,13 @@ fn junit() {
 #[test]
 fn explain_and_simulate() {
     snapshot("explain", &run("explain room.kick", 0));
-    snapshot("simulate", &run("simulate --profile mobile --duration 60 --sweep redundancy=1,3", 0));
+    snapshot(
+        "simulate",
+        &run(
+            "simulate --profile mobile --duration 60 --sweep redundancy=1,3",
+            0,
+        ),
+    );
 }
 
 #[test]

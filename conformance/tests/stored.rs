@@ -18,16 +18,30 @@ fn each_saved_failure_breaks_its_rule_and_passes_once_the_bug_is_fixed() {
     for (name, fault, rule) in [
         ("codec", "codec-skips-bad-frames", "codec.packet.frames"),
         ("room", "room-garbage-is-zero", "room.packet.drop"),
-        ("frame_buffer", "buffer-unordered-keys", "frame_buffer.gap.report"),
-        ("lockstep_client", "client-starved-retry", "lockstep_client.repair.retry"),
+        (
+            "frame_buffer",
+            "buffer-unordered-keys",
+            "frame_buffer.gap.report",
+        ),
+        (
+            "lockstep_client",
+            "client-starved-retry",
+            "lockstep_client.repair.retry",
+        ),
         ("authority", "authority-undead", "arena.attack.death"),
-        ("predictor", "predictor-nan-passes", "predictor.snapshot.invalid"),
+        (
+            "predictor",
+            "predictor-nan-passes",
+            "predictor.snapshot.invalid",
+        ),
         ("stack", "stack-no-retry", "stack.recovery.progress"),
         ("weather", "stack-no-retry", "stack.recovery.progress"),
     ] {
-        let faulty = Check::new(tickspec::internals::quirky(fault).unwrap());
+        let faulty = Check::new(tickspec::internals::deviant(fault).unwrap());
         assert_eq!(faulty.replay(stored(name)).unwrap().broken_rules(), [rule]);
-        let report = Check::new(Subject::reference()).replay(stored(name)).unwrap();
+        let report = Check::new(Subject::reference())
+            .replay(stored(name))
+            .unwrap();
         assert!(report.passed(), "{report}");
     }
 }
@@ -36,7 +50,10 @@ fn each_saved_failure_breaks_its_rule_and_passes_once_the_bug_is_fixed() {
 fn a_crash_in_reset_was_saved_with_no_steps_and_still_runs() {
     let file = stored("reset");
     Scratch::new()
-        .run_with("replay", &[file.to_str().unwrap(), "--", TICKSPEC, "adapter"])
+        .run_with(
+            "replay",
+            &[file.to_str().unwrap(), "--", TICKSPEC, "adapter"],
+        )
         .exits(0);
 }
 
@@ -55,7 +72,11 @@ impl Node for Diarist {
             diary.extend(step.receive.iter().flat_map(|incoming| &incoming.packet));
         }
         let packet = step.now.to_le_bytes().to_vec();
-        reply.send.push(Packet { to: self.next, packet, reliable: false });
+        reply.send.push(Packet {
+            to: self.next,
+            packet,
+            reliable: false,
+        });
         reply.took = true;
         reply
     }
@@ -71,15 +92,25 @@ fn a_saved_seed_gives_the_same_tokens_and_the_same_fate_to_every_packet() {
             if config.node == 0 {
                 shared.lock().unwrap().clear();
             }
-            Diarist { next: (config.node + 1) % config.players, diary: shared.clone() }
+            Diarist {
+                next: (config.node + 1) % config.players,
+                diary: shared.clone(),
+            }
         });
         // The faults must not wait for a start that this stack never makes.
         let text = std::fs::read_to_string(stored(name)).unwrap();
         let scratch = Scratch::new();
-        scratch.write("case.yaml", text.replace("clean_start: true", "clean_start: false"));
-        Check::new(subject).replay(scratch.path("case.yaml")).unwrap();
+        scratch.write(
+            "case.yaml",
+            text.replace("clean_start: true", "clean_start: false"),
+        );
+        Check::new(subject)
+            .replay(scratch.path("case.yaml"))
+            .unwrap();
         let diary = diary.lock().unwrap();
-        diary.iter().fold(0u64, |sum, &byte| sum.wrapping_mul(31).wrapping_add(byte.into()))
+        diary.iter().fold(0u64, |sum, &byte| {
+            sum.wrapping_mul(31).wrapping_add(byte.into())
+        })
     };
     assert_eq!(
         [digest("weather"), digest("corrupt")],
@@ -90,8 +121,15 @@ fn a_saved_seed_gives_the_same_tokens_and_the_same_fate_to_every_packet() {
 /// A list of known failures names generated cases by their ids.
 #[test]
 fn a_generated_case_keeps_its_steps() {
-    let roles =
-        ["codec", "room", "frame_buffer", "lockstep_client", "authority", "predictor", "stack"];
+    let roles = [
+        "codec",
+        "room",
+        "frame_buffer",
+        "lockstep_client",
+        "authority",
+        "predictor",
+        "stack",
+    ];
     let digests = roles.map(|role| tickspec::internals::digest(role, 2..40));
     assert_eq!(
         digests,

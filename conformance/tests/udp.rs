@@ -24,12 +24,24 @@ struct Server {
 
 impl Server {
     fn of(command: &mut Command) -> Self {
-        let mut child =
-            command.env_remove("TICKSPEC_TOKEN").stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .env_remove("TICKSPEC_TOKEN")
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut log = BufReader::new(child.stdout.take().unwrap()).lines();
-        let address =
-            log.next().unwrap().unwrap().strip_prefix("listening on ").unwrap().to_owned();
-        Self { child, log, address }
+        let address = log
+            .next()
+            .unwrap()
+            .unwrap()
+            .strip_prefix("listening on ")
+            .unwrap()
+            .to_owned();
+        Self {
+            child,
+            log,
+            address,
+        }
     }
 
     fn serve(flags: &str) -> Self {
@@ -74,7 +86,12 @@ impl Server {
 
     /// Waits for the server to end by itself, and returns the rest of its log.
     fn finish(mut self) -> String {
-        let log = self.log.by_ref().map(Result::unwrap).collect::<Vec<_>>().join("\n");
+        let log = self
+            .log
+            .by_ref()
+            .map(Result::unwrap)
+            .collect::<Vec<_>>()
+            .join("\n");
         assert!(self.child.wait().unwrap().success(), "{log}");
         log
     }
@@ -128,7 +145,11 @@ fn sixteen_clients_finish_with_identical_frames_at_20_percent_loss_and_one_rejoi
             .map(|client| client.join().unwrap())
             .collect()
     });
-    assert!(histories.iter().all(|history| history.len() == 3000 && *history == histories[0]));
+    assert!(
+        histories
+            .iter()
+            .all(|history| history.len() == 3000 && *history == histories[0])
+    );
     assert!(
         (0..16).all(|seat| histories[0][2999][seat] & 0xff == seat as u32 + 1),
         "each seat holds its own client's input"
@@ -140,7 +161,9 @@ fn sixteen_clients_finish_with_identical_frames_at_20_percent_loss_and_one_rejoi
 fn the_snapshot_client_moves_its_unit_and_the_authority_agrees() {
     let server = Server::serve("--authority --seats 1 --tick-rate 200 --profile wifi");
     let mut client = Client::new(server.address.as_str()).unwrap();
-    client.predict_input(PlayerInput::Move { target: Position { x: 100.0, y: 200.0 } });
+    client.predict_input(PlayerInput::Move {
+        target: Position { x: 100.0, y: 200.0 },
+    });
     client.predict_input(PlayerInput::Train { kind: 1 });
     let began = Instant::now();
     loop {
@@ -165,7 +188,10 @@ fn a_client_is_told_why_it_has_no_seat() {
     ));
     server.probe("").exits(3).says("refused the join token");
     options.token = "secret".to_owned();
-    assert!(matches!(Client::join(&server.address, &options), Err(Error::WrongMode)));
+    assert!(matches!(
+        Client::join(&server.address, &options),
+        Err(Error::WrongMode)
+    ));
     assert!(matches!(
         LockstepSession::join(&server.address, &options),
         Err(Error::Refused(Refused::NoSeat))
@@ -232,7 +258,11 @@ fn ctrl_c_ends_the_match_for_its_clients() {
     let before = play(&mut session, 10).len();
     Ran::of(Command::new("kill").args(["-INT", &server.child.id().to_string()])).exits(0);
     let frames = before + play(&mut session, usize::MAX).len();
-    assert!(server.finish().contains(&format!("the match has ended after {frames} ticks")));
+    assert!(
+        server
+            .finish()
+            .contains(&format!("the match has ended after {frames} ticks"))
+    );
 }
 
 #[test]
@@ -242,11 +272,22 @@ fn the_probe_passes_serve_and_lists_what_it_cannot_see() {
         .exits(0)
         .json();
     let status = |id: &str| {
-        report["rules"].as_array().unwrap().iter().find(|rule| rule["rule"] == id).unwrap()["status"].clone()
+        report["rules"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|rule| rule["rule"] == id)
+            .unwrap()["status"]
+            .clone()
     };
     assert_eq!(
-        ["room.tail.length", "room.repair.private", "room.packet.drop", "room.start.once"]
-            .map(status),
+        [
+            "room.tail.length",
+            "room.repair.private",
+            "room.packet.drop",
+            "room.start.once"
+        ]
+        .map(status),
         ["passed", "passed", "passed", "unchecked"]
     );
 }
@@ -273,18 +314,29 @@ fn the_probe_catches_faults_over_real_sockets() {
 fn the_probe_gives_no_verdict_on_silence() {
     let silent = UdpSocket::bind("127.0.0.1:0").unwrap();
     Scratch::new()
-        .run(&format!("probe {} --timeout 0.5", silent.local_addr().unwrap()))
+        .run(&format!(
+            "probe {} --timeout 0.5",
+            silent.local_addr().unwrap()
+        ))
         .exits(3)
         .says("nothing answers at 127.0.0.1");
-    Server::serve("--tick-rate 2").probe("--time 1").exits(3).says("inconclusive");
+    Server::serve("--tick-rate 2")
+        .probe("--time 1")
+        .exits(3)
+        .says("inconclusive");
 }
 
 #[test]
 fn the_probe_names_other_field_numbers_as_the_cause() {
     // A tail as member 9, and one whose `first_frame` is field 3.
-    for tail in [&[0x4a, 4, 0x12, 2, 0, 0][..], &[0x0a, 6, 0x18, 7, 0x12, 2, 0, 0]] {
+    for tail in [
+        &[0x4a, 4, 0x12, 2, 0, 0][..],
+        &[0x0a, 6, 0x18, 7, 0x12, 2, 0, 0],
+    ] {
         let server = UdpSocket::bind("127.0.0.1:0").unwrap();
-        server.set_read_timeout(Some(Duration::from_millis(20))).unwrap();
+        server
+            .set_read_timeout(Some(Duration::from_millis(20)))
+            .unwrap();
         let (address, is_over) = (server.local_addr().unwrap(), AtomicBool::new(false));
         let ran = std::thread::scope(|scope| {
             scope.spawn(|| {
@@ -305,7 +357,9 @@ fn the_probe_names_other_field_numbers_as_the_cause() {
 #[test]
 #[ignore = "needs Python 3"]
 fn the_probe_passes_a_room_with_its_own_admission() {
-    Server::python("--seats 3 --loss 0.1").probe("--time 60").exits(0);
+    Server::python("--seats 3 --loss 0.1")
+        .probe("--time 60")
+        .exits(0);
     Server::python("--seats 2 --loss 0.1 --password hi")
         .probe("--greeting 6869 --seats 2 --time 60")
         .exits(0);

@@ -26,36 +26,56 @@ pub fn client_packet(datagram: &[u8]) {
         // Bytes are compared, since NaN is not equal to itself.
         let encoded = codec::encode_client(member);
         assert!(encoded.len() <= datagram.len());
-        assert_eq!(codec::decode_client(&encoded).map(codec::encode_client), Some(encoded));
+        assert_eq!(
+            codec::decode_client(&encoded).map(codec::encode_client),
+            Some(encoded)
+        );
     }
 }
 
 /// As [`client_packet`]. A packet's frames are also taken whole or not at all.
 pub fn server_packet(datagram: &[u8]) {
     compare_sorting(datagram, false);
-    let Some(member) = codec::decode_server(datagram) else { return };
+    let Some(member) = codec::decode_server(datagram) else {
+        return;
+    };
     if let server_packet::Msg::Frames(packet) = &member
         && let Ok(frames) = codec::decode_frames(packet, MAX_SEATS)
     {
-        let again =
-            frames.iter().map(|(number, inputs)| (u64::from(*number), codec::encode_frame(inputs)));
+        let again = frames
+            .iter()
+            .map(|(number, inputs)| (u64::from(*number), codec::encode_frame(inputs)));
         assert!(again.eq((packet.first_frame.into()..).zip(packet.frames.iter().cloned())));
     }
     let encoded = codec::encode_server(member);
     assert!(encoded.len() <= datagram.len());
-    assert_eq!(codec::decode_server(&encoded).map(codec::encode_server), Some(encoded));
+    assert_eq!(
+        codec::decode_server(&encoded).map(codec::encode_server),
+        Some(encoded)
+    );
 }
 
 /// A frame has exactly one encoding, and any words have one.
 pub fn frame(bytes: &[u8]) {
     for seats in 1..=MAX_SEATS {
         if let Ok(inputs) = codec::decode_frame(bytes, seats) {
-            assert_eq!((inputs.len(), &codec::encode_frame(&inputs)[..]), (seats, bytes));
+            assert_eq!(
+                (inputs.len(), &codec::encode_frame(&inputs)[..]),
+                (seats, bytes)
+            );
         }
     }
-    let inputs: Vec<u32> =
-        bytes.as_chunks().0.iter().take(MAX_SEATS).map(|word| u32::from_le_bytes(*word)).collect();
-    assert_eq!(codec::decode_frame(&codec::encode_frame(&inputs), inputs.len()), Ok(inputs));
+    let inputs: Vec<u32> = bytes
+        .as_chunks()
+        .0
+        .iter()
+        .take(MAX_SEATS)
+        .map(|word| u32::from_le_bytes(*word))
+        .collect();
+    assert_eq!(
+        codec::decode_frame(&codec::encode_frame(&inputs), inputs.len()),
+        Ok(inputs)
+    );
 }
 
 /// The reference room keeps every rule, whatever datagrams are mixed into a match.

@@ -1,9 +1,7 @@
 //! The JSON forms that serde does not give by default: see "Lines and values" in the stdio chapter.
 
-use std::borrow::Cow;
 use std::fmt;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -49,16 +47,6 @@ impl Visitor<'_> for Wide {
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<u64, E> {
         parse_whole(text).ok_or_else(|| E::invalid_value(Unexpected::Str(text), &self))
-    }
-}
-
-impl JsonSchema for Wide {
-    fn schema_name() -> Cow<'static, str> {
-        "Uint64".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": "string", "pattern": "^[0-9]+$"})
     }
 }
 
@@ -126,25 +114,19 @@ impl Visitor<'_> for Float {
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<f64, E> {
         // YAML spells them `.nan` and `.inf`.
-        let parsed = text
-            .parse()
-            .or_else(|_| text.to_lowercase().replace(".nan", "nan").replace(".inf", "inf").parse());
+        let parsed = text.parse().or_else(|_| {
+            text.to_lowercase()
+                .replace(".nan", "nan")
+                .replace(".inf", "inf")
+                .parse()
+        });
         parsed.map_err(|_| E::invalid_value(Unexpected::Str(text), &self))
     }
 }
 
-impl JsonSchema for Float {
-    fn schema_name() -> Cow<'static, str> {
-        "Float".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"anyOf": [{"type": "number"}, {"enum": ["NaN", "Infinity", "-Infinity"]}]})
-    }
-}
-
 /// A command: at most one of these keys.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "json", derive(schemars::JsonSchema))]
 struct Orders {
     #[serde(skip_serializing_if = "Option::is_none")]
     r#move: Option<Move>,
@@ -169,8 +151,16 @@ impl Serialize for Command {
 
 impl<'de> Deserialize<'de> for Command {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Orders { r#move, attack, train } = Orders::deserialize(deserializer)?;
-        let orders = [r#move.map(Order::Move), attack.map(Order::Attack), train.map(Order::Train)];
+        let Orders {
+            r#move,
+            attack,
+            train,
+        } = Orders::deserialize(deserializer)?;
+        let orders = [
+            r#move.map(Order::Move),
+            attack.map(Order::Attack),
+            train.map(Order::Train),
+        ];
         let mut orders = orders.into_iter().flatten();
         match (orders.next(), orders.next()) {
             (order, None) => Ok(Command { order }),
@@ -179,12 +169,41 @@ impl<'de> Deserialize<'de> for Command {
     }
 }
 
-impl JsonSchema for Command {
-    fn schema_name() -> Cow<'static, str> {
-        "Command".into()
+#[cfg(feature = "json")]
+mod schemas {
+    use std::borrow::Cow;
+
+    use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+
+    use super::{Command, Float, Orders, Wide};
+
+    impl JsonSchema for Wide {
+        fn schema_name() -> Cow<'static, str> {
+            "Uint64".into()
+        }
+
+        fn json_schema(_: &mut SchemaGenerator) -> Schema {
+            json_schema!({"type": "string", "pattern": "^[0-9]+$"})
+        }
     }
 
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        Orders::json_schema(generator)
+    impl JsonSchema for Float {
+        fn schema_name() -> Cow<'static, str> {
+            "Float".into()
+        }
+
+        fn json_schema(_: &mut SchemaGenerator) -> Schema {
+            json_schema!({"anyOf": [{"type": "number"}, {"enum": ["NaN", "Infinity", "-Infinity"]}]})
+        }
+    }
+
+    impl JsonSchema for Command {
+        fn schema_name() -> Cow<'static, str> {
+            "Command".into()
+        }
+
+        fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+            Orders::json_schema(generator)
+        }
     }
 }

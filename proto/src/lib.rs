@@ -1,13 +1,22 @@
 //! The protobuf wire types of the tickspec specification, package `tickspec.v1`.
 
-#[allow(missing_docs, reason = "generated; the specification defines every field")]
+#[allow(
+    missing_docs,
+    reason = "generated; the specification defines every field"
+)]
 mod generated {
-    include!(concat!(env!("OUT_DIR"), "/tickspec.v1.rs"));
+    include!("generated/types.rs");
 }
 
-#[cfg(feature = "json")]
+#[cfg(feature = "serde")]
 #[doc(hidden)]
 pub mod json;
+#[doc(hidden)]
+#[allow(
+    missing_docs,
+    reason = "generated; the specification defines every field"
+)]
+pub mod schema;
 
 pub use generated::*;
 

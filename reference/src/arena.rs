@@ -35,8 +35,20 @@ pub struct Kind {
 }
 
 const KINDS: [Kind; 2] = [
-    Kind { name: "scout", speed: 5.0, health: 30, damage: 10, cost: 20 },
-    Kind { name: "tank", speed: 2.0, health: 100, damage: 25, cost: 50 },
+    Kind {
+        name: "scout",
+        speed: 5.0,
+        health: 30,
+        damage: 10,
+        cost: 20,
+    },
+    Kind {
+        name: "tank",
+        speed: 2.0,
+        health: 100,
+        damage: 25,
+        cost: 50,
+    },
 ];
 
 /// The kind with this number on the wire.
@@ -80,7 +92,9 @@ impl PlayerInput {
     /// The order in a command, or `None` if it is idle.
     pub fn from_command(command: Command) -> Option<Self> {
         Some(match command.order? {
-            Order::Move(Move { target }) => Self::Move { target: target.unwrap_or_default() },
+            Order::Move(Move { target }) => Self::Move {
+                target: target.unwrap_or_default(),
+            },
             Order::Attack(Attack { entity_id }) => Self::Attack { entity_id },
             Order::Train(Train { kind }) => Self::Train { kind },
         })
@@ -90,7 +104,9 @@ impl PlayerInput {
 impl From<PlayerInput> for Command {
     fn from(input: PlayerInput) -> Self {
         let order = match input {
-            PlayerInput::Move { target } => Order::Move(Move { target: Some(target) }),
+            PlayerInput::Move { target } => Order::Move(Move {
+                target: Some(target),
+            }),
             PlayerInput::Attack { entity_id } => Order::Attack(Attack { entity_id }),
             PlayerInput::Train { kind } => Order::Train(Train { kind }),
         };
@@ -135,7 +151,11 @@ impl Arena {
     /// The state at the start of a match.
     pub fn new(players: usize) -> Result<Self, ConfigError> {
         within("players", players, 1..=MAX_PLAYERS)?;
-        let mut arena = Self { units: Vec::new(), gold: vec![STARTING_GOLD; players], last_id: 0 };
+        let mut arena = Self {
+            units: Vec::new(),
+            gold: vec![STARTING_GOLD; players],
+            last_id: 0,
+        };
         for player in 0..players as u32 {
             arena.create_unit(player, 0);
         }
@@ -149,7 +169,10 @@ impl Arena {
             owner,
             team: owner % 2,
             kind,
-            position: Some(Position { x: 100.0 * owner as f32, y: 0.0 }),
+            position: Some(Position {
+                x: 100.0 * owner as f32,
+                y: 0.0,
+            }),
             health: KINDS[kind as usize].health,
             target: None,
         });
@@ -173,7 +196,10 @@ impl Arena {
 
     fn attack(&mut self, player: u32, entity_id: u64) {
         // [arena.attack.damage]
-        let damage = self.owned_by(player).map(|unit| KINDS[unit.kind as usize].damage).sum();
+        let damage = self
+            .owned_by(player)
+            .map(|unit| KINDS[unit.kind as usize].damage)
+            .sum();
         let is_victim = |unit: &Unit| unit.id == entity_id && unit.team != player % 2;
         let Some(victim) = self.units.iter().position(is_victim) else {
             return;

@@ -68,7 +68,10 @@ impl Authority {
         for (number, player) in (0..).zip(&mut self.players) {
             // [authority.credit.earn] [authority.credit.limit]
             player.credit = (player.credit + 1).min(MAX_CREDIT);
-            let count = player.credit.min(MAX_COMMANDS_PER_TICK).min(player.queue.len() as u32);
+            let count = player
+                .credit
+                .min(MAX_COMMANDS_PER_TICK)
+                .min(player.queue.len() as u32);
             player.credit -= count;
             player.ack = player.ack.saturating_add(count);
             for command in player.queue.drain(..count as usize) {

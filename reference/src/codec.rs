@@ -34,7 +34,12 @@ impl InputWord {
     /// Splits a word into its fields.
     pub fn unpack(word: u32) -> Self {
         let [buttons, angle, strength, aim] = word.to_le_bytes();
-        Self { buttons, angle, strength, aim }
+        Self {
+            buttons,
+            angle,
+            strength,
+            aim,
+        }
     }
 }
 

@@ -23,5 +23,9 @@ pub(crate) fn within<T: PartialOrd + Display>(
         return Ok(());
     }
     let range = format!("{} to {}", range.start(), range.end());
-    Err(ConfigError { setting, value: value.to_string(), range })
+    Err(ConfigError {
+        setting,
+        value: value.to_string(),
+        range,
+    })
 }

@@ -68,7 +68,11 @@ impl FrameBuffer {
         // [frame_buffer.consume.next]
         self.next = frame.saturating_add(1);
         self.last_gap = None;
-        Some(Consumed { frame, inputs, gap: self.report_gap() })
+        Some(Consumed {
+            frame,
+            inputs,
+            gap: self.report_gap(),
+        })
     }
 
     /// The number of the next frame to consume.

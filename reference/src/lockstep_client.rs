@@ -31,7 +31,11 @@ pub struct Config {
 impl Config {
     /// The default settings for this many seats.
     pub fn new(seats: usize) -> Self {
-        Self { seats, window: 4096, retry_ms: 200 }
+        Self {
+            seats,
+            window: 4096,
+            retry_ms: 200,
+        }
     }
 }
 
@@ -67,9 +71,16 @@ impl LockstepClient {
         let mut members = Vec::new();
         // [lockstep_client.input.every_tick] [lockstep_client.input.frame_index]
         if self.frame_count.is_none() {
-            members.push(ClientMsg::InputCmd(InputCmd { frame_index: self.next_frame(), input }));
+            members.push(ClientMsg::InputCmd(InputCmd {
+                frame_index: self.next_frame(),
+                input,
+            }));
         }
-        members.extend(self.requests(elapsed_ms).into_iter().map(ClientMsg::FrameRequest));
+        members.extend(
+            self.requests(elapsed_ms)
+                .into_iter()
+                .map(ClientMsg::FrameRequest),
+        );
         // [lockstep_client.send.valid]
         members.into_iter().map(codec::encode_client).collect()
     }
@@ -101,13 +112,16 @@ impl LockstepClient {
 
     /// One past the last frame that is both in the window and below the horizon.
     fn wanted_end(&self) -> u64 {
-        self.horizon.min(u64::from(self.next_frame()) + u64::from(self.config.window))
+        self.horizon
+            .min(u64::from(self.next_frame()) + u64::from(self.config.window))
     }
 
     /// Gives the game the next frame and its number, if it is ready.
     pub fn consume(&mut self) -> Option<(u32, Frame)> {
         // [lockstep_client.frames.order]
-        self.buffer.try_consume_next().map(|consumed| (consumed.frame, consumed.inputs))
+        self.buffer
+            .try_consume_next()
+            .map(|consumed| (consumed.frame, consumed.inputs))
     }
 
     fn requests(&mut self, elapsed_ms: u32) -> Vec<FrameRequest> {
@@ -127,11 +141,17 @@ impl LockstepClient {
         for frame in due {
             match requests.last_mut() {
                 Some(request) if request.to + 1 == frame => request.to = frame,
-                _ => requests.push(FrameRequest { from: frame, to: frame }),
+                _ => requests.push(FrameRequest {
+                    from: frame,
+                    to: frame,
+                }),
             }
         }
         requests.truncate(MAX_REQUESTS);
-        for frame in requests.iter().flat_map(|request| request.from..=request.to) {
+        for frame in requests
+            .iter()
+            .flat_map(|request| request.from..=request.to)
+        {
             self.waits.insert(frame, self.config.retry_ms);
         }
         requests

@@ -62,7 +62,11 @@ pub struct JoinOptions {
 
 impl Default for JoinOptions {
     fn default() -> Self {
-        Self { token: String::new(), ticket: None, timeout: Duration::from_secs(10) }
+        Self {
+            token: String::new(),
+            ticket: None,
+            timeout: Duration::from_secs(10),
+        }
     }
 }
 
@@ -120,9 +124,10 @@ struct Connection {
 
 impl Connection {
     fn join(server: impl ToSocketAddrs, options: &JoinOptions, mode: u32) -> Result<Self, Error> {
-        let ticket = options
-            .ticket
-            .unwrap_or(Ticket { key: getrandom::u64().map_err(io::Error::from)? | 1, epoch: 0 });
+        let ticket = options.ticket.unwrap_or(Ticket {
+            key: getrandom::u64().map_err(io::Error::from)? | 1,
+            epoch: 0,
+        });
         let (socket, joiner, now) = (
             connect(resolve(server)?)?,
             Joiner::new(ticket, options.token.as_bytes()),
@@ -140,7 +145,10 @@ impl Connection {
             connection.poll(|_| {})?;
             if let Some(Ok(welcome)) = connection.joiner.outcome() {
                 return if welcome.mode == mode {
-                    Ok(Self { welcome, ..connection })
+                    Ok(Self {
+                        welcome,
+                        ..connection
+                    })
                 } else {
                     Err(Error::WrongMode)
                 };
@@ -180,9 +188,12 @@ impl Connection {
     }
 
     fn send(&self, datagrams: impl IntoIterator<Item = Vec<u8>>) -> io::Result<()> {
-        let mut errors =
-            datagrams.into_iter().filter_map(|datagram| self.socket.send(&datagram).err());
-        errors.find(|error| !is_transient(error)).map_or(Ok(()), Err)
+        let mut errors = datagrams
+            .into_iter()
+            .filter_map(|datagram| self.socket.send(&datagram).err());
+        errors
+            .find(|error| !is_transient(error))
+            .map_or(Ok(()), Err)
     }
 }
 
@@ -204,7 +215,10 @@ impl Client {
         let connection = Connection::join(server, options, MODE_AUTHORITY)?;
         let mut config = predictor::Config::new(connection.welcome.seat);
         config.tick_ms = connection.welcome.tick_us / 1000;
-        Ok(Self { predictor: Predictor::new(config)?, connection })
+        Ok(Self {
+            predictor: Predictor::new(config)?,
+            connection,
+        })
     }
 
     /// Shows an order at once, sends it, and returns whether it is accepted.
@@ -217,7 +231,8 @@ impl Client {
 
     /// Reconciles with the snapshots that have arrived, and advances by `delta_time` seconds.
     pub fn update(&mut self, delta_time: impl Into<f64>) -> Result<(), Error> {
-        self.connection.poll(|datagram| drop(self.predictor.receive(datagram)))?;
+        self.connection
+            .poll(|datagram| drop(self.predictor.receive(datagram)))?;
         self.predictor.update(delta_time.into());
         Ok(self.connection.send(self.predictor.take_datagram())?)
     }
@@ -239,14 +254,16 @@ impl LockstepSession {
     /// Joins a room, and waits until it has a seat. With a ticket, it catches up from frame 0.
     pub fn join(server: impl ToSocketAddrs, options: &JoinOptions) -> Result<Self, Error> {
         let connection = Connection::join(server, options, MODE_ROOM)?;
-        let client =
-            LockstepClient::new(lockstep_client::Config::new(connection.welcome.seats as usize))?;
+        let client = LockstepClient::new(lockstep_client::Config::new(
+            connection.welcome.seats as usize,
+        ))?;
         Ok(Self { connection, client })
     }
 
     /// Sends the player's input, and returns the frames that have become ready, with their numbers.
     pub fn tick(&mut self, elapsed_ms: u32, input: u32) -> Result<Vec<(u32, Frame)>, Error> {
-        self.connection.poll(|datagram| self.client.receive(datagram))?;
+        self.connection
+            .poll(|datagram| self.client.receive(datagram))?;
         let frames = std::iter::from_fn(|| self.client.consume()).collect();
         self.connection.send(self.client.tick(elapsed_ms, input))?;
         Ok(frames)

@@ -17,11 +17,18 @@ fn holds(law: impl Testable) {
 }
 
 fn frame(words: &[Option<u32>]) -> Vec<u32> {
-    words.iter().take(MAX_SEATS).map(|word| word.unwrap_or(0)).collect()
+    words
+        .iter()
+        .take(MAX_SEATS)
+        .map(|word| word.unwrap_or(0))
+        .collect()
 }
 
 fn position((x, y): (i16, i16)) -> Position {
-    Position { x: f32::from(x) / 32.0, y: f32::from(y) / 32.0 }
+    Position {
+        x: f32::from(x) / 32.0,
+        y: f32::from(y) / 32.0,
+    }
 }
 
 #[test]
@@ -67,11 +74,17 @@ fn packets_survive_encoding() {
     fn law(a: u32, b: u32, hash: u64, frames: Vec<Vec<u8>>) -> bool {
         use client_packet::Msg;
         let members = [
-            Msg::InputCmd(InputCmd { frame_index: a, input: b }),
+            Msg::InputCmd(InputCmd {
+                frame_index: a,
+                input: b,
+            }),
             Msg::FrameRequest(FrameRequest { from: a, to: b }),
             Msg::StateHash(StateHash { frame: a, hash }),
         ];
-        let frames = server_packet::Msg::Frames(Frames { first_frame: a, frames });
+        let frames = server_packet::Msg::Frames(Frames {
+            first_frame: a,
+            frames,
+        });
         members
             .into_iter()
             .all(|member| decode_client(&encode_client(member.clone())) == Some(member))
@@ -84,11 +97,13 @@ fn packets_survive_encoding() {
 fn interpolation_stays_between_its_ends_for_any_alpha() {
     fn law(from: (i16, i16), to: (i16, i16), alpha: f32, fraction: u16) -> bool {
         let (from, to) = (position(from), position(to));
-        [alpha, f32::from(fraction) / 65_535.0].into_iter().all(|alpha| {
-            let at = interpolate_position(from, to, alpha);
-            (from.x.min(to.x)..=from.x.max(to.x)).contains(&at.x)
-                && (from.y.min(to.y)..=from.y.max(to.y)).contains(&at.y)
-        })
+        [alpha, f32::from(fraction) / 65_535.0]
+            .into_iter()
+            .all(|alpha| {
+                let at = interpolate_position(from, to, alpha);
+                (from.x.min(to.x)..=from.x.max(to.x)).contains(&at.x)
+                    && (from.y.min(to.y)..=from.y.max(to.y)).contains(&at.y)
+            })
     }
     holds(law as fn(_, _, _, _) -> _);
 }
@@ -113,8 +128,15 @@ fn acknowledgements_leave_the_same_commands_in_any_order() {
         (1..=count).for_each(|tick| buffer.add(tick.into(), Command::default()));
         buffer.add(count.into(), Command::default());
         acks.iter().for_each(|&ack| buffer.acknowledge(ack.into()));
-        let highest = acks.into_iter().filter(|&ack| ack <= count).max().unwrap_or(0);
-        buffer.iter().map(|(tick, _)| tick).eq(u32::from(highest) + 1..=count.into())
+        let highest = acks
+            .into_iter()
+            .filter(|&ack| ack <= count)
+            .max()
+            .unwrap_or(0);
+        buffer
+            .iter()
+            .map(|(tick, _)| tick)
+            .eq(u32::from(highest) + 1..=count.into())
     }
     holds(law as fn(_, _) -> _);
 }

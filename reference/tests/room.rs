@@ -11,7 +11,10 @@ fn running_room() -> Room {
 }
 
 fn input(frame_index: u32) -> Vec<u8> {
-    encode_client(client_packet::Msg::InputCmd(InputCmd { frame_index, input: 1 }))
+    encode_client(client_packet::Msg::InputCmd(InputCmd {
+        frame_index,
+        input: 1,
+    }))
 }
 
 #[test]
@@ -40,7 +43,12 @@ fn a_match_ends_itself_at_its_greatest_length() {
     (0..MAX_FRAMES).for_each(|_| drop(room.tick()));
     assert_eq!(room.state(), State::Running);
     let sent = decode_server(&room.tick()[0].datagram);
-    assert_eq!(sent, Some(server_packet::Msg::MatchEnd(MatchEnd { frame_count: 1_048_576 })));
+    assert_eq!(
+        sent,
+        Some(server_packet::Msg::MatchEnd(MatchEnd {
+            frame_count: 1_048_576
+        }))
+    );
     assert_eq!(room.frame_count(), MAX_FRAMES);
 }
 

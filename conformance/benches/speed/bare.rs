@@ -41,13 +41,20 @@ pub fn answer() {
 
 /// The runner's end. Returns steps a second.
 pub fn rate(adapter: &mut Command, steps: u64, write_ahead: bool) -> f64 {
-    let mut child = adapter.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child = adapter
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut out = BufWriter::with_capacity(1 << 16, child.stdin.take().unwrap());
     let mut input = BufReader::with_capacity(1 << 16, child.stdout.take().unwrap());
     let mut send = |ids: std::ops::Range<u64>| {
         for id in ids {
-            writeln!(out, r#"{{"id":{id},"op":"receive","seat":0,"packet":"0a051507000000"}}"#)
-                .unwrap();
+            writeln!(
+                out,
+                r#"{{"id":{id},"op":"receive","seat":0,"packet":"0a051507000000"}}"#
+            )
+            .unwrap();
         }
         out.flush().unwrap();
     };

@@ -12,8 +12,10 @@ use tickspec::{Check, Subject};
 
 const TICKSPEC: &str = env!("CARGO_BIN_EXE_tickspec");
 const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
-const PYTHON_ADAPTER: [&str; 2] =
-    [PYTHON, concat!(env!("CARGO_MANIFEST_DIR"), "/adapters/python/adapter.py")];
+const PYTHON_ADAPTER: [&str; 2] = [
+    PYTHON,
+    concat!(env!("CARGO_MANIFEST_DIR"), "/adapters/python/adapter.py"),
+];
 const RUST_ADAPTER: [&str; 2] = [TICKSPEC, "adapter"];
 
 const PARTS: [(&str, fn()); 7] = [
@@ -27,8 +29,10 @@ const PARTS: [(&str, fn()); 7] = [
 ];
 
 fn main() {
-    let arguments: Vec<String> =
-        std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    let arguments: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| word != "--bench")
+        .collect();
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["--bare"] => bare::answer(),
         ["--memory", cases] => print_peak_memory(cases.parse().ok()),
@@ -62,7 +66,10 @@ fn medians<const N: usize>(rounds: usize, mut round: impl FnMut() -> [f64; N]) -
 fn tickspec(words: &str, adapter: &[&str], exit_code: i32) -> (Value, f64) {
     let scratch = tempfile::tempdir().unwrap();
     let mut command = Command::new(TICKSPEC);
-    command.current_dir(&scratch).args(words.split_whitespace()).args(["--format", "json"]);
+    command
+        .current_dir(&scratch)
+        .args(words.split_whitespace())
+        .args(["--format", "json"]);
     command.args(adapter.first().map(|_| "--")).args(adapter);
     let began = Instant::now();
     let output = command.output().unwrap();
@@ -92,9 +99,13 @@ fn judged_rate(adapter: &[&str], cases: u64) -> f64 {
 
 /// Steps a second when an adapter reads those same steps from a file, and nobody reads its replies.
 fn file_rate(adapter: &[&str], cases: u64) -> f64 {
-    let (requests, mut file) =
-        (tickspec::internals::room_requests(cases), tempfile::tempfile().unwrap());
-    file.write_all(&requests).and_then(|()| file.rewind()).unwrap();
+    let (requests, mut file) = (
+        tickspec::internals::room_requests(cases),
+        tempfile::tempfile().unwrap(),
+    );
+    file.write_all(&requests)
+        .and_then(|()| file.rewind())
+        .unwrap();
     let steps = requests.iter().filter(|&&byte| byte == b'\n').count() as u64 - cases;
     let began = Instant::now();
     assert!(
@@ -118,8 +129,14 @@ fn pipe(language: &str, bare: impl Fn() -> Command, steps: u64, adapter: &[&str]
             judged_rate(adapter, cases),
         ]
     });
-    row(&format!("{language}: bare loop, one at a time"), format_args!("{single:.0} steps/s"));
-    row(&format!("{language}: bare loop, written ahead"), format_args!("{ahead:.0} steps/s"));
+    row(
+        &format!("{language}: bare loop, one at a time"),
+        format_args!("{single:.0} steps/s"),
+    );
+    row(
+        &format!("{language}: bare loop, written ahead"),
+        format_args!("{ahead:.0} steps/s"),
+    );
     row(
         &format!("{language}: the adapter alone, room steps from a file"),
         format_args!("{file:.0} steps/s"),
@@ -171,12 +188,19 @@ fn jobs() {
     let [one, two] = medians(5, || {
         [1, 2].map(|jobs| seconds(&format!("check --cases 1000 --jobs {jobs}"), &[]))
     });
-    row("Two jobs against one, in process", format_args!("{:.2} times as fast", one / two));
+    row(
+        "Two jobs against one, in process",
+        format_args!("{:.2} times as fast", one / two),
+    );
 }
 
 fn stack() {
-    let [hour] =
-        medians(5, || [seconds("simulate --players 4 --profile mobile --duration 3600", &[])]);
+    let [hour] = medians(5, || {
+        [seconds(
+            "simulate --players 4 --profile mobile --duration 3600",
+            &[],
+        )]
+    });
     row(
         "Stack in process, 4 players at 30 Hz, mobile network",
         format_args!("{:.0} times real time", 3600.0 / hour),
@@ -188,13 +212,22 @@ fn scale() {
     let [base, few, many] = medians(3, || {
         [200, 700, 5200].map(|cases| seconds(&format!("check --cases {cases}"), &[]))
     });
-    row("Ten times the cases", format_args!("{:.1} times the time", (many - base) / (few - base)));
+    row(
+        "Ten times the cases",
+        format_args!("{:.1} times the time", (many - base) / (few - base)),
+    );
     let [short, long] = medians(5, || {
         [3000, 30_000].map(|length| {
-            seconds(&format!("simulate --players 4 --profile mobile --duration {length}"), &[])
+            seconds(
+                &format!("simulate --players 4 --profile mobile --duration {length}"),
+                &[],
+            )
         })
     });
-    row("Ten times the length of a match", format_args!("{:.1} times the time", long / short));
+    row(
+        "Ten times the length of a match",
+        format_args!("{:.1} times the time", long / short),
+    );
     for cases in ["default", "500", "5000"] {
         let output = this_program().args(["--memory", cases]).output().unwrap();
         row(
@@ -205,7 +238,10 @@ fn scale() {
 }
 
 fn print_peak_memory(cases: Option<u64>) {
-    cases.into_iter().fold(Check::new(Subject::reference()), Check::cases).assert_passes();
+    cases
+        .into_iter()
+        .fold(Check::new(Subject::reference()), Check::cases)
+        .assert_passes();
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
     println!("{}", peak.unwrap_or("measured only on Linux"));
@@ -213,8 +249,14 @@ fn print_peak_memory(cases: Option<u64>) {
 
 /// From start to exit, over stdio.
 fn first_failures() {
-    let catalogue =
-        String::from_utf8(Command::new(TICKSPEC).arg("faults").output().unwrap().stdout).unwrap();
+    let catalogue = String::from_utf8(
+        Command::new(TICKSPEC)
+            .arg("faults")
+            .output()
+            .unwrap()
+            .stdout,
+    )
+    .unwrap();
     let time = |line: &str| {
         let words: Vec<&str> = line.split_whitespace().collect();
         tickspec(

@@ -5,32 +5,29 @@ use std::io::{self, ErrorKind};
 use clap::Args;
 use tickspec_spec::Rule;
 
-use super::check::SelectArgs;
-use super::{Verdict, print};
-use crate::error::Error;
-use crate::file::find_rule;
-use crate::quirk::Quirk;
+use super::select::{SelectArgs, find_rules};
+use super::{CommandResult, print};
+use crate::api::internals::deviant;
+use crate::base::{Error, printable, unknown};
+use crate::contract::Engine;
+use crate::drive::find_driver;
+use crate::faults::Deviation;
+use crate::file::vector;
+use crate::registry::{self, DRIVERS, EXTRAS};
 use crate::report::text::rule_text;
-use crate::roles::{self, ROLES};
-use crate::runner::Engine;
-use crate::stdio;
 use crate::subject::Subject;
-use crate::text::{printable, unknown};
 
-/// The rule with this id, or all that start with it, such as `room.tail`.
-pub fn find_rules(pattern: &str) -> Result<Vec<Rule>, String> {
-    let prefix = format!("{}.", pattern.trim_end_matches(['*', '.']));
-    let rules: Vec<Rule> = Rule::all().filter(|rule| rule.id().starts_with(&prefix)).collect();
-    if rules.is_empty() { find_rule(pattern).map(|rule| vec![rule]) } else { Ok(rules) }
-}
-
-pub fn explain(pattern: &str) -> Verdict {
+pub fn explain(pattern: &str) -> CommandResult {
     let explain = |rule: Rule| {
         let feature = rule
             .feature()
             .map(|feature| format!(", with the feature `{feature}`"))
             .unwrap_or_default();
-        let form = if rule.bytes_only() { ", bytes only" } else { "" };
+        let form = if rule.bytes_only() {
+            ", bytes only"
+        } else {
+            ""
+        };
         format!(
             "{rule} ({}{feature}{form}), in spec/{}.md\n{}\n",
             rule.level(),
@@ -38,8 +35,11 @@ pub fn explain(pattern: &str) -> Verdict {
             rule_text(rule, 2)
         )
     };
-    let texts: Vec<String> =
-        find_rules(pattern).map_err(Error::Usage)?.into_iter().map(explain).collect();
+    let texts: Vec<String> = find_rules(pattern)
+        .map_err(Error::Usage)?
+        .into_iter()
+        .map(explain)
+        .collect();
     print(&texts.join("\n")).map(|()| true)
 }
 
@@ -52,43 +52,38 @@ pub struct ListArgs {
     select: SelectArgs,
 }
 
-pub fn list(arguments: ListArgs) -> Verdict {
+pub fn list(arguments: ListArgs) -> CommandResult {
     let options = arguments.select.options()?;
-    let named = options
-        .roles
-        .iter()
-        .map(|name| roles::find(name).map_err(Error::Usage))
-        .collect::<Result<Vec<_>, _>>()?;
+    let mut roles = Vec::new();
+    for name in &options.roles {
+        roles.push(find_driver(DRIVERS, name).map_err(Error::Usage)?.role);
+    }
     let mut lines = String::new();
     if arguments.rules {
-        let is_listed = |rule: &Rule| {
-            options.selects_rules(&[*rule])
-                && (named.is_empty() || named.iter().any(|role| role.owns(*rule)))
-        };
-        lines.extend(
-            Rule::all()
-                .filter(is_listed)
-                .map(|rule| format!("{:<36} {}\n", rule.id(), rule.level())),
-        );
+        for rule in Rule::all().filter(|&rule| options.selects_rules(&[rule])) {
+            if roles.is_empty() || roles.iter().any(|role| role.owns(rule)) {
+                lines += &format!("{:<36} {}\n", rule.id(), rule.level());
+            }
+        }
+        roles.clear();
+    } else if roles.is_empty() {
+        roles.extend(DRIVERS.iter().map(|driver| driver.role));
     }
-    for role in if named.is_empty() { ROLES } else { &named }.iter().filter(|_| !arguments.rules) {
-        let vectors = role.vectors()?.into_iter().filter(|vector| {
-            options.runs(Engine::Vectors)
-                && options.selects(&vector.id)
-                && options.selects_rules(&vector.rules)
-        });
-        lines.extend(
-            vectors.map(|vector| format!("{:<52} {}\n", vector.id, printable(&vector.purpose))),
-        );
+    for role in roles {
+        for case in vector::golden(role)? {
+            if options.runs(Engine::Vectors)
+                && options.selects(&case.id())
+                && options.selects_rules(&case.rules)
+            {
+                lines += &format!("{:<52} {}\n", case.id(), printable(&case.purpose));
+            }
+        }
         let is_concerned =
             options.rules.is_empty() || options.rules.iter().any(|&rule| role.owns(rule));
-        for (engine, _) in role
-            .generators()
-            .into_iter()
-            .filter(|&(engine, _)| options.runs(engine) && is_concerned)
-        {
+        for (engine, _) in role.generators() {
             let group = format!("{}/{}", role.name(), engine.name());
-            if options.next_selected(role.name(), engine, 0).is_some() {
+            let is_selected = options.next_selected(role.name(), engine, 0).is_some();
+            if is_concerned && is_selected && options.runs(engine) {
                 lines += &format!(
                     "{group:<52} Generated from the seed: {group}/0, {group}/1 and so on.\n"
                 );
@@ -102,21 +97,23 @@ pub fn list(arguments: ListArgs) -> Verdict {
     }
 }
 
-fn quirks(variants: bool) -> impl Iterator<Item = (&'static str, &'static Quirk)> {
-    let all = ROLES.iter().flat_map(|role| role.quirks().iter().map(|quirk| (role.name(), quirk)));
-    all.filter(move |(_, quirk)| quirk.breaks.is_none() == variants)
+fn deviations(variants: bool) -> impl Iterator<Item = (&'static str, &'static Deviation)> {
+    let all = EXTRAS
+        .iter()
+        .flat_map(|role| role.deviations.iter().map(|own| (role.name, own)));
+    all.filter(move |(_, deviation)| deviation.breaks.is_none() == variants)
 }
 
-pub fn faults(variants: bool) -> Verdict {
-    let line = |(role, quirk): (&str, &Quirk)| {
+pub fn faults(variants: bool) -> CommandResult {
+    let line = |(role, deviation): (&str, &Deviation)| {
         format!(
             "{:<34} {role:<16} {:<33} {}\n",
-            quirk.name,
-            quirk.breaks.map_or("-", Rule::id),
-            quirk.about
+            deviation.name,
+            deviation.breaks.map_or("-", Rule::id),
+            deviation.about
         )
     };
-    print(&quirks(variants).map(line).collect::<String>()).map(|()| true)
+    print(&deviations(variants).map(line).collect::<String>()).map(|()| true)
 }
 
 #[derive(Args)]
@@ -137,12 +134,12 @@ impl AdapterArgs {
     /// As [`Self::subject`], for a command that plays only one role.
     pub fn subject_for(&self, role: &str) -> Result<Subject, Error> {
         let name = self.fault.as_ref().or(self.variant.as_ref());
-        match quirks(self.variant.is_some())
-            .find(|(_, quirk)| name.is_some_and(|name| name == quirk.name))
+        match deviations(self.variant.is_some())
+            .find(|(_, deviation)| name.is_some_and(|name| name == deviation.name))
         {
-            Some((owner, quirk)) if owner != role => Err(Error::Usage(format!(
+            Some((owner, deviation)) if owner != role => Err(Error::Usage(format!(
                 "`{}` would do nothing: it is of the role `{owner}`, and this command plays `{role}`",
-                quirk.name
+                deviation.name
             ))),
             _ => self.subject(),
         }
@@ -152,12 +149,17 @@ impl AdapterArgs {
         let Some(name) = self.fault.as_ref().or(self.variant.as_ref()) else {
             return Ok(Subject::reference());
         };
-        let names: Vec<&str> =
-            quirks(self.variant.is_some()).map(|(_, quirk)| quirk.name).collect();
-        let subject = Subject::quirky(name).filter(|_| names.contains(&name.as_str()));
+        let names: Vec<&str> = deviations(self.variant.is_some())
+            .map(|(_, deviation)| deviation.name)
+            .collect();
+        let subject = deviant(name).filter(|_| names.contains(&name.as_str()));
         subject.ok_or_else(|| {
             Error::Usage(unknown(
-                if self.variant.is_some() { "variant" } else { "fault" },
+                if self.variant.is_some() {
+                    "variant"
+                } else {
+                    "fault"
+                },
                 name,
                 &names,
             ))
@@ -165,8 +167,13 @@ impl AdapterArgs {
     }
 }
 
-pub fn adapter(arguments: &AdapterArgs) -> Verdict {
-    match stdio::adapter::serve(&arguments.subject()?, io::stdin().lock(), io::stdout().lock()) {
+pub fn adapter(arguments: &AdapterArgs) -> CommandResult {
+    match crate::drive::adapter::serve(
+        &arguments.subject()?,
+        registry::instantiate,
+        io::stdin().lock(),
+        io::stdout().lock(),
+    ) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::Usage(error.to_string())),
         _ => Ok(true),
     }

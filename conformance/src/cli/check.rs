@@ -2,19 +2,21 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
 
-use super::catalogue::find_rules;
 use super::network::NetworkArgs;
 use super::output::ReportArgs;
-use super::{Verdict, kill_adapters_on_interrupt, parse_duration};
-use crate::error::Error;
+use super::progress::Progress;
+use super::select::SelectArgs;
+use super::{CommandResult, kill_adapters_on_interrupt, parse_duration};
+use crate::base::{Error, printable};
 use crate::file::{Document, known};
-use crate::runner::{self, Engine, Options, Pattern};
-use crate::session::Settings;
-use crate::subject::Subject;
+use crate::registry::DRIVERS;
+use crate::runner::{self, Options};
+use crate::subject::{Settings, Subject};
 
 /// Which implementation to run, and how.
 #[derive(Args)]
@@ -38,7 +40,10 @@ impl SubjectArgs {
     pub fn subject(&self) -> Result<Subject, Error> {
         if self.adapter.is_empty() {
             // `-- $ADAPTER` with the variable unset must not pass as a check of the reference.
-            if std::env::args_os().next_back().is_some_and(|word| word == "--") {
+            if std::env::args_os()
+                .next_back()
+                .is_some_and(|word| word == "--")
+            {
                 return Err(Error::Usage("no adapter follows `--`".to_owned()));
             }
             return Ok(Subject::reference());
@@ -63,7 +68,10 @@ impl SubjectArgs {
     /// The words that give the same subject to another command.
     pub fn words(&self) -> Vec<OsString> {
         let mut words: Vec<OsString> = Vec::new();
-        for (flag, time) in [("--timeout", self.timeout), ("--start-timeout", self.start_timeout)] {
+        for (flag, time) in [
+            ("--timeout", self.timeout),
+            ("--start-timeout", self.start_timeout),
+        ] {
             if let Some(time) = time {
                 words.extend([flag.into(), time.as_secs_f64().to_string().into()]);
             }
@@ -86,43 +94,10 @@ fn split_words(command: &str) -> Vec<String> {
         quoted ^= c == '"';
         c.is_whitespace() && !quoted
     });
-    words.filter(|word| !word.is_empty()).map(|word| word.replace('"', "")).collect()
-}
-
-/// Which cases to run.
-#[derive(Args)]
-#[command(next_help_heading = "Selection")]
-pub struct SelectArgs {
-    /// Only this role. Repeat it, or use commas, for several
-    #[arg(long, value_delimiter = ',')]
-    role: Vec<String>,
-    /// Only this source of cases
-    #[arg(long, value_enum, value_delimiter = ',')]
-    engine: Vec<Engine>,
-    /// Only this case, or those below it, such as room/tail. `*` stands for any text
-    #[arg(long, value_name = "PATTERN")]
-    case: Vec<String>,
-    /// Only the vectors that cite this rule or group of rules, and the generated cases of its role
-    #[arg(long, value_delimiter = ',')]
-    rule: Vec<String>,
-}
-
-impl SelectArgs {
-    pub fn options(self) -> Result<Options, Error> {
-        let rules = self
-            .rule
-            .iter()
-            .map(|pattern| find_rules(pattern))
-            .collect::<Result<Vec<_>, _>>()
-            .map_err(Error::Usage)?;
-        Ok(Options {
-            roles: self.role,
-            engines: self.engine,
-            case_patterns: self.case.iter().map(|text| Pattern::new(text)).collect(),
-            rules: rules.concat(),
-            ..Options::default()
-        })
-    }
+    words
+        .filter(|word| !word.is_empty())
+        .map(|word| word.replace('"', ""))
+        .collect()
 }
 
 /// What `check` and `replay` share.
@@ -132,7 +107,12 @@ struct RunArgs {
     #[arg(long, help_heading = "Verdict")]
     strict: bool,
     /// Stop unless the adapter declares this feature
-    #[arg(long, value_name = "FEATURE", value_delimiter = ',', help_heading = "Verdict")]
+    #[arg(
+        long,
+        value_name = "FEATURE",
+        value_delimiter = ',',
+        help_heading = "Verdict"
+    )]
     require: Vec<String>,
     /// Accept the failures listed in this file, and fail if one no longer happens
     #[arg(long, value_name = "FILE", help_heading = "Verdict")]
@@ -144,7 +124,7 @@ struct RunArgs {
 }
 
 impl RunArgs {
-    fn run(self, options: Options, files: Option<&[Document]>) -> Verdict {
+    fn run(self, options: Options, files: Option<&[Document]>) -> CommandResult {
         let known = self
             .known_failures
             .as_deref()
@@ -152,20 +132,27 @@ impl RunArgs {
             .transpose()?;
 
         let strict = self.strict.then(|| "--strict".into());
+        let progress = Progress::start(options.time);
         let options = Options {
             require: self.require,
             known: known.unwrap_or_default(),
-            settings: Settings { strict: self.strict, ..self.subject.settings() },
+            settings: Settings {
+                strict: self.strict,
+                ..self.subject.settings()
+            },
             replay_words: [super::program_name()]
                 .into_iter()
                 .chain(strict)
                 .chain(self.subject.words())
                 .collect(),
-            progress: true,
+            progress: Some(Arc::new(move |what| progress.now_doing(what))),
             counts_pairs: self.report.coverage,
             ..options
         };
-        self.report.print(&runner::run(&self.subject.subject()?, &options, files)?)
+        let report = runner::run(DRIVERS, &self.subject.subject()?, &options, files)?;
+        // This clears the progress bar.
+        drop(options);
+        self.report.print(&report)
     }
 }
 
@@ -204,13 +191,16 @@ pub struct CheckArgs {
 }
 
 fn parse_shard(text: &str) -> Result<(u64, u64), String> {
-    match text.split_once('/').map(|(part, parts)| (part.parse::<u64>(), parts.parse())) {
+    match text
+        .split_once('/')
+        .map(|(part, parts)| (part.parse::<u64>(), parts.parse()))
+    {
         Some((Ok(part), Ok(parts))) if (1..=parts).contains(&part) => Ok((part - 1, parts)),
         _ => Err("expected K/N with K from 1 to N, such as 2/4".to_owned()),
     }
 }
 
-pub fn check(arguments: CheckArgs) -> Verdict {
+pub fn check(arguments: CheckArgs) -> CommandResult {
     let CheckArgs {
         seed,
         cases,
@@ -235,7 +225,7 @@ pub fn check(arguments: CheckArgs) -> Verdict {
             shard,
             out: Some(out),
             shrink_time,
-            weather: network.weather(),
+            impairment: network.impairment(),
             ..select.options()?
         },
         None,
@@ -251,12 +241,15 @@ pub struct ReplayArgs {
     run: RunArgs,
 }
 
-pub fn replay(arguments: ReplayArgs) -> Verdict {
+pub fn replay(arguments: ReplayArgs) -> CommandResult {
     let mut documents = Vec::new();
     for path in arguments.files {
         if !path.exists() && !documents.is_empty() && arguments.run.subject.adapter.is_empty() {
-            let name = crate::text::printable(&path.display().to_string());
-            return Err(Error::Usage(format!("there is no file {name}; {}", super::ADAPTER_TIP)));
+            let name = printable(&path.display().to_string());
+            return Err(Error::Usage(format!(
+                "there is no file {name}; {}",
+                super::ADAPTER_TIP
+            )));
         }
         // Windows shells do not expand `*.yaml`, so a folder stands for its files.
         let Ok(folder) = std::fs::read_dir(&path) else {
@@ -265,21 +258,36 @@ pub fn replay(arguments: ReplayArgs) -> Verdict {
         };
         let is_vector = |path: &PathBuf| {
             path.extension().is_some_and(|end| {
-                ["yaml", "yml", "json"].iter().any(|known| end.eq_ignore_ascii_case(known))
+                ["yaml", "yml", "json"]
+                    .iter()
+                    .any(|known| end.eq_ignore_ascii_case(known))
             })
         };
-        let mut paths: Vec<PathBuf> =
-            folder.flatten().map(|entry| entry.path()).filter(is_vector).collect();
+        let mut paths: Vec<PathBuf> = folder
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(is_vector)
+            .collect();
         if paths.is_empty() {
-            return Err(Error::Usage(crate::text::printable(&format!(
+            return Err(Error::Usage(printable(&format!(
                 "{} holds no .yaml files",
                 path.display()
             ))));
         }
         paths.sort();
-        documents
-            .extend(paths.iter().map(|path| Document::open(path)).collect::<Result<Vec<_>, _>>()?);
+        documents.extend(
+            paths
+                .iter()
+                .map(|path| Document::open(path))
+                .collect::<Result<Vec<_>, _>>()?,
+        );
     }
     // One process runs the cases in order, since a saved failure may need the case before it.
-    arguments.run.run(Options { jobs: Some(1), ..Options::default() }, Some(&documents))
+    arguments.run.run(
+        Options {
+            jobs: Some(1),
+            ..Options::default()
+        },
+        Some(&documents),
+    )
 }

@@ -6,12 +6,10 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use tickspec_reference::codec::{InputWord, MAX_SEATS, decode_frame};
 
-use super::{Verdict, print};
-use crate::error::Error;
+use super::{CommandResult, print};
+use crate::base::{Error, Hex, count};
 use crate::file::{as_text, foreign_kind, read_limited};
-use crate::wire::packet::Hex;
-use crate::wire::schema::{CLIENT_PACKET, Dialect, Kind, SERVER_PACKET};
-use crate::wire::sort::{Payload, Record, walk};
+use crate::wire::{CLIENT_PACKET, Dialect, Kind, Payload, Record, SERVER_PACKET, walk};
 
 const MAX_INPUT: u64 = 1 << 20;
 
@@ -42,10 +40,15 @@ pub struct DecodeArgs {
 
 /// Hex as tools print it: `0a05`, `0A 05`, `0a:05`, `0A-05`, `0x0a, 0x05` or `\x0a\x05`.
 fn parse_hex(text: &str) -> Result<Vec<u8>, String> {
-    let text = text.replace("\\x", " ").replace([':', ',', '-', '"', '[', ']'], " ");
-    let groups = text
-        .split_whitespace()
-        .map(|group| group.strip_prefix("0x").or(group.strip_prefix("0X")).unwrap_or(group));
+    let text = text
+        .replace("\\x", " ")
+        .replace([':', ',', '-', '"', '[', ']'], " ");
+    let groups = text.split_whitespace().map(|group| {
+        group
+            .strip_prefix("0x")
+            .or(group.strip_prefix("0X"))
+            .unwrap_or(group)
+    });
     groups
         .map(|group| Hex::parse(group).map(|hex| hex.0))
         .collect::<Result<Vec<_>, _>>()
@@ -70,7 +73,9 @@ fn read(arguments: &DecodeArgs) -> Result<Vec<Vec<u8>>, Error> {
         None => match std::io::stdin().take(MAX_INPUT + 1).read_to_end(&mut bytes) {
             Ok(length) if length as u64 <= MAX_INPUT => {}
             Ok(_) => {
-                return Err(Error::Usage("stdin holds more than the limit of 1 MiB".to_owned()));
+                return Err(Error::Usage(
+                    "stdin holds more than the limit of 1 MiB".to_owned(),
+                ));
             }
             Err(error) => return Err(Error::Usage(format!("cannot read stdin: {error}"))),
         },
@@ -81,7 +86,10 @@ fn read(arguments: &DecodeArgs) -> Result<Vec<Vec<u8>>, Error> {
         )));
     }
     let looks_typed = |text: &String| {
-        !text.trim().is_empty() && text.chars().all(|c| c.is_ascii_graphic() || c.is_whitespace())
+        !text.trim().is_empty()
+            && text
+                .chars()
+                .all(|c| c.is_ascii_graphic() || c.is_whitespace())
     };
     match as_text(&bytes).filter(|text| !arguments.binary && looks_typed(text)) {
         Some(text) => parse_lines(&text).map_err(|problem| {
@@ -99,7 +107,7 @@ struct Reading {
     score: i64,
 }
 
-pub fn decode(arguments: &DecodeArgs) -> Verdict {
+pub fn decode(arguments: &DecodeArgs) -> CommandResult {
     let lines = read(arguments)?;
     let (joined, is_sound) = explain(&lines.concat(), arguments);
     if lines.len() < 2 {
@@ -108,8 +116,9 @@ pub fn decode(arguments: &DecodeArgs) -> Verdict {
     // Lines are either a list of datagrams, or one dump that has been wrapped.
     let apart: Vec<(String, bool)> = lines.iter().map(|line| explain(line, arguments)).collect();
     if apart[0].1 || (!is_sound && apart.iter().any(|line| line.1)) {
-        let texts =
-            (1..).zip(&apart).map(|(number, line)| format!("datagram {number}: {}", line.0));
+        let texts = (1..)
+            .zip(&apart)
+            .map(|(number, line)| format!("datagram {number}: {}", line.0));
         print(&texts.collect::<Vec<_>>().join("\n"))?;
         return Ok(apart.iter().all(|line| line.1));
     }
@@ -128,15 +137,24 @@ fn explain(datagram: &[u8], arguments: &DecodeArgs) -> (String, bool) {
     let mut readings: Vec<Reading> = senders
         .map(|sender| describe(datagram, sender, arguments.seats.map(usize::from)))
         .collect();
-    let best = readings.iter().map(|reading| (reading.is_sound, reading.score)).max();
+    let best = readings
+        .iter()
+        .map(|reading| (reading.is_sound, reading.score))
+        .max();
     readings.retain(|reading| Some((reading.is_sound, reading.score)) == best);
     let hint = if readings.len() > 1 {
         "\nEither side may have sent it; say which with --from.\n"
     } else {
         ""
     };
-    let texts: Vec<&str> = readings.iter().map(|reading| reading.text.as_str()).collect();
-    (texts.join("\n") + hint, readings.iter().any(|reading| reading.is_sound))
+    let texts: Vec<&str> = readings
+        .iter()
+        .map(|reading| reading.text.as_str())
+        .collect();
+    (
+        texts.join("\n") + hint,
+        readings.iter().any(|reading| reading.is_sound),
+    )
 }
 
 fn describe(datagram: &[u8], sender: Sender, seats: Option<usize>) -> Reading {
@@ -144,15 +162,23 @@ fn describe(datagram: &[u8], sender: Sender, seats: Option<usize>) -> Reading {
         Sender::Client => ("ClientPacket", CLIENT_PACKET),
         Sender::Server => ("ServerPacket", SERVER_PACKET),
     };
-    let mut text =
-        format!("{name}, {}\n  byte  field\n", crate::text::count(datagram.len() as u64, "byte"));
+    let mut text = format!(
+        "{name}, {}\n  byte  field\n",
+        count(datagram.len() as u64, "byte")
+    );
     let (mut score, mut has_member, mut bad_frame) = (0, false, None);
     let (mut first_frame, mut frames) = (0, 0);
     let walked = walk(
         datagram,
         schema,
         Dialect::EVERYTHING,
-        &mut |Record { offset, depth, number, known, value }| {
+        &mut |Record {
+                  offset,
+                  depth,
+                  number,
+                  known,
+                  value,
+              }| {
             score += if known.is_some() { 1 } else { -1 };
             has_member |= depth == 0 && known.is_some();
             let shown = match (known, value) {
@@ -196,8 +222,9 @@ fn describe(datagram: &[u8], sender: Sender, seats: Option<usize>) -> Reading {
                 (_, Payload::Bytes(bytes)) => format!("\"{}\"", Hex(bytes.to_vec())),
                 (_, Payload::Message(length)) => format!("({length} bytes)"),
             };
-            let label =
-                known.map_or(format!("unknown field {number}"), |(name, _)| name.to_owned());
+            let label = known.map_or(format!("unknown field {number}"), |(name, _)| {
+                name.to_owned()
+            });
             text += &format!("  {offset:>4}  {}{label}: {shown}\n", "  ".repeat(depth));
         },
     );
@@ -210,10 +237,19 @@ fn describe(datagram: &[u8], sender: Sender, seats: Option<usize>) -> Reading {
         _ => None,
     };
     text.extend(problem.as_ref().map(|problem| format!("{problem}\n")));
-    Reading { text, is_sound: problem.is_none(), score }
+    Reading {
+        text,
+        is_sound: problem.is_none(),
+        score,
+    }
 }
 
 fn show_word(word: u32) -> String {
-    let InputWord { buttons, angle, strength, aim } = InputWord::unpack(word);
+    let InputWord {
+        buttons,
+        angle,
+        strength,
+        aim,
+    } = InputWord::unpack(word);
     format!("{word} (buttons {buttons}, angle {angle}, strength {strength}, aim {aim})")
 }

@@ -3,17 +3,16 @@
 use std::time::Duration;
 
 use super::check::SubjectArgs;
-use super::{Verdict, print, program_name};
-use crate::error::Error;
+use super::{CommandResult, print, program_name};
+use crate::base::{Error, clip, command_line, flow};
+use crate::contract::Engine;
+use crate::drive::role_names;
+use crate::registry::DRIVERS;
 use crate::report::text::failure_text;
-use crate::roles::ROLES;
-use crate::runner::{self, Engine, Options, Pattern, misspellings};
-use crate::session::Session;
-use crate::shell::command_line;
-use crate::subject::Subject;
-use crate::text::{clip, flow};
+use crate::runner::{self, Options, Pattern, misspellings};
+use crate::subject::{Session, Subject};
 
-pub fn doctor(arguments: &SubjectArgs) -> Verdict {
+pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
     if arguments.adapter.is_empty() {
         return Err(Error::Usage(
             "name the adapter after `--`, as in `tickspec doctor -- python3 adapter.py`".to_owned(),
@@ -22,16 +21,26 @@ pub fn doctor(arguments: &SubjectArgs) -> Verdict {
     let subject = arguments.subject()?;
     let session = Session::open(&subject, arguments.settings())?;
     let hello = session.hello.clone();
+    let misspellings = misspellings(DRIVERS, &session);
     let logs = session.close();
     runner::refuse_idle_server(&subject, &hello, hello.plays("stack"))?;
     print(&format!("ok    hello: {}\n", clip(&flow(&*hello), 600)))?;
-    let notes = misspellings(&hello)
-        .into_iter()
-        .chain(logs.first().map(|line| format!("it logs, which is harmless: {line}")));
-    print(&notes.map(|note| format!("note  {note}\n")).collect::<String>())?;
+    let notes = misspellings.into_iter().chain(
+        logs.first()
+            .map(|line| format!("it logs, which is harmless: {line}")),
+    );
+    print(
+        &notes
+            .map(|note| format!("note  {note}\n"))
+            .collect::<String>(),
+    )?;
 
     let (mut tried, mut healthy) = (false, true);
-    for role in ROLES.iter().filter(|role| hello.plays(role.name())) {
+    for role in DRIVERS
+        .iter()
+        .map(|driver| driver.role)
+        .filter(|role| hello.plays(role.name()))
+    {
         // One short generated case suits any features and fixed settings.
         let options = Options {
             roles: vec![role.name().to_owned()],
@@ -42,26 +51,43 @@ pub fn doctor(arguments: &SubjectArgs) -> Verdict {
             ..Options::default()
         };
         // Only a stack has a server.
-        let subject =
-            if role.name() == "stack" { &subject } else { &Subject::adapter(&arguments.adapter) };
-        let report = runner::run(subject, &options, None)?;
+        let subject = if role.name() == "stack" {
+            &subject
+        } else {
+            &Subject::adapter(&arguments.adapter)
+        };
+        let report = runner::run(DRIVERS, subject, &options, None)?;
         if let Some(error) = report.error {
             return Err(error);
         }
         (tried, healthy) = (true, healthy && report.failures.is_empty());
         print(&match report.failures.first() {
             Some(failure) => format!("FAIL  {}: {}", role.name(), failure_text(failure)),
-            None => format!("ok    {}: reset and {} steps\n", role.name(), report.totals().steps),
+            None => format!(
+                "ok    {}: reset and {} steps\n",
+                role.name(),
+                report.totals().steps
+            ),
         })?;
-        print(&report.obstacles().iter().map(|why| format!("note  {why}\n")).collect::<String>())?;
+        print(
+            &report
+                .obstacles()
+                .iter()
+                .map(|why| format!("note  {why}\n"))
+                .collect::<String>(),
+        )?;
     }
     if !tried {
         return Err(Error::Usage(format!(
             "the adapter has none of the roles: {}",
-            crate::roles::names().join(", ")
+            role_names(DRIVERS).join(", ")
         )));
     }
-    let check = command_line([program_name(), "check".into()].into_iter().chain(arguments.words()));
+    let check = command_line(
+        [program_name(), "check".into()]
+            .into_iter()
+            .chain(arguments.words()),
+    );
     let summary = if healthy {
         "The adapter speaks the protocol."
     } else {

@@ -5,13 +5,14 @@ use std::path::Path;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-use super::{Verdict, print, write_new};
-use crate::file::{Document, vector};
-use crate::hello::{Hello, PROTOCOL};
-use crate::roles::ROLES;
-use crate::text::printable;
+use super::{CommandResult, print, write_new};
+use crate::api::internals::exported;
+use crate::base::printable;
+use crate::contract::{Hello, PROTOCOL};
+use crate::file::Document;
+use crate::registry::EXTRAS;
 
-pub fn export(folder: &Path) -> Verdict {
+pub fn export(folder: &Path) -> CommandResult {
     let mut files: Vec<(String, String)> = tickspec_proto::FILES
         .iter()
         .map(|(path, text)| (format!("proto/{path}"), (*text).to_owned()))
@@ -19,7 +20,7 @@ pub fn export(folder: &Path) -> Verdict {
     for file in tickspec_vectors::FILES {
         let path = format!("{}/{}", file.role, file.name);
         let document = Document::parse(&path, file.text.as_bytes())?;
-        let cases = vector::role_of(&document)?.export(&document)?;
+        let cases = exported(&document)?;
         files.push((
             format!("vectors/json/{}", path.replace(".yaml", ".json")),
             format!("{cases:#}\n"),
@@ -31,24 +32,36 @@ pub fn export(folder: &Path) -> Verdict {
             .iter()
             .map(|(name, text)| (format!("spec/{name}"), (*text).to_owned())),
     );
-    files.push(("stdio.schema.json".to_owned(), format!("{:#}\n", stdio_schema())));
+    files.push((
+        "stdio.schema.json".to_owned(),
+        format!("{:#}\n", stdio_schema()),
+    ));
     write_new(folder, &files)?;
-    print(&format!("wrote {} files to {}\n", files.len(), printable(&folder.display().to_string())))
-        .map(|()| true)
+    print(&format!(
+        "wrote {} files to {}\n",
+        files.len(),
+        printable(&folder.display().to_string())
+    ))
+    .map(|()| true)
 }
 
 /// An object with an `id`, and with these constant fields.
 fn line(constants: &[(&str, Value)], rest: Value) -> Value {
     let mut properties =
         Map::from_iter([("id".to_owned(), json!({"type": "integer", "minimum": 0}))]);
-    properties
-        .extend(constants.iter().map(|(key, value)| ((*key).to_owned(), json!({"const": value}))));
+    properties.extend(
+        constants
+            .iter()
+            .map(|(key, value)| ((*key).to_owned(), json!({"const": value}))),
+    );
     json!({"type": "object", "required": properties.keys().collect::<Vec<_>>(), "properties": properties, "allOf": [rest]})
 }
 
 /// Turns the schema of a step's enum, whose variants are `"tick"` or `{"kick": {...}}`, into lines.
 fn requests(steps: &Value) -> Vec<Value> {
-    let variants = steps["oneOf"].as_array().map_or(std::slice::from_ref(steps), Vec::as_slice);
+    let variants = steps["oneOf"]
+        .as_array()
+        .map_or(std::slice::from_ref(steps), Vec::as_slice);
     let lines = variants.iter().flat_map(|variant| {
         let bare = variant["enum"]
             .as_array()
@@ -61,7 +74,9 @@ fn requests(steps: &Value) -> Vec<Value> {
             .into_iter()
             .flatten()
             .map(|(op, fields)| (json!(op), fields.clone()));
-        bare.chain(with_fields).map(|(op, fields)| line(&[("op", op)], fields)).collect::<Vec<_>>()
+        bare.chain(with_fields)
+            .map(|(op, fields)| line(&[("op", op)], fields))
+            .collect::<Vec<_>>()
     });
     lines.collect()
 }
@@ -69,10 +84,12 @@ fn requests(steps: &Value) -> Vec<Value> {
 /// A list that the protocol lets an adapter leave out may also be null.
 fn allow_null_lists(schema: &mut Value) {
     if let Some(properties) = schema.get_mut("properties").and_then(Value::as_object_mut) {
-        properties
+        for list in properties
             .values_mut()
             .filter(|property| property["type"] == "array")
-            .for_each(|list| list["type"] = json!(["array", "null"]));
+        {
+            list["type"] = json!(["array", "null"]);
+        }
     }
 }
 
@@ -81,32 +98,43 @@ fn stdio_schema() -> Value {
     let mut named = Map::new();
     named.insert(
         "hello.request".to_owned(),
-        line(&[("op", json!("hello")), ("protocol", json!(PROTOCOL))], json!({})),
+        line(
+            &[("op", json!("hello")), ("protocol", json!(PROTOCOL))],
+            json!({}),
+        ),
     );
     named.insert(
         "hello.reply".to_owned(),
-        line(&[("protocol", json!(PROTOCOL))], generator.subschema_for::<Hello>().to_value()),
+        line(
+            &[("protocol", json!(PROTOCOL))],
+            generator.subschema_for::<Hello>().to_value(),
+        ),
     );
     named.insert(
         "error.reply".to_owned(),
-        line(&[], json!({"required": ["error"], "properties": {"error": {"type": "string"}}})),
+        line(
+            &[],
+            json!({"required": ["error"], "properties": {"error": {"type": "string"}}}),
+        ),
     );
-    for role in ROLES {
+    for role in EXTRAS {
         let [config, steps, mut reply] =
-            role.schemas(&mut generator).map(schemars::Schema::to_value);
+            role.schemas.map(|schema| schema(&mut generator).to_value());
         allow_null_lists(&mut reply);
         let reset = line(
-            &[("op", json!("reset")), ("role", json!(role.name()))],
+            &[("op", json!("reset")), ("role", json!(role.name))],
             json!({"required": ["config"], "properties": {"config": config}}),
         );
         named.insert(
-            format!("{}.request", role.name()),
+            format!("{}.request", role.name),
             json!({"oneOf": ([vec![reset], requests(&steps)].concat())}),
         );
-        named.insert(format!("{}.reply", role.name()), line(&[], reply));
+        named.insert(format!("{}.reply", role.name), line(&[], reply));
     }
-    let lines: Vec<Value> =
-        named.keys().map(|name| json!({"$ref": format!("#/$defs/{name}")})).collect();
+    let lines: Vec<Value> = named
+        .keys()
+        .map(|name| json!({"$ref": format!("#/$defs/{name}")}))
+        .collect();
     let mut types = generator.take_definitions(true);
     types.values_mut().for_each(allow_null_lists);
     named.extend(types);
@@ -117,4 +145,43 @@ fn stdio_schema() -> Value {
         "anyOf": lines,
         "$defs": named,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    fn properties(schema: &Value, found: &mut Vec<String>) {
+        for (name, _) in schema["properties"].as_object().into_iter().flatten() {
+            if !found.contains(name) {
+                found.push(name.clone());
+            }
+        }
+        let inner = schema.as_object().into_iter().flat_map(|map| map.values());
+        for inner in inner.chain(schema.as_array().into_iter().flatten()) {
+            properties(inner, found);
+        }
+    }
+
+    /// The library has no schemas, so it takes these names from a file.
+    #[test]
+    fn the_field_names_are_those_of_the_schemas() {
+        let mut schemas = vec![("hello", schemars::schema_for!(super::Hello).to_value())];
+        for role in super::EXTRAS {
+            let mut replies = schemars::SchemaGenerator::default();
+            let reply = (role.schemas[2])(&mut replies);
+            schemas.push((role.name, serde_json::json!([reply, replies.definitions()])));
+        }
+        let mut due = String::new();
+        for (kind, schema) in schemas {
+            let mut names = Vec::new();
+            properties(&schema, &mut names);
+            due += &format!("{kind}: {}\n", names.join(" "));
+        }
+        let found = include_str!("../stdio/field_names.txt");
+        assert!(
+            found.lines().eq(due.lines()),
+            "stdio/field_names.txt should be:\n{due}"
+        );
+    }
 }

@@ -5,10 +5,16 @@ mod check;
 mod decode;
 mod doctor;
 mod export;
+mod html;
+mod junit;
+mod markup;
 mod network;
 mod output;
+mod progress;
+mod select;
 mod simulate;
 mod starter;
+mod sweep;
 mod udp;
 
 use std::ffi::OsString;
@@ -21,10 +27,9 @@ use std::time::Duration;
 use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::error::Error;
+use crate::base::{Error, printable};
 use crate::file::store::write_whole;
 use crate::stdio;
-use crate::text::printable;
 
 /// Checks game netcode, in any language, against an executable specification.
 #[derive(Parser)]
@@ -85,31 +90,33 @@ enum Command {
 }
 
 /// Whether the command found everything in order.
-type Verdict = Result<bool, Error>;
+type CommandResult = Result<bool, Error>;
 
 /// Runs the `tickspec` command.
 pub fn main() -> ExitCode {
-    let verdict =
-        match Cli::try_parse().unwrap_or_else(|error| with_better_tip(error).exit()).command {
-            Command::Check(arguments) => check::check(*arguments),
-            Command::Replay(arguments) => check::replay(arguments),
-            Command::Simulate(arguments) => simulate::simulate(&arguments),
-            Command::Explain { rule } => catalogue::explain(&rule),
-            Command::Faults { variants } => catalogue::faults(variants),
-            Command::Adapter(arguments) => catalogue::adapter(&arguments),
-            Command::List(arguments) => catalogue::list(arguments),
-            Command::New(arguments) => starter::new(&arguments),
-            Command::Doctor(arguments) => doctor::doctor(&arguments),
-            Command::Export { dir } => export::export(&dir),
-            Command::Serve(arguments) => udp::serve(&arguments),
-            Command::Probe(arguments) => udp::probe(&arguments),
-            Command::Decode(arguments) => decode::decode(&arguments),
-            Command::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Cli::command(), "tickspec", &mut script);
-                print(&String::from_utf8_lossy(&script)).map(|()| true)
-            }
-        };
+    let verdict = match Cli::try_parse()
+        .unwrap_or_else(|error| with_better_tip(error).exit())
+        .command
+    {
+        Command::Check(arguments) => check::check(*arguments),
+        Command::Replay(arguments) => check::replay(arguments),
+        Command::Simulate(arguments) => simulate::simulate(&arguments),
+        Command::Explain { rule } => catalogue::explain(&rule),
+        Command::Faults { variants } => catalogue::faults(variants),
+        Command::Adapter(arguments) => catalogue::adapter(&arguments),
+        Command::List(arguments) => catalogue::list(arguments),
+        Command::New(arguments) => starter::new(&arguments),
+        Command::Doctor(arguments) => doctor::doctor(&arguments),
+        Command::Export { dir } => export::export(&dir),
+        Command::Serve(arguments) => udp::serve(&arguments),
+        Command::Probe(arguments) => udp::probe(&arguments),
+        Command::Decode(arguments) => decode::decode(&arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "tickspec", &mut script);
+            print(&String::from_utf8_lossy(&script)).map(|()| true)
+        }
+    };
     ExitCode::from(match verdict {
         Ok(passed) => u8::from(!passed),
         Err(error) => {
@@ -126,10 +133,14 @@ pub fn main() -> ExitCode {
 fn with_better_tip(mut error: clap::Error) -> clap::Error {
     if error.kind() == clap::error::ErrorKind::UnknownArgument {
         error.remove(ContextKind::Suggested);
-        if error.get(ContextKind::InvalidArg).is_some_and(|word| !word.to_string().starts_with('-'))
+        if error
+            .get(ContextKind::InvalidArg)
+            .is_some_and(|word| !word.to_string().starts_with('-'))
         {
-            error
-                .insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![ADAPTER_TIP.into()]));
+            error.insert(
+                ContextKind::Suggested,
+                ContextValue::StyledStrs(vec![ADAPTER_TIP.into()]),
+            );
         }
     }
     error
@@ -138,7 +149,10 @@ fn with_better_tip(mut error: clap::Error) -> clap::Error {
 /// Prints to stdout, with colour only where it is wanted. A reader that has left is no error.
 fn print(text: &str) -> Result<(), Error> {
     let mut stdout = anstream::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    match stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+    {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Error::Usage(format!("cannot write to stdout: {error}")))
         }
@@ -149,7 +163,10 @@ fn print(text: &str) -> Result<(), Error> {
 /// Writes files below a folder, unless any of them exists with other contents.
 fn write_new(folder: &Path, files: &[(String, String)]) -> Result<(), Error> {
     let fail = |path: &Path, problem: &dyn Display| {
-        Error::Usage(printable(&format!("cannot write {}: {problem}", path.display())))
+        Error::Usage(printable(&format!(
+            "cannot write {}: {problem}",
+            path.display()
+        )))
     };
     let mut missing = Vec::new();
     for (name, text) in files {
@@ -175,7 +192,9 @@ fn write_new(folder: &Path, files: &[(String, String)]) -> Result<(), Error> {
 
 /// How the user called this program, for the commands that we suggest.
 fn program_name() -> OsString {
-    std::env::args_os().next().unwrap_or_else(|| "tickspec".into())
+    std::env::args_os()
+        .next()
+        .unwrap_or_else(|| "tickspec".into())
 }
 
 /// Adapters have process groups of their own, so Ctrl-C does not reach them by itself.

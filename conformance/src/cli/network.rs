@@ -2,8 +2,8 @@
 
 use clap::Args;
 
-use crate::error::Error;
-use crate::network::{Conditions, Profile, Weather};
+use crate::base::Error;
+use crate::net::{Conditions, Impairment, Profile};
 
 /// Each flag overrides the profile, and holds for each direction.
 #[derive(Args, Clone)]
@@ -51,15 +51,25 @@ pub struct NetworkArgs {
 }
 
 pub fn parse_chance(text: &str) -> Result<f64, String> {
-    let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
-    let chance = number.trim().parse::<f64>().ok().map(|number| number / whole);
+    let (number, whole) = text
+        .strip_suffix('%')
+        .map_or((text, 1.0), |number| (number, 100.0));
+    let chance = number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .map(|number| number / whole);
     chance
         .filter(|chance| (0.0..=1.0).contains(chance))
         .ok_or_else(|| "expected a chance from 0 to 1, such as 0.1 or 10%".to_owned())
 }
 
 fn parse_ms<const LEAST: u32, const MOST: u32>(text: &str) -> Result<u32, String> {
-    let number = text.trim_end_matches("ms").parse().ok().filter(|ms| (LEAST..=MOST).contains(ms));
+    let number = text
+        .trim_end_matches("ms")
+        .parse()
+        .ok()
+        .filter(|ms| (LEAST..=MOST).contains(ms));
     number.ok_or_else(|| format!("expected whole milliseconds from {LEAST} to {MOST}"))
 }
 
@@ -96,9 +106,12 @@ impl NetworkArgs {
 
     /// Refuses a flag that only adjusts another, which is not given.
     pub fn refuse_idle_flags(&self) -> Result<(), Error> {
-        let weather = self.weather();
-        let conditions = weather.unwrap_or_default().conditions;
-        let harms = Conditions { burst_length: 0, ..conditions } != Conditions::default();
+        let impairment = self.impairment();
+        let conditions = impairment.unwrap_or_default().conditions;
+        let harms = Conditions {
+            burst_length: 0,
+            ..conditions
+        } != Conditions::default();
         let flags = [
             (
                 "--burst-length",
@@ -110,8 +123,16 @@ impl NetworkArgs {
                 self.blackout_every.is_some() && self.blackout.is_none(),
                 "--blackout",
             ),
-            ("--from", self.from.is_some() && !harms, "a fault, such as --loss"),
-            ("--to", self.to.is_some() && !harms, "a fault, such as --loss"),
+            (
+                "--from",
+                self.from.is_some() && !harms,
+                "a fault, such as --loss",
+            ),
+            (
+                "--to",
+                self.to.is_some() && !harms,
+                "a fault, such as --loss",
+            ),
         ];
         match flags.into_iter().find(|&(_, is_idle, _)| is_idle) {
             Some((flag, _, needs)) => {
@@ -122,10 +143,13 @@ impl NetworkArgs {
     }
 
     /// `None` if no flag asks for anything.
-    pub fn weather(&self) -> Option<Weather> {
+    pub fn impairment(&self) -> Option<Impairment> {
         let base = self.profile.unwrap_or(Profile::Perfect).conditions();
-        let usual_burst =
-            if base.burst_length == 0 && self.burst.is_some() { 5 } else { base.burst_length };
+        let usual_burst = if base.burst_length == 0 && self.burst.is_some() {
+            5
+        } else {
+            base.burst_length
+        };
         let conditions = Conditions {
             delay_ms: self.delay.unwrap_or(base.delay_ms),
             jitter_ms: self.jitter.unwrap_or(base.jitter_ms),
@@ -136,9 +160,11 @@ impl NetworkArgs {
             reorder: self.reorder.unwrap_or(base.reorder),
             corrupt: self.corrupt.unwrap_or(0.0),
             blackout_ms: self.blackout.unwrap_or(0),
-            blackout_every_ms: self.blackout.map_or(0, |_| self.blackout_every.unwrap_or(5000)),
+            blackout_every_ms: self
+                .blackout
+                .map_or(0, |_| self.blackout_every.unwrap_or(5000)),
         };
-        (self.profile.is_some() || conditions != Conditions::default()).then_some(Weather {
+        (self.profile.is_some() || conditions != Conditions::default()).then_some(Impairment {
             conditions,
             from: self.from,
             to: self.to,

@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::{Verdict, print};
-use crate::error::Error;
+use super::{CommandResult, print};
+use crate::base::{Error, printable};
 use crate::file::store::write_whole;
 use crate::report::text::Extras;
 use crate::report::{self, Conclusion, Report};
-use crate::text::printable;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
@@ -42,11 +41,16 @@ impl ReportFile {
     }
 
     pub fn write(&self, report: &str) -> Result<(), Error> {
-        write_whole(&self.path, &anstream::adapter::strip_str(report).to_string()).map_err(
-            |error| {
-                Error::Usage(printable(&format!("cannot write {}: {error}", self.path.display())))
-            },
+        write_whole(
+            &self.path,
+            &anstream::adapter::strip_str(report).to_string(),
         )
+        .map_err(|error| {
+            Error::Usage(printable(&format!(
+                "cannot write {}: {error}",
+                self.path.display()
+            )))
+        })
     }
 }
 
@@ -68,13 +72,17 @@ pub struct ReportArgs {
 }
 
 impl ReportArgs {
-    pub fn print(&self, report: &Report) -> Verdict {
-        let extras = Extras { coverage: self.coverage, failing_cases: self.failing_cases };
+    pub fn print(&self, report: &Report) -> CommandResult {
+        let extras = Extras {
+            colour: true,
+            coverage: self.coverage,
+            failing_cases: self.failing_cases,
+        };
         let render = |format| match format {
             Format::Text => report::text::render(report, extras),
             Format::Json => report::json::render(report),
-            Format::Junit => report::junit::render(report),
-            Format::Html => report::html::render(report),
+            Format::Junit => super::junit::render(report),
+            Format::Html => super::html::render(report),
         };
         // One that cannot be written does not cost the others.
         let mut written = print(&render(self.format));
@@ -86,12 +94,13 @@ impl ReportArgs {
     }
 }
 
-pub fn verdict(report: &Report) -> Verdict {
+pub fn verdict(report: &Report) -> CommandResult {
     match (&report.error, report.conclusion()) {
         (Some(error), _) => Err(error.clone()),
-        (None, Conclusion::Inconclusive) => {
-            Err(Error::Adapter(format!("inconclusive: {}", report.obstacles().join("; "))))
-        }
+        (None, Conclusion::Inconclusive) => Err(Error::Adapter(format!(
+            "inconclusive: {}",
+            report.obstacles().join("; ")
+        ))),
         (None, conclusion) => Ok(conclusion == Conclusion::Pass),
     }
 }

@@ -11,14 +11,13 @@ use super::catalogue::AdapterArgs;
 use super::check::SubjectArgs;
 use super::network::{NetworkArgs, parse_chance};
 use super::output::{Format, ReportFile};
-use super::{Verdict, parse_duration, print};
-use crate::error::Error;
-use crate::report::sweep::{Row, Sweep};
-use crate::roles::stack::simulate::{Scenario, Simulation, measure};
-use crate::runner::{Progress, refuse_idle_server};
-use crate::session::Session;
-use crate::stdio::reply::normalised;
-use crate::text::{clip, suggestion};
+use super::progress::Progress;
+use super::sweep::{Row, Sweep};
+use super::{CommandResult, parse_duration, print};
+use crate::base::{Error, clip, normalised, suggestion};
+use crate::runner::refuse_idle_server;
+use crate::runner::simulate::{Scenario, Simulation, measure};
+use crate::subject::Session;
 
 const MAX_SWEEP: usize = 100;
 
@@ -49,7 +48,7 @@ pub struct SimulateArgs {
     #[arg(long, value_name = "FILE", value_parser = ReportFile::parse)]
     report: Vec<ReportFile>,
     #[command(flatten)]
-    quirk: AdapterArgs,
+    deviation: AdapterArgs,
     #[command(flatten)]
     network: NetworkArgs,
     #[command(flatten)]
@@ -69,7 +68,9 @@ struct Setting {
 }
 
 fn parse_setting(text: &str) -> Result<Setting, String> {
-    let (name, values) = text.split_once('=').ok_or("expected a name, `=` and a number")?;
+    let (name, values) = text
+        .split_once('=')
+        .ok_or("expected a name, `=` and a number")?;
     let parse = |value: &str| match value.trim().parse::<f64>() {
         Ok(number)
             if number.is_finite() && (number >= 0.0 || !NetworkArgs::SETTINGS.contains(&name)) =>
@@ -77,14 +78,24 @@ fn parse_setting(text: &str) -> Result<Setting, String> {
             Ok(number)
         }
         _ => parse_chance(value).map_err(|_| {
-            format!("`{}` is not a number that `{}` can be", clip(value, 40), clip(name, 40))
+            format!(
+                "`{}` is not a number that `{}` can be",
+                clip(value, 40),
+                clip(name, 40)
+            )
         }),
     };
-    let values = values.split(',').map(parse).collect::<Result<Vec<f64>, String>>()?;
+    let values = values
+        .split(',')
+        .map(parse)
+        .collect::<Result<Vec<f64>, String>>()?;
     if values.len() > MAX_SWEEP {
         Err(format!("at most {MAX_SWEEP} values"))
     } else {
-        Ok(Setting { name: name.to_owned(), values })
+        Ok(Setting {
+            name: name.to_owned(),
+            values,
+        })
     }
 }
 
@@ -92,7 +103,10 @@ impl SimulateArgs {
     /// The network, and the stack's own settings, for one value of the sweep.
     fn row(&self, value: Option<f64>) -> (NetworkArgs, BTreeMap<String, serde_json::Number>) {
         let (mut network, mut settings) = (self.network.clone(), BTreeMap::new());
-        let fixed = self.set.iter().map(|setting| (&setting.name, setting.values[0]));
+        let fixed = self
+            .set
+            .iter()
+            .map(|setting| (&setting.name, setting.values[0]));
         for (name, value) in fixed.chain(self.sweep.as_ref().map(|sweep| &sweep.name).zip(value)) {
             if !network.set(name, value) {
                 let number = normalised(value.into()).as_number().cloned();
@@ -111,7 +125,10 @@ impl SimulateArgs {
                     "--set gives `{shown}` several values; use --sweep for that"
                 )));
             }
-            if settings[index + 1..].iter().any(|later| later.name == *name) {
+            if settings[index + 1..]
+                .iter()
+                .any(|later| later.name == *name)
+            {
                 return Err(Error::Usage(format!(
                     "--set {shown} does nothing, since it is given again"
                 )));
@@ -122,26 +139,33 @@ impl SimulateArgs {
                 "a simulation has no JUnit report; name a .txt, .json or .html file".to_owned(),
             ));
         }
-        let largest =
-            self.sweep.as_ref().and_then(|sweep| sweep.values.iter().copied().reduce(f64::max));
+        let largest = self
+            .sweep
+            .as_ref()
+            .and_then(|sweep| sweep.values.iter().copied().reduce(f64::max));
         self.row(largest).0.refuse_idle_flags()
     }
 }
 
-pub fn simulate(arguments: &SimulateArgs) -> Verdict {
+pub fn simulate(arguments: &SimulateArgs) -> CommandResult {
     arguments.validate()?;
-    let subject = match (arguments.subject.adapter.is_empty(), arguments.quirk.is_given()) {
+    let subject = match (
+        arguments.subject.adapter.is_empty(),
+        arguments.deviation.is_given(),
+    ) {
         (false, true) => {
             return Err(Error::Usage(
                 "--fault and --variant replace the reference, so they take no adapter".to_owned(),
             ));
         }
-        (true, true) => arguments.quirk.subject_for("stack")?,
+        (true, true) => arguments.deviation.subject_for("stack")?,
         _ => arguments.subject.subject()?,
     };
     let mut session = Session::open(&subject, arguments.subject.settings())?;
     if !session.hello.plays("stack") {
-        return Err(Error::Usage("the adapter lacks the role `stack`".to_owned()));
+        return Err(Error::Usage(
+            "the adapter lacks the role `stack`".to_owned(),
+        ));
     }
     refuse_idle_server(&subject, &session.hello, true)?;
     let swept = arguments.sweep.as_ref();
@@ -156,39 +180,64 @@ pub fn simulate(arguments: &SimulateArgs) -> Verdict {
             .ok();
         }
     }
-    let (mut rows, progress) = (Vec::new(), Progress::start(true, None));
-    for value in swept.map_or(vec![None], |sweep| sweep.values.iter().copied().map(Some).collect())
-    {
+    let (mut rows, progress) = (Vec::new(), Progress::start(None));
+    for value in swept.map_or(vec![None], |sweep| {
+        sweep.values.iter().copied().map(Some).collect()
+    }) {
         progress.now_doing(&format!("match {}", rows.len() + 1));
         let (network, settings) = arguments.row(value);
-        let SimulateArgs { players, seed, duration, stall, .. } = *arguments;
+        let SimulateArgs {
+            players,
+            seed,
+            duration,
+            stall,
+            ..
+        } = *arguments;
         let scenario = Scenario {
             players: players.into(),
             seed,
             duration,
             stall_ms: stall,
-            weather: network.weather().unwrap_or_default(),
+            impairment: network.impairment().unwrap_or_default(),
             settings,
         };
-        let Simulation { result, seconds, caveat } = measure(&mut session, &scenario)?;
+        let Simulation {
+            result,
+            seconds,
+            caveat,
+        } = measure(&mut session, &scenario)?;
         let stopped = result.as_ref().err().cloned();
-        rows.push(Row { value, measurement: result.ok(), stopped, seconds, caveat });
+        rows.push(Row {
+            value,
+            measurement: result.ok(),
+            stopped,
+            seconds,
+            caveat,
+        });
     }
     drop(progress);
     let sweep = Sweep {
         name: clip(&session.hello.name, 100),
         seed: arguments.seed.to_string(),
         players: arguments.players,
-        network: arguments.row(None).0.weather().unwrap_or_default().conditions,
+        network: arguments
+            .row(None)
+            .0
+            .impairment()
+            .unwrap_or_default()
+            .conditions,
         setting: swept.map(|sweep| clip(&sweep.name, 40)),
         rows,
     };
     let render = |format| match format {
         Format::Json => sweep.json(),
-        Format::Html => crate::report::html::sweep(&sweep),
+        Format::Html => super::html::sweep(&sweep),
         _ => sweep.text(),
     };
     print(&render(arguments.format))?;
-    arguments.report.iter().try_for_each(|file| file.write(&render(file.format)))?;
+    arguments
+        .report
+        .iter()
+        .try_for_each(|file| file.write(&render(file.format)))?;
     Ok(sweep.rows.iter().all(|row| row.stopped.is_none()))
 }

@@ -4,11 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
-use super::{Verdict, print, program_name, write_new};
-use crate::error::Error;
-use crate::roles;
-use crate::shell::command_line;
-use crate::text::printable;
+use super::{CommandResult, print, program_name, write_new};
+use crate::base::{Error, command_line, printable};
+use crate::drive::find_driver;
+use crate::registry::DRIVERS;
 
 /// The files of `adapters/`, as language, path and text.
 const FILES: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/starters.rs"));
@@ -50,10 +49,18 @@ impl Language {
     /// The commands that build the starter, and the one that runs it.
     fn commands(self) -> (&'static [&'static str], &'static str) {
         match self {
-            Self::Python => {
-                (&[], if cfg!(windows) { "python adapter.py" } else { "python3 adapter.py" })
-            }
-            Self::Csharp => (&["dotnet build -c Release -o out"], "dotnet out/Adapter.dll"),
+            Self::Python => (
+                &[],
+                if cfg!(windows) {
+                    "python adapter.py"
+                } else {
+                    "python3 adapter.py"
+                },
+            ),
+            Self::Csharp => (
+                &["dotnet build -c Release -o out"],
+                "dotnet out/Adapter.dll",
+            ),
             Self::Typescript => (&["npm install", "npm run build"], "node dist/adapter.js"),
             Self::Rust => (&["cargo build --release"], "target/release/adapter"),
         }
@@ -92,9 +99,15 @@ impl Language {
     }
 }
 
-pub fn new(arguments: &NewArgs) -> Verdict {
-    let role = roles::find(&arguments.role).map_err(Error::Usage)?.name();
-    let folder = arguments.dir.clone().unwrap_or_else(|| format!("tickspec-{role}").into());
+pub fn new(arguments: &NewArgs) -> CommandResult {
+    let role = find_driver(DRIVERS, &arguments.role)
+        .map_err(Error::Usage)?
+        .role
+        .name();
+    let folder = arguments
+        .dir
+        .clone()
+        .unwrap_or_else(|| format!("tickspec-{role}").into());
     let files = arguments.language.files(role);
     write_new(&folder, &files)?;
 
@@ -102,11 +115,16 @@ pub fn new(arguments: &NewArgs) -> Verdict {
     let name = folder.display().to_string();
     // A relative path to this program would not survive the change of folder.
     let program = Some(program_name()).filter(|name| Path::new(name).components().count() == 1);
-    let program =
-        program.or_else(|| Some(std::env::current_exe().ok()?.into())).unwrap_or_else(program_name);
+    let program = program
+        .or_else(|| Some(std::env::current_exe().ok()?.into()))
+        .unwrap_or_else(program_name);
     let mut commands = vec![command_line([
         "cd",
-        &if name.starts_with('-') { format!("./{name}") } else { name.clone() },
+        &if name.starts_with('-') {
+            format!("./{name}")
+        } else {
+            name.clone()
+        },
     ])];
     commands.extend(build.iter().map(|&command| command.to_owned()));
     commands.push(format!("{} check -- {adapter}", command_line([program])));

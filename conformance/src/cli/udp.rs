@@ -1,7 +1,8 @@
 //! `serve` and `probe`.
 
 use std::net::{SocketAddr, UdpSocket};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use clap::{Args, value_parser};
@@ -14,12 +15,13 @@ use tickspec_reference::udp::resolve;
 use super::catalogue::AdapterArgs;
 use super::network::NetworkArgs;
 use super::output::ReportArgs;
-use super::{Verdict, parse_duration, print};
-use crate::error::Error;
-use crate::probe::{Facts, Target};
+use super::{CommandResult, parse_duration, print};
+use crate::base::{Error, Hex, count};
+use crate::contract::REPAIR_BUDGET;
+use crate::live::probe::Target;
+use crate::live::serve::{Game, Server, Setup};
+use crate::observe::room::Facts;
 use crate::roles::room::{RoomConfig, RoomRole};
-use crate::serve::{Game, Server, Setup};
-use crate::wire::packet::Hex;
 
 const MAX_TOKEN: usize = 256;
 
@@ -66,48 +68,88 @@ pub struct ServeArgs {
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     #[command(flatten)]
-    quirk: AdapterArgs,
+    deviation: AdapterArgs,
     #[command(flatten)]
     network: NetworkArgs,
 }
 
-pub fn serve(arguments: &ServeArgs) -> Verdict {
-    let ServeArgs { listen, redundant_frames, repair_budget, .. } = *arguments;
-    let (seats, token) =
-        (usize::from(arguments.seats), arguments.token.clone().unwrap_or_default());
+pub fn serve(arguments: &ServeArgs) -> CommandResult {
+    let ServeArgs {
+        listen,
+        redundant_frames,
+        repair_budget,
+        ..
+    } = *arguments;
+    let (seats, token) = (
+        usize::from(arguments.seats),
+        arguments.token.clone().unwrap_or_default(),
+    );
     if token.is_empty() && !listen.ip().is_loopback() {
         return Err(Error::Usage(format!(
             "{listen} is not loopback, so anyone could join: give a --token. Traffic is not encrypted"
         )));
     }
-    let welcome = Welcome { seats: seats as u32, ..Welcome::default() };
+    let welcome = Welcome {
+        seats: seats as u32,
+        ..Welcome::default()
+    };
     let (game, welcome, ticks_per_second) = if arguments.authority {
         // Clients count the authority's time in whole milliseconds.
         let tick_ms = (1000.0 / f64::from(arguments.tick_rate.unwrap_or(20))).round();
         if !(5.0..=250.0).contains(&tick_ms) {
-            return Err(Error::Usage("the authority's --tick-rate is from 4 to 200".to_owned()));
+            return Err(Error::Usage(
+                "the authority's --tick-rate is from 4 to 200".to_owned(),
+            ));
         }
         let authority = Authority::new(seats)
             .map_err(|_| Error::Usage("the authority takes at most 4 --seats".to_owned()))?;
-        (Game::Authority(authority), Welcome { mode: MODE_AUTHORITY, ..welcome }, 1000.0 / tick_ms)
+        (
+            Game::Authority(authority),
+            Welcome {
+                mode: MODE_AUTHORITY,
+                ..welcome
+            },
+            1000.0 / tick_ms,
+        )
     } else {
-        let subject = arguments.quirk.subject_for("room")?;
+        let subject = arguments.deviation.subject_for("room")?;
         let room = subject
-            .make::<RoomRole>(&RoomConfig { seats, redundant_frames, repair_budget })
+            .make::<RoomRole>(&RoomConfig {
+                seats,
+                redundant_frames,
+                repair_budget,
+            })
             .map_err(Error::Usage)?;
-        let repair_budget =
-            if subject.hello.has(crate::hello::REPAIR_BUDGET) { repair_budget } else { 0 };
+        let repair_budget = if subject.hello.has(REPAIR_BUDGET) {
+            repair_budget
+        } else {
+            0
+        };
         (
             Game::Room(room),
-            Welcome { mode: MODE_ROOM, redundant_frames, repair_budget, ..welcome },
+            Welcome {
+                mode: MODE_ROOM,
+                redundant_frames,
+                repair_budget,
+                ..welcome
+            },
             arguments.tick_rate.unwrap_or(30).into(),
         )
     };
-    let welcome = Welcome { tick_us: (1e6 / ticks_per_second).round() as u32, ..welcome };
+    let welcome = Welcome {
+        tick_us: (1e6 / ticks_per_second).round() as u32,
+        ..welcome
+    };
     arguments.network.refuse_idle_flags()?;
-    let weather = arguments.network.weather().unwrap_or_default();
-    weather.validate_ends(seats, true).map_err(Error::Usage)?;
-    if weather.from.zip(weather.to).is_some_and(|(from, to)| from.max(to) < seats) {
+    let impairment = arguments.network.impairment().unwrap_or_default();
+    impairment
+        .validate_ends(seats, true)
+        .map_err(Error::Usage)?;
+    if impairment
+        .from
+        .zip(impairment.to)
+        .is_some_and(|(from, to)| from.max(to) < seats)
+    {
         return Err(Error::Usage(format!(
             "--from and --to name two seats, which talk only to the server, node {seats}"
         )));
@@ -118,7 +160,7 @@ pub fn serve(arguments: &ServeArgs) -> Verdict {
         token,
         ticks_per_second,
         length: arguments.frames,
-        weather,
+        impairment,
         seed: arguments.seed,
     };
 
@@ -134,7 +176,7 @@ pub fn serve(arguments: &ServeArgs) -> Verdict {
         log(&format!("listening on {}", socket.local_addr()?));
         log(&format!(
             "waiting for {}; traffic is not encrypted",
-            crate::text::count(seats as u64, "player")
+            count(seats as u64, "player")
         ));
         if listen.ip().is_unspecified() {
             log("note: on a host with several addresses, a reply may leave from another than the one that a client wrote to, and be ignored; if so, name that one in --listen");
@@ -179,14 +221,26 @@ pub struct ProbeArgs {
     report: ReportArgs,
 }
 
-pub fn probe(arguments: &ProbeArgs) -> Verdict {
-    let ProbeArgs { address, redundant_frames, repair_budget, seed, time, timeout, .. } =
-        *arguments;
+pub fn probe(arguments: &ProbeArgs) -> CommandResult {
+    let ProbeArgs {
+        address,
+        redundant_frames,
+        repair_budget,
+        seed,
+        time,
+        timeout,
+        ..
+    } = *arguments;
     if address.port() == 0 || address.ip().is_unspecified() || address.ip().is_multicast() {
-        return Err(Error::Usage(format!("{address} is not the address of one server")));
+        return Err(Error::Usage(format!(
+            "{address} is not the address of one server"
+        )));
     }
     if time.max(timeout) > Duration::from_secs(600)
-        || arguments.greeting.iter().any(|greeting| greeting.0.len() > 1200)
+        || arguments
+            .greeting
+            .iter()
+            .any(|greeting| greeting.0.len() > 1200)
     {
         return Err(Error::Usage(
             "--time and --timeout are at most 10 minutes, and a --greeting at most 1200 bytes"
@@ -198,8 +252,16 @@ pub fn probe(arguments: &ProbeArgs) -> Verdict {
             "there is a --greeting for more seats than the room has".to_owned(),
         ));
     }
-    let facts = Facts { seats: arguments.seats.map(usize::from), redundant_frames, repair_budget };
-    let greetings = arguments.greeting.iter().map(|greeting| greeting.0.clone()).collect();
+    let facts = Facts {
+        seats: arguments.seats.map(usize::from),
+        redundant_frames,
+        repair_budget,
+    };
+    let greetings = arguments
+        .greeting
+        .iter()
+        .map(|greeting| greeting.0.clone())
+        .collect();
     let target = Target {
         address,
         facts,
@@ -209,5 +271,5 @@ pub fn probe(arguments: &ProbeArgs) -> Verdict {
         patience: timeout,
         time,
     };
-    arguments.report.print(&crate::probe::probe(&target)?)
+    arguments.report.print(&crate::live::probe::probe(&target)?)
 }

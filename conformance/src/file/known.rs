@@ -2,9 +2,8 @@
 
 use tickspec_spec::Rule;
 
-use super::node::{Fault, Node};
 use super::{Document, read_rule};
-use crate::error::Error;
+use crate::base::{Error, FileError, Tree};
 
 const VERSION: u32 = 1;
 
@@ -27,15 +26,24 @@ impl Known {
 }
 
 pub fn read(document: &Document) -> Result<Vec<Known>, Error> {
-    let read_entry = |node: &Node| -> Result<Known, Fault> {
+    let read_entry = |node: &Tree| -> Result<Known, FileError> {
         node.check_keys(&["rule", "case", "reason"])?;
         let rule = node.get("rule").map(read_rule).transpose()?;
-        let case = node.get("case").map(Node::text).transpose()?.map(|case| case.trim().to_owned());
+        let case = node
+            .get("case")
+            .map(Tree::text)
+            .transpose()?
+            .map(|case| case.trim().to_owned());
         if rule.is_none() && case.is_none() {
-            return Err(node.fault("an entry needs a `rule`, a `case`, or both"));
+            return Err(node.error("an entry needs a `rule`, a `case`, or both"));
         }
-        match node.get("reason").and_then(|reason| reason.text().ok()).unwrap_or_default().trim() {
-            "" => Err(node.fault("an entry needs a `reason`")),
+        match node
+            .get("reason")
+            .and_then(|reason| reason.text().ok())
+            .unwrap_or_default()
+            .trim()
+        {
+            "" => Err(node.error("an entry needs a `reason`")),
             reason => Ok(Known {
                 rule,
                 case,
@@ -45,6 +53,10 @@ pub fn read(document: &Document) -> Result<Vec<Known>, Error> {
         }
     };
     document.read(VERSION, &["known_failures"], |root| {
-        root.require("known_failures")?.items()?.iter().map(read_entry).collect()
+        root.require("known_failures")?
+            .items()?
+            .iter()
+            .map(read_entry)
+            .collect()
     })
 }

@@ -1,7 +1,6 @@
 //! The files that people write and store.
 
 pub mod known;
-mod node;
 pub mod store;
 pub mod vector;
 mod yaml;
@@ -10,11 +9,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use node::{Fault, Node, Shape};
 use tickspec_spec::Rule;
 
-use crate::error::Error;
-use crate::text::{clip, printable, unknown};
+use crate::base::{Error, FileError, Shape, Tree, clip, printable, unknown};
 
 const MAX_BYTES: u64 = 16 << 20;
 
@@ -22,7 +19,7 @@ const MAX_BYTES: u64 = 16 << 20;
 pub struct Document {
     /// What errors call it.
     pub name: String,
-    root: Node,
+    root: Tree,
 }
 
 impl Document {
@@ -40,11 +37,14 @@ impl Document {
         }
         let root = decode_text(bytes)
             .and_then(|text| yaml::parse(&text))
-            .map_err(|fault| locate(name, fault))?;
+            .map_err(|error| locate(name, error))?;
         if let Shape::Null = root.shape {
-            return Err(locate(name, root.fault("the file is empty")));
+            return Err(locate(name, root.error("the file is empty")));
         }
-        Ok(Self { name: name.to_owned(), root })
+        Ok(Self {
+            name: name.to_owned(),
+            root,
+        })
     }
 
     /// Reads a file whose keys are `version` and `keys`.
@@ -52,7 +52,7 @@ impl Document {
         &self,
         version: u32,
         keys: &[&str],
-        read: impl FnOnce(&Node) -> Result<T, Fault>,
+        read: impl FnOnce(&Tree) -> Result<T, FileError>,
     ) -> Result<T, Error> {
         let checked = || {
             // A later version may have other keys, and should be refused for its version.
@@ -60,17 +60,19 @@ impl Document {
                 && let found = node.read::<u32>()?
                 && found != version
             {
-                return Err(node.fault(format!(
+                return Err(node.error(format!(
                     "the file has version {found}, and this tickspec reads version {version}"
                 )));
             }
             self.root.check_keys(&[&["version"], keys].concat())?;
             self.root.get("version").ok_or_else(|| {
-                self.root.fault(format!("the key `version` is missing; add `version: {version}`"))
+                self.root.error(format!(
+                    "the key `version` is missing; add `version: {version}`"
+                ))
             })?;
             read(&self.root)
         };
-        checked().map_err(|fault| locate(&self.name, fault))
+        checked().map_err(|error| locate(&self.name, error))
     }
 }
 
@@ -92,10 +94,15 @@ pub fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
 /// What a file is, if it is one that people mistake for a packet or for a vector file.
 pub fn foreign_kind(bytes: &[u8]) -> Option<&'static str> {
     let is_proto = |line: &str| {
-        let words: Vec<&str> =
-            line.split([' ', '\t', '=']).filter(|word| !word.is_empty()).collect();
+        let words: Vec<&str> = line
+            .split([' ', '\t', '='])
+            .filter(|word| !word.is_empty())
+            .collect();
         !line.starts_with(char::is_whitespace)
-            && matches!(words[..], ["syntax" | "edition", ..] | ["message", _, "{", ..])
+            && matches!(
+                words[..],
+                ["syntax" | "edition", ..] | ["message", _, "{", ..]
+            )
     };
     match bytes {
         [0xd4, 0xc3, 0xb2, 0xa1, ..]
@@ -103,7 +110,10 @@ pub fn foreign_kind(bytes: &[u8]) -> Option<&'static str> {
         | [0x4d, 0x3c, 0xb2, 0xa1, ..]
         | [0xa1, 0xb2, 0x3c, 0x4d, ..] => Some("a packet capture (pcap)"),
         [0x0a, 0x0d, 0x0d, 0x0a, _, _, _, _, 0x4d | 0x1a, ..] => Some("a packet capture (pcapng)"),
-        _ => as_text(bytes)?.lines().any(is_proto).then_some("a .proto schema"),
+        _ => as_text(bytes)?
+            .lines()
+            .any(is_proto)
+            .then_some("a .proto schema"),
     }
 }
 
@@ -112,30 +122,26 @@ pub fn as_text(bytes: &[u8]) -> Option<String> {
     decode_text(bytes).ok()
 }
 
-fn locate(name: &str, Fault { line, message }: Fault) -> Error {
+fn locate(name: &str, FileError { line, message }: FileError) -> Error {
     let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-    Error::Usage(format!("{}{line}: {}", printable(name), clip(&message, 500)))
+    Error::Usage(format!(
+        "{}{line}: {}",
+        printable(name),
+        clip(&message, 500)
+    ))
 }
 
 /// Decodes UTF-8, or UTF-16 with a byte-order mark as PowerShell writes it, with any line ends.
-fn decode_text(bytes: &[u8]) -> Result<String, Fault> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| match bytes.as_chunks() {
-        (pairs, []) => {
-            String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok()
-        }
-        _ => None,
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes).ok_or(0),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes).ok_or(0),
-        _ => str::from_utf8(bytes).map(str::to_owned).map_err(|error| error.valid_up_to()),
-    };
-    let text = text
-        .and_then(|text| text.find('\0').map_or(Ok(text), |offset| Err(offset.min(bytes.len()))));
-    let text = text.map_err(|offset| Fault {
-        line: Some(1 + memchr::memchr_iter(b'\n', &bytes[..offset]).count()),
-        message: "this is not UTF-8 text; save the file as UTF-8".to_owned(),
-    })?;
+fn decode_text(bytes: &[u8]) -> Result<String, FileError> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if let Some(offset) =
+        text.find(|c| c == '\0' || (is_malformed && c == char::REPLACEMENT_CHARACTER))
+    {
+        return Err(FileError {
+            line: Some(1 + text[..offset].matches('\n').count()),
+            message: "this is not UTF-8 text; save the file as UTF-8".to_owned(),
+        });
+    }
     Ok(text
         .trim_start_matches('\u{feff}')
         .trim_end_matches('\x1a')
@@ -149,6 +155,6 @@ pub fn find_rule(id: &str) -> Result<Rule, String> {
         .ok_or_else(|| unknown("rule", id, &Rule::all().map(Rule::id).collect::<Vec<_>>()))
 }
 
-fn read_rule(node: &Node) -> Result<Rule, Fault> {
-    find_rule(node.text()?.trim()).map_err(|message| node.fault(message))
+fn read_rule(node: &Tree) -> Result<Rule, FileError> {
+    find_rule(node.text()?.trim()).map_err(|message| node.error(message))
 }

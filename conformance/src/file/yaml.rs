@@ -1,4 +1,4 @@
-//! Reads YAML into [`Node`]s. This is the only module that uses `serde_yaml`.
+//! Reads YAML into [`Tree`]s. This is the only module that uses `serde_yaml`.
 //!
 //! `serde_yaml` gives a scalar's text only to a reader that asks for a string, and says what a node
 //! is only to one that does not. So the text is read twice: first for its shape, then, knowing
@@ -10,7 +10,7 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::node::{Fault, Node, Shape};
+use crate::base::{FileError, Shape, Tree};
 
 pub const MAX_DEPTH: usize = 32;
 /// The most values in a file, with aliases expanded.
@@ -18,27 +18,41 @@ const MAX_NODES: usize = 2_000_000;
 /// The most text in a file's scalars, with aliases expanded.
 const MAX_TEXT: usize = 64 << 20;
 
-pub fn parse(text: &str) -> Result<Node, Fault> {
+pub fn parse(text: &str) -> Result<Tree, FileError> {
     refuse_deep_brackets(text)?;
     let text = &*join_surrogates(text);
-    let fault = |error: serde_yaml::Error| {
+    let error = |error: serde_yaml::Error| {
         let line = error.location().map(|location| location.line());
-        let problem =
-            error.to_string().replace("repetition limit exceeded", "aliases repeat too much");
-        Fault { line, message: problem + line.map_or("", |line| likely_cause(text, line)) }
+        let problem = error
+            .to_string()
+            .replace("repetition limit exceeded", "aliases repeat too much");
+        FileError {
+            line,
+            message: problem + line.map_or("", |line| likely_cause(text, line)),
+        }
     };
-    let budget = Budget { nodes: Cell::new(MAX_NODES), text: Cell::new(MAX_TEXT) };
-    let mut root = ReadShape { budget: &budget, depth: 0 }
-        .deserialize(serde_yaml::Deserializer::from_str(text))
-        .map_err(fault)?;
+    let budget = Budget {
+        nodes: Cell::new(MAX_NODES),
+        text: Cell::new(MAX_TEXT),
+    };
+    let mut root = ReadShape {
+        budget: &budget,
+        depth: 0,
+    }
+    .deserialize(serde_yaml::Deserializer::from_str(text))
+    .map_err(error)?;
     let lines = Lines {
         text,
         starts: memchr::memchr_iter(b'\n', text.as_bytes()).collect(),
         last: Cell::new(1),
     };
-    ReadText { node: &mut root, lines: &lines, budget: &budget }
-        .deserialize(serde_yaml::Deserializer::from_str(text))
-        .map_err(fault)?;
+    ReadText {
+        node: &mut root,
+        lines: &lines,
+        budget: &budget,
+    }
+    .deserialize(serde_yaml::Deserializer::from_str(text))
+    .map_err(error)?;
     Ok(root)
 }
 
@@ -51,7 +65,11 @@ fn likely_cause(text: &str, line: usize) -> &'static str {
         line if line.contains('\u{a0}') => Some("; replace the no-break spaces with plain ones"),
         _ => None,
     };
-    text.lines().take(line).skip(line.saturating_sub(2)).find_map(cause).unwrap_or_default()
+    text.lines()
+        .take(line)
+        .skip(line.saturating_sub(2))
+        .find_map(cause)
+        .unwrap_or_default()
 }
 
 /// JSON may write one character as two `\u` escapes, which YAML refuses.
@@ -73,7 +91,7 @@ fn join_surrogates(text: &str) -> Cow<'_, str> {
 
 /// The scanner's time grows with the square of the depth of brackets, so count them first. The
 /// margin is for brackets in prose, which are not told apart.
-fn refuse_deep_brackets(text: &str) -> Result<(), Fault> {
+fn refuse_deep_brackets(text: &str) -> Result<(), FileError> {
     let mut depth = 0usize;
     for (index, line) in text.lines().enumerate() {
         for byte in line.bytes() {
@@ -83,7 +101,7 @@ fn refuse_deep_brackets(text: &str) -> Result<(), Fault> {
                 _ => {}
             }
             if depth > 16 * MAX_DEPTH {
-                return Err(Fault {
+                return Err(FileError {
                     line: Some(index + 1),
                     message: format!("nested more than {MAX_DEPTH} levels deep"),
                 });
@@ -113,18 +131,25 @@ struct ReadShape<'a> {
 impl ReadShape<'_> {
     fn inner<E: de::Error>(self) -> Result<Self, E> {
         if self.depth == MAX_DEPTH {
-            return Err(E::custom(format!("nested more than {MAX_DEPTH} levels deep")));
+            return Err(E::custom(format!(
+                "nested more than {MAX_DEPTH} levels deep"
+            )));
         }
-        Ok(Self { depth: self.depth + 1, ..self })
+        Ok(Self {
+            depth: self.depth + 1,
+            ..self
+        })
     }
 }
 
 impl<'de> DeserializeSeed<'de> for ReadShape<'_> {
-    type Value = Node;
+    type Value = Tree;
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Tree, D::Error> {
         spend(&self.budget.nodes, 1, "2,000,000 values")?;
-        deserializer.deserialize_any(self).map(|shape| Node { line: 1, shape })
+        deserializer
+            .deserialize_any(self)
+            .map(|shape| Tree { line: 1, shape })
     }
 }
 
@@ -178,7 +203,7 @@ struct Lines<'a> {
 }
 
 struct ReadText<'a> {
-    node: &'a mut Node,
+    node: &'a mut Tree,
     lines: &'a Lines<'a>,
     budget: &'a Budget,
 }
@@ -205,34 +230,75 @@ impl<'de> Visitor<'de> for ReadText<'_> {
 
     /// Text that is borrowed from the file shows where it stands.
     fn visit_borrowed_str<E: de::Error>(self, text: &'de str) -> Result<(), E> {
-        let offset = text.as_ptr().addr().wrapping_sub(self.lines.text.as_ptr().addr());
-        self.lines.last.set(self.lines.starts.partition_point(|&newline| newline < offset) + 1);
+        let offset = text
+            .as_ptr()
+            .addr()
+            .wrapping_sub(self.lines.text.as_ptr().addr());
+        self.lines.last.set(
+            self.lines
+                .starts
+                .partition_point(|&newline| newline < offset)
+                + 1,
+        );
         self.visit_str(text)
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
         spend(&self.budget.text, text.len(), "64 MiB of text")?;
-        *self.node = Node { line: self.lines.last.get(), shape: Shape::Text(text.to_owned()) };
+        *self.node = Tree {
+            line: self.lines.last.get(),
+            shape: Shape::Text(text.to_owned()),
+        };
         Ok(())
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
-        let Self { node: Node { shape: Shape::List(items), .. }, lines, budget } = self else {
+        let Self {
+            node: Tree {
+                shape: Shape::List(items),
+                ..
+            },
+            lines,
+            budget,
+        } = self
+        else {
             return Ok(());
         };
-        items
-            .iter_mut()
-            .try_for_each(|node| list.next_element_seed(ReadText { node, lines, budget }).map(drop))
+        items.iter_mut().try_for_each(|node| {
+            list.next_element_seed(ReadText {
+                node,
+                lines,
+                budget,
+            })
+            .map(drop)
+        })
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        let Self { node: Node { shape: Shape::Map(entries), line }, lines, budget } = self else {
+        let Self {
+            node:
+                Tree {
+                    shape: Shape::Map(entries),
+                    line,
+                },
+            lines,
+            budget,
+        } = self
+        else {
             return Ok(());
         };
         for (key, value) in entries.iter_mut() {
             map.next_entry_seed(
-                ReadText { node: key, lines, budget },
-                ReadText { node: value, lines, budget },
+                ReadText {
+                    node: key,
+                    lines,
+                    budget,
+                },
+                ReadText {
+                    node: value,
+                    lines,
+                    budget,
+                },
             )?;
         }
         *line = entries.first().map_or(*line, |(key, _)| key.line);

@@ -1,10 +1,7 @@
 //! The result of a run, and its formats.
 
-pub mod html;
 pub mod json;
-pub mod junit;
 mod steps;
-pub mod sweep;
 pub mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,13 +9,8 @@ use std::fmt;
 
 use tickspec_spec::Rule;
 
-use crate::error::Error;
-use crate::hello::Hello;
-use crate::match_record::MatchRecord;
-use crate::situation::Pairs;
-use crate::text::{clip, count};
-use crate::trace::Trace;
-use crate::verdict::{Shortfalls, Tally, Violation};
+use crate::base::{Error, clip, count};
+use crate::contract::{Hello, MatchRecord, Pairs, Shortfalls, Tally, Trace, Violation};
 
 /// How many of a reproduction's last entries a failure holds.
 pub(crate) const KEPT_ENTRIES: usize = 1000;
@@ -65,7 +57,7 @@ impl Counts {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct RoleResult {
+pub(crate) struct RoleSummary {
     pub name: &'static str,
     pub counts: Counts,
     pub skip_reasons: BTreeMap<String, u64>,
@@ -138,7 +130,7 @@ pub struct Report {
     pub(crate) name: String,
     pub(crate) seed: u64,
     pub(crate) seconds: f64,
-    pub(crate) roles: Vec<RoleResult>,
+    pub(crate) roles: Vec<RoleSummary>,
     pub(crate) cases: Vec<CaseResult>,
     pub(crate) failures: Vec<Failure>,
     pub(crate) warnings: Vec<Warning>,
@@ -177,7 +169,11 @@ impl Report {
     /// The id of each rule that was broken.
     pub fn broken_rules(&self) -> Vec<&'static str> {
         let mut rules = Vec::new();
-        for rule in self.failures.iter().map(|failure| failure.violation.rule.id()) {
+        for rule in self
+            .failures
+            .iter()
+            .map(|failure| failure.violation.rule.id())
+        {
             if !rules.contains(&rule) {
                 rules.push(rule);
             }
@@ -197,10 +193,15 @@ impl Report {
 
     /// Why the run is no pass, whatever else it found.
     pub(crate) fn obstacles(&self) -> Vec<String> {
-        let is_shown = self.broken_rules().contains(&tickspec_spec::rules::STDIO_REPLY_LINE.id());
+        let is_shown = self
+            .broken_rules()
+            .contains(&tickspec_spec::rules::STDIO_REPLY_LINE.id());
         let error = self.error.iter().filter(|_| !is_shown);
         let first_line = |error: &Error| error.to_string().lines().take(1).collect();
-        error.map(first_line).chain(self.shortfalls.hollow.iter().cloned()).collect()
+        error
+            .map(first_line)
+            .chain(self.shortfalls.hollow.iter().cloned())
+            .collect()
     }
 
     /// The report as `--format json` prints it.
@@ -246,7 +247,7 @@ impl Report {
         }
     }
 
-    pub(crate) fn roles_with_cases(&self) -> impl Iterator<Item = &RoleResult> {
+    pub(crate) fn roles_with_cases(&self) -> impl Iterator<Item = &RoleSummary> {
         self.roles.iter().filter(|role| self.has_cases(role.name))
     }
 
@@ -256,7 +257,13 @@ impl Report {
 
     /// Says why, if no case ran.
     pub(crate) fn nothing_ran(&self) -> Option<String> {
-        let Counts { passed, failed, known, skipped, .. } = self.totals();
+        let Counts {
+            passed,
+            failed,
+            known,
+            skipped,
+            ..
+        } = self.totals();
         let reasons: Vec<&str> = self
             .roles
             .iter()
@@ -266,22 +273,36 @@ impl Report {
         (passed + failed + known == 0).then(|| match skipped {
             0 => "nothing is selected; `tickspec list` shows the cases".to_owned(),
             _ => {
-                format!("nothing ran: {} skipped ({})", count(skipped, "case"), reasons.join("; "))
+                format!(
+                    "nothing ran: {} skipped ({})",
+                    count(skipped, "case"),
+                    reasons.join("; ")
+                )
             }
         })
     }
 
     pub(crate) fn status(&self, rule: Rule) -> RuleStatus {
-        if self.failures.iter().any(|failure| failure.violation.rule == rule) {
+        if self
+            .failures
+            .iter()
+            .any(|failure| failure.violation.rule == rule)
+        {
             RuleStatus::Failed
         } else if self.known_hits.values().any(|&(broken, _)| broken == rule) {
             RuleStatus::Known
-        } else if self.warnings.iter().any(|warning| warning.violation.rule == rule) {
+        } else if self
+            .warnings
+            .iter()
+            .any(|warning| warning.violation.rule == rule)
+        {
             RuleStatus::Warned
         } else {
             self.unchecked
                 .get(&rule)
-                .map_or(RuleStatus::Passed, |reason| RuleStatus::Unchecked(reason.clone()))
+                .map_or(RuleStatus::Passed, |reason| {
+                    RuleStatus::Unchecked(reason.clone())
+                })
         }
     }
 
@@ -289,7 +310,9 @@ impl Report {
     pub(crate) fn unchecked_by_reason(&self) -> Vec<(String, Vec<Rule>)> {
         let mut groups: Vec<(String, Vec<Rule>)> = Vec::new();
         for rule in Rule::all() {
-            let RuleStatus::Unchecked(reason) = self.status(rule) else { continue };
+            let RuleStatus::Unchecked(reason) = self.status(rule) else {
+                continue;
+            };
             match groups.iter_mut().find(|(other, _)| *other == reason) {
                 Some((_, rules)) => rules.push(rule),
                 None => groups.push((reason, vec![rule])),
@@ -305,6 +328,6 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", anstream::adapter::strip_str(&text::render(self, text::Extras::default())))
+        f.write_str(&text::render(self, text::Extras::default()))
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt::{self, Write};
 
 use super::Failure;
-use crate::text::{clip, count};
-use crate::trace::{ArrowKind, Trace};
+use crate::base::{clip, count};
+use crate::contract::{ArrowKind, Trace};
 
 /// Where a file holds the rest: how many of the last entries are shown, and how much of each.
 const SHOWN_ENTRIES: usize = 16;
@@ -19,8 +19,11 @@ pub fn write_steps(out: &mut String, failure: &Failure) -> fmt::Result {
         None => (usize::MAX, usize::MAX),
     };
     let shown = &failure.entries[failure.entries.len().saturating_sub(entries)..];
-    let mut number =
-        failure.steps - shown.iter().map(|&(_, repeat)| u64::from(repeat)).sum::<u64>();
+    let mut number = failure.steps
+        - shown
+            .iter()
+            .map(|&(_, repeat)| u64::from(repeat))
+            .sum::<u64>();
     if number > 0 {
         writeln!(out, "  ... {} before these", count(number, "step"))?;
     }
@@ -34,23 +37,42 @@ pub fn write_steps(out: &mut String, failure: &Failure) -> fmt::Result {
 
 /// What was sent in a step, if the trace reaches back to it. A match's trace is of ticks.
 fn sent(trace: &Trace, number: u64) -> Option<Vec<(&str, &str)>> {
-    let first = trace.moments.front().filter(|_| trace.story.is_none())?.number;
-    let moment = trace.moments.get(usize::try_from(number as i64 - first).ok()?)?;
+    if trace.story.is_some() {
+        return None;
+    }
+    let first = trace.moments.front()?.number;
+    let moment = trace
+        .moments
+        .get(usize::try_from(number as i64 - first).ok()?)?;
     // The first arrow is the step itself.
-    let arrows = moment.arrows.iter().skip(1).filter(|arrow| arrow.kind != ArrowKind::Lost);
-    Some(arrows.map(|arrow| (arrow.to.as_str(), arrow.label.as_str())).collect())
+    let arrows = moment
+        .arrows
+        .iter()
+        .skip(1)
+        .filter(|arrow| arrow.kind != ArrowKind::Lost);
+    Some(
+        arrows
+            .map(|arrow| (arrow.to.as_str(), arrow.label.as_str()))
+            .collect(),
+    )
 }
 
 /// Repetitions are folded into one line only while their replies are alike.
 fn write_repeats(out: &mut String, step: &str, numbers: &[u64], trace: &Trace) -> fmt::Result {
-    let runs: Vec<&[u64]> = numbers.chunk_by(|&a, &b| sent(trace, a) == sent(trace, b)).collect();
+    let runs: Vec<&[u64]> = numbers
+        .chunk_by(|&a, &b| sent(trace, a) == sent(trace, b))
+        .collect();
     for (index, run) in runs.iter().enumerate() {
         if runs.len() > 2 * SHOWN_REPLIES + 1
             && (SHOWN_REPLIES..runs.len() - SHOWN_REPLIES).contains(&index)
         {
             if index == SHOWN_REPLIES {
                 let last = runs[runs.len() - SHOWN_REPLIES][0] - 1;
-                writeln!(out, "  ... steps {} to {last} are the same, with other replies", run[0])?;
+                writeln!(
+                    out,
+                    "  ... steps {} to {last} are the same, with other replies",
+                    run[0]
+                )?;
             }
             continue;
         }
@@ -68,7 +90,11 @@ fn write_repeats(out: &mut String, step: &str, numbers: &[u64], trace: &Trace) -
             writeln!(out, "         -> {to}: {label}")?;
         }
         if packets.len() > SHOWN_PACKETS {
-            writeln!(out, "         -> and {} more", packets.len() - SHOWN_PACKETS)?;
+            writeln!(
+                out,
+                "         -> and {} more",
+                packets.len() - SHOWN_PACKETS
+            )?;
         }
     }
     Ok(())

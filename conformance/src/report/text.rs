@@ -1,4 +1,4 @@
-//! The report for a terminal. It holds colour codes, which are stripped wherever they do not belong.
+//! The report as text.
 
 use std::fmt::{self, Write};
 
@@ -6,19 +6,23 @@ use tickspec_spec::Rule;
 
 use super::steps::write_steps;
 use super::{Conclusion, Counts, Failure, Report};
-use crate::text::{clip, count};
+use crate::base::{clip, count};
 
-const RED: &str = "\x1b[1;31m";
-const GREEN: &str = "\x1b[1;32m";
-const YELLOW: &str = "\x1b[1;33m";
-const DIM: &str = "\x1b[2m";
-const PLAIN: &str = "\x1b[0m";
+/// Red, green, yellow, dim and plain.
+const COLOURS: [&str; 5] = [
+    "\x1b[1;31m",
+    "\x1b[1;32m",
+    "\x1b[1;33m",
+    "\x1b[2m",
+    "\x1b[0m",
+];
 
 const WIDTH: usize = 100;
 
 /// What a text report shows only on request.
 #[derive(Clone, Copy, Default)]
 pub struct Extras {
+    pub colour: bool,
     pub coverage: bool,
     pub failing_cases: bool,
 }
@@ -55,6 +59,7 @@ pub fn rule_text(rule: Rule, indent: usize) -> String {
 }
 
 fn write_report(out: &mut String, report: &Report, extras: Extras) -> fmt::Result {
+    let [red, green, yellow, dim, plain] = if extras.colour { COLOURS } else { [""; 5] };
     writeln!(out, "{}, seed {}\n", report.name, report.seed)?;
     for role in report.roles_with_cases() {
         writeln!(out, "  {:<16} {}", role.name, counts(role.counts))?;
@@ -62,7 +67,12 @@ fn write_report(out: &mut String, report: &Report, extras: Extras) -> fmt::Resul
             writeln!(out, "{}", wrap(&matches.figures().to_string(), 19))?;
         }
         for (reason, &cases) in &role.skip_reasons {
-            writeln!(out, "  {:<16} {DIM}{cases} skipped: {}{PLAIN}", "", clip(reason, 200))?;
+            writeln!(
+                out,
+                "  {:<16} {dim}{cases} skipped: {}{plain}",
+                "",
+                clip(reason, 200)
+            )?;
         }
     }
     if extras.coverage {
@@ -80,7 +90,7 @@ fn write_report(out: &mut String, report: &Report, extras: Extras) -> fmt::Resul
         let violation = &warning.violation;
         writeln!(
             out,
-            "\n{YELLOW}WARN{PLAIN} {} in {}, first {}",
+            "\n{yellow}WARN{plain} {} in {}, first {}",
             violation.rule,
             count(warning.cases, "case"),
             clip(&warning.case, 100)
@@ -94,26 +104,30 @@ fn write_report(out: &mut String, report: &Report, extras: Extras) -> fmt::Resul
         )?;
     }
     for failure in &report.failures {
-        write!(out, "\n{RED}FAIL{PLAIN} {}", failure_text(failure))?;
+        write!(out, "\n{red}FAIL{plain} {}", failure_text(failure))?;
         if extras.failing_cases {
             let ids: Vec<String> = failure.case_ids.iter().map(|id| clip(id, 100)).collect();
             writeln!(out, "{}", wrap(&format!("cases: {}", ids.join(", ")), 2))?;
         }
     }
     for problem in &report.stale {
-        writeln!(out, "\n{RED}FAIL{PLAIN} {problem}")?;
+        writeln!(out, "\n{red}FAIL{plain} {problem}")?;
     }
     writeln!(out)?;
     for note in &report.notes {
         writeln!(out, "note: {note}")?;
     }
     let (colour, verdict) = match report.conclusion() {
-        Conclusion::Pass => (GREEN, "PASS"),
-        Conclusion::Fail => (RED, "FAIL"),
-        Conclusion::Inconclusive => (YELLOW, "INCONCLUSIVE"),
+        Conclusion::Pass => (green, "PASS"),
+        Conclusion::Fail => (red, "FAIL"),
+        Conclusion::Inconclusive => (yellow, "INCONCLUSIVE"),
     };
     let (counts, seconds) = (counts(report.totals()), report.seconds);
-    writeln!(out, "{colour}{verdict}{PLAIN}: {counts} in {seconds:.2} s{}", reservations(report))
+    writeln!(
+        out,
+        "{colour}{verdict}{plain}: {counts} in {seconds:.2} s{}",
+        reservations(report)
+    )
 }
 
 /// What must be read with the verdict, to follow its counts.
@@ -126,12 +140,31 @@ pub fn reservations(report: &Report) -> String {
     if !report.stale.is_empty() {
         reasons.push("the list of known failures is out of date".to_owned());
     }
-    if reasons.is_empty() { String::new() } else { format!(". {lead} {}.", reasons.join("; ")) }
+    if reasons.is_empty() {
+        String::new()
+    } else {
+        format!(". {lead} {}.", reasons.join("; "))
+    }
 }
 
-pub fn counts(Counts { passed, failed, skipped, known, steps }: Counts) -> String {
-    let known = if known > 0 { format!(", {known} known to fail") } else { String::new() };
-    format!("{passed} passed, {failed} failed, {skipped} skipped{known}; {}", count(steps, "step"))
+pub fn counts(
+    Counts {
+        passed,
+        failed,
+        skipped,
+        known,
+        steps,
+    }: Counts,
+) -> String {
+    let known = if known > 0 {
+        format!(", {known} known to fail")
+    } else {
+        String::new()
+    };
+    format!(
+        "{passed} passed, {failed} failed, {skipped} skipped{known}; {}",
+        count(steps, "step")
+    )
 }
 
 fn write_unchecked(out: &mut String, report: &Report) -> fmt::Result {
@@ -144,17 +177,23 @@ fn write_unchecked(out: &mut String, report: &Report) -> fmt::Result {
         if unchecked > 0 { " Unchecked:" } else { "" }
     )?;
     for (reason, rules) in groups {
-        let names = rules.chunk_by(|a, b| a.chapter() == b.chapter()).flat_map(|rules| {
-            let chapter = rules[0].chapter();
-            match Rule::all().filter(|rule| rule.chapter() == chapter).count() == rules.len() {
-                true => vec![format!("{chapter}.*")],
-                false => rules.iter().map(Rule::to_string).collect(),
-            }
-        });
+        let names = rules
+            .chunk_by(|a, b| a.chapter() == b.chapter())
+            .flat_map(|rules| {
+                let chapter = rules[0].chapter();
+                if Rule::all().filter(|rule| rule.chapter() == chapter).count() == rules.len() {
+                    vec![format!("{chapter}.*")]
+                } else {
+                    rules.iter().map(Rule::to_string).collect()
+                }
+            });
         writeln!(
             out,
             "{}",
-            wrap(&format!("{}: {reason}", names.collect::<Vec<_>>().join(", ")), 2)
+            wrap(
+                &format!("{}: {reason}", names.collect::<Vec<_>>().join(", ")),
+                2
+            )
         )?;
     }
     Ok(())
@@ -182,10 +221,17 @@ fn write_failure(out: &mut String, failure: &Failure) -> fmt::Result {
     }
     writeln!(out, "  config: {}", failure.config)?;
     write_steps(out, failure)?;
-    writeln!(out, "  expected: {}\n  actual:   {}\n", violation.expected, violation.actual)?;
+    writeln!(
+        out,
+        "  expected: {}\n  actual:   {}\n",
+        violation.expected, violation.actual
+    )?;
     if !failure.logs.is_empty() {
         writeln!(out, "  last log lines:")?;
-        failure.logs.iter().try_for_each(|line| writeln!(out, "  | {line}"))?;
+        failure
+            .logs
+            .iter()
+            .try_for_each(|line| writeln!(out, "  | {line}"))?;
     }
     failure
         .notes

@@ -3,40 +3,62 @@
 use tickspec_spec::Rule;
 
 use super::Options;
-use super::ledger::DIED_TOO_OFTEN;
+use super::results::DIED_TOO_OFTEN;
+use crate::base::{clip, count, suggestion};
+use crate::contract::{AnyRole, Hello, generated_name};
 use crate::file::known::Known;
-use crate::hello::Hello;
+use crate::file::vector;
 use crate::report::Report;
-use crate::roles::ROLES;
-use crate::text::{clip, count, suggestion};
 
-pub fn finish(report: &mut Report, hello: &Hello, options: &Options, is_check: bool) {
+pub fn finish(
+    roles: &[&'static dyn AnyRole],
+    report: &mut Report,
+    hello: &Hello,
+    options: &Options,
+    is_check: bool,
+) {
     let has_stopped = report.error.is_some() || (options.fail_fast && !report.failures.is_empty());
     for rule in Rule::all() {
-        if let Some(reason) = why_unchecked(report, rule, hello, has_stopped) {
+        if let Some(reason) = why_unchecked(roles, report, rule, hello, has_stopped) {
             report.unchecked.insert(rule, reason);
         }
-        let is_own = ROLES.iter().any(|role| report.has_cases(role.name()) && role.can_break(rule));
+        let is_own = roles
+            .iter()
+            .any(|role| report.has_cases(role.name()) && role.can_break(rule));
         report.concerned.extend(is_own.then_some(rule));
     }
     let has_lost_cases = report.error.is_some()
-        || report.roles.iter().any(|role| role.skip_reasons.contains_key(DIED_TOO_OFTEN));
+        || report
+            .roles
+            .iter()
+            .any(|role| role.skip_reasons.contains_key(DIED_TOO_OFTEN));
     let is_complete = is_check && options.is_complete() && !has_lost_cases;
     for (index, known) in options.known.iter().enumerate() {
         let place = clip(&known.place, 200);
         if let Some(&(_, cases)) = report.known_hits.get(&index) {
             let (cases, reason) = (count(cases, "case"), clip(&known.reason, 200));
-            report.notes.push(format!("{place}: {cases} failed as known: {reason}"));
+            report
+                .notes
+                .push(format!("{place}: {cases} failed as known: {reason}"));
         } else if let Some(problem) =
-            why_stale(report, index, known, options, is_check, is_complete)
+            why_stale(roles, report, index, known, options, is_check, is_complete)
         {
             report.stale.push(format!("{place}: {problem}"));
         }
     }
 }
 
-fn why_unchecked(report: &Report, rule: Rule, hello: &Hello, has_stopped: bool) -> Option<String> {
-    let role = ROLES.iter().find(|role| role.owns(rule)).map(|role| role.name());
+fn why_unchecked(
+    roles: &[&'static dyn AnyRole],
+    report: &Report,
+    rule: Rule,
+    hello: &Hello,
+    has_stopped: bool,
+) -> Option<String> {
+    let role = roles
+        .iter()
+        .find(|role| role.owns(rule))
+        .map(|role| role.name());
     Some(match (role, rule.feature()) {
         (Some(role), _) if !hello.plays(role) => "the role is not implemented".to_owned(),
         (Some(role), _) if !report.ran(role) && has_stopped => {
@@ -58,6 +80,7 @@ fn why_unchecked(report: &Report, rule: Rule, hello: &Hello, has_stopped: bool) 
 
 /// Judges a known failure that did not happen. A run that leaves cases out proves nothing of them.
 fn why_stale(
+    roles: &[&'static dyn AnyRole],
     report: &Report,
     index: usize,
     known: &Known,
@@ -68,7 +91,9 @@ fn why_stale(
     let Some(case) = &known.case else {
         let rule = known.rule?;
         let all_ran = options.roles.is_empty()
-            || ROLES.iter().all(|role| !role.can_break(rule) || report.ran(role.name()));
+            || roles
+                .iter()
+                .all(|role| !role.can_break(rule) || report.ran(role.name()));
         return (complete && all_ran).then(|| match report.unchecked.get(&rule) {
             Some(reason) => format!("{rule} is not checked ({reason}), so this entry is stale"),
             None => format!("{rule} now passes, so remove this entry"),
@@ -76,21 +101,38 @@ fn why_stale(
     };
     let name = clip(case, 100);
     if report.known_cases_run.contains(&index) {
-        return Some(format!("{name} no longer fails as this entry says, so remove it"));
+        return Some(format!(
+            "{name} no longer fails as this entry says, so remove it"
+        ));
     }
-    let vectors: Vec<String> = ROLES
+    let vectors: Vec<String> = roles
         .iter()
-        .flat_map(|role| role.vectors().unwrap_or_default())
-        .map(|vector| vector.id)
+        .flat_map(|&role| vector::golden(role).unwrap_or_default())
+        .map(|case| case.id())
         .collect();
-    if is_check && !vectors.contains(case) && !ROLES.iter().any(|role| role.generates(case)) {
+    if is_check && !vectors.contains(case) && !roles.iter().any(|role| generates(*role, case)) {
         return Some(format!(
             "there is no case {name}, so this entry is stale{}",
             suggestion(case, vectors.iter().map(String::as_str))
         ));
     }
     let role_was_wanted = options.roles.is_empty()
-        || options.roles.iter().any(|role| case.split('/').next() == Some(role));
+        || options
+            .roles
+            .iter()
+            .any(|role| case.split('/').next() == Some(role));
     (complete && role_was_wanted)
         .then(|| format!("{name} does not run for this implementation, so this entry is stale"))
+}
+
+/// Whether this is the id of a case that the role generates.
+fn generates(role: &dyn AnyRole, case_id: &str) -> bool {
+    let Some(Ok(index)) = case_id.rsplit('/').next().map(str::parse) else {
+        return false;
+    };
+    let id = |(engine, _)| format!("{}/{}", role.name(), generated_name(engine, index));
+    role.generators()
+        .into_iter()
+        .map(id)
+        .any(|id| id == case_id)
 }

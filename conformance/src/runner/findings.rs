@@ -10,15 +10,14 @@ use std::time::Instant;
 
 use tickspec_spec::rules::STDIO_REPLY_LINE;
 
-use super::Run;
-use super::ledger::{FailedCases, Group, Ledger, Suspect};
 use super::reproduce::{Reproduction, describe, reproduce};
+use super::results::{FailedCases, Group, RoleResults, Suspect};
+use super::run::Run;
 use super::symptom::Symptom;
-use crate::error::Error;
+use crate::base::{Error, clip};
+use crate::contract::Situations;
+use crate::drive::Driver;
 use crate::report::{Failure, Status};
-use crate::role::Role;
-use crate::situation::{self, Situations};
-use crate::text::clip;
 
 /// How many cases are shrunk for each of the judge's checks and rules. Any more count with the last.
 const MAX_TRIES: usize = 6;
@@ -26,43 +25,55 @@ const MAX_TRIES: usize = 6;
 /// All of a role's failures together are shrunk for this many times `--shrink-time`.
 const SHRINK_TIMES: u32 = 3;
 
-struct Finding<R: Role> {
+struct Finding {
     symptom: Symptom,
     cause: Situations,
-    suspect: Suspect<R>,
-    reproduction: Reproduction<R>,
+    suspect: Suspect,
+    reproduction: Reproduction,
     cases: FailedCases,
 }
 
-impl<R: Role> Finding<R> {
-    fn is_like(&self, suspect: &Suspect<R>, symptom: &Symptom) -> bool {
+impl Finding {
+    fn is_like(&self, suspect: &Suspect, symptom: &Symptom) -> bool {
         self.suspect.case.file == suspect.case.file && self.symptom == *symptom
     }
 }
 
 /// Adds the failures to the run's report, and gives their cases a status.
-pub fn report<R: Role>(ledger: &mut Ledger<R>, run: &mut Run<'_>) {
+pub fn report(driver: &Driver, results: &mut RoleResults, run: &mut Run<'_>) {
     let known = &run.options.known;
     let mut groups = Vec::new();
-    for group in ledger.take_groups() {
-        match ledger.entry_for_newer_cases(&group) {
-            Some(index) => {
-                ledger.excuse(&group.cases, group.suspect.breach.violation.rule, index, known)
-            }
+    for group in results.take_groups() {
+        match results.entry_for_newer_cases(&group) {
+            Some(index) => results.excuse(
+                &group.cases,
+                group.suspect.breach.violation.rule,
+                index,
+                known,
+            ),
             None => groups.push(group),
         }
     }
     let mut failures = Vec::new();
-    for Finding { symptom: Symptom { rule, .. }, suspect, reproduction, cases, .. } in
-        sort(groups, run)
+    for Finding {
+        symptom: Symptom { rule, .. },
+        suspect,
+        reproduction,
+        cases,
+        ..
+    } in sort(driver, groups, run)
     {
         // Shrinking may have shown that the fault is another rule's, and a known one.
-        let entry = known.iter().position(|known| known.case.is_none() && known.rule == Some(rule));
-        if let Some(index) = entry.filter(|_| rule != STDIO_REPLY_LINE) {
-            ledger.excuse(&cases, rule, index, known);
+        let entry = known
+            .iter()
+            .position(|known| known.case.is_none() && known.rule == Some(rule));
+        if let Some(index) = entry
+            && rule != STDIO_REPLY_LINE
+        {
+            results.excuse(&cases, rule, index, known);
         } else {
-            ledger.settle(&cases, &Status::Failed(rule));
-            failures.push(describe(&reproduction, &suspect, cases, run));
+            results.settle(&cases, &Status::Failed(rule));
+            failures.push(describe(driver, &reproduction, &suspect, cases, run));
         }
     }
     // The failure of most cases is the likeliest to be the cause of the others.
@@ -77,9 +88,18 @@ fn protocol_error(failure: &Failure) -> Option<Error> {
     if failure.violation.rule != STDIO_REPLY_LINE || failure.is_expectation {
         return None;
     }
-    let step = failure.entries.last().filter(|_| failure.trace.story.is_none());
-    let place = step.map(|(step, _)| format!(", at `{}`", clip(step, 100))).unwrap_or_default();
-    let logs: String = failure.logs.iter().map(|line| format!("\n  | {line}")).collect();
+    let step = failure
+        .entries
+        .last()
+        .filter(|_| failure.trace.story.is_none());
+    let place = step
+        .map(|(step, _)| format!(", at `{}`", clip(step, 100)))
+        .unwrap_or_default();
+    let logs: String = failure
+        .logs
+        .iter()
+        .map(|line| format!("\n  | {line}"))
+        .collect();
     Some(Error::Adapter(format!(
         "the adapter broke {STDIO_REPLY_LINE} in {}{place}: {}{logs}",
         clip(&failure.case, 100),
@@ -87,7 +107,7 @@ fn protocol_error(failure: &Failure) -> Option<Error> {
     )))
 }
 
-fn sort<R: Role>(mut groups: Vec<Group<R>>, run: &Run<'_>) -> Vec<Finding<R>> {
+fn sort(driver: &Driver, mut groups: Vec<Group>, run: &Run<'_>) -> Vec<Finding> {
     // The soonest of each rule goes first, while there is time to shrink it.
     groups.sort_by_key(|group| (group.suspect.breach.length, group.suspect.order));
     let mut rules = Vec::new();
@@ -100,26 +120,31 @@ fn sort<R: Role>(mut groups: Vec<Group<R>>, run: &Run<'_>) -> Vec<Finding<R>> {
 
     let time = run.options.shrink_time;
     let last_moment = Instant::now() + time * SHRINK_TIMES;
-    let mut findings: Vec<Finding<R>> = Vec::new();
+    let mut findings: Vec<Finding> = Vec::new();
     // For each file, rule and check: how many cases have been shrunk, and what the last one showed.
     let mut tries = BTreeMap::new();
     for Group { suspect, cases } in firsts.into_iter().chain(others) {
         let symptom = Symptom::of(&suspect.breach);
-        let is_like = |finding: &Finding<R>| finding.is_like(&suspect, &symptom);
+        let is_like = |finding: &Finding| finding.is_like(&suspect, &symptom);
         let accounts =
-            |finding: &Finding<R>| is_like(finding) && finding.cause.is_subset(&suspect.situations);
-        let (count, last) =
-            tries.entry((suspect.case.file.clone(), symptom.rule, symptom.check)).or_insert((0, 0));
+            |finding: &Finding| is_like(finding) && finding.cause.is_subset(&suspect.situations);
+        let (count, last) = tries
+            .entry((suspect.case.file.clone(), symptom.rule, symptom.check))
+            .or_insert((0, 0));
         let index = if let Some(index) = findings.iter().position(accounts) {
             index
         } else if *count == MAX_TRIES {
             *last
         } else {
-            run.progress.now_doing(&format!("shrinking {}", symptom.rule));
-            let avoid =
-                findings.iter().filter(|finding| is_like(finding)).map(|like| like.cause.clone());
-            let deadline = last_moment.min(Instant::now() + time * if R::IS_MATCH { 2 } else { 1 });
-            let reproduction = reproduce(&suspect, avoid.collect(), deadline, run);
+            run.options
+                .now_doing(&format!("shrinking {}", symptom.rule));
+            let avoid = findings
+                .iter()
+                .filter(|finding| is_like(finding))
+                .map(|like| like.cause.clone());
+            let deadline =
+                last_moment.min(Instant::now() + time * if driver.role.is_match() { 2 } else { 1 });
+            let reproduction = reproduce(driver, &suspect, avoid.collect(), deadline, run);
             (*count, *last) = (*count + 1, add(&mut findings, suspect, reproduction, run));
             *last
         };
@@ -129,15 +154,15 @@ fn sort<R: Role>(mut groups: Vec<Group<R>>, run: &Run<'_>) -> Vec<Finding<R>> {
 }
 
 /// Returns the index of the finding that a reproduction belongs to, which may be new.
-fn add<R: Role>(
-    findings: &mut Vec<Finding<R>>,
-    suspect: Suspect<R>,
-    reproduction: Reproduction<R>,
+fn add(
+    findings: &mut Vec<Finding>,
+    suspect: Suspect,
+    reproduction: Reproduction,
     run: &Run<'_>,
 ) -> usize {
     let (case, breach) = (reproduction.case(), &reproduction.breach);
     let symptom = Symptom::of(breach);
-    let cause = &situation::at(case, breach.length, &run.sessions[0].hello) & &suspect.situations;
+    let cause = &case.situations_at(breach.length, &run.sessions[0].hello) & &suspect.situations;
     for (index, finding) in findings.iter_mut().enumerate() {
         if finding.is_like(&suspect, &symptom) && finding.cause.is_subset(&cause) {
             return index;
@@ -148,6 +173,12 @@ fn add<R: Role>(
             return index;
         }
     }
-    findings.push(Finding { symptom, cause, suspect, reproduction, cases: FailedCases::default() });
+    findings.push(Finding {
+        symptom,
+        cause,
+        suspect,
+        reproduction,
+        cases: FailedCases::default(),
+    });
     findings.len() - 1
 }

@@ -12,17 +12,23 @@ type Places = Vec<bool>;
 
 impl Pattern {
     pub fn new(text: &str) -> Self {
-        Self { text: text.to_owned(), symbols: text.trim_end_matches('/').chars().collect() }
+        Self {
+            text: text.to_owned(),
+            symbols: text.trim_end_matches('/').chars().collect(),
+        }
     }
 
     pub fn selects(&self, case_id: &str) -> bool {
-        self.after(case_id).is_none_or(|places| self.is_complete(&places))
+        self.after(case_id)
+            .is_none_or(|places| self.is_complete(&places))
     }
 
     /// The least number from `least` on that is selected when it follows `prefix`. It is worked out,
     /// since counting up to it could take for ever.
     pub fn next_number(&self, prefix: &str, least: u64) -> Option<u64> {
-        let Some(places) = self.after(prefix) else { return Some(least) };
+        let Some(places) = self.after(prefix) else {
+            return Some(least);
+        };
         let shortest = least.checked_ilog10().unwrap_or(0) + 1;
         let found = (shortest..=20).find_map(|digits| self.search(&places, 0, digits, least));
         found?.try_into().ok()
@@ -30,8 +36,9 @@ impl Pattern {
 
     /// Appends `digits` digits to `number`, lowest first, for a selected number of at least `least`.
     fn search(&self, places: &Places, number: u128, digits: u32, least: u64) -> Option<u128> {
-        let with_any_digits = (0..digits)
-            .fold(places.clone(), |places, _| self.step(&places, |c| c.is_ascii_digit()));
+        let with_any_digits = (0..digits).fold(places.clone(), |places, _| {
+            self.step(&places, |c| c.is_ascii_digit())
+        });
         if !self.is_complete(&with_any_digits) || (number + 1) * 10u128.pow(digits) <= least.into()
         {
             return None;
@@ -92,28 +99,59 @@ mod tests {
     fn a_pattern_selects_what_it_spells_and_all_below() {
         let selects = |pattern| Pattern::new(pattern).selects("room/tail/grows");
         assert!(
-            ["room", "room/tail/", "*/tail", "r??m/*s", "*", "room/tail/grows"].map(selects)
+            [
+                "room",
+                "room/tail/",
+                "*/tail",
+                "r??m/*s",
+                "*",
+                "room/tail/grows"
+            ]
+            .map(selects)
                 == [true; 6]
         );
         assert!(
-            ["roo", "tail", "room/tail/grow", "room/?", "", "room/tail/grows/x"].map(selects)
+            [
+                "roo",
+                "tail",
+                "room/tail/grow",
+                "room/?",
+                "",
+                "room/tail/grows/x"
+            ]
+            .map(selects)
                 == [false; 6]
         );
     }
 
     #[test]
     fn the_next_number_is_the_one_that_counting_finds() {
-        for text in
-            ["room", "*/models/1?", "*7", "room/*/3", "*0*5", "room/tail", "*/07", "*/0", "*/??"]
-        {
+        for text in [
+            "room",
+            "*/models/1?",
+            "*7",
+            "room/*/3",
+            "*0*5",
+            "room/tail",
+            "*/07",
+            "*/0",
+            "*/??",
+        ] {
             let pattern = Pattern::new(text);
             for least in 0..250 {
                 let counted = (least..2000).find(|n| pattern.selects(&format!("room/models/{n}")));
-                assert_eq!(pattern.next_number("room/models/", least), counted, "{text} {least}");
+                assert_eq!(
+                    pattern.next_number("room/models/", least),
+                    counted,
+                    "{text} {least}"
+                );
             }
         }
         let last = Pattern::new("*/18446744073709551615");
         assert_eq!(last.next_number("room/models/", 4), Some(u64::MAX));
-        assert_eq!(Pattern::new("*/99999999999999999999").next_number("room/models/", 4), None);
+        assert_eq!(
+            Pattern::new("*/99999999999999999999").next_number("room/models/", 4),
+            None
+        );
     }
 }

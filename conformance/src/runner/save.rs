@@ -4,21 +4,18 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Options;
-use crate::case::Case;
+use crate::base::{printable, stable_hash};
+use crate::contract::{Case, Violation};
 use crate::file::store::write_whole;
 use crate::file::{Document, vector};
-use crate::random::stable_hash;
-use crate::role::Role;
-use crate::text::printable;
-use crate::verdict::Violation;
 
 /// With no folder to save in, a report shows this many entries. A longer case goes to the system's
 /// temporary folder.
 const PRINTED_ENTRIES: usize = 100;
 
 /// Saves cases of which the last fails, and returns the file, if one is needed.
-pub fn failure<R: Role>(
-    cases: &[Arc<Case<R>>],
+pub fn failure(
+    cases: &[Arc<Case>],
     violation: &Violation,
     options: &Options,
 ) -> Result<Option<String>, String> {
@@ -28,8 +25,13 @@ pub fn failure<R: Role>(
         None if earlier.is_empty() && case.entries.len() <= PRINTED_ENTRIES => return Ok(None),
         None => std::env::temp_dir(),
     };
-    let Violation { rule, expected, actual, .. } = violation;
-    let mut saved = case.with((case.config.clone(), case.entries.clone()));
+    let Violation {
+        rule,
+        expected,
+        actual,
+        ..
+    } = violation;
+    let mut saved = Case::clone(case);
     saved.purpose = format!(
         "Found in {} with seed {}. Expected {expected}. Got {actual}.",
         case.id(),
@@ -40,7 +42,7 @@ pub fn failure<R: Role>(
         .rules
         .retain(|other| other != rule && case.entries.iter().any(|entry| entry.expect.is_some()));
     saved.rules.insert(0, *rule);
-    let cases: Vec<&Case<R>> = earlier.iter().map(|case| &**case).chain([&saved]).collect();
+    let cases: Vec<&Case> = earlier.iter().map(|case| &**case).chain([&saved]).collect();
 
     let text = vector::write(&cases);
     let stem = format!("{rule}-{:08x}", stable_hash(&text) as u32);
@@ -54,22 +56,30 @@ pub fn failure<R: Role>(
     }
     match write_whole(&path, &text) {
         Ok(()) => Ok(Some(path.display().to_string())),
-        Err(error) => {
-            Err(printable(&format!("it could not be saved in {}: {error}", folder.display())))
-        }
+        Err(error) => Err(printable(&format!(
+            "it could not be saved in {}: {error}",
+            folder.display()
+        ))),
     }
 }
 
 /// Whether a file has these configurations and steps, whatever its owner has written round them.
-fn holds<R: Role>(path: &Path, cases: &[&Case<R>]) -> bool {
-    let script = |case: &Case<R>| {
-        vector::write(&[&Case::<R>::new(
+fn holds(path: &Path, cases: &[&Case]) -> bool {
+    let script = |case: &Case| {
+        vector::write(&[&Case::new(
+            case.role,
             String::new(),
-            (case.config.clone(), case.entries.clone()),
+            case.config.clone(),
+            case.entries.clone(),
         )])
     };
     path.is_file()
         && Document::open(path)
-            .and_then(|document| vector::read::<R>(&document))
-            .is_ok_and(|found| found.iter().map(script).eq(cases.iter().copied().map(script)))
+            .and_then(|document| vector::read(cases[0].role, &document))
+            .is_ok_and(|found| {
+                found
+                    .iter()
+                    .map(script)
+                    .eq(cases.iter().copied().map(script))
+            })
 }

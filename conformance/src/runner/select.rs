@@ -1,23 +1,24 @@
 //! Choosing the roles of a run, and refusing a request that would do nothing.
 
-use super::{Engine, Options};
-use crate::error::Error;
-use crate::hello::{FEATURES, Hello};
-use crate::roles::stack::StackProfile;
-use crate::roles::{self, AnyRole, ROLES};
-use crate::subject::Subject;
-use crate::text::{clip, suggestion};
+use super::Options;
+use crate::base::{Error, clip, suggestion};
+use crate::contract::{AnyRole, Engine, FEATURES, Hello, StackProfile};
+use crate::drive::{Driver, role_names};
+use crate::file::vector;
+use crate::subject::{Session, Subject};
 
 pub fn roles(
-    hello: &Hello,
-    named: &[&dyn AnyRole],
+    drivers: &'static [Driver],
+    session: &Session<'_>,
+    named: &[&Driver],
     options: &Options,
-) -> Result<Vec<&'static dyn AnyRole>, Error> {
+) -> Result<Vec<&'static Driver>, Error> {
+    let hello = &session.hello;
+    let named: Vec<&str> = named.iter().map(|driver| driver.role.name()).collect();
     let declared = clip(&hello.roles.join(", "), 200);
-    if let Some(role) = named.iter().find(|role| !hello.plays(role.name())) {
+    if let Some(role) = named.iter().find(|role| !hello.plays(role)) {
         return Err(Error::Usage(format!(
-            "the adapter lacks the role `{}`; it has: {declared}",
-            role.name()
+            "the adapter lacks the role `{role}`; it has: {declared}"
         )));
     }
     if let Some(feature) = options.require.iter().find(|feature| !hello.has(feature)) {
@@ -25,14 +26,17 @@ pub fn roles(
             "the feature `{feature}` is required, but the adapter does not declare it"
         )));
     }
-    let is_selected = |role: &&dyn AnyRole| {
+    let is_selected = |&Driver { role, .. }: &&Driver| {
         hello.plays(role.name())
-            && (named.is_empty() || named.iter().any(|named| named.name() == role.name()))
+            && (named.is_empty() || named.contains(&role.name()))
             && (options.rules.is_empty() || options.rules.iter().any(|&rule| role.can_break(rule)))
     };
-    let selected: Vec<_> = ROLES.iter().copied().filter(is_selected).collect();
+    let selected: Vec<_> = drivers.iter().filter(is_selected).collect();
     if selected.is_empty() {
-        let hint: String = misspellings(hello).iter().map(|note| format!("\n{note}")).collect();
+        let hint: String = misspellings(drivers, session)
+            .iter()
+            .map(|note| format!("\n{note}"))
+            .collect();
         return Err(Error::Usage(format!(
             "nothing is selected: the adapter's roles are: {declared}{hint}"
         )));
@@ -41,46 +45,72 @@ pub fn roles(
 }
 
 /// Each `--case`, `--role` and `--rule` must select something, in some shard.
-pub fn refuse_idle_filters(selected: &[&dyn AnyRole], options: &Options) -> Result<(), Error> {
+pub fn refuse_idle_filters(selected: &[&Driver], options: &Options) -> Result<(), Error> {
+    let selected: Vec<&dyn AnyRole> = selected.iter().map(|driver| driver.role).collect();
     let refuse = |filter: String, hint: String| {
         Err(Error::Usage(format!(
             "nothing is selected by {filter}; `tickspec list` shows the cases{hint}"
         )))
     };
-    if let Some(rule) =
-        options.rules.iter().find(|&&rule| selected.iter().all(|role| !role.can_break(rule)))
+    if let Some(rule) = options
+        .rules
+        .iter()
+        .find(|&&rule| selected.iter().all(|role| !role.can_break(rule)))
     {
-        return refuse(format!("the rule `{rule}`, whose role does not run"), String::new());
+        return refuse(
+            format!("the rule `{rule}`, whose role does not run"),
+            String::new(),
+        );
     }
     // Otherwise each role has cases, or none has, and its vectors need not be read twice.
     if options.case_patterns.is_empty() && options.engines.is_empty() && options.rules.is_empty() {
         return Ok(());
     }
     let mut vectors = Vec::new();
-    for role in selected.iter().filter(|_| options.runs(Engine::Vectors)) {
-        let cited =
-            role.vectors()?.into_iter().filter(|vector| options.selects_rules(&vector.rules));
-        vectors.extend(cited.map(|vector| vector.id));
+    if options.runs(Engine::Vectors) {
+        for &role in &selected {
+            let cases = vector::golden(role)?.into_iter();
+            vectors.extend(
+                cases
+                    .filter(|case| options.selects_rules(&case.rules))
+                    .map(|case| case.id()),
+            );
+        }
     }
     let has_cases = |role: &&dyn AnyRole, options: &Options| {
         let prefix = format!("{}/", role.name());
-        vectors.iter().any(|id| id.starts_with(&prefix) && options.selects(id))
+        vectors
+            .iter()
+            .any(|id| id.starts_with(&prefix) && options.selects(id))
             || role.generators().into_iter().any(|(engine, cases)| {
                 let first = options.next_selected(role.name(), engine, 0);
-                options.runs(engine) && first.is_some_and(|first| first < options.case_count(cases))
+                options.runs(engine)
+                    && first.is_some_and(|first| first < options.case_count(cases.usual))
             })
     };
     for pattern in &options.case_patterns {
-        let alone = Options { case_patterns: vec![pattern.clone()], ..options.clone() };
+        let alone = Options {
+            case_patterns: vec![pattern.clone()],
+            ..options.clone()
+        };
         if !selected.iter().any(|role| has_cases(role, &alone)) {
             let groups = vectors.iter().filter_map(|id| Some(id.rsplit_once('/')?.0));
-            let hint = suggestion(&pattern.text, groups.chain(vectors.iter().map(String::as_str)));
+            let hint = suggestion(
+                &pattern.text,
+                groups.chain(vectors.iter().map(String::as_str)),
+            );
             return refuse(format!("the case `{}`", clip(&pattern.text, 100)), hint);
         }
     }
     for name in &options.roles {
-        if !selected.iter().any(|role| role.name() == name && has_cases(role, options)) {
-            return refuse(format!("the role `{name}`, given the other filters"), String::new());
+        if !selected
+            .iter()
+            .any(|role| role.name() == name && has_cases(role, options))
+        {
+            return refuse(
+                format!("the role `{name}`, given the other filters"),
+                String::new(),
+            );
         }
     }
     Ok(())
@@ -99,24 +129,43 @@ pub fn refuse_idle_server(subject: &Subject, hello: &Hello, runs_stack: bool) ->
     } else {
         return Ok(());
     };
-    Err(Error::Usage(format!("--server-adapter would do nothing, since {why}")))
+    Err(Error::Usage(format!(
+        "--server-adapter would do nothing, since {why}"
+    )))
 }
 
 /// Names in `hello` that mean nothing to the runner. A typo there would silently switch checks off.
-pub fn misspellings(hello: &Hello) -> Vec<String> {
-    let settings: Vec<String> = ROLES.iter().flat_map(|role| role.settings()).collect();
+pub fn misspellings(drivers: &[Driver], session: &Session<'_>) -> Vec<String> {
+    let (hello, mut settings) = (&session.hello, Vec::new());
+    for driver in drivers {
+        let config = driver.role.default_config().json();
+        settings.extend(
+            config
+                .as_object()
+                .into_iter()
+                .flat_map(|map| map.keys().cloned()),
+        );
+    }
     let lists: [(&str, Vec<&String>, Vec<&str>); 3] = [
-        ("role", hello.roles.iter().collect(), roles::names()),
-        ("feature", hello.features.iter().collect(), FEATURES.to_vec()),
+        ("role", hello.roles.iter().collect(), role_names(drivers)),
+        (
+            "feature",
+            hello.features.iter().collect(),
+            FEATURES.to_vec(),
+        ),
         (
             "fixed setting",
             hello.fixed.keys().collect(),
             settings.iter().map(String::as_str).collect(),
         ),
     ];
-    let mut notes = hello.fields.unknown("`hello`", schemars::schema_for!(Hello).as_value());
+    let mut notes = session.hello_fields.unknown("`hello`", "hello");
     for (kind, declared, known) in lists {
-        for name in declared.into_iter().filter(|name| !known.contains(&name.as_str())).take(10) {
+        for name in declared
+            .into_iter()
+            .filter(|name| !known.contains(&name.as_str()))
+            .take(10)
+        {
             let hint = suggestion(name, known.iter().copied());
             notes.push(format!(
                 "the adapter declares the unknown {kind} `{}`, which is ignored{hint}",

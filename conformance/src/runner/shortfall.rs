@@ -5,14 +5,12 @@
 
 use tickspec_spec::Rule;
 
-use super::ledger::DIED_TOO_OFTEN;
-use super::{Engine, Options};
-use crate::hello::Hello;
-use crate::report::{Counts, Report, RoleResult};
-use crate::roles::ROLES;
+use super::Options;
+use super::results::DIED_TOO_OFTEN;
+use crate::base::{clip, count};
+use crate::contract::{AnyRole, Engine, Hello, Shortfalls};
+use crate::report::{Counts, Report, RoleSummary};
 use crate::subject::Subject;
-use crate::text::{clip, count};
-use crate::verdict::Shortfalls;
 
 /// Flags that an adapter is unlikely to have.
 const OUR_FLAGS: [&str; 11] = [
@@ -30,6 +28,7 @@ const OUR_FLAGS: [&str; 11] = [
 ];
 
 pub fn weigh(
+    roles: &[&dyn AnyRole],
     report: &mut Report,
     subject: &Subject,
     hello: &Hello,
@@ -41,10 +40,10 @@ pub fn weigh(
         if let Some(matches) = &role.matches {
             matches.weigh(is_check, &mut found);
         }
-        cases(role, report, options, is_check, &mut found);
+        cases(roles, role, report, options, is_check, &mut found);
     }
-    rules(report, options, is_check, &mut found);
-    requests(report, subject, hello, options, is_check, &mut found);
+    rules(roles, report, options, is_check, &mut found);
+    requests(roles, report, subject, hello, options, is_check, &mut found);
     report.shortfalls = found;
 }
 
@@ -52,30 +51,47 @@ fn is_exercised(report: &Report, rule: Rule) -> bool {
     report.tally.counts[rule.index()] > 0
 }
 
-fn rules_of(name: &str) -> impl Iterator<Item = Rule> {
-    Rule::all().filter(move |&rule| ROLES.iter().any(|role| role.name() == name && role.owns(rule)))
+fn rules_of(roles: &[&dyn AnyRole], name: &str) -> impl Iterator<Item = Rule> {
+    Rule::all().filter(move |&rule| {
+        roles
+            .iter()
+            .any(|role| role.name() == name && role.owns(rule))
+    })
 }
 
 fn cases(
-    role: &RoleResult,
+    roles: &[&dyn AnyRole],
+    role: &RoleSummary,
     report: &Report,
     options: &Options,
     is_check: bool,
     found: &mut Shortfalls,
 ) {
-    let (name, Counts { passed, failed, known, skipped, .. }) = (role.name, role.counts);
+    let (
+        name,
+        Counts {
+            passed,
+            failed,
+            known,
+            skipped,
+            ..
+        },
+    ) = (role.name, role.counts);
     if let Some(&lost) = role.skip_reasons.get(DIED_TOO_OFTEN) {
         found.hollow(format!(
             "{} of `{name}` did not run to the end, since {DIED_TOO_OFTEN}",
             count(lost, "case")
         ));
     }
-    let judged_nothing = !rules_of(name).any(|rule| is_exercised(report, rule));
+    let judged_nothing = !rules_of(roles, name).any(|rule| is_exercised(report, rule));
     if known > 0 && passed + failed == 0 && (judged_nothing || (is_check && options.is_complete()))
     {
         found.hollow(format!("every case of `{name}` stopped at a known failure"));
     } else if known > 0 {
-        found.limit(format!("{} of `{name}` stopped at a known failure", count(known, "case")));
+        found.limit(format!(
+            "{} of `{name}` stopped at a known failure",
+            count(known, "case")
+        ));
     }
     if passed + failed + known == 0 && options.roles.iter().any(|named| named == name) {
         found.hollow(format!("every case of `{name}` was skipped"));
@@ -84,7 +100,13 @@ fn cases(
     }
 }
 
-fn rules(report: &Report, options: &Options, is_check: bool, found: &mut Shortfalls) {
+fn rules(
+    roles: &[&dyn AnyRole],
+    report: &Report,
+    options: &Options,
+    is_check: bool,
+    found: &mut Shortfalls,
+) {
     let idle: Vec<&str> = options
         .rules
         .iter()
@@ -93,7 +115,11 @@ fn rules(report: &Report, options: &Options, is_check: bool, found: &mut Shortfa
         .collect();
     if !idle.is_empty() {
         let text = format!("nothing exercised {}", clip(&idle.join(", "), 200));
-        if idle.len() == options.rules.len() { found.hollow(text) } else { found.limit(text) }
+        if idle.len() == options.rules.len() {
+            found.hollow(text)
+        } else {
+            found.limit(text)
+        }
     }
     for feature in &options.require {
         if !Rule::all().any(|rule| rule.feature() == Some(feature) && is_exercised(report, rule)) {
@@ -108,14 +134,22 @@ fn rules(report: &Report, options: &Options, is_check: bool, found: &mut Shortfa
             format!("{first}, and {more} more like it")
         });
     }
-    let own = report.roles_with_cases().flat_map(|role| rules_of(role.name));
-    let unchecked = own.filter(|rule| report.unchecked.contains_key(rule)).count() as u64;
+    let own = report
+        .roles_with_cases()
+        .flat_map(|role| rules_of(roles, role.name));
+    let unchecked = own
+        .filter(|rule| report.unchecked.contains_key(rule))
+        .count() as u64;
     if is_check && unchecked > 0 {
-        found.limit(format!("{} of the roles that ran went unchecked", count(unchecked, "rule")));
+        found.limit(format!(
+            "{} of the roles that ran went unchecked",
+            count(unchecked, "rule")
+        ));
     }
 }
 
 fn requests(
+    roles: &[&dyn AnyRole],
     report: &Report,
     subject: &Subject,
     hello: &Hello,
@@ -125,8 +159,10 @@ fn requests(
 ) {
     let ran = |id_end: &str| report.cases.iter().any(|case| case.id.ends_with(id_end));
     let is_small = |cases| {
-        let roles = ROLES.iter().filter(|role| report.ran(role.name()));
-        roles.flat_map(|role| role.generators()).any(|(_, usual)| cases < usual)
+        let roles = roles.iter().filter(|role| report.ran(role.name()));
+        roles
+            .flat_map(|role| role.generators())
+            .any(|(_, counts)| cases < counts.usual)
     };
     if report.roles.iter().any(|role| role.is_unfinished) && options.time.is_some() {
         found.limit("the time ran out before the default cases did");
@@ -134,7 +170,11 @@ fn requests(
     if is_check && (options.is_filtered() || options.cases.is_some_and(is_small)) {
         found.limit("only some of the default cases were selected");
     }
-    for engine in options.engines.iter().filter(|&&engine| engine != Engine::Vectors) {
+    for engine in options
+        .engines
+        .iter()
+        .filter(|&&engine| engine != Engine::Vectors)
+    {
         if !ran(&format!("/{}", engine.name())) {
             found.limit(format!("the engine `{}` had no case to run", engine.name()));
         }
@@ -142,7 +182,7 @@ fn requests(
     if options.engines.contains(&Engine::Fuzz) && !hello.takes_bytes() {
         found.limit("it takes messages, so it got odd values but no damaged datagram");
     }
-    if options.weather.is_some() && !ran("stack/models") && !ran("stack/pairs") {
+    if options.impairment.is_some() && !ran("stack/models") && !ran("stack/pairs") {
         found.limit("the network flags affect only the `stack` role, and only its generated cases");
     }
     if is_check && !hello.fixed.is_empty() {
@@ -154,6 +194,9 @@ fn requests(
     }
     let mut words = subject.command.iter().flatten();
     if let Some(flag) = words.find(|word| OUR_FLAGS.iter().any(|flag| *word == flag)) {
-        found.limit(format!("`{}` follows `--`, so it went to the adapter", flag.display()));
+        found.limit(format!(
+            "`{}` follows `--`, so it went to the adapter",
+            flag.display()
+        ));
     }
 }

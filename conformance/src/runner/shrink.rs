@@ -2,19 +2,15 @@
 //!
 //! It works on steps and on their JSON form, so it serves every role and every engine.
 
-use std::mem::discriminant;
 use std::sync::Arc;
 use std::time::Instant;
 
 use serde_json::Value;
 
 use super::symptom::Symptom;
-use crate::case::{Case, Entry, Steps};
-use crate::role::Role;
-use crate::session::Session;
-use crate::situation::{self, Situations};
-use crate::text::to_json;
-use crate::verdict::Breach;
+use crate::contract::{Breach, Case, Entry, Erased, Situations};
+use crate::drive::Driver;
+use crate::subject::Session;
 
 /// Values are simplified only once a case is down to this many entries.
 const FEW_ENTRIES: usize = 40;
@@ -30,8 +26,9 @@ enum Part {
     Step(usize),
 }
 
-pub struct Shrinker<'a, R: Role> {
-    best: Arc<Case<R>>,
+pub struct Shrinker<'a> {
+    driver: &'a Driver,
+    best: Arc<Case>,
     /// How `best` fails.
     breach: Breach,
     /// No candidate's failing step may have all of one of these.
@@ -44,24 +41,36 @@ pub struct Shrinker<'a, R: Role> {
     gains: u64,
 }
 
-impl<'a, R: Role> Shrinker<'a, R> {
+impl<'a> Shrinker<'a> {
     pub fn new(
-        case: &Case<R>,
+        driver: &'a Driver,
+        case: &Case,
         breach: &Breach,
         avoid: Vec<Situations>,
         session: Session<'a>,
     ) -> Self {
-        let entries = case.entries.iter().map(|entry| Entry { expect: None, ..entry.clone() });
-        let best = Arc::new(case.with((case.config.clone(), entries.collect())));
-        Self { best, breach: breach.clone(), avoid, session, idle_steps: 0, gains: 0 }
+        let entries = case.entries.iter().map(|entry| Entry {
+            expect: None,
+            ..entry.clone()
+        });
+        let best = Arc::new(case.with(entries.collect()));
+        Self {
+            driver,
+            best,
+            breach: breach.clone(),
+            avoid,
+            session,
+            idle_steps: 0,
+            gains: 0,
+        }
     }
 
     /// Returns the smallest case and how it fails, if the first still does.
-    pub fn run(mut self, deadline: Instant) -> Option<(Arc<Case<R>>, Breach)> {
+    pub fn run(mut self, deadline: Instant) -> Option<(Arc<Case>, Breach)> {
         if !self.try_entries(self.best.entries.clone()) {
             return None;
         }
-        if R::IS_MATCH {
+        if self.driver.role.is_match() {
             self.spell_out(deadline);
         }
         self.session.settings.deadline = Some(deadline);
@@ -94,7 +103,11 @@ impl<'a, R: Role> Shrinker<'a, R> {
 
     fn out_of_time(&self) -> bool {
         self.idle_steps > PATIENCE
-            || self.session.settings.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            || self
+                .session
+                .settings
+                .deadline
+                .is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     /// A judge has to guess which of several steps led to a wrong value. If the very same wrong value
@@ -105,32 +118,49 @@ impl<'a, R: Role> Shrinker<'a, R> {
             has_fewer_steps && old.expected == new.expected && old.actual == new.actual;
         let symptom = Symptom::of(&self.breach);
         Symptom::of(other)
-            == Symptom { rule: if is_same_value { new.rule } else { old.rule }, ..symptom }
+            == Symptom {
+                rule: if is_same_value { new.rule } else { old.rule },
+                ..symptom
+            }
     }
 
     /// Keeps a candidate, cut off where it fails, if it fails in the same way.
-    fn try_case(&mut self, config: R::Config, entries: Vec<Entry<R>>) -> bool {
+    fn try_case(&mut self, config: Erased, entries: Vec<Entry>) -> bool {
         if self.out_of_time() {
             return false;
         }
-        let mut merged = Steps::new();
+        let (role, mut merged) = (self.driver.role, Vec::<Entry>::new());
         for entry in entries {
-            merged.append(entry);
+            match merged.last_mut() {
+                Some(last) if role.is_same_step(&last.step, &entry.step) => {
+                    last.repeat += entry.repeat
+                }
+                _ => merged.push(entry),
+            }
         }
-        let case = Arc::new(self.best.with((config, merged.0)));
-        if case.validate().is_err() || case.skip_reason(&self.session.hello).is_some() {
+        let case = Arc::new(Case {
+            config,
+            ..self.best.with(merged)
+        });
+        if role.validate(&case).is_err() || case.skip_reason(&self.session.hello).is_some() {
             return false;
         }
-        let Ok(outcome) = self.session.run(std::slice::from_ref(&case)) else { return false };
+        let Ok(outcome) = self
+            .driver
+            .run(&mut self.session, std::slice::from_ref(&case))
+        else {
+            return false;
+        };
         self.idle_steps += outcome.steps;
         let has_fewer_steps = case.len() < self.best.len();
-        let Some(breach) =
-            outcome.breach.filter(|breach| self.fails_alike(breach, has_fewer_steps))
+        let Some(breach) = outcome
+            .breach
+            .filter(|breach| self.fails_alike(breach, has_fewer_steps))
         else {
             return false;
         };
         if !self.avoid.is_empty() {
-            let situations = situation::at(&case, breach.length, &self.session.hello);
+            let situations = case.situations_at(breach.length, &self.session.hello);
             if self.avoid.iter().any(|known| known.is_subset(&situations)) {
                 return false;
             }
@@ -144,11 +174,11 @@ impl<'a, R: Role> Shrinker<'a, R> {
         true
     }
 
-    fn try_entries(&mut self, entries: Vec<Entry<R>>) -> bool {
+    fn try_entries(&mut self, entries: Vec<Entry>) -> bool {
         self.try_case(self.best.config.clone(), entries)
     }
 
-    fn try_change(&mut self, index: usize, change: impl FnOnce(&mut Entry<R>)) -> bool {
+    fn try_change(&mut self, index: usize, change: impl FnOnce(&mut Entry)) -> bool {
         let mut entries = self.best.entries.clone();
         entries.get_mut(index).map(change).is_some() && self.try_entries(entries)
     }
@@ -164,11 +194,19 @@ impl<'a, R: Role> Shrinker<'a, R> {
 
     /// Puts back each default setting that makes no difference, so that only those that matter stand out.
     fn restore_defaults(&mut self) {
-        for (key, default) in to_json(&R::Config::default()).as_object().into_iter().flatten() {
-            let mut config = to_json(&self.best.config);
+        for (key, default) in self
+            .driver
+            .role
+            .default_config()
+            .json()
+            .as_object()
+            .into_iter()
+            .flatten()
+        {
+            let mut config = self.best.config.json();
             if !["seats", "players"].contains(&key.as_str())
                 && std::mem::replace(&mut config[key], default.clone()) != *default
-                && let Ok(config) = serde_json::from_value(config)
+                && let Ok(config) = self.driver.role.read_config(&config.into())
             {
                 self.try_case(config, self.best.entries.clone());
             }
@@ -185,34 +223,49 @@ impl<'a, R: Role> Shrinker<'a, R> {
         (self.session.settings.deadline, self.idle_steps) = (None, 0);
 
         self.session.settings.record = true;
-        let recorded = self.session.run(std::slice::from_ref(&self.best));
+        let recorded = self
+            .driver
+            .run(&mut self.session, std::slice::from_ref(&self.best));
         self.session.settings.record = false;
-        let steps = recorded.into_iter().flat_map(|outcome| outcome.trace.explicit_steps);
-        let steps = steps.filter_map(|step| serde_json::from_value(step).ok());
-        self.try_entries(steps.map(|step| Entry::new(step, 1)).collect());
+        let steps = recorded
+            .into_iter()
+            .flat_map(|outcome| outcome.trace.explicit_steps);
+        self.try_entries(
+            steps
+                .map(|step| Entry {
+                    step,
+                    repeat: 1,
+                    expect: None,
+                })
+                .collect(),
+        );
     }
 
     /// Removes all steps of one kind, or all but the first or last. A long match often needs all
     /// its ticks and none of the steps between them.
     fn remove_kinds(&mut self) {
-        let mut kinds = Vec::new();
-        for kind in self.best.entries.iter().map(|entry| discriminant(&*entry.step)) {
-            if !kinds.contains(&kind) {
-                kinds.push(kind);
+        let (role, mut kinds) = (self.driver.role, Vec::new());
+        for entry in &self.best.entries {
+            if !kinds
+                .iter()
+                .any(|kind| role.is_same_kind(kind, &entry.step))
+            {
+                kinds.push(entry.step.clone());
             }
         }
         for kind in kinds {
+            let is_of_kind = |entry: &Entry| role.is_same_kind(&kind, &entry.step);
             for (first, last) in [(0, 0), (0, 1), (1, 1), (4, 4)] {
                 let total = self
                     .best
                     .entries
                     .iter()
-                    .filter(|entry| discriminant(&*entry.step) == kind)
+                    .filter(|entry| is_of_kind(entry))
                     .count();
                 let mut seen = 0;
                 let mut entries = self.best.entries.clone();
                 entries.retain(|entry| {
-                    let is_kind = discriminant(&*entry.step) == kind;
+                    let is_kind = is_of_kind(entry);
                     seen += usize::from(is_kind);
                     !is_kind || seen <= first || seen + last > total
                 });
@@ -245,7 +298,9 @@ impl<'a, R: Role> Shrinker<'a, R> {
             return;
         }
         // If one less does not do, the number matters as it is, and a search would only waste time.
-        let Some(mut taken) = [start / 2, start - 1].into_iter().find(|&less| accept(self, less))
+        let Some(mut taken) = [start / 2, start - 1]
+            .into_iter()
+            .find(|&less| accept(self, less))
         else {
             return;
         };
@@ -263,8 +318,8 @@ impl<'a, R: Role> Shrinker<'a, R> {
     /// Tries a change to the case as it was when the search began, since a gain may merge entries.
     fn try_from(
         &mut self,
-        base: &Case<R>,
-        change: impl FnOnce(&mut R::Config, &mut Vec<Entry<R>>) -> Option<()>,
+        base: &Case,
+        change: impl FnOnce(&mut Erased, &mut Vec<Entry>) -> Option<()>,
     ) -> bool {
         let (mut config, mut entries) = (base.config.clone(), base.entries.clone());
         change(&mut config, &mut entries).is_some() && self.try_case(config, entries)
@@ -272,53 +327,61 @@ impl<'a, R: Role> Shrinker<'a, R> {
 
     fn shorten_repeat(&mut self, index: usize) {
         let base = self.best.clone();
-        self.search(u64::from(base.entries[index].repeat - 1), &mut |this, extra| {
-            this.try_from(&base, |_, entries| {
-                entries.get_mut(index).map(|entry| entry.repeat = extra as u32 + 1)
-            })
-        });
+        self.search(
+            u64::from(base.entries[index].repeat - 1),
+            &mut |this, extra| {
+                this.try_from(&base, |_, entries| {
+                    entries
+                        .get_mut(index)
+                        .map(|entry| entry.repeat = extra as u32 + 1)
+                })
+            },
+        );
     }
 
     fn simplify_step(&mut self, index: usize) {
         let simpler = |this: &Self| {
-            this.best
-                .entries
-                .get(index)
-                .map_or(Vec::new(), |entry| R::simpler(&this.best.config, &entry.step))
+            this.best.entries.get(index).map_or(Vec::new(), |entry| {
+                this.driver.role.simpler(&this.best.config, &entry.step)
+            })
         };
         while simpler(self)
             .into_iter()
-            .any(|step| self.try_change(index, |entry| entry.step = Arc::new(step)))
+            .any(|step| self.try_change(index, |entry| entry.step = step))
         {}
         self.simplify(Part::Step(index), "");
     }
 
     fn value(&self, part: Part) -> Value {
         match part {
-            Part::Config => to_json(&self.best.config),
-            Part::Step(index) => {
-                self.best.entries.get(index).map_or(Value::Null, |entry| to_json(&*entry.step))
-            }
+            Part::Config => self.best.config.json(),
+            Part::Step(index) => self
+                .best
+                .entries
+                .get(index)
+                .map_or(Value::Null, |entry| entry.step.json()),
         }
     }
 
     /// Makes the value at a JSON pointer, and all within it, smaller.
     fn simplify(&mut self, part: Part, pointer: &str) {
-        let (base, root) = (self.best.clone(), self.value(part));
-        let Some(value) = root.pointer(pointer).filter(|_| !self.out_of_time()) else { return };
+        let (role, base, root) = (self.driver.role, self.best.clone(), self.value(part));
+        let Some(value) = root.pointer(pointer).filter(|_| !self.out_of_time()) else {
+            return;
+        };
         let replace = |this: &mut Self, new: Value| {
             let mut root = root.clone();
             this.try_from(&base, |config, entries| {
                 *root.pointer_mut(pointer)? = new;
                 match part {
                     Part::Step(index) => {
-                        entries[index].step = Arc::new(serde_json::from_value(root).ok()?)
+                        entries[index].step = role.read_step(config, &root.into()).ok()?
                     }
                     Part::Config => {
-                        *config = serde_json::from_value(root).ok()?;
-                        entries
-                            .iter_mut()
-                            .for_each(|entry| R::fit(config, Arc::make_mut(&mut entry.step)));
+                        *config = role.read_config(&root.into()).ok()?;
+                        for entry in entries {
+                            entry.step = role.fit(config, &entry.step);
+                        }
                     }
                 }
                 Some(())
@@ -337,17 +400,21 @@ impl<'a, R: Role> Shrinker<'a, R> {
                 _ => {}
             },
             Value::String(hex) if pointer.ends_with("/packet") || pointer.ends_with("/bytes") => {
-                let pairs: Vec<&str> =
-                    (0..hex.len() / 2).map(|index| &hex[2 * index..2 * index + 2]).collect();
+                let pairs: Vec<&str> = (0..hex.len() / 2)
+                    .map(|index| &hex[2 * index..2 * index + 2])
+                    .collect();
                 shorten(pairs, |pairs| replace(self, pairs.concat().into()));
             }
             Value::Array(items) => {
                 let left = shorten(items.clone(), |items| replace(self, items.into()));
-                (0..left.min(FEW_ENTRIES))
-                    .for_each(|index| self.simplify(part, &format!("{pointer}/{index}")));
+                for index in 0..left.min(FEW_ENTRIES) {
+                    self.simplify(part, &format!("{pointer}/{index}"));
+                }
             }
             Value::Object(map) => {
-                map.keys().for_each(|key| self.simplify(part, &format!("{pointer}/{key}")))
+                for key in map.keys() {
+                    self.simplify(part, &format!("{pointer}/{key}"));
+                }
             }
             _ => {}
         }

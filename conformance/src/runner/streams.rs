@@ -4,11 +4,9 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use super::{Engine, Options};
-use crate::role::{Protocol, Role};
-
-/// A case's engine, and its number there.
-pub type Order = (Engine, u64);
+use super::Options;
+use crate::contract::{AnyRole, Engine};
+use crate::drive::Order;
 
 /// A timed run takes this many rounds over the short default cases.
 const SHORT_ROUNDS: u64 = 4;
@@ -40,24 +38,36 @@ pub struct Streams {
 }
 
 impl Streams {
-    pub fn new<R: Role>(vectors: usize, generates: bool, options: &Options) -> Self {
+    pub fn new(role: &dyn AnyRole, vectors: usize, generates: bool, options: &Options) -> Self {
         let mut streams = Vec::new();
         let mut add = |engine, left, first_round, quota| {
-            streams.push(Stream { engine, left, first_round, quota, allowance: 0 });
+            streams.push(Stream {
+                engine,
+                left,
+                first_round,
+                quota,
+                allowance: 0,
+            });
         };
         add(Engine::Vectors, 0..vectors as u64, 0, u64::MAX);
-        for &(engine, ref generator) in R::GENERATORS {
+        for (engine, counts) in role.generators() {
             if generates && options.runs(engine) {
-                let (all, quota) =
-                    (options.case_count(generator.cases), generator.cases.div_ceil(SHORT_ROUNDS));
-                let (long, usual) = (generator.long_cases.min(all), generator.cases.min(all));
+                let (all, quota) = (
+                    options.case_count(counts.usual),
+                    counts.usual.div_ceil(SHORT_ROUNDS),
+                );
+                let (long, usual) = (counts.long.min(all), counts.usual.min(all));
                 add(engine, long..usual, 0, quota);
                 add(engine, 0..long, SHORT_ROUNDS, u64::MAX);
                 add(engine, usual..all, SHORT_ROUNDS + 1, quota);
             }
         }
         streams.sort_by_key(|stream| stream.first_round);
-        let mut streams = Self { role: R::Wire::NAME, streams, round: Round::Whole };
+        let mut streams = Self {
+            role: role.name(),
+            streams,
+            round: Round::Whole,
+        };
         for index in 0..streams.streams.len() {
             streams.skip_unwanted(index, options);
         }
@@ -116,7 +126,8 @@ impl Streams {
 
     /// Deals nothing beyond the default cases.
     pub fn drop_extras(&mut self) {
-        self.streams.retain(|stream| stream.first_round <= SHORT_ROUNDS);
+        self.streams
+            .retain(|stream| stream.first_round <= SHORT_ROUNDS);
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -135,10 +146,11 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
+    use crate::contract::Role;
     use crate::roles::room::RoomRole;
 
     fn dealt(options: &Options, rounds: impl IntoIterator<Item = Round>) -> Vec<Order> {
-        let (mut streams, mut orders) = (Streams::new::<RoomRole>(3, true, options), Vec::new());
+        let (mut streams, mut orders) = (Streams::new(&RoomRole, 3, true, options), Vec::new());
         for round in rounds {
             streams.begin(round);
             orders.extend(std::iter::from_fn(|| streams.deal(options)));
@@ -149,9 +161,17 @@ mod tests {
     #[test]
     fn a_timed_run_plays_the_default_cases_before_any_other_and_the_long_ones_last() {
         let hour = Duration::from_secs(3600);
-        let (options, deadline) =
-            (Options { time: Some(hour), ..Options::default() }, Instant::now() + hour);
-        let timed = dealt(&options, (0..7).map(|number| Round::Timed { number, deadline }));
+        let (options, deadline) = (
+            Options {
+                time: Some(hour),
+                ..Options::default()
+            },
+            Instant::now() + hour,
+        );
+        let timed = dealt(
+            &options,
+            (0..7).map(|number| Round::Timed { number, deadline }),
+        );
         let mut default = dealt(&Options::default(), [Round::Whole]);
         let mut first = timed[..default.len()].to_vec();
         let long: Vec<Order> = RoomRole::GENERATORS

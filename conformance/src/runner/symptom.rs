@@ -4,7 +4,7 @@ use std::panic::Location;
 
 use tickspec_spec::{Rule, rules};
 
-use crate::verdict::{Breach, BreachKind};
+use crate::contract::{Breach, BreachKind};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Symptom {
@@ -17,11 +17,24 @@ pub struct Symptom {
 }
 
 impl Symptom {
-    pub fn of(Breach { violation, kind, .. }: &Breach) -> Self {
+    pub fn of(
+        Breach {
+            violation, kind, ..
+        }: &Breach,
+    ) -> Self {
         let is_told = violation.rule == rules::STDIO_REPLY_LINE
             || (violation.rule == rules::STDIO_REPLY_ALIVE && *kind == BreachKind::Judged);
-        let gist = if is_told { gist(&violation.actual) } else { String::new() };
-        Self { rule: violation.rule, check: violation.check, kind: *kind, gist }
+        let gist = if is_told {
+            gist(&violation.actual)
+        } else {
+            String::new()
+        };
+        Self {
+            rule: violation.rule,
+            check: violation.check,
+            kind: *kind,
+            gist,
+        }
     }
 }
 
@@ -29,7 +42,9 @@ impl Symptom {
 fn gist(message: &str) -> String {
     let message = message.split("; the line:").next().unwrap_or_default();
     let is_data = |word: &str| word.contains(|c: char| c.is_ascii_digit() || "\\[]{}".contains(c));
-    let words = message.split_whitespace().filter(|word| word.contains(".rs:") || !is_data(word));
+    let words = message
+        .split_whitespace()
+        .filter(|word| word.contains(".rs:") || !is_data(word));
     words.take(12).collect::<Vec<_>>().join(" ")
 }
 
@@ -39,8 +54,14 @@ mod tests {
 
     #[test]
     fn the_gist_keeps_what_went_wrong_and_drops_the_data() {
-        assert_eq!(gist("KeyError: 7 in b'\\xff' [1, 2]"), gist("KeyError: 300 in b'\\x00a' []"));
+        assert_eq!(
+            gist("KeyError: 7 in b'\\xff' [1, 2]"),
+            gist("KeyError: 300 in b'\\x00a' []")
+        );
         assert_ne!(gist("KeyError: 7"), gist("IndexError: 7"));
-        assert_ne!(gist("panicked at a.rs:7:1: no"), gist("panicked at a.rs:9:1: no"));
+        assert_ne!(
+            gist("panicked at a.rs:7:1: no"),
+            gist("panicked at a.rs:9:1: no")
+        );
     }
 }

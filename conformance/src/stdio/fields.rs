@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::text::{clip, suggestion};
+use crate::base::{clip, suggestion};
 
 /// No more names than this are kept, and no more lines are read for them.
 const MAX_NAMES: usize = 200;
@@ -28,32 +28,43 @@ impl Fields {
     }
 
     fn visit(&mut self, value: &Value) {
-        value.as_array().into_iter().flatten().for_each(|item| self.visit(item));
-        for (name, item) in
-            value.as_object().into_iter().flatten().filter(|(name, _)| *name != "fixed")
+        for item in value.as_array().into_iter().flatten() {
+            self.visit(item);
+        }
+        for (name, item) in value
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(name, _)| *name != "fixed")
         {
             self.has_decoded_packet |= name == "packet" && item.is_object();
-            self.names.extend((self.names.len() < MAX_NAMES).then(|| name.clone()));
+            self.names
+                .extend((self.names.len() < MAX_NAMES).then(|| name.clone()));
             self.visit(item);
         }
     }
 
-    /// A note on each name that a JSON Schema has nowhere.
-    pub fn unknown(&self, place: &str, schema: &Value) -> Vec<String> {
-        let mut known = vec!["id", "error"];
-        properties(schema, &mut known);
+    /// A note on each name that the protocol does not have in a reply to `hello`, or in one of a role.
+    pub fn unknown(&self, place: &str, kind: &str) -> Vec<String> {
+        let lines = include_str!("field_names.txt").lines();
+        let mut lists = lines.filter_map(|line| line.split_once(": "));
+        let names = lists.find(|list| list.0 == kind).unwrap_or_default().1;
+        let known: Vec<&str> = ["id", "error"]
+            .into_iter()
+            .chain(names.split(' '))
+            .collect();
         let note = |name: &String| {
             let hint = suggestion(name, known.iter().copied());
-            format!("{place} has the unknown field `{}`, which is ignored{hint}", clip(name, 60))
+            format!(
+                "{place} has the unknown field `{}`, which is ignored{hint}",
+                clip(name, 60)
+            )
         };
-        self.names.iter().filter(|name| !known.contains(&name.as_str())).take(5).map(note).collect()
+        self.names
+            .iter()
+            .filter(|name| !known.contains(&name.as_str()))
+            .take(5)
+            .map(note)
+            .collect()
     }
-}
-
-fn properties<'a>(schema: &'a Value, found: &mut Vec<&'a str>) {
-    found.extend(
-        schema["properties"].as_object().into_iter().flat_map(|map| map.keys()).map(String::as_str),
-    );
-    let inner = schema.as_object().into_iter().flat_map(|map| map.values());
-    inner.chain(schema.as_array().into_iter().flatten()).for_each(|inner| properties(inner, found));
 }

@@ -6,19 +6,26 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::pipes::Silence;
-use super::process::Process;
 use super::reply::{self, NoReply};
-use crate::error::Error;
-use crate::hello::{Hello, PROTOCOL};
-use crate::text::clip;
+use super::{Fields, Process};
+use crate::base::{Error, clip, normalised_map};
+use crate::contract::{Hello, PROTOCOL};
 
 /// After this long, a person who is waiting is told what for.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// An error that ends the run, with the adapter's last words.
 fn adapter_error(problem: &str, process: Process) -> Error {
-    let logs: String = process.kill().iter().map(|line| format!("\n  | {line}")).collect();
-    let heading = if logs.is_empty() { "" } else { "\nits last log lines:" };
+    let logs: String = process
+        .kill()
+        .iter()
+        .map(|line| format!("\n  | {line}"))
+        .collect();
+    let heading = if logs.is_empty() {
+        ""
+    } else {
+        "\nits last log lines:"
+    };
     Error::Adapter(format!("{problem}{heading}{logs}"))
 }
 
@@ -53,8 +60,9 @@ fn spawn(program: &OsString, arguments: &[OsString]) -> io::Result<Process> {
 
 /// Starts an adapter and sends `hello`. Several can be started before any is waited for.
 pub fn start(command: &[OsString]) -> Result<Process, Error> {
-    let (program, arguments) =
-        command.split_first().ok_or(Error::Usage("the adapter command is empty".to_owned()))?;
+    let (program, arguments) = command
+        .split_first()
+        .ok_or(Error::Usage("the adapter command is empty".to_owned()))?;
     let mut process = spawn(program, arguments).map_err(|error| {
         let name = program.to_string_lossy();
         let hint = match error.kind() {
@@ -64,33 +72,41 @@ pub fn start(command: &[OsString]) -> Result<Process, Error> {
             ErrorKind::NotFound => "; check the path, or that the program is installed and on PATH",
             _ => "; a script needs its interpreter first, as in `python3 adapter.py`",
         };
-        Error::Adapter(format!("cannot start the adapter {}: {error}{hint}", clip(&name, 300)))
+        Error::Adapter(format!(
+            "cannot start the adapter {}: {error}{hint}",
+            clip(&name, 300)
+        ))
     })?;
     process.write(format!("{{\"id\":0,\"op\":\"hello\",\"protocol\":{PROTOCOL}}}\n").as_bytes());
     process.next_id = 1;
     Ok(process)
 }
 
-pub fn await_hello(mut process: Process, timeout: Duration) -> Result<(Process, Hello), Error> {
+/// The reply to `hello`, and the field names that it really used.
+type Greeting = (Hello, Fields);
+
+pub fn await_hello(mut process: Process, timeout: Duration) -> Result<(Process, Greeting), Error> {
     match read_hello(&mut process, timeout) {
         Ok(hello) => Ok((process, hello)),
-        Err(problem) => {
-            Err(adapter_error(&format!("the adapter did not answer `hello`: {problem}"), process))
-        }
+        Err(problem) => Err(adapter_error(
+            &format!("the adapter did not answer `hello`: {problem}"),
+            process,
+        )),
     }
 }
 
-fn parse_hello(line: &[u8]) -> Result<Hello, String> {
+fn parse_hello(line: &[u8]) -> Result<Greeting, String> {
     let mut hello = reply::parse::<Hello>(line, 0).map_err(|problem| match problem {
         NoReply::Exception(error) => format!("it reported an error: {}", clip(&error, 300)),
         NoReply::WrongShape(problem) | NoReply::Garbled(problem) => problem,
     })?;
-    hello.fields.read(line);
-    hello.fixed = reply::normalised_map(hello.fixed);
-    Ok(hello)
+    let mut fields = Fields::default();
+    fields.read(line);
+    hello.fixed = normalised_map(hello.fixed);
+    Ok((hello, fields))
 }
 
-fn read_hello(process: &mut Process, timeout: Duration) -> Result<Hello, String> {
+fn read_hello(process: &mut Process, timeout: Duration) -> Result<Greeting, String> {
     let mut answer = process.read_reply(timeout.min(PATIENCE)).map(parse_hello);
     if matches!(answer, Err(Silence::TimedOut)) && timeout > PATIENCE {
         let seconds = timeout.as_secs();
@@ -101,7 +117,7 @@ fn read_hello(process: &mut Process, timeout: Duration) -> Result<Hello, String>
         .ok();
         answer = process.read_reply(timeout - PATIENCE).map(parse_hello);
     }
-    let hello = match answer {
+    let (hello, fields) = match answer {
         Ok(parsed) => parsed?,
         Err(silence) => {
             let problem = process.explain(silence, timeout);
@@ -116,8 +132,10 @@ fn read_hello(process: &mut Process, timeout: Duration) -> Result<Hello, String>
     };
     match hello.protocol {
         PROTOCOL if hello.roles.is_empty() => Err("its reply lists no `roles`".to_owned()),
-        PROTOCOL => Ok(hello),
+        PROTOCOL => Ok((hello, fields)),
         0 => Err(format!("its reply lacks `\"protocol\":{PROTOCOL}`")),
-        other => Err(format!("it speaks protocol {other}, and this runner speaks {PROTOCOL}")),
+        other => Err(format!(
+            "it speaks protocol {other}, and this runner speaks {PROTOCOL}"
+        )),
     }
 }

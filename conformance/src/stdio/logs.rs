@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::text::printable;
+use crate::base::printable;
 
 const MAX_LINES: usize = 12;
 const MAX_LINE_BYTES: usize = 400;
@@ -22,7 +22,11 @@ impl Logs {
         if self.lines.len() == MAX_LINES {
             self.lines.pop_front();
         }
-        self.lines.push_back(line[..line.len().min(MAX_LINE_BYTES)].trim_ascii_end().to_vec());
+        self.lines.push_back(
+            line[..line.len().min(MAX_LINE_BYTES)]
+                .trim_ascii_end()
+                .to_vec(),
+        );
     }
 
     /// Takes a piece of stderr, which may end anywhere.
@@ -38,7 +42,12 @@ impl Logs {
     }
 
     pub fn lines(&self) -> Vec<String> {
-        let lines = self.lines.iter().chain(Some(&self.partial).filter(|line| !line.is_empty()));
-        lines.map(|line| printable(&String::from_utf8_lossy(line))).collect()
+        let lines = self
+            .lines
+            .iter()
+            .chain(Some(&self.partial).filter(|line| !line.is_empty()));
+        lines
+            .map(|line| printable(&String::from_utf8_lossy(line)))
+            .collect()
     }
 }

@@ -1,18 +1,18 @@
 //! An adapter's process: its lines, its logs and its death.
 
 use std::ffi::{OsStr, OsString};
-use std::io;
 use std::process::ExitStatus;
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
-use super::family::{Family, lock, wait_if_exiting};
-use super::fields::Fields;
+use super::Fields;
 use super::logs::Logs;
 use super::pipes::{Pipes, Silence, read_chunks};
-use crate::verdict::{BreachKind, Violation};
+use super::process_tree::{ProcessTree, wait_if_exiting};
+use crate::base::lock;
+use crate::contract::{BreachKind, Violation};
 
 /// The longest line that an adapter may write.
 pub const MAX_LINE: usize = 64 << 20;
@@ -20,7 +20,7 @@ pub const MAX_LINE: usize = 64 << 20;
 const GRACE: Duration = Duration::from_millis(500);
 
 pub struct Process {
-    family: Family,
+    tree: ProcessTree,
     pipes: Pipes,
     /// Disconnects when stderr ends.
     stderr_open: Receiver<()>,
@@ -37,7 +37,7 @@ pub struct Process {
 
 impl Process {
     pub fn spawn(program: &OsStr, arguments: &[OsString]) -> io::Result<Self> {
-        let (family, stdin, stdout, stderr) = Family::spawn(program, arguments)?;
+        let (tree, stdin, stdout, stderr) = ProcessTree::spawn(program, arguments)?;
         let pipes = Pipes::new(stdin, stdout)?;
         let logs = Arc::new(Mutex::new(Logs::default()));
         let (keep_open, stderr_open) = mpsc::channel();
@@ -50,7 +50,7 @@ impl Process {
             drop(keep_open);
         });
         Ok(Self {
-            family,
+            tree,
             pipes,
             stderr_open,
             logs,
@@ -82,9 +82,9 @@ impl Process {
                     line.start += 3;
                 }
                 if self.buffer[line.clone()].starts_with(b"{") {
-                    self.fields
-                        .iter()
-                        .for_each(|fields| lock(fields).read(&self.buffer[line.clone()]));
+                    if let Some(fields) = &self.fields {
+                        lock(fields).read(&self.buffer[line.clone()]);
+                    }
                     return Ok(&self.buffer[line]);
                 }
                 lock(&self.logs).push_line(&self.buffer[line]);
@@ -96,7 +96,9 @@ impl Process {
             }
             let waited = waiting_since.get_or_insert_with(Instant::now).elapsed();
             let left = timeout.checked_sub(waited).ok_or(Silence::TimedOut)?;
-            self.pipes.read(&mut self.buffer, left).inspect_err(|_| wait_if_exiting())?;
+            self.pipes
+                .read(&mut self.buffer, left)
+                .inspect_err(|_| wait_if_exiting())?;
         }
     }
 
@@ -109,7 +111,7 @@ impl Process {
         let started = Instant::now();
         let mut pause = Duration::from_micros(100);
         loop {
-            match self.family.exit_status() {
+            match self.tree.exit_status() {
                 Ok(None) if started.elapsed() < patience => {}
                 status => return status.ok().flatten(),
             }
@@ -120,7 +122,11 @@ impl Process {
 
     /// Says what a silence means, and its likely cause.
     pub fn explain(&self, silence: Silence, timeout: Duration) -> String {
-        let patience = if silence == Silence::Closed { GRACE } else { Duration::ZERO };
+        let patience = if silence == Silence::Closed {
+            GRACE
+        } else {
+            Duration::ZERO
+        };
         let seconds = timeout.as_secs_f64();
         match (silence, self.exit_status(patience)) {
             (Silence::EndlessLine, _) => {
@@ -133,9 +139,15 @@ impl Process {
                     "no whole line came within {seconds} s, only part of one; end each reply with a newline, and flush"
                 )
             }
-            _ if self.logs().last().is_some_and(|line| line.contains("\"id\"")) => format!(
-                "no reply came within {seconds} s, but the last log line looks like one; a reply goes to stdout, in UTF-8, and starts with `{{`"
-            ),
+            _ if self
+                .logs()
+                .last()
+                .is_some_and(|line| line.contains("\"id\"")) =>
+            {
+                format!(
+                    "no reply came within {seconds} s, but the last log line looks like one; a reply goes to stdout, in UTF-8, and starts with `{{`"
+                )
+            }
             _ => format!(
                 "no reply came within {seconds} s; the adapter hangs, has stopped reading stdin, or does not flush stdout"
             ),
@@ -158,7 +170,7 @@ impl Process {
 
     /// Ends the process at once, and returns its last log lines.
     pub fn kill(self) -> Vec<String> {
-        self.family.kill();
+        self.tree.kill();
         self.close()
     }
 
@@ -173,7 +185,7 @@ impl Process {
     fn shut_down(&mut self) {
         self.close_input();
         self.exit_status(GRACE);
-        self.family.end();
+        self.tree.end();
     }
 }
 

@@ -4,11 +4,9 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
 
-use crate::role::Protocol;
-use crate::text::clip;
-use crate::verdict::{BreachKind, Violation};
+use crate::base::{clip, leading_number, normalised};
+use crate::contract::{BreachKind, Protocol, Violation};
 
 /// Why a line holds no reply to judge.
 #[derive(Debug, PartialEq)]
@@ -24,22 +22,14 @@ pub enum NoReply {
 impl NoReply {
     pub fn breach(&self) -> (Violation, BreachKind) {
         match self {
-            Self::Exception(text) => {
-                (Violation::crash(&format!("an exception: {text}")), BreachKind::Judged)
-            }
+            Self::Exception(text) => (
+                Violation::crash(&format!("an exception: {text}")),
+                BreachKind::Judged,
+            ),
             Self::WrongShape(problem) => (Violation::bad_line(problem), BreachKind::Judged),
             Self::Garbled(problem) => (Violation::bad_line(problem), BreachKind::Garbled),
         }
     }
-}
-
-/// Splits text into the whole number that it starts with, written as JSON does, and the rest.
-pub fn leading_number(text: &[u8]) -> Option<(u64, &[u8])> {
-    let length = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    let (digits @ ([_] | [b'1'..=b'9', ..]), rest) = text.split_at(length) else { return None };
-    let append =
-        |number: u64, digit: &u8| number.checked_mul(10)?.checked_add((digit - b'0').into());
-    Some((digits.iter().try_fold(0, append)?, rest))
 }
 
 /// Splits `{"id":7,...` into 7 and what follows it.
@@ -74,18 +64,22 @@ pub fn parse<T: DeserializeOwned>(line: &[u8], id: u64) -> Result<T, NoReply> {
 
 fn parse_slowly<T: DeserializeOwned>(text: &str, id: u64) -> Result<T, NoReply> {
     let quoted = |problem: String| format!("{problem}; the line: {}", clip(text.trim_end(), 200));
-    let value = normalised(serde_json::from_str(text).map_err(|error: serde_json::Error| {
-        let hint = if text.contains('\0') {
-            "write UTF-8, not UTF-16"
-        } else if text.contains("NaN") || text.contains("Infinity") {
-            "write a float that is not finite as a string, such as \"NaN\""
-        } else if error.is_eof() {
-            "write each reply on one line, without indentation"
-        } else {
-            "a line of stdout that starts with `{` must be one reply, so send logs to stderr"
-        };
-        NoReply::Garbled(quoted(format!("the reply is not valid JSON ({error}); {hint}")))
-    })?);
+    let value = normalised(
+        serde_json::from_str(text).map_err(|error: serde_json::Error| {
+            let hint = if text.contains('\0') {
+                "write UTF-8, not UTF-16"
+            } else if text.contains("NaN") || text.contains("Infinity") {
+                "write a float that is not finite as a string, such as \"NaN\""
+            } else if error.is_eof() {
+                "write each reply on one line, without indentation"
+            } else {
+                "a line of stdout that starts with `{` must be one reply, so send logs to stderr"
+            };
+            NoReply::Garbled(quoted(format!(
+                "the reply is not valid JSON ({error}); {hint}"
+            )))
+        })?,
+    );
     match value.get("id") {
         Some(found) if *found == id => {}
         Some(found) => {
@@ -102,7 +96,9 @@ fn parse_slowly<T: DeserializeOwned>(text: &str, id: u64) -> Result<T, NoReply> 
     }
     if let Some(error) = value.get("error") {
         return Err(NoReply::Exception(
-            error.as_str().map_or_else(|| error.to_string(), str::to_owned),
+            error
+                .as_str()
+                .map_or_else(|| error.to_string(), str::to_owned),
         ));
     }
     serde_path_to_error::deserialize(value).map_err(|error| {
@@ -116,24 +112,4 @@ fn parse_slowly<T: DeserializeOwned>(text: &str, id: u64) -> Result<T, NoReply> 
             clip(&error.to_string(), 250)
         )))
     })
-}
-
-/// Drops null fields, and reads `3.0` as 3, since some languages have only floats.
-pub fn normalised(value: Value) -> Value {
-    match value {
-        Value::Object(map) => normalised_map(map).into(),
-        Value::Array(items) => items.into_iter().map(normalised).collect(),
-        Value::Number(number) => match number.as_f64() {
-            Some(float) if number.is_f64() && float.fract() == 0.0 && float.abs() < 9e15 => {
-                (float as i64).into()
-            }
-            _ => number.into(),
-        },
-        other => other,
-    }
-}
-
-pub fn normalised_map(map: Map<String, Value>) -> Map<String, Value> {
-    let given = map.into_iter().filter(|(_, item)| !item.is_null());
-    given.map(|(key, item)| (key, normalised(item))).collect()
 }

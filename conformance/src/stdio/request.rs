@@ -8,16 +8,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::reply::normalised;
+use crate::base::{normalised, write_json};
 
 /// Writes the start of a request or reply.
 pub fn write_id(id: u64, out: &mut Vec<u8>) {
     out.extend(b"{\"id\":");
     write_json(&id, out);
-}
-
-pub fn write_json(value: &impl Serialize, out: &mut Vec<u8>) {
-    serde_json::to_writer(out, value).expect("our types serialise, and a Vec takes any write");
 }
 
 /// Writes the rest of a step's line, after its id.
@@ -37,18 +33,16 @@ pub fn write_step(step: &impl Serialize, out: &mut Vec<u8>) {
 }
 
 /// Writes the rest of a `reset` line, after its id.
-pub fn write_reset(role: &str, config: &impl Serialize, out: &mut Vec<u8>) {
-    #[derive(Serialize)]
-    #[serde(rename_all = "snake_case")]
-    enum Request<'a, C> {
-        Reset { role: &'a str, config: &'a C },
-    }
-    write_step(&Request::Reset { role, config }, out);
+pub fn write_reset(role: &str, config: &Value, out: &mut Vec<u8>) {
+    write_step(&json!({"reset": {"role": role, "config": config}}), out);
 }
 
 /// Reads a step from what follows the id, if it is laid out as [`write_step`] does.
 pub fn parse_compact<T: DeserializeOwned>(after_id: &[u8], scratch: &mut String) -> Option<T> {
-    let text = str::from_utf8(after_id).ok()?.strip_prefix(",\"op\":")?.trim_ascii_end();
+    let text = str::from_utf8(after_id)
+        .ok()?
+        .strip_prefix(",\"op\":")?
+        .trim_ascii_end();
     let Some((op, fields)) = text.split_once(',') else {
         return serde_json::from_str(text.strip_suffix('}')?).ok();
     };

@@ -2,7 +2,6 @@
 
 use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
 use prost::{DecodeError, Message as _};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tickspec_proto::client_packet::Msg as ClientMsg;
 use tickspec_proto::server_packet::Msg as ServerMsg;
@@ -12,11 +11,11 @@ use tickspec_proto::{
 };
 use tickspec_reference::codec::{self, Frame};
 
-use super::schema::{self, Dialect, Schema};
-use crate::role::Data;
+use super::{CLIENT_PACKET, Dialect, SERVER_PACKET, Schema, client, server};
+use crate::base::Data;
 
 /// The messages that go one way.
-pub trait Message: Data + PartialEq + JsonSchema {
+pub trait Message: Data + PartialEq {
     const SCHEMA: Schema;
 
     /// The member's field number, or 0 for one that the runner does not know.
@@ -46,9 +45,10 @@ fn merge_members<M>(
     let mut member = None;
     while !datagram.is_empty() {
         let merged = decode_key(&mut datagram).and_then(|(number, wire_type)| {
-            match dialect.implements(number.into()) {
-                true => merge(&mut member, number, wire_type, &mut datagram),
-                false => skip_field(wire_type, number, &mut datagram, DecodeContext::default()),
+            if dialect.implements(number.into()) {
+                merge(&mut member, number, wire_type, &mut datagram)
+            } else {
+                skip_field(wire_type, number, &mut datagram, DecodeContext::default())
             }
         });
         merged.map_err(|error| error.to_string())?;
@@ -59,9 +59,10 @@ fn merge_members<M>(
 /// Declares a message enum. It is read through a struct of options, so that JSON may hold members
 /// that are null or unknown, while a vector file, which checks the keys of structs, may not.
 macro_rules! messages {
-    ($(#[$doc:meta])* $name:ident, $members:ident $members_name:literal { $($variant:ident $key:ident: $body:ty = $number:literal,)* }) => {
+    ($(#[$doc:meta])* $name:ident, $members:ident $members_name:literal { $($variant:ident $key:ident: $body:ty = $number:path,)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
         #[serde(rename_all = "snake_case", try_from = $members_name)]
         pub enum $name {
             $($variant($body),)*
@@ -71,7 +72,8 @@ macro_rules! messages {
         }
 
         /// A decoded packet: one of these keys.
-        #[derive(Deserialize, JsonSchema)]
+        #[derive(Deserialize)]
+        #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
         struct $members { $($key: Option<$body>,)* }
 
         impl TryFrom<$members> for $name {
@@ -100,26 +102,27 @@ macro_rules! messages {
 messages! {
     /// A packet from a client.
     ClientMessage, ClientMembers "ClientMembers" {
-        InputCmd input_cmd: InputCmd = 1,
-        FrameRequest frame_request: FrameRequest = 2,
-        StateHash state_hash: StateHash = 3,
-        Commands commands: Commands = 5,
+        InputCmd input_cmd: InputCmd = client::INPUT_CMD,
+        FrameRequest frame_request: FrameRequest = client::FRAME_REQUEST,
+        StateHash state_hash: StateHash = client::STATE_HASH,
+        Commands commands: Commands = client::COMMANDS,
     }
 }
 
 messages! {
     /// A packet from a server.
     ServerMessage, ServerMembers "ServerMembers" {
-        Frames frames: FrameList = 1,
-        MatchEnd match_end: MatchEnd = 2,
-        KickNotice kick_notice: KickNotice = 3,
-        Desync desync: Desync = 4,
-        Snapshot snapshot: Snapshot = 6,
+        Frames frames: FrameList = server::FRAMES,
+        MatchEnd match_end: MatchEnd = server::MATCH_END,
+        KickNotice kick_notice: KickNotice = server::KICK_NOTICE,
+        Desync desync: Desync = server::DESYNC,
+        Snapshot snapshot: Snapshot = server::SNAPSHOT,
     }
 }
 
 /// `Frames`, with each frame as a word for every seat.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct FrameList {
     pub first_frame: u32,
@@ -136,7 +139,10 @@ impl FrameList {
     pub const IDLE_CAPACITY: u32 = (codec::MAX_DATAGRAM as u32 - 9) / 4;
 
     pub fn idle(first_frame: u32, count: u32, seats: usize) -> Self {
-        Self { first_frame, frames: vec![vec![0; seats]; count as usize] }
+        Self {
+            first_frame,
+            frames: vec![vec![0; seats]; count as usize],
+        }
     }
 
     /// One more than the number of the last frame.
@@ -146,7 +152,9 @@ impl FrameList {
 
     /// Drops the words of seats that a smaller match lacks.
     pub fn fit(&mut self, seats: usize) {
-        self.frames.iter_mut().for_each(|frame| frame.truncate(seats));
+        for frame in &mut self.frames {
+            frame.truncate(seats);
+        }
     }
 
     pub fn numbered(&self) -> impl Iterator<Item = (u64, &Frame)> {
@@ -155,7 +163,7 @@ impl FrameList {
 }
 
 impl Message for ClientMessage {
-    const SCHEMA: Schema = schema::CLIENT_PACKET;
+    const SCHEMA: Schema = CLIENT_PACKET;
 
     fn member(&self) -> u32 {
         self.number()
@@ -187,7 +195,7 @@ impl Message for ClientMessage {
 }
 
 impl Message for ServerMessage {
-    const SCHEMA: Schema = schema::SERVER_PACKET;
+    const SCHEMA: Schema = SERVER_PACKET;
 
     fn member(&self) -> u32 {
         self.number()
@@ -195,9 +203,18 @@ impl Message for ServerMessage {
 
     fn encode(&self) -> Vec<u8> {
         let msg = match self {
-            Self::Frames(FrameList { first_frame, frames }) => {
-                let frames = frames.iter().map(|inputs| codec::encode_frame(inputs)).collect();
-                Some(ServerMsg::Frames(Frames { first_frame: *first_frame, frames }))
+            Self::Frames(FrameList {
+                first_frame,
+                frames,
+            }) => {
+                let frames = frames
+                    .iter()
+                    .map(|inputs| codec::encode_frame(inputs))
+                    .collect();
+                Some(ServerMsg::Frames(Frames {
+                    first_frame: *first_frame,
+                    frames,
+                }))
             }
             Self::MatchEnd(body) => Some(ServerMsg::MatchEnd(*body)),
             Self::KickNotice(body) => Some(ServerMsg::KickNotice(*body)),
@@ -216,10 +233,16 @@ impl Message for ServerMessage {
             return Ok(Self::Frames(list));
         }
         Ok(match merge_members(datagram, dialect, merge)? {
-            Some(ServerMsg::Frames(Frames { first_frame, frames })) => {
+            Some(ServerMsg::Frames(Frames {
+                first_frame,
+                frames,
+            })) => {
                 let decode = |bytes: &Vec<u8>| {
                     codec::decode_frame(bytes, dialect.seats).map_err(|error| {
-                        format!("the frame \"{}\" is rejected: {error}", const_hex::encode(bytes))
+                        format!(
+                            "the frame \"{}\" is rejected: {error}",
+                            const_hex::encode(bytes)
+                        )
                     })
                 };
                 Self::Frames(FrameList {
@@ -237,9 +260,10 @@ impl Message for ServerMessage {
 
     fn validate(&self, seats: usize) -> Result<(), String> {
         match self {
-            Self::Frames(list) => {
-                list.frames.iter().try_for_each(|frame| validate_frame(frame, seats))
-            }
+            Self::Frames(list) => list
+                .frames
+                .iter()
+                .try_for_each(|frame| validate_frame(frame, seats)),
             _ => Ok(()),
         }
     }
@@ -251,8 +275,12 @@ impl Message for ServerMessage {
 
 /// Decodes a valid `Frames` that has nothing odd about it, without prost's copy of each frame.
 fn plain_frames(datagram: &[u8], dialect: Dialect) -> Option<FrameList> {
-    let mut rest = datagram.strip_prefix(&[0x0a]).filter(|_| dialect.implements(1))?;
-    decode_varint(&mut rest).ok().filter(|&length| length == rest.len() as u64)?;
+    let mut rest = datagram
+        .strip_prefix(&[0x0a])
+        .filter(|_| dialect.implements(server::FRAMES.into()))?;
+    decode_varint(&mut rest)
+        .ok()
+        .filter(|&length| length == rest.len() as u64)?;
     let mut list = FrameList::default();
     while let Some(tag) = rest.split_off_first() {
         let number = decode_varint(&mut rest).ok()?;
@@ -260,7 +288,8 @@ fn plain_frames(datagram: &[u8], dialect: Dialect) -> Option<FrameList> {
             0x08 => list.first_frame = number.try_into().ok()?,
             0x12 => {
                 let frame = rest.split_off(..usize::try_from(number).ok()?)?;
-                list.frames.push(codec::decode_frame(frame, dialect.seats).ok()?);
+                list.frames
+                    .push(codec::decode_frame(frame, dialect.seats).ok()?);
             }
             _ => return None,
         }

@@ -1,8 +1,15 @@
 //! Packets as the runner sees them: decoded messages, datagrams, and the odd ones in between.
 
-pub mod message;
-pub mod mutate;
-pub mod packet;
-pub mod schema;
-pub mod sort;
-pub mod style;
+mod message;
+mod mutate;
+mod packet;
+mod schema;
+mod sort;
+mod style;
+
+pub use message::*;
+pub use mutate::*;
+pub use packet::*;
+pub use schema::*;
+pub use sort::*;
+pub use style::*;

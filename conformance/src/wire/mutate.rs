@@ -2,16 +2,15 @@
 
 use prost::encoding::encode_varint;
 
-use super::schema::{Dialect, Kind, Schema};
-use super::sort::{Payload, Record, walk};
-use crate::dice::Dice;
+use super::{Dialect, Kind, Payload, Record, Schema, walk};
+use crate::base::Random;
 
 /// A protobuf field that can be changed, and encoded again with correct lengths round it.
 #[derive(Clone, Debug)]
 pub struct Field {
     pub number: u64,
     pub kind: Option<Kind>,
-    pub value: Value,
+    pub value: FieldValue,
     /// How many bytes its number or length is padded to.
     pub width: usize,
     /// Added to the tag, which makes a wrong wire type.
@@ -20,7 +19,7 @@ pub struct Field {
 }
 
 #[derive(Clone, Debug)]
-pub enum Value {
+pub enum FieldValue {
     Varint(u64),
     Fixed(Vec<u8>),
     Bytes(Vec<u8>),
@@ -28,22 +27,39 @@ pub enum Value {
 }
 
 impl Field {
-    pub fn new(number: u64, kind: Option<Kind>, value: Value) -> Self {
-        Self { number, kind, value, width: 0, tag_error: 0, length_error: 0 }
+    pub fn new(number: u64, kind: Option<Kind>, value: FieldValue) -> Self {
+        Self {
+            number,
+            kind,
+            value,
+            width: 0,
+            tag_error: 0,
+            length_error: 0,
+        }
     }
 }
 
 /// The fields of a datagram, as far as it is regular.
 pub fn parse(datagram: &[u8], schema: Schema) -> Vec<Field> {
     let mut top = Vec::new();
-    let mut visit = |Record { depth, number, known, value, .. }: Record<'_>| {
+    let mut visit = |Record {
+                         depth,
+                         number,
+                         known,
+                         value,
+                         ..
+                     }: Record<'_>| {
         let value = match value {
-            Payload::Varint(number) => Value::Varint(number),
-            Payload::Fixed(bytes) => Value::Fixed(bytes.to_vec()),
-            Payload::Bytes(bytes) => Value::Bytes(bytes.to_vec()),
-            Payload::Message(_) => Value::Message(Vec::new()),
+            Payload::Varint(number) => FieldValue::Varint(number),
+            Payload::Fixed(bytes) => FieldValue::Fixed(bytes.to_vec()),
+            Payload::Bytes(bytes) => FieldValue::Bytes(bytes.to_vec()),
+            Payload::Message(_) => FieldValue::Message(Vec::new()),
         };
-        insert(&mut top, depth, Field::new(number, known.map(|(_, kind)| kind), value));
+        insert(
+            &mut top,
+            depth,
+            Field::new(number, known.map(|(_, kind)| kind), value),
+        );
     };
     walk(datagram, schema, Dialect::EVERYTHING, &mut visit).ok();
     top
@@ -51,9 +67,10 @@ pub fn parse(datagram: &[u8], schema: Schema) -> Vec<Field> {
 
 fn insert(fields: &mut Vec<Field>, depth: usize, field: Field) {
     match fields.last_mut() {
-        Some(Field { value: Value::Message(inner), .. }) if depth > 0 => {
-            insert(inner, depth - 1, field)
-        }
+        Some(Field {
+            value: FieldValue::Message(inner),
+            ..
+        }) if depth > 0 => insert(inner, depth - 1, field),
         _ => fields.push(field),
     }
 }
@@ -62,15 +79,18 @@ pub fn encode(fields: &[Field]) -> Vec<u8> {
     let mut out = Vec::new();
     for field in fields {
         let (wire_type, body) = match &field.value {
-            Value::Varint(_) => (0, Vec::new()),
-            Value::Fixed(bytes) => (if bytes.len() == 8 { 1 } else { 5 }, bytes.clone()),
-            Value::Bytes(bytes) => (2, bytes.clone()),
-            Value::Message(inner) => (2, encode(inner)),
+            FieldValue::Varint(_) => (0, Vec::new()),
+            FieldValue::Fixed(bytes) => (if bytes.len() == 8 { 1 } else { 5 }, bytes.clone()),
+            FieldValue::Bytes(bytes) => (2, bytes.clone()),
+            FieldValue::Message(inner) => (2, encode(inner)),
         };
-        encode_varint(field.number << 3 | ((wire_type + field.tag_error) % 8), &mut out);
+        encode_varint(
+            field.number << 3 | ((wire_type + field.tag_error) % 8),
+            &mut out,
+        );
         match field.value {
-            Value::Varint(number) => encode_padded(number, field.width, &mut out),
-            Value::Fixed(_) => {}
+            FieldValue::Varint(number) => encode_padded(number, field.width, &mut out),
+            FieldValue::Fixed(_) => {}
             _ => encode_padded(
                 (body.len() as u64).saturating_add_signed(field.length_error),
                 field.width,
@@ -95,95 +115,100 @@ fn encode_padded(number: u64, width: usize, out: &mut Vec<u8>) {
 fn somewhere(
     fields: &mut Vec<Field>,
     schema: Option<Schema>,
-    dice: &mut Dice,
-    change: fn(&mut Vec<Field>, Option<Schema>, &mut Dice),
+    rng: &mut Random,
+    change: fn(&mut Vec<Field>, Option<Schema>, &mut Random),
 ) {
-    if !fields.is_empty() && !dice.one_in(4) {
-        let index = dice.index(fields.len());
+    if !fields.is_empty() && !rng.one_in(4) {
+        let index = rng.index(fields.len());
         if let Field {
-            value: Value::Message(inner),
+            value: FieldValue::Message(inner),
             kind: Some(Kind::Message(schema) | Kind::Messages(schema)),
             ..
         } = &mut fields[index]
         {
-            return somewhere(inner, Some(schema), dice, change);
+            return somewhere(inner, Some(schema), rng, change);
         }
     }
-    change(fields, schema, dice);
+    change(fields, schema, rng);
 }
 
-fn noise(dice: &mut Dice, length: u32) -> Vec<u8> {
-    (0..length).map(|_| dice.rng.u32() as u8).collect()
+fn noise(rng: &mut Random, length: u32) -> Vec<u8> {
+    (0..length).map(|_| rng.u32() as u8).collect()
 }
 
-pub fn unknown_field(schema: Option<Schema>, dice: &mut Dice) -> Field {
+pub fn unknown_field(schema: Option<Schema>, rng: &mut Random) -> Field {
     // At the top, numbers below 16 are kept for members. 17, 18 and 33 alias 1 and 2 in a reader
     // that takes a tag for one byte.
     let lowest = schema.map_or(16, |schema| schema.len() as u64 + 1);
-    let number = dice.pick(&[lowest, lowest, 16, 17, 18, 33, 2048, 19_000, (1 << 29) - 1]);
-    let length = dice.small(200) - 1;
-    let value = match dice.range(0..=4) {
-        0 => Value::Varint(dice.wide()),
-        1 => Value::Fixed(noise(dice, 4)),
-        2 => Value::Fixed(noise(dice, 8)),
+    let number = rng.pick(&[lowest, lowest, 16, 17, 18, 33, 2048, 19_000, (1 << 29) - 1]);
+    let length = rng.small(200) - 1;
+    let value = match rng.range(0..=4) {
+        0 => FieldValue::Varint(rng.wide()),
+        1 => FieldValue::Fixed(noise(rng, 4)),
+        2 => FieldValue::Fixed(noise(rng, 8)),
         // What looks like a member, to a reader that does not skip it.
-        3 => Value::Bytes(vec![0x0a, 0x05, 0x15, 9, 0, 0, 0]),
-        _ => Value::Bytes(noise(dice, length)),
+        3 => FieldValue::Bytes(vec![0x0a, 0x05, 0x15, 9, 0, 0, 0]),
+        _ => FieldValue::Bytes(noise(rng, length)),
     };
     Field::new(number, None, value)
 }
 
-pub fn scalar(kind: Kind, number: u32) -> Option<Value> {
+pub fn scalar(kind: Kind, number: u32) -> Option<FieldValue> {
     match kind {
-        Kind::Uint32 | Kind::Uint64 => Some(Value::Varint(number.into())),
-        Kind::Fixed32 | Kind::Float => Some(Value::Fixed(number.to_le_bytes().to_vec())),
-        Kind::Fixed64 => Some(Value::Fixed(u64::from(number).to_le_bytes().to_vec())),
+        Kind::Uint32 | Kind::Uint64 => Some(FieldValue::Varint(number.into())),
+        Kind::Fixed32 | Kind::Float => Some(FieldValue::Fixed(number.to_le_bytes().to_vec())),
+        Kind::Fixed64 => Some(FieldValue::Fixed(u64::from(number).to_le_bytes().to_vec())),
         _ => None,
     }
 }
 
 /// Changes how a message is written, and not what it means.
-fn restyle(fields: &mut Vec<Field>, schema: Option<Schema>, dice: &mut Dice) {
-    match (dice.range(0..=4), schema) {
+fn restyle(fields: &mut Vec<Field>, schema: Option<Schema>, rng: &mut Random) {
+    match (rng.range(0..=4), schema) {
         (0, _) if !fields.is_empty() => {
-            let index = dice.index(fields.len());
-            fields[index].width = dice.range(2..=5) as usize;
+            let index = rng.index(fields.len());
+            fields[index].width = rng.range(2..=5) as usize;
         }
         // A stable sort keeps repeated fields in their order.
         (1, Some(_)) => fields.sort_by_key(|field| std::cmp::Reverse(field.number)),
         (2 | 3, Some(schema)) => {
-            let index = dice.index(schema.len());
+            let index = rng.index(schema.len());
             let (number, kind) = (index as u64 + 1, schema[index].1);
             // An earlier value is overwritten, and an absent field may be written as zero.
-            let value =
-                if fields.iter().any(|field| field.number == number) { dice.word() } else { 0 };
+            let value = if fields.iter().any(|field| field.number == number) {
+                rng.word()
+            } else {
+                0
+            };
             fields.splice(
                 ..0,
                 scalar(kind, value).map(|value| Field::new(number, Some(kind), value)),
             );
         }
-        _ => fields.insert(dice.index(fields.len() + 1), unknown_field(schema, dice)),
+        _ => fields.insert(rng.index(fields.len() + 1), unknown_field(schema, rng)),
     }
 }
 
 /// Changes one field, and leaves the rest well formed.
-fn damage_field(fields: &mut Vec<Field>, schema: Option<Schema>, dice: &mut Dice) {
-    if fields.is_empty() || dice.one_in(8) {
-        return fields
-            .push(Field { tag_error: dice.range(1..=7).into(), ..unknown_field(schema, dice) });
+fn damage_field(fields: &mut Vec<Field>, schema: Option<Schema>, rng: &mut Random) {
+    if fields.is_empty() || rng.one_in(8) {
+        return fields.push(Field {
+            tag_error: rng.range(1..=7).into(),
+            ..unknown_field(schema, rng)
+        });
     }
-    let index = dice.index(fields.len());
+    let index = rng.index(fields.len());
     let field = &mut fields[index];
-    match (dice.range(0..=15), &mut field.value) {
-        (0, _) => field.tag_error = dice.range(1..=7).into(),
-        (1, _) => field.width = dice.range(6..=11) as usize,
-        (2, _) => field.number = dice.pick(&[0, 1, 2, 3, 4, 5, 6, 9, 15, 16, 17, 18]),
+    match (rng.range(0..=15), &mut field.value) {
+        (0, _) => field.tag_error = rng.range(1..=7).into(),
+        (1, _) => field.width = rng.range(6..=11) as usize,
+        (2, _) => field.number = rng.pick(&[0, 1, 2, 3, 4, 5, 6, 9, 15, 16, 17, 18]),
         (3, _) => drop(fields.remove(index)),
         (4, _) => fields.insert(index, fields[index].clone()),
-        (5, Value::Varint(number)) => *number = dice.wide(),
-        (6..=10, Value::Varint(number)) => *number = dice.near(*number as u32).into(),
-        (_, Value::Varint(number)) => *number = dice.edge().into(),
-        (_, Value::Fixed(bytes)) => {
+        (5, FieldValue::Varint(number)) => *number = rng.wide(),
+        (6..=10, FieldValue::Varint(number)) => *number = rng.near(*number as u32).into(),
+        (_, FieldValue::Varint(number)) => *number = rng.edge().into(),
+        (_, FieldValue::Fixed(bytes)) => {
             let floats = [
                 f32::NAN,
                 f32::INFINITY,
@@ -195,78 +220,89 @@ fn damage_field(fields: &mut Vec<Field>, schema: Option<Schema>, dice: &mut Dice
                 1e-40,
             ];
             let word = if let Some(Kind::Float) = field.kind {
-                dice.pick(&floats).to_bits()
+                rng.pick(&floats).to_bits()
             } else {
-                dice.word()
+                rng.word()
             };
             bytes[..4].copy_from_slice(&word.to_le_bytes());
         }
-        (7.., Value::Bytes(frame)) => damage_frame(frame, dice),
-        _ => field.length_error = dice.pick(&[-2, -1, 1, 2, 100, 0x7fff_0000, 0xffff_f000]),
+        (7.., FieldValue::Bytes(frame)) => damage_frame(frame, rng),
+        _ => field.length_error = rng.pick(&[-2, -1, 1, 2, 100, 0x7fff_0000, 0xffff_f000]),
     }
 }
 
 /// Gives a frame a wrong length, a seat too many or a word of zero.
-pub fn damage_frame(frame: &mut Vec<u8>, dice: &mut Dice) {
-    match dice.range(0..=4) {
-        0 if frame.len() >= 2 => frame[dice.index(2)] ^= 1 << dice.range(0..=7),
+pub fn damage_frame(frame: &mut Vec<u8>, rng: &mut Random) {
+    match rng.range(0..=4) {
+        0 if frame.len() >= 2 => frame[rng.index(2)] ^= 1 << rng.range(0..=7),
         1 if frame.len() >= 2 => {
-            let mask = u16::from_le_bytes([frame[0], frame[1]]) | 1 << dice.range(0..=15);
+            let mask = u16::from_le_bytes([frame[0], frame[1]]) | 1 << rng.range(0..=15);
             frame[..2].copy_from_slice(&mask.to_le_bytes());
             frame.resize(2 + 4 * mask.count_ones() as usize, 1);
         }
         2 if frame.len() >= 6 => {
-            let start = 2 + 4 * dice.index((frame.len() - 2) / 4);
+            let start = 2 + 4 * rng.index((frame.len() - 2) / 4);
             frame[start..start + 4].fill(0);
         }
-        3 => frame.resize(frame.len() + dice.pick(&[1, 4]), 1),
-        _ => frame.truncate(frame.len().saturating_sub(dice.pick(&[1, 2, 4, 99]))),
+        3 => frame.resize(frame.len() + rng.pick(&[1, 4]), 1),
+        _ => frame.truncate(frame.len().saturating_sub(rng.pick(&[1, 2, 4, 99]))),
     }
 }
 
 /// The same datagram with one of its frames damaged, if it has any.
-pub fn with_bad_frame(datagram: &[u8], schema: Schema, dice: &mut Dice) -> Vec<u8> {
+pub fn with_bad_frame(datagram: &[u8], schema: Schema, rng: &mut Random) -> Vec<u8> {
     let mut fields = parse(datagram, schema);
-    if let Some(Field { value: Value::Message(inner), .. }) = fields.first_mut() {
-        inner.sort_by_key(|field| matches!(field.value, Value::Bytes(_)));
-        let frames = inner.iter().filter(|field| matches!(field.value, Value::Bytes(_))).count();
-        let index = inner.len() - frames + dice.index(frames.max(1));
-        if let Some(Field { value: Value::Bytes(frame), .. }) = inner.get_mut(index) {
-            damage_frame(frame, dice);
+    if let Some(Field {
+        value: FieldValue::Message(inner),
+        ..
+    }) = fields.first_mut()
+    {
+        inner.sort_by_key(|field| matches!(field.value, FieldValue::Bytes(_)));
+        let frames = inner
+            .iter()
+            .filter(|field| matches!(field.value, FieldValue::Bytes(_)))
+            .count();
+        let index = inner.len() - frames + rng.index(frames.max(1));
+        if let Some(Field {
+            value: FieldValue::Bytes(frame),
+            ..
+        }) = inner.get_mut(index)
+        {
+            damage_frame(frame, rng);
         }
     }
     encode(&fields)
 }
 
 /// The same message in another regular encoding.
-pub fn reencode(datagram: &[u8], schema: Schema, dice: &mut Dice) -> Vec<u8> {
+pub fn reencode(datagram: &[u8], schema: Schema, rng: &mut Random) -> Vec<u8> {
     let mut fields = parse(datagram, schema);
-    for _ in 0..dice.small(4) {
-        somewhere(&mut fields, None, dice, restyle);
+    for _ in 0..rng.small(4) {
+        somewhere(&mut fields, None, rng, restyle);
     }
     encode(&fields)
 }
 
 /// A damaged or re-encoded datagram. `other` is another of the same stream, to splice with.
-pub fn mutate(datagram: &[u8], other: &[u8], schema: Schema, dice: &mut Dice) -> Vec<u8> {
+pub fn mutate(datagram: &[u8], other: &[u8], schema: Schema, rng: &mut Random) -> Vec<u8> {
     let mut bytes = datagram.to_vec();
-    let at = dice.index(bytes.len() + 1);
-    match dice.range(0..=15) {
-        0..=3 => return reencode(datagram, schema, dice),
+    let at = rng.index(bytes.len() + 1);
+    match rng.range(0..=15) {
+        0..=3 => return reencode(datagram, schema, rng),
         4..=7 => {
             let mut fields = parse(datagram, schema);
-            somewhere(&mut fields, None, dice, damage_field);
+            somewhere(&mut fields, None, rng, damage_field);
             return encode(&fields);
         }
         8 => bytes.truncate(at),
         9 => drop(bytes.pop()),
-        10 if at < bytes.len() => bytes[at] ^= 1 << dice.range(0..=7),
-        11 if at < bytes.len() && dice.one_in(2) => drop(bytes.remove(at)),
-        11 => bytes.insert(at, dice.pick(&[0, 1, 0x7f, 0x80, 0xff])),
+        10 if at < bytes.len() => bytes[at] ^= 1 << rng.range(0..=7),
+        11 if at < bytes.len() && rng.one_in(2) => drop(bytes.remove(at)),
+        11 => bytes.insert(at, rng.pick(&[0, 1, 0x7f, 0x80, 0xff])),
         12 => bytes.extend(other),
-        13 => drop(bytes.splice(at.., other[dice.index(other.len() + 1)..].iter().copied())),
+        13 => drop(bytes.splice(at.., other[rng.index(other.len() + 1)..].iter().copied())),
         // A whole packet, then the start of a field that never ends.
-        14 => bytes.extend(dice.pick::<&[u8]>(&[
+        14 => bytes.extend(rng.pick::<&[u8]>(&[
             &[0x80],
             &[0x80, 0x01],
             &[0x82, 0x01, 0x05, 0],
@@ -274,9 +310,9 @@ pub fn mutate(datagram: &[u8], other: &[u8], schema: Schema, dice: &mut Dice) ->
             &[0x87, 0x01],
         ])),
         _ => {
-            let longest = dice.pick(&[8, 8, 64, 1500]);
-            let length = dice.small(longest) - 1;
-            bytes = noise(dice, length);
+            let longest = rng.pick(&[8, 8, 64, 1500]);
+            let length = rng.small(longest) - 1;
+            bytes = noise(rng, length);
         }
     }
     bytes

@@ -4,103 +4,46 @@ use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use tickspec_reference::codec::MAX_DATAGRAM;
-use tickspec_spec::Rule;
 
-use super::message::{ClientMessage, Message};
-use super::schema::Dialect;
-use super::sort::{Irregularity, sort};
-use crate::text::{clip, flow, step_text};
-use crate::verdict::{Judged, Tally, fail, require};
+use super::{Dialect, Irregularity, Message, sort};
+use crate::base::{Hex, step_text};
 
-/// Bytes, written as hex.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Hex(pub Vec<u8>);
-
-impl Hex {
-    /// Reads hex in either case, with any white space.
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let decoded = const_hex::decode(text)
-            .or_else(|_| const_hex::decode(text.split_whitespace().collect::<String>()));
-        decoded.map(Hex).map_err(|error| format!("\"{}\" is not hex: {error}", clip(text, 60)))
-    }
-}
-
-impl fmt::Display for Hex {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&const_hex::encode(&self.0))
-    }
-}
-
-impl Serialize for Hex {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        hex_bytes::serialize(&self.0, serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Hex {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct HexVisitor;
-        impl Visitor<'_> for HexVisitor {
-            type Value = Hex;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a string of hex")
-            }
-
-            fn visit_str<E: de::Error>(self, text: &str) -> Result<Hex, E> {
-                Hex::parse(text).map_err(E::custom)
-            }
-        }
-        deserializer.deserialize_str(HexVisitor)
-    }
-}
-
-impl JsonSchema for Hex {
-    fn schema_name() -> Cow<'static, str> {
-        "Hex".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": "string", "pattern": "^([0-9a-fA-F]{2})*$"})
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(untagged)]
-#[schemars(rename = "{M}Packet")]
-pub enum Packet<M> {
+#[cfg_attr(feature = "cli", schemars(rename = "{M}Packet"))]
+pub enum WirePacket<M> {
     Bytes(Hex),
     Message(M),
 }
 
-impl<'de, M: Deserialize<'de>> Deserialize<'de> for Packet<M> {
+impl<'de, M: Deserialize<'de>> Deserialize<'de> for WirePacket<M> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct PacketVisitor<M>(PhantomData<M>);
         impl<'de, M: Deserialize<'de>> Visitor<'de> for PacketVisitor<M> {
-            type Value = Packet<M>;
+            type Value = WirePacket<M>;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.write_str("a packet, as a string of hex or a decoded message")
             }
 
-            fn visit_str<E: de::Error>(self, text: &str) -> Result<Packet<M>, E> {
-                Hex::parse(text).map(Packet::Bytes).map_err(E::custom)
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<WirePacket<M>, E> {
+                Hex::parse(text).map(WirePacket::Bytes).map_err(E::custom)
             }
 
             fn visit_newtype_struct<D: Deserializer<'de>>(
                 self,
                 message: D,
-            ) -> Result<Packet<M>, D::Error> {
-                M::deserialize(message).map(Packet::Message)
+            ) -> Result<WirePacket<M>, D::Error> {
+                M::deserialize(message).map(WirePacket::Message)
             }
 
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Packet<M>, A::Error> {
-                M::deserialize(MapAccessDeserializer::new(map)).map(Packet::Message)
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<WirePacket<M>, A::Error> {
+                M::deserialize(MapAccessDeserializer::new(map)).map(WirePacket::Message)
             }
         }
         // The reader of vector files must be handed the message itself, to check its keys.
@@ -120,7 +63,7 @@ pub enum Reading<'a, M: Clone> {
     Ambiguous,
 }
 
-impl<M: Message> Packet<M> {
+impl<M: Message> WirePacket<M> {
     pub fn bytes(datagram: Vec<u8>) -> Self {
         Self::Bytes(Hex(datagram))
     }
@@ -142,13 +85,15 @@ impl<M: Message> Packet<M> {
 
     /// Refuses a message in a case that no datagram can carry.
     pub fn validate(&self, seats: usize) -> Result<(), String> {
-        let Self::Message(message) = self else { return Ok(()) };
+        let Self::Message(message) = self else {
+            return Ok(());
+        };
         message.validate(seats)?;
         match message.encode().len() {
             ..=MAX_DATAGRAM => Ok(()),
-            size => {
-                Err(format!("this packet takes {size} bytes, and a datagram holds at most 1200"))
-            }
+            size => Err(format!(
+                "this packet takes {size} bytes, and a datagram holds at most 1200"
+            )),
         }
     }
 
@@ -167,7 +112,9 @@ impl<M: Message> Packet<M> {
         if let Self::Bytes(Hex(datagram)) = self {
             match sort(datagram, M::SCHEMA, dialect) {
                 Ok(()) => {}
-                Err(Irregularity { malformed: true, .. }) => return Reading::Dropped,
+                Err(Irregularity {
+                    malformed: true, ..
+                }) => return Reading::Dropped,
                 Err(_) => return Reading::Ambiguous,
             }
         }
@@ -211,49 +158,5 @@ impl<M: Message> Packet<M> {
             (Self::Bytes(hex), Err(_)) => format!("hex \"{hex}\" (does not decode)"),
             (Self::Message(message), _) => step_text(message),
         }
-    }
-}
-
-/// A packet from a client, in a reply.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct ToServer {
-    pub packet: Packet<ClientMessage>,
-}
-
-impl ToServer {
-    /// Decodes it, and breaks `rule` if it is invalid or too long.
-    pub fn decode(
-        &self,
-        dialect: Dialect,
-        rule: Rule,
-        tally: &mut Tally,
-    ) -> Judged<Option<ClientMessage>> {
-        let size = self.packet.size().unwrap_or(0);
-        require!(tally, rule, size <= MAX_DATAGRAM, "at most 1200 bytes", "{size} bytes");
-        match self.packet.decode(dialect) {
-            Ok(message) => Ok(message.map(Cow::into_owned)),
-            Err(why) => {
-                fail!(rule, "a valid ClientPacket", format!("{why}, in {}", flow(&self.packet)))
-            }
-        }
-    }
-}
-
-impl From<Vec<u8>> for ToServer {
-    fn from(datagram: Vec<u8>) -> Self {
-        Self { packet: Packet::bytes(datagram) }
-    }
-}
-
-/// `#[serde(with)]` for bytes that are written as [`Hex`].
-pub mod hex_bytes {
-    use super::*;
-
-    pub fn serialize<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&const_hex::encode(bytes))
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
-        Hex::deserialize(deserializer).map(|hex| hex.0)
     }
 }

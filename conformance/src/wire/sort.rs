@@ -2,7 +2,7 @@
 
 use tickspec_reference::codec::MAX_DATAGRAM;
 
-use super::schema::{self, Dialect, Kind, Schema};
+use super::{Dialect, Kind, Schema, schema};
 
 /// The first thing wrong with a datagram.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,16 +40,27 @@ pub fn walk<'a>(
     dialect: Dialect,
     visit: &mut dyn FnMut(Record<'a>),
 ) -> Result<(), Irregularity> {
-    let mut walker = Walker { datagram, at: 0, dialect, visit, member: false, foreign: None };
+    let mut walker = Walker {
+        datagram,
+        at: 0,
+        dialect,
+        visit,
+        member: false,
+        foreign: None,
+    };
     if datagram.len() > MAX_DATAGRAM {
         return Err(ambiguous(MAX_DATAGRAM, "it is longer than 1,200 bytes"));
     }
     let result = walker.message(schema, datagram.len() as u64, 0);
     match (walker.foreign, result) {
-        (Some(_), Err(irregularity)) => Err(Irregularity { malformed: false, ..irregularity }),
-        (Some(offset), Ok(())) if walker.member => {
-            Err(ambiguous(offset, "a member stands beside a field that may be another member"))
-        }
+        (Some(_), Err(irregularity)) => Err(Irregularity {
+            malformed: false,
+            ..irregularity
+        }),
+        (Some(offset), Ok(())) if walker.member => Err(ambiguous(
+            offset,
+            "a member stands beside a field that may be another member",
+        )),
         _ => result,
     }
 }
@@ -59,11 +70,19 @@ pub fn sort(datagram: &[u8], schema: Schema, dialect: Dialect) -> Result<(), Irr
 }
 
 fn ambiguous(offset: usize, why: &'static str) -> Irregularity {
-    Irregularity { malformed: false, offset, why }
+    Irregularity {
+        malformed: false,
+        offset,
+        why,
+    }
 }
 
 fn malformed(offset: usize, why: &'static str) -> Irregularity {
-    Irregularity { malformed: true, offset, why }
+    Irregularity {
+        malformed: true,
+        offset,
+        why,
+    }
 }
 
 struct Walker<'a, 'v> {
@@ -114,7 +133,13 @@ impl<'a> Walker<'a, '_> {
                 seen |= 1 << number;
             }
             let value = self.payload(offset, wire_type, kind, end)?;
-            (self.visit)(Record { offset, depth, number, known, value: value.clone() });
+            (self.visit)(Record {
+                offset,
+                depth,
+                number,
+                known,
+                value: value.clone(),
+            });
             if let (Payload::Message(length), Some(Kind::Message(inner) | Kind::Messages(inner))) =
                 (value, kind)
             {
@@ -133,8 +158,13 @@ impl<'a> Walker<'a, '_> {
     ) -> Result<Payload<'a>, Irregularity> {
         match wire_type {
             0 => {
-                let bits = if let Some(Kind::Uint32) = kind { 32 } else { 64 };
-                self.varint(bits, end, "it ends inside a number").map(Payload::Varint)
+                let bits = if let Some(Kind::Uint32) = kind {
+                    32
+                } else {
+                    64
+                };
+                self.varint(bits, end, "it ends inside a number")
+                    .map(Payload::Varint)
             }
             1 => self.take(8, end).map(Payload::Fixed),
             5 => self.take(4, end).map(Payload::Fixed),
@@ -145,12 +175,18 @@ impl<'a> Walker<'a, '_> {
                 }
                 // Libraries differ on whether they trust the inner length or the outer.
                 if self.at as u64 + length > end && end != self.datagram.len() as u64 {
-                    return Err(ambiguous(offset, "a sub-message passes the end of its parent"));
+                    return Err(ambiguous(
+                        offset,
+                        "a sub-message passes the end of its parent",
+                    ));
                 }
                 Ok(Payload::Message(length))
             }
             3 => Err(ambiguous(offset, "a group starts")),
-            _ => Err(malformed(offset, "an unknown field has wire type 4, 6 or 7")),
+            _ => Err(malformed(
+                offset,
+                "an unknown field has wire type 4, 6 or 7",
+            )),
         }
     }
 
@@ -175,7 +211,10 @@ impl<'a> Walker<'a, '_> {
                 return self.inside(start, end).map(|()| value as u64);
             }
         }
-        Err(ambiguous(start, "a varint is too long or too large for its field"))
+        Err(ambiguous(
+            start,
+            "a varint is too long or too large for its field",
+        ))
     }
 
     fn inside(&self, start: usize, end: u64) -> Result<(), Irregularity> {
@@ -190,12 +229,22 @@ impl<'a> Walker<'a, '_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::wire::{CLIENT_CORE, CLIENT_PACKET};
 
     fn verdict(hex: &str) -> &'static str {
         let datagram = const_hex::decode(hex.replace(' ', "")).unwrap();
-        match sort(&datagram, schema::CLIENT_PACKET, Dialect { members: &[1, 2], seats: 2 }) {
+        match sort(
+            &datagram,
+            CLIENT_PACKET,
+            Dialect {
+                members: CLIENT_CORE,
+                seats: 2,
+            },
+        ) {
             Ok(()) => "regular",
-            Err(Irregularity { malformed: true, .. }) => "malformed",
+            Err(Irregularity {
+                malformed: true, ..
+            }) => "malformed",
             Err(_) => "ambiguous",
         }
     }

@@ -2,9 +2,8 @@
 
 use tickspec_reference::codec::MAX_DATAGRAM;
 
-use super::mutate::{Field, Value, encode, parse, scalar, unknown_field};
-use super::schema::{Kind, Schema};
-use crate::dice::Dice;
+use super::{Field, FieldValue, Kind, Schema, encode, parse, scalar, unknown_field};
+use crate::base::Random;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
@@ -30,39 +29,44 @@ pub const STYLES: [Style; 6] = [
 ];
 
 /// A style that would make the datagram too long is left out.
-pub fn styled(datagram: &[u8], schema: Schema, styles: &[Style], dice: &mut Dice) -> Vec<u8> {
+pub fn styled(datagram: &[u8], schema: Schema, styles: &[Style], rng: &mut Random) -> Vec<u8> {
     let mut fields = parse(datagram, schema);
     for &style in styles.iter().filter(|&&style| style != Style::Filled) {
         let mut changed = fields.clone();
-        apply(&mut changed, None, style, dice);
+        apply(&mut changed, None, style, rng);
         if encode(&changed).len() <= MAX_DATAGRAM {
             fields = changed;
         }
     }
-    let room = MAX_DATAGRAM.saturating_sub(encode(&fields).len() + 4 + dice.pick(&[0, 0, 0, 1]));
+    let room = MAX_DATAGRAM.saturating_sub(encode(&fields).len() + 4 + rng.pick(&[0, 0, 0, 1]));
     if styles.contains(&Style::Filled) && room > 0 {
-        let filler = Field { width: 2, ..Field::new(16, None, Value::Bytes(vec![0x0a; room])) };
-        fields.insert(dice.index(fields.len() + 1), filler);
+        let filler = Field {
+            width: 2,
+            ..Field::new(16, None, FieldValue::Bytes(vec![0x0a; room]))
+        };
+        fields.insert(rng.index(fields.len() + 1), filler);
     }
     encode(&fields)
 }
 
 /// `schema` is absent at the top, where the fields are members.
-fn apply(fields: &mut Vec<Field>, schema: Option<Schema>, style: Style, dice: &mut Dice) {
+fn apply(fields: &mut Vec<Field>, schema: Option<Schema>, style: Style, rng: &mut Random) {
     let odds = 1 + fields.len() as u32 / 4;
     for field in fields.iter_mut() {
-        if let (Value::Message(inner), Some(Kind::Message(schema) | Kind::Messages(schema))) =
+        if let (FieldValue::Message(inner), Some(Kind::Message(schema) | Kind::Messages(schema))) =
             (&mut field.value, field.kind)
-            && dice.one_in(odds)
+            && rng.one_in(odds)
         {
-            apply(inner, Some(schema), style, dice);
+            apply(inner, Some(schema), style, rng);
         }
     }
-    let known = (1..).zip(schema.unwrap_or_default()).map(|(number, &(_, kind))| (number, kind));
+    let known = (1..)
+        .zip(schema.unwrap_or_default())
+        .map(|(number, &(_, kind))| (number, kind));
     match style {
         Style::Shuffled if schema.is_some() => {
             let mut numbers: Vec<u64> = fields.iter().map(|field| field.number).collect();
-            dice.rng.shuffle(&mut numbers);
+            rng.shuffle(&mut numbers);
             let mut rest = std::mem::take(fields);
             for number in numbers {
                 let first = rest.iter().position(|field| field.number == number);
@@ -71,42 +75,49 @@ fn apply(fields: &mut Vec<Field>, schema: Option<Schema>, style: Style, dice: &m
         }
         Style::Padded => {
             for field in fields {
-                field.width = dice.pick(&[2, 3, 4, 5, 5]);
+                field.width = rng.pick(&[2, 3, 4, 5, 5]);
             }
         }
         Style::Overridden => {
             for (number, kind) in known {
                 if fields.iter().all(|field| field.number != number) {
                     // Only a written zero can have a sign.
-                    let zero =
-                        if matches!(kind, Kind::Float) && dice.one_in(2) { 1 << 31 } else { 0 };
+                    let zero = if matches!(kind, Kind::Float) && rng.one_in(2) {
+                        1 << 31
+                    } else {
+                        0
+                    };
                     fields.extend(
                         scalar(kind, zero).map(|zero| Field::new(number, Some(kind), zero)),
                     );
                 }
                 let earlier =
-                    scalar(kind, dice.word()).map(|value| Field::new(number, Some(kind), value));
+                    scalar(kind, rng.word()).map(|value| Field::new(number, Some(kind), value));
                 fields.splice(..0, earlier);
             }
         }
         Style::ManyUnknown => {
-            let count = dice.pick(&[2, 5, 20, 70, 140]);
+            let count = rng.pick(&[2, 5, 20, 70, 140]);
             for _ in 0..count {
-                let mut field = unknown_field(schema, dice);
+                let mut field = unknown_field(schema, rng);
                 if count > 5 {
-                    field.value = Value::Varint(1);
+                    field.value = FieldValue::Varint(1);
                 }
-                fields.insert(dice.index(fields.len() + 1), field);
+                fields.insert(rng.index(fields.len() + 1), field);
             }
         }
         Style::Aliased => {
-            let above = 1 << dice.pick(&[4, 5, 8, 13, 16, 24, 28]);
-            let members = fields.iter().filter(|field| schema.is_none() && field.kind.is_some());
+            let above = 1 << rng.pick(&[4, 5, 8, 13, 16, 24, 28]);
+            let members = fields
+                .iter()
+                .filter(|field| schema.is_none() && field.kind.is_some());
             let mut aliases: Vec<Field> = members
-                .map(|member| Field::new(member.number + above, None, Value::Bytes(Vec::new())))
+                .map(|member| {
+                    Field::new(member.number + above, None, FieldValue::Bytes(Vec::new()))
+                })
                 .collect();
             for (number, kind) in known {
-                let value = scalar(kind, dice.word() | 1).unwrap_or(Value::Bytes(vec![0, 0]));
+                let value = scalar(kind, rng.word() | 1).unwrap_or(FieldValue::Bytes(vec![0, 0]));
                 aliases.push(Field::new(number + above, None, value));
             }
             fields.extend(aliases);
@@ -118,25 +129,30 @@ fn apply(fields: &mut Vec<Field>, schema: Option<Schema>, style: Style, dice: &m
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::pairs::some_of;
-    use crate::wire::message::{FrameList, Message, ServerMessage};
-    use crate::wire::packet::{Packet, Reading};
-    use crate::wire::schema::{Dialect, SERVER_PACKET};
+    use crate::wire::*;
 
     #[test]
     fn any_mix_of_styles_is_regular_and_means_the_same() {
         let mut longest = 0;
         for seed in 0..2000 {
-            let mut dice = Dice::new(seed, "");
-            let frames = (0..dice.small(40)).map(|_| dice.frame(3)).collect();
-            let message =
-                ServerMessage::Frames(FrameList { first_frame: dice.word() >> 1, frames });
-            let styles = some_of(&STYLES, seed as usize % 7, &mut dice);
-            let datagram = styled(&message.encode(), SERVER_PACKET, &styles, &mut dice);
+            let mut rng = Random::for_case(seed, "");
+            let frames = (0..rng.small(40)).map(|_| rng.frame(3)).collect();
+            let message = ServerMessage::Frames(FrameList {
+                first_frame: rng.word() >> 1,
+                frames,
+            });
+            let styles = rng.some_of(&STYLES, seed as usize % 7);
+            let datagram = styled(&message.encode(), SERVER_PACKET, &styles, &mut rng);
             longest = longest.max(datagram.len());
-            let packet = Packet::<ServerMessage>::bytes(datagram);
-            let reading = packet.read(Dialect { members: &[1, 2], seats: 3 });
-            assert!(matches!(reading, Reading::Regular(read) if *read == message), "{seed}");
+            let packet = WirePacket::<ServerMessage>::bytes(datagram);
+            let reading = packet.read(Dialect {
+                members: SERVER_CORE,
+                seats: 3,
+            });
+            assert!(
+                matches!(reading, Reading::Regular(read) if *read == message),
+                "{seed}"
+            );
         }
         assert_eq!(longest, MAX_DATAGRAM);
     }

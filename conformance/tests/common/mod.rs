@@ -60,15 +60,18 @@ impl Scratch {
     }
 
     pub fn run_with(&self, words: &str, more: &[impl AsRef<OsStr>]) -> Ran {
-        let words =
-            words.split_whitespace().map(|word| if word == "SELF" { TICKSPEC } else { word });
+        let words = words
+            .split_whitespace()
+            .map(|word| if word == "SELF" { TICKSPEC } else { word });
         Ran::of(self.command(TICKSPEC).args(words).args(more))
     }
 }
 
 impl Ran {
     pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        let output = command
+            .output()
+            .unwrap_or_else(|error| panic!("{command:?}: {error}"));
         let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
         Self {
             code: output.status.code().unwrap_or(-1),
@@ -85,9 +88,16 @@ impl Ran {
 
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        let flat =
-            format!("{} {}", self.out, self.err).split_whitespace().collect::<Vec<_>>().join(" ");
-        assert!(flat.contains(text), "`{text}` is not in:\n{}{}", self.out, self.err);
+        let flat = format!("{} {}", self.out, self.err)
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
+        assert!(
+            flat.contains(text),
+            "`{text}` is not in:\n{}{}",
+            self.out,
+            self.err
+        );
         self
     }
 

@@ -40,14 +40,21 @@ pub struct Gate<A> {
 impl<A: Hash + Eq> Gate<A> {
     /// `welcome` describes the match. `secret` must be random, since cookies are made from it.
     pub fn new(welcome: Welcome, token: &[u8], secret: [u8; 16]) -> Self {
-        Self { secret, token: token.to_vec(), welcome, holders: Vec::new() }
+        Self {
+            secret,
+            token: token.to_vec(),
+            welcome,
+            holders: Vec::new(),
+        }
     }
 
     /// Takes a datagram from an address.
     pub fn receive(&mut self, from: A, datagram: &[u8]) -> Admitted {
         // [admission.address.seat]
         let Some(ClientMsg::Join(join)) = codec::decode_client(datagram) else {
-            return self.seat_at(&from).map_or(Admitted::Dropped, Admitted::Seat);
+            return self
+                .seat_at(&from)
+                .map_or(Admitted::Dropped, Admitted::Seat);
         };
         if join.key == 0 {
             return Admitted::Dropped;
@@ -58,9 +65,14 @@ impl<A: Hash + Eq> Gate<A> {
             ServerMsg::Challenge(Challenge { cookie })
         } else {
             match self.admit(from, &join) {
-                Ok(Some(seat)) => ServerMsg::Welcome(Welcome { seat: seat as u32, ..self.welcome }),
+                Ok(Some(seat)) => ServerMsg::Welcome(Welcome {
+                    seat: seat as u32,
+                    ..self.welcome
+                }),
                 Ok(None) => return Admitted::Dropped,
-                Err(refused) => ServerMsg::Refusal(Refusal { reason: refused as u32 }),
+                Err(refused) => ServerMsg::Refusal(Refusal {
+                    reason: refused as u32,
+                }),
             }
         };
         Admitted::Reply(codec::encode_server(answer))
@@ -72,7 +84,11 @@ impl<A: Hash + Eq> Gate<A> {
             return Err(Refused::Token);
         }
         let held_here = self.seat_at(&address);
-        let seat = match self.holders.iter().position(|holder| holder.key == join.key) {
+        let seat = match self
+            .holders
+            .iter()
+            .position(|holder| holder.key == join.key)
+        {
             // [admission.join.rejoin]
             Some(seat) if held_here == Some(seat) => seat,
             Some(seat) if join.epoch <= self.holders[seat].epoch => return Ok(None),
@@ -81,12 +97,20 @@ impl<A: Hash + Eq> Gate<A> {
             Some(seat) => seat,
             None if self.is_full() => return Err(Refused::NoSeat),
             None => {
-                self.holders.push(Holder { address, key: join.key, epoch: join.epoch });
+                self.holders.push(Holder {
+                    address,
+                    key: join.key,
+                    epoch: join.epoch,
+                });
                 return Ok(Some(self.holders.len() - 1));
             }
         };
         let holder = &mut self.holders[seat];
-        *holder = Holder { address, key: join.key, epoch: holder.epoch.max(join.epoch) };
+        *holder = Holder {
+            address,
+            key: join.key,
+            epoch: holder.epoch.max(join.epoch),
+        };
         Ok(Some(seat))
     }
 
@@ -97,7 +121,9 @@ impl<A: Hash + Eq> Gate<A> {
     }
 
     fn seat_at(&self, address: &A) -> Option<usize> {
-        self.holders.iter().position(|holder| holder.address == *address)
+        self.holders
+            .iter()
+            .position(|holder| holder.address == *address)
     }
 
     /// Whether every seat is held.

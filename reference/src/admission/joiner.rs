@@ -33,7 +33,12 @@ impl Joiner {
     /// Starts to join. The first tick sends a `Join`.
     pub fn new(Ticket { key, epoch }: Ticket, token: &[u8]) -> Self {
         Self {
-            join: Join { key, cookie: 0, token: token.to_vec(), epoch },
+            join: Join {
+                key,
+                cookie: 0,
+                token: token.to_vec(),
+                epoch,
+            },
             outcome: None,
             retry_in: Some(0),
             silent_for: 0,
@@ -85,6 +90,9 @@ impl Joiner {
 
     /// The ticket with which another `Joiner` takes this one's seat over.
     pub fn successor(&self) -> Ticket {
-        Ticket { key: self.join.key, epoch: self.join.epoch.saturating_add(1) }
+        Ticket {
+            key: self.join.key,
+            epoch: self.join.epoch.saturating_add(1),
+        }
     }
 }

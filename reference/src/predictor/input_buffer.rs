@@ -36,7 +36,9 @@ impl InputBuffer {
 
     /// The number of the last command added, or 0.
     pub fn newest(&self) -> u32 {
-        self.inputs.back().map_or(self.last_acknowledged, |&(number, _)| number)
+        self.inputs
+            .back()
+            .map_or(self.last_acknowledged, |&(number, _)| number)
     }
 
     /// The commands with their numbers, oldest first.

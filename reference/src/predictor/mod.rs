@@ -103,7 +103,11 @@ impl Predictor {
         within("delay_ms", config.delay_ms, 0..=2000)?;
         within("smooth_ms", config.smooth_ms, 1..=5000)?;
         within("threshold", config.threshold, 0.1..=100.0)?;
-        within("snap_distance", config.snap_distance, config.threshold..=4096.0)?;
+        within(
+            "snap_distance",
+            config.snap_distance,
+            config.threshold..=4096.0,
+        )?;
         Ok(Self {
             config,
             queue: VecDeque::new(),
@@ -149,7 +153,8 @@ impl Predictor {
     }
 
     fn make(&mut self, command: Command) {
-        self.inputs.add(self.inputs.newest().saturating_add(1), command);
+        self.inputs
+            .add(self.inputs.newest().saturating_add(1), command);
         // [predictor.input.predict]
         for unit in self.own.values_mut() {
             arena::steer(&mut unit.predicted, command);
@@ -166,7 +171,10 @@ impl Predictor {
         self.ticks += 1;
         // [predictor.command.pace]
         self.made = self.ticks.is_multiple_of(8)
-            && self.timeline.newest().is_some_and(|newest| newest.queued >= 2);
+            && self
+                .timeline
+                .newest()
+                .is_some_and(|newest| newest.queued >= 2);
         self.issue();
         self.send_due = true;
     }
@@ -178,9 +186,16 @@ impl Predictor {
             return None;
         }
         let (first, _) = self.inputs.iter().next()?;
-        let commands =
-            self.inputs.iter().take(MAX_PACKET_COMMANDS).map(|(_, command)| command).collect();
-        Some(codec::encode_client(ClientMsg::Commands(Commands { first, commands })))
+        let commands = self
+            .inputs
+            .iter()
+            .take(MAX_PACKET_COMMANDS)
+            .map(|(_, command)| command)
+            .collect();
+        Some(codec::encode_client(ClientMsg::Commands(Commands {
+            first,
+            commands,
+        })))
     }
 
     /// Advances by `delta_time` seconds. Call [`take_datagram`](Self::take_datagram) afterwards.
@@ -226,15 +241,20 @@ impl Predictor {
 
         let mut before = std::mem::take(&mut self.own);
         let mut corrections = Vec::new();
-        for &(mut unit) in server_state.units.iter().filter(|unit| unit.owner == self.config.player)
+        for &(mut unit) in server_state
+            .units
+            .iter()
+            .filter(|unit| unit.owner == self.config.player)
         {
             // [predictor.reconcile.replay]
             for (_, command) in self.inputs.iter() {
                 arena::steer(&mut unit, command);
             }
             let mut own = before.remove(&unit.id).unwrap_or(OwnUnit::new(unit));
-            corrections
-                .extend(own.reconcile(unit, &self.config).map(|correction| (unit.id, correction)));
+            corrections.extend(
+                own.reconcile(unit, &self.config)
+                    .map(|correction| (unit.id, correction)),
+            );
             self.own.insert(unit.id, own);
         }
         self.timeline.take(server_state, &self.config);
@@ -257,14 +277,20 @@ pub fn is_valid_snapshot(snapshot: &Snapshot) -> bool {
     // [predictor.snapshot.invalid]
     let is_player = |player: u32| (player as usize) < MAX_PLAYERS;
     let is_valid_unit = |unit: &Unit| {
-        [unit.position, unit.target].into_iter().flatten().all(arena::is_valid)
+        [unit.position, unit.target]
+            .into_iter()
+            .flatten()
+            .all(arena::is_valid)
             && is_player(unit.owner)
             && unit.team <= 255
             && arena::kind(unit.kind).is_some_and(|kind| (1..=kind.health).contains(&unit.health))
     };
     let (mut ids, mut players) = (BTreeSet::new(), BTreeSet::new());
     snapshot.units.len() <= MAX_PLAYERS * MAX_UNITS
-        && snapshot.units.iter().all(|unit| is_valid_unit(unit) && ids.insert(unit.id))
+        && snapshot
+            .units
+            .iter()
+            .all(|unit| is_valid_unit(unit) && ids.insert(unit.id))
         && snapshot
             .resources
             .iter()

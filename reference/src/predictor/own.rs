@@ -25,7 +25,11 @@ pub(super) struct OwnUnit {
 
 impl OwnUnit {
     pub fn new(predicted: Unit) -> Self {
-        Self { predicted, offset: Position::default(), smoothing_left: 0 }
+        Self {
+            predicted,
+            offset: Position::default(),
+            smoothing_left: 0,
+        }
     }
 
     pub fn position(&self) -> Position {
@@ -33,7 +37,10 @@ impl OwnUnit {
     }
 
     pub fn shown(&self) -> Position {
-        Position { x: self.position().x + self.offset.x, y: self.position().y + self.offset.y }
+        Position {
+            x: self.position().x + self.offset.x,
+            y: self.position().y + self.offset.y,
+        }
     }
 
     /// Takes the result of a replay as the new prediction.
@@ -51,7 +58,10 @@ impl OwnUnit {
             return Some(Correction::Snap);
         }
         // [predictor.reconcile.smooth]
-        self.offset = Position { x: was_shown.x - now.x, y: was_shown.y - now.y };
+        self.offset = Position {
+            x: was_shown.x - now.x,
+            y: was_shown.y - now.y,
+        };
         self.smoothing_left = u64::from(config.smooth_ms) * 1000;
         Some(Correction::Smooth)
     }

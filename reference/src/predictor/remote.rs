@@ -41,7 +41,11 @@ impl Timeline {
         // [predictor.remote.clock]
         let time = u64::from(snapshot.tick) * config.tick_us();
         let delay = u64::from(config.delay_ms) * 1000;
-        let furthest_behind = if self.kept.is_empty() { delay } else { 2 * delay };
+        let furthest_behind = if self.kept.is_empty() {
+            delay
+        } else {
+            2 * delay
+        };
         self.playback = self.playback.max(time.saturating_sub(furthest_behind));
         // [predictor.remote.bound]
         if self.kept.len() == KEPT_SNAPSHOTS {

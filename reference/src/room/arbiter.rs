@@ -45,8 +45,10 @@ impl Arbiter {
         hashes.insert(seat, report.hash);
 
         // [room.arbiter.majority]
-        let votes: Vec<(usize, u64)> =
-            voters.iter().filter_map(|&seat| Some((seat, *hashes.get(&seat)?))).collect();
+        let votes: Vec<(usize, u64)> = voters
+            .iter()
+            .filter_map(|&seat| Some((seat, *hashes.get(&seat)?)))
+            .collect();
         for &(_, candidate) in &votes {
             let dissenters: Vec<usize> = votes
                 .iter()

@@ -30,7 +30,10 @@ impl History {
     /// The newest `length` frames. Sixteen of the largest still fit a datagram.
     pub fn tail(&self, length: u32) -> Frames {
         let first_frame = self.len().saturating_sub(length);
-        Frames { first_frame, frames: self.frames[first_frame as usize..].to_vec() }
+        Frames {
+            first_frame,
+            frames: self.frames[first_frame as usize..].to_vec(),
+        }
     }
 
     /// Published frames, in packets that each fit a datagram: [room.send.size].
@@ -43,7 +46,10 @@ impl History {
             match packets.last_mut() {
                 Some(packet) if size <= space => packet.frames.push(frame),
                 _ => {
-                    packets.push(Frames { first_frame: number, frames: vec![frame] });
+                    packets.push(Frames {
+                        first_frame: number,
+                        frames: vec![frame],
+                    });
                     space = MAX_DATAGRAM - PACKET_OVERHEAD;
                 }
             }

@@ -35,7 +35,11 @@ pub struct Config {
 impl Config {
     /// The default settings for this many seats.
     pub fn new(seats: usize) -> Self {
-        Self { seats, redundant_frames: 3, repair_budget: 256 }
+        Self {
+            seats,
+            redundant_frames: 3,
+            repair_budget: 256,
+        }
     }
 }
 
@@ -198,7 +202,9 @@ impl Room {
     fn announce_end(&self) -> Vec<Outgoing> {
         // [room.end.announce]
 
-        self.broadcast(ServerMsg::MatchEnd(MatchEnd { frame_count: self.history.len() }))
+        self.broadcast(ServerMsg::MatchEnd(MatchEnd {
+            frame_count: self.history.len(),
+        }))
     }
 
     fn arbitrate(&mut self, seat: usize, report: StateHash) -> Vec<Outgoing> {
@@ -206,9 +212,13 @@ impl Room {
         if self.state != State::Running || self.seats[seat].kicked {
             return Vec::new();
         }
-        let voters: Vec<usize> =
-            (0..self.seats.len()).filter(|&seat| !self.seats[seat].kicked).collect();
-        match self.arbiter.report(seat, report, self.history.len(), &voters) {
+        let voters: Vec<usize> = (0..self.seats.len())
+            .filter(|&seat| !self.seats[seat].kicked)
+            .collect();
+        match self
+            .arbiter
+            .report(seat, report, self.history.len(), &voters)
+        {
             // [room.arbiter.majority]
             Some(Verdict::Kick(dissenters)) => {
                 let mut notices = Vec::new();
@@ -221,9 +231,9 @@ impl Room {
                 notices
             }
             // [room.arbiter.desync]
-            Some(Verdict::Desync) => {
-                self.broadcast(ServerMsg::Desync(Desync { frame: report.frame }))
-            }
+            Some(Verdict::Desync) => self.broadcast(ServerMsg::Desync(Desync {
+                frame: report.frame,
+            })),
             None => Vec::new(),
         }
     }
@@ -231,7 +241,12 @@ impl Room {
     fn broadcast(&self, member: ServerMsg) -> Vec<Outgoing> {
         // [room.send.valid]
         let datagram = codec::encode_server(member);
-        (0..self.seats.len()).map(|seat| Outgoing { seat, datagram: datagram.clone() }).collect()
+        (0..self.seats.len())
+            .map(|seat| Outgoing {
+                seat,
+                datagram: datagram.clone(),
+            })
+            .collect()
     }
 
     /// Where the room is in its life.
@@ -246,7 +261,10 @@ impl Room {
 
     /// Each seat's statistics so far. They then start afresh.
     pub fn take_latencies(&mut self) -> Vec<Latency> {
-        self.seats.iter_mut().map(|seat| std::mem::take(&mut seat.latency)).collect()
+        self.seats
+            .iter_mut()
+            .map(|seat| std::mem::take(&mut seat.latency))
+            .collect()
     }
 
     /// How far a seat has lagged.

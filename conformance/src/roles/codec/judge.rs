@@ -4,15 +4,12 @@ use tickspec_reference::codec;
 use tickspec_spec::rules::*;
 
 use super::{AnyMessage, CodecConfig, CodecRole, Fields, Reply, Step};
-use crate::hello::Hello;
-use crate::situation::{Situations, holding};
-use crate::stepwise::Judge;
-use crate::text::{flow, to_json};
-use crate::verdict::{Judged, Tally, Unmet, meets, require};
-use crate::wire::message::{ClientMessage, Message, ServerMessage};
-use crate::wire::packet::{Hex, Packet, Reading};
-use crate::wire::schema::Dialect;
-use crate::wire::sort::{sort, walk};
+use crate::base::{Hex, flow, to_json};
+use crate::contract::{Hello, Judge, Judged, Situations, Tally, Unmet, holding, require};
+use crate::roles::shared::meets;
+use crate::wire::{
+    ClientMessage, Dialect, Message, Reading, ServerMessage, WirePacket, sort, walk,
+};
 
 pub struct CodecJudge {
     dialect: Dialect,
@@ -26,14 +23,19 @@ impl Reply {
 
 impl Judge<CodecRole> for CodecJudge {
     fn new(config: &CodecConfig, _: &Hello) -> Self {
-        Self { dialect: config.dialect() }
+        Self {
+            dialect: config.dialect(),
+        }
     }
 
     fn judge(&mut self, step: &Step, reply: &Reply, tally: &mut Tally) -> Judged {
         match step {
             Step::PackWord { fields } => {
-                let word =
-                    fields.low_to_high().iter().rev().fold(0, |word, field| word << 8 | field);
+                let word = fields
+                    .low_to_high()
+                    .iter()
+                    .rev()
+                    .fold(0, |word, field| word << 8 | field);
                 require!(
                     tally,
                     CODEC_WORD_LAYOUT,
@@ -112,7 +114,10 @@ impl Judge<CodecRole> for CodecJudge {
                 self.decoding::<ServerMessage>("a server's packet is decoded", bytes)
             }
         };
-        found.extend(holding([("there are over eight seats", self.dialect.seats > 8)]));
+        found.extend(holding([(
+            "there are over eight seats",
+            self.dialect.seats > 8,
+        )]));
         found
     }
 
@@ -150,7 +155,7 @@ impl CodecJudge {
             members += usize::from(record.depth == 0 && record.known.is_some());
             has_unknown |= record.known.is_none();
         });
-        let packet = Packet::<M>::Bytes(bytes.clone());
+        let packet = WirePacket::<M>::Bytes(bytes.clone());
         let decoded = packet.decode(self.dialect);
         holding([
             (name, true),
@@ -162,14 +167,18 @@ impl CodecJudge {
                 matches!(&decoded, Ok(Some(message)) if packet.is_unusual(message)),
             ),
             ("a frame is bad", walked.is_ok() && decoded.is_err()),
-            ("the datagram is malformed", walked.is_err_and(|found| found.malformed)),
+            (
+                "the datagram is malformed",
+                walked.is_err_and(|found| found.malformed),
+            ),
         ])
     }
 
     fn encoded<M: Message>(&self, message: &M, reply: &Reply, tally: &mut Tally) -> Judged {
-        let packet = Packet::<M>::Bytes(reply.bytes.clone().unwrap_or_default());
-        let agrees =
-            packet.decode(self.dialect).is_ok_and(|decoded| decoded.as_deref() == Some(message));
+        let packet = WirePacket::<M>::Bytes(reply.bytes.clone().unwrap_or_default());
+        let agrees = packet
+            .decode(self.dialect)
+            .is_ok_and(|decoded| decoded.as_deref() == Some(message));
         require!(
             tally,
             CODEC_PACKET_ENCODE,
@@ -181,7 +190,7 @@ impl CodecJudge {
     }
 
     fn decoded<M: Message>(&self, bytes: &Hex, reply: &Reply, tally: &mut Tally) -> Judged {
-        match Packet::<M>::Bytes(bytes.clone()).read(self.dialect) {
+        match WirePacket::<M>::Bytes(bytes.clone()).read(self.dialect) {
             Reading::Regular(message) => {
                 let agrees = !reply.is_rejection() && to_json(&reply.message) == to_json(&message);
                 require!(
@@ -192,21 +201,31 @@ impl CodecJudge {
                     flow(reply)
                 );
                 tally.counts[CODEC_PACKET_FRAMES.index()] += u64::from(
-                    reply.message.as_ref().is_some_and(|message| message.frames.is_some()),
+                    reply
+                        .message
+                        .as_ref()
+                        .is_some_and(|message| message.frames.is_some()),
                 );
             }
             Reading::Dropped => {
                 let (rule, why) = match (
                     sort(&bytes.0, M::SCHEMA, self.dialect),
-                    Packet::<M>::Bytes(bytes.clone()).decode(self.dialect),
+                    WirePacket::<M>::Bytes(bytes.clone()).decode(self.dialect),
                 ) {
                     (Err(irregularity), _) => (CODEC_PACKET_REJECT, irregularity.why.to_owned()),
                     (_, Err(why)) => (CODEC_PACKET_FRAMES, why),
-                    _ => {
-                        (CODEC_PACKET_REJECT, "it holds no member that the role covers".to_owned())
-                    }
+                    _ => (
+                        CODEC_PACKET_REJECT,
+                        "it holds no member that the role covers".to_owned(),
+                    ),
                 };
-                require!(tally, rule, reply.is_rejection(), "rejected, since {why}", flow(reply));
+                require!(
+                    tally,
+                    rule,
+                    reply.is_rejection(),
+                    "rejected, since {why}",
+                    flow(reply)
+                );
             }
             Reading::Ambiguous => {}
         }

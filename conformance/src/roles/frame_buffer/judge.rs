@@ -5,11 +5,9 @@ use std::collections::BTreeMap;
 use tickspec_spec::rules::*;
 
 use super::{Expect, FrameBufferRole, NoConfig, Reply, Step};
-use crate::hello::Hello;
-use crate::situation::{Situations, holding};
-use crate::stepwise::Judge;
-use crate::text::{flow, to_json};
-use crate::verdict::{Judged, Tally, Unmet, meets, require};
+use crate::base::{flow, to_json};
+use crate::contract::{Hello, Judge, Judged, Situations, Tally, Unmet, holding, require};
+use crate::roles::shared::meets;
 
 #[derive(Default)]
 pub struct BufferJudge {
@@ -66,20 +64,32 @@ impl Judge<FrameBufferRole> for BufferJudge {
     }
 
     fn situations(&self, step: &Step) -> Situations {
-        let added = if let Step::Add { frame, .. } = step { Some(i64::from(*frame)) } else { None };
+        let added = if let Step::Add { frame, .. } = step {
+            Some(i64::from(*frame))
+        } else {
+            None
+        };
         let is_far = |frame: i64| frame - self.next > 65_535;
         holding([
             ("many frames have been consumed", self.next > 255),
             ("many frames are held", self.held.len() > 255),
             (
                 "a far frame is held",
-                self.held.last_key_value().is_some_and(|(&frame, _)| is_far(frame)),
+                self.held
+                    .last_key_value()
+                    .is_some_and(|(&frame, _)| is_far(frame)),
             ),
             ("a gap has been reported", self.last_gap.is_some()),
             ("a frame is consumed", added.is_none()),
             ("a frame is added", added.is_some()),
-            ("an old frame is added", added.is_some_and(|frame| frame < self.next)),
-            ("a held frame is added", added.is_some_and(|frame| self.held.contains_key(&frame))),
+            (
+                "an old frame is added",
+                added.is_some_and(|frame| frame < self.next),
+            ),
+            (
+                "a held frame is added",
+                added.is_some_and(|frame| self.held.contains_key(&frame)),
+            ),
             ("a far frame is added", added.is_some_and(is_far)),
         ])
     }
@@ -112,8 +122,17 @@ impl BufferJudge {
                 FRAME_BUFFER_ADD_ACCEPT
             }
         };
-        let (accepted, actual) = (rule == FRAME_BUFFER_ADD_ACCEPT, reply.accepted.unwrap_or(false));
-        require!(tally, rule, actual == accepted, "accepted: {accepted}", "accepted: {actual}");
+        let (accepted, actual) = (
+            rule == FRAME_BUFFER_ADD_ACCEPT,
+            reply.accepted.unwrap_or(false),
+        );
+        require!(
+            tally,
+            rule,
+            actual == accepted,
+            "accepted: {accepted}",
+            "accepted: {actual}"
+        );
         Ok(accepted)
     }
 
@@ -138,10 +157,24 @@ impl BufferJudge {
             "frame: {frame}, inputs: {inputs:?}",
             flow(reply)
         );
-        let same_inputs =
-            reply.inputs.iter().flatten().copied().eq(inputs.iter().map(|&word| i64::from(word)));
-        let rule = if contested { FRAME_BUFFER_ADD_DUPLICATE } else { FRAME_BUFFER_CONSUME_NEXT };
-        require!(tally, rule, same_inputs, "frame: {frame}, inputs: {inputs:?}", flow(reply));
+        let same_inputs = reply
+            .inputs
+            .iter()
+            .flatten()
+            .copied()
+            .eq(inputs.iter().map(|&word| i64::from(word)));
+        let rule = if contested {
+            FRAME_BUFFER_ADD_DUPLICATE
+        } else {
+            FRAME_BUFFER_CONSUME_NEXT
+        };
+        require!(
+            tally,
+            rule,
+            same_inputs,
+            "frame: {frame}, inputs: {inputs:?}",
+            flow(reply)
+        );
         self.next += 1;
         self.last_gap = None;
         Ok(true)

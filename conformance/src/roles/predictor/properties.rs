@@ -7,11 +7,11 @@ use tickspec_reference::arena::{PlayerInput, distance};
 use tickspec_reference::authority::Authority;
 use tickspec_reference::predictor::{Config, Predictor};
 
-use super::SNAPSHOTS;
-use crate::dice::Dice;
-use crate::network::{Conditions, Link, Transit};
+use crate::base::Random;
+use crate::net::{Conditions, Link, Transit};
+use crate::roles::authority::SNAPSHOTS;
 use crate::roles::authority::model::order;
-use crate::wire::message::{ClientMessage, Message, ServerMessage};
+use crate::wire::{ClientMessage, Message, ServerMessage};
 
 const TICK_MS: u64 = 50;
 
@@ -22,7 +22,7 @@ struct Game {
     link: Link,
     /// Labelled with the player, and whether the packet is a snapshot.
     transit: Transit<(usize, bool)>,
-    dice: Dice,
+    rng: Random,
     now: u64,
     /// How fast the clients' clocks run.
     pace: f64,
@@ -34,16 +34,21 @@ struct Game {
 
 impl Game {
     fn new(conditions: Conditions, seed: u64) -> Self {
-        let clients = (0..2).map(|player| Predictor::new(Config::new(player)).unwrap()).collect();
-        let (authority, link, dice) =
-            (Authority::new(2).unwrap(), Link::new(seed, 0, 0), Dice::new(seed, ""));
+        let clients = (0..2)
+            .map(|player| Predictor::new(Config::new(player)).unwrap())
+            .collect();
+        let (authority, link, rng) = (
+            Authority::new(2).unwrap(),
+            Link::new(seed, 0, 0),
+            Random::for_case(seed, ""),
+        );
         Self {
             authority,
             clients,
             conditions,
             link,
             transit: Transit::new(),
-            dice,
+            rng,
             now: 0,
             pace: 1.0,
             shift: 0.0,
@@ -53,7 +58,12 @@ impl Game {
     }
 
     fn send(&mut self, label: (usize, bool), datagram: Vec<u8>) {
-        self.transit.send(self.now, self.link.fate(&self.conditions, self.now), label, datagram);
+        self.transit.send(
+            self.now,
+            self.link.fate(&self.conditions, self.now),
+            label,
+            datagram,
+        );
     }
 
     fn run(&mut self, ticks: u32, with_inputs: bool) {
@@ -63,28 +73,31 @@ impl Game {
                 match ServerMessage::decode(&datagram, SNAPSHOTS) {
                     Ok(ServerMessage::Snapshot(mut snapshot)) if is_snapshot => {
                         let shift = self.shift;
-                        snapshot
+                        for at in snapshot
                             .units
                             .iter_mut()
                             .filter_map(|unit| unit.position.as_mut())
-                            .for_each(|at| at.x = (at.x + shift).clamp(-1024.0, 1024.0));
+                        {
+                            at.x = (at.x + shift).clamp(-1024.0, 1024.0);
+                        }
                         self.queued = snapshot.queued;
-                        self.corrections +=
-                            self.clients[player].reconcile(snapshot).unwrap_or_default().len();
+                        self.corrections += self.clients[player]
+                            .reconcile(snapshot)
+                            .unwrap_or_default()
+                            .len();
                     }
                     _ => self.authority.receive(player, &datagram),
                 }
             }
             for player in 0..2 {
-                if with_inputs && self.dice.one_in(6) {
-                    let input = order(&mut self.dice, self.authority.arena().units());
+                if with_inputs && self.rng.one_in(6) {
+                    let input = order(&mut self.rng, self.authority.arena().units());
                     self.clients[player].predict_input(input);
                 }
                 self.clients[player].update(self.pace * TICK_MS as f64 / 1000.0);
-                self.clients[player]
-                    .take_datagram()
-                    .into_iter()
-                    .for_each(|datagram| self.send((player, false), datagram));
+                if let Some(datagram) = self.clients[player].take_datagram() {
+                    self.send((player, false), datagram);
+                }
                 let view = self.clients[player].get_frontend_snapshot();
                 assert!(
                     view.game_time.is_finite()
@@ -94,10 +107,9 @@ impl Game {
                             .all(|unit| (unit.position.0 + unit.position.1).is_finite())
                 );
             }
-            self.authority
-                .tick()
-                .into_iter()
-                .for_each(|sent| self.send((sent.seat, true), sent.datagram));
+            for sent in self.authority.tick() {
+                self.send((sent.seat, true), sent.datagram);
+            }
         }
     }
 
@@ -105,9 +117,9 @@ impl Game {
     fn settle(&mut self) {
         (self.conditions, self.shift) = (Conditions::default(), 0.0);
         self.run(100, false);
-        self.clients
-            .iter_mut()
-            .for_each(|client| assert!(client.predict_input(PlayerInput::Attack { entity_id: 0 })));
+        for client in &mut self.clients {
+            assert!(client.predict_input(PlayerInput::Attack { entity_id: 0 }));
+        }
         self.run(100, false);
     }
 
@@ -117,18 +129,26 @@ impl Game {
 }
 
 fn networks() -> impl Strategy<Value = Conditions> {
-    (0..=1000u32, 0..=400u32, 0.0..0.7, 0.0..0.05, 0.0..0.5, 0.0..0.5).prop_map(
-        |(delay_ms, jitter_ms, loss, burst, duplicate, reorder)| Conditions {
-            delay_ms,
-            jitter_ms,
-            loss,
-            burst,
-            burst_length: 30,
-            duplicate,
-            reorder,
-            ..Conditions::default()
-        },
+    (
+        0..=1000u32,
+        0..=400u32,
+        0.0..0.7,
+        0.0..0.05,
+        0.0..0.5,
+        0.0..0.5,
     )
+        .prop_map(
+            |(delay_ms, jitter_ms, loss, burst, duplicate, reorder)| Conditions {
+                delay_ms,
+                jitter_ms,
+                loss,
+                burst,
+                burst_length: 30,
+                duplicate,
+                reorder,
+                ..Conditions::default()
+            },
+        )
 }
 
 proptest! {
@@ -195,5 +215,9 @@ fn a_fast_clock_builds_no_backlog() {
     let mut game = Game::new(Conditions::default(), 1);
     game.pace = 1.01;
     game.run(20_000, false);
-    assert!(game.queued <= 3 && game.backlog() <= 6, "{} queued", game.queued);
+    assert!(
+        game.queued <= 3 && game.backlog() <= 6,
+        "{} queued",
+        game.queued
+    );
 }

@@ -7,10 +7,10 @@ use tickspec_reference::room::END_TICKS;
 
 use super::Step;
 use super::judge::{RoomJudge, State};
-use crate::roles::validate_seat;
-use crate::text::{flow, to_json};
-use crate::verdict::{Unmet, without_nulls};
-use crate::wire::message::{FrameList, ServerMessage, validate_frame};
+use crate::base::{flow, to_json, without_nulls};
+use crate::contract::Unmet;
+use crate::roles::shared::validate_seat;
+use crate::wire::{FrameList, ServerMessage, validate_frame};
 
 /// A packet to one seat, or to all that are not kicked.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -61,10 +61,16 @@ impl Expected {
 
 impl Run {
     fn is_met_by(&self, actual: &FrameList, may_be_prefix: bool) -> bool {
-        let count = self.count.or(self.frames.as_ref().map(Vec::len)).unwrap_or(0);
+        let count = self
+            .count
+            .or(self.frames.as_ref().map(Vec::len))
+            .unwrap_or(0);
         actual.first_frame == self.first_frame
             && (actual.frames.len() == count || (may_be_prefix && actual.frames.len() < count))
-            && self.frames.as_ref().is_none_or(|frames| frames.starts_with(&actual.frames))
+            && self
+                .frames
+                .as_ref()
+                .is_none_or(|frames| frames.starts_with(&actual.frames))
     }
 }
 
@@ -74,27 +80,40 @@ pub fn meets(judge: &RoomJudge, step: &Step, expect: &[Expected]) -> Result<(), 
     let must_announce =
         *step == Step::Tick && matches!(judge.state, State::Ended(ticks) if ticks <= END_TICKS);
     for seat in judge.judged_seats() {
-        let expected: Vec<&Expected> =
-            expect.iter().filter(|expected| expected.seat.is_none_or(|to| to == seat)).collect();
+        let expected: Vec<&Expected> = expect
+            .iter()
+            .filter(|expected| expected.seat.is_none_or(|to| to == seat))
+            .collect();
         // The judge has seen that the parts of a repair join up.
-        let mut parts: Vec<&FrameList> =
-            judge.sent.frames_to(seat).filter(|list| !list.frames.is_empty()).collect();
+        let mut parts: Vec<&FrameList> = judge
+            .sent
+            .frames_to(seat)
+            .filter(|list| !list.frames.is_empty())
+            .collect();
         parts.sort_by_key(|list| list.first_frame);
         let frames = parts.first().map(|first| FrameList {
             first_frame: first.first_frame,
             frames: parts.iter().flat_map(|part| part.frames.clone()).collect(),
         });
-        let runs: Vec<&Run> =
-            expected.iter().filter_map(|expected| expected.frames.as_ref()).collect();
+        let runs: Vec<&Run> = expected
+            .iter()
+            .filter_map(|expected| expected.frames.as_ref())
+            .collect();
         let frames_agree = match (&runs[..], &frames) {
             ([run], Some(frames)) => run.is_met_by(frames, is_receive && !judge.has_budget),
             ([], frames) => frames.is_none() || (has_ended && !is_receive),
             _ => false,
         };
-        let notices: Vec<ServerMessage> =
-            expected.iter().flat_map(|expected| expected.notices()).collect();
+        let notices: Vec<ServerMessage> = expected
+            .iter()
+            .flat_map(|expected| expected.notices())
+            .collect();
         let notices_agree = notices.iter().all(|notice| judge.sent.has(seat, notice))
-            && judge.votes.due.iter().all(|notice| notices.contains(notice))
+            && judge
+                .votes
+                .due
+                .iter()
+                .all(|notice| notices.contains(notice))
             && (!must_announce || expected.iter().any(|expected| expected.match_end.is_some()));
         if !(frames_agree && notices_agree) {
             let actual: Vec<_> = judge
@@ -104,7 +123,10 @@ pub fn meets(judge: &RoomJudge, step: &Step, expect: &[Expected]) -> Result<(), 
                 .map(|(_, message)| message)
                 .collect();
             return Err((
-                format!("seat {seat} is sent {}", flow(&without_nulls(to_json(&expected)))),
+                format!(
+                    "seat {seat} is sent {}",
+                    flow(&without_nulls(to_json(&expected)))
+                ),
                 flow(&actual),
             ));
         }

@@ -1,259 +1,49 @@
 //! The `room` role.
 
-mod arbiter;
 mod expect;
 mod judge;
 mod model;
-mod quirks;
-mod sent;
+mod protocol;
 mod shortcut;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use tickspec_reference::{Outgoing, room};
+use crate::base::step_text;
+use crate::contract::{
+    Arrow, ArrowKind, Engine, FindSituations, Generator, Moment, Role, Stepwise, encoded, fuzz,
+    stepwise_situations,
+};
 
-use crate::fuzz::{Receiver, fuzz};
-use crate::hello::{ARBITER, END, Hello, KICK};
-use crate::quirk::Quirk;
-use crate::role::{FindSituations, Generator, Needs, Play, Protocol, Role, Shortcut};
-use crate::runner::Engine;
-use crate::stepwise::{self, Stepwise};
-use crate::subject::Subject;
-use crate::text::step_text;
-use crate::trace::{Arrow, ArrowKind, Moment};
-use crate::wire::message::{ClientMessage, ServerMessage};
-use crate::wire::packet::Packet;
-use crate::wire::schema::Dialect;
-
-/// A lockstep server. Each method returns the datagrams that it sends.
-pub trait Room {
-    /// Starts the match.
-    fn start(&mut self);
-    /// Takes a datagram from a seat.
-    fn receive(&mut self, seat: usize, datagram: &[u8]) -> Vec<Outgoing>;
-    /// Advances one tick.
-    fn tick(&mut self) -> Vec<Outgoing>;
-    /// Kicks a seat. It is called only with the feature `kick`.
-    fn kick(&mut self, _seat: usize) -> Vec<Outgoing> {
-        Vec::new()
-    }
-    /// Ends the match. It is called only with the feature `end`.
-    fn end(&mut self) -> Vec<Outgoing> {
-        Vec::new()
-    }
-}
-
-impl Subject {
-    /// A [`Room`].
-    pub fn room<T: Room + 'static>(
-        make: impl Fn(&RoomConfig) -> T + Send + Sync + 'static,
-    ) -> Self {
-        Self::of::<RoomRole, T>(move |config| Box::new(make(config)))
-    }
-}
-
-impl Room for room::Room {
-    fn start(&mut self) {
-        self.start();
-    }
-
-    fn receive(&mut self, seat: usize, datagram: &[u8]) -> Vec<Outgoing> {
-        self.receive(seat, datagram)
-    }
-
-    fn tick(&mut self) -> Vec<Outgoing> {
-        self.tick()
-    }
-
-    fn kick(&mut self, seat: usize) -> Vec<Outgoing> {
-        self.kick(seat);
-        Vec::new()
-    }
-
-    fn end(&mut self) -> Vec<Outgoing> {
-        self.end();
-        Vec::new()
-    }
-}
-
-/// The configuration of a [`Room`].
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct RoomConfig {
-    /// 1 to 16.
-    pub seats: usize,
-    /// The length of the tail: 0 to 16, where 0 counts as 1.
-    pub redundant_frames: u32,
-    /// How many frames a seat can have repaired between two ticks.
-    pub repair_budget: u32,
-}
-
-impl Default for RoomConfig {
-    fn default() -> Self {
-        let room::Config { seats, redundant_frames, repair_budget, .. } = room::Config::new(2);
-        Self { seats, redundant_frames, repair_budget }
-    }
-}
-
-impl From<RoomConfig> for room::Config {
-    fn from(config: RoomConfig) -> Self {
-        let mut reference = Self::new(config.seats);
-        reference.redundant_frames = config.redundant_frames;
-        reference.repair_budget = config.repair_budget;
-        reference
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Step {
-    Start,
-    Tick,
-    End,
-    Kick { seat: usize },
-    Receive { seat: usize, packet: Packet<ClientMessage> },
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct ToSeat {
-    /// Signed, so that a seat of -1 is judged as the bug that it is.
-    #[serde(default)]
-    pub seat: i64,
-    pub packet: Packet<ServerMessage>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Reply {
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub send: Vec<ToSeat>,
-}
-
-pub struct RoomRole;
-
-/// Every member that a room may take, and every one that it may send.
-fn widest(config: &RoomConfig) -> (Dialect, Dialect) {
-    (
-        Dialect { members: &[1, 2, 3], seats: config.seats },
-        Dialect { members: &[1, 2, 3, 4], seats: config.seats },
-    )
-}
-
-impl Protocol for RoomRole {
-    const NAME: &'static str = "room";
-    const QUIRKS: &'static [Quirk] = quirks::QUIRKS;
-    const SHORTCUT: Option<Shortcut<Self>> = Some(shortcut::SHORTCUT);
-    type Setup = RoomConfig;
-    type Request = Step;
-    type Reply = Reply;
-    type Api = dyn Room;
-
-    fn drive(room: &mut Self::Api, step: &Step) -> Reply {
-        let sent = match step {
-            Step::Start => {
-                room.start();
-                Vec::new()
-            }
-            Step::Tick => room.tick(),
-            Step::End => room.end(),
-            Step::Kick { seat } => room.kick(*seat),
-            Step::Receive { seat, packet } => room.receive(*seat, &packet.datagram()),
-        };
-        Reply {
-            send: sent
-                .into_iter()
-                .map(|sent| ToSeat { seat: sent.seat as i64, packet: Packet::bytes(sent.datagram) })
-                .collect(),
-        }
-    }
-
-    fn reference(config: &RoomConfig) -> Result<Box<dyn Room>, String> {
-        Ok(Box::new(room::Room::new((*config).into()).map_err(|error| error.to_string())?))
-    }
-
-    fn quirky(config: &RoomConfig, quirk: usize) -> Box<dyn Room> {
-        quirks::new(config, quirk)
-    }
-}
+pub use protocol::*;
 
 impl Role for RoomRole {
     type Wire = Self;
-    type Config = RoomConfig;
-    type Step = Step;
-    type Expect = Vec<expect::Expected>;
 
     const GENERATORS: &'static [(Engine, Generator<Self>)] = &[
-        (Engine::Models, Generator { make: model::generate, cases: 250, long_cases: 7 }),
-        (Engine::Fuzz, Generator { make: fuzz, cases: 250, long_cases: 0 }),
+        (
+            Engine::Models,
+            Generator {
+                make: model::generate,
+                cases: 250,
+                long_cases: 7,
+            },
+        ),
+        (
+            Engine::Fuzz,
+            Generator {
+                make: fuzz::<Self>,
+                cases: 250,
+                long_cases: 0,
+            },
+        ),
         (Engine::Pairs, model::pairs::GENERATOR),
     ];
-    const SITUATIONS: FindSituations<Self> = stepwise::situations;
-    const PLAY: Play<Self> = stepwise::play;
-
-    fn validate_config(config: &RoomConfig) -> Result<(), String> {
-        Self::reference(config).map(drop)
-    }
-
-    fn validate_step(config: &RoomConfig, step: &Step) -> Result<(), String> {
-        match step {
-            Step::Kick { seat } => super::validate_seat("seat", *seat, config.seats),
-            Step::Receive { seat, packet } => super::validate_seat("seat", *seat, config.seats)
-                .and_then(|()| packet.validate(config.seats)),
-            _ => Ok(()),
-        }
-    }
-
-    fn validate_expect(config: &RoomConfig, expect: &Self::Expect) -> Result<(), String> {
-        expect.iter().try_for_each(|expected| expected.validate(config.seats))
-    }
-
-    fn needs(config: &RoomConfig, step: &Step) -> Needs {
-        match step {
-            Step::Kick { .. } => Needs { feature: Some(KICK), bytes: false },
-            Step::End => Needs { feature: Some(END), bytes: false },
-            Step::Receive { packet, .. } => {
-                let is_hash = matches!(packet, Packet::Message(ClientMessage::StateHash(_)));
-                Needs {
-                    feature: is_hash.then_some(ARBITER),
-                    bytes: packet.needs_bytes(widest(config).0),
-                }
-            }
-            Step::Start | Step::Tick => Needs::default(),
-        }
-    }
-
-    fn fit(config: &RoomConfig, step: &mut Step) {
-        if let Step::Kick { seat } | Step::Receive { seat, .. } = step {
-            *seat = (*seat).min(config.seats.saturating_sub(1));
-        }
-    }
-
-    fn simpler(config: &RoomConfig, step: &Step) -> Vec<Step> {
-        Vec::from_iter(crate::fuzz::decoded::<Self>(step, widest(config).0))
-    }
-}
-
-impl Receiver for RoomRole {
-    type Incoming = ClientMessage;
-
-    fn packet_mut(step: &mut Step) -> Option<&mut Packet<ClientMessage>> {
-        if let Step::Receive { packet, .. } = step { Some(packet) } else { None }
-    }
-
-    fn dialect(config: &RoomConfig, hello: &Hello) -> Dialect {
-        if hello.has(ARBITER) {
-            widest(config).0
-        } else {
-            Dialect { members: &[1, 2], seats: config.seats }
-        }
-    }
+    const SITUATIONS: FindSituations = stepwise_situations::<Self>;
 }
 
 impl Stepwise for RoomRole {
     type Judge = judge::RoomJudge;
 
     fn encoded(step: &Step) -> Option<Step> {
-        crate::fuzz::encoded::<Self>(step)
+        encoded::<Self>(step)
     }
 
     fn draw(config: &RoomConfig, step: &Step, reply: Option<&Reply>, moment: &mut Moment) {
@@ -266,9 +56,15 @@ impl Stepwise for RoomRole {
                 } else {
                     ArrowKind::Sent
                 };
-                (Arrow::new(kind, format!("seat {seat}"), "room", &label), kind)
+                (
+                    Arrow::new(kind, format!("seat {seat}"), "room", &label),
+                    kind,
+                )
             }
-            _ => (Arrow::new(ArrowKind::Call, "host", "room", &step_text(step)), ArrowKind::Sent),
+            _ => (
+                Arrow::new(ArrowKind::Call, "host", "room", &step_text(step)),
+                ArrowKind::Sent,
+            ),
         };
         moment.arrows.push(call);
         for ToSeat { seat, packet } in reply.iter().flat_map(|reply| &reply.send) {

@@ -4,13 +4,16 @@
 //! was most of a step's cost. Any line in another layout takes the general path.
 
 use super::{Reply, RoomRole, Step, ToSeat};
-use crate::role::Shortcut;
-use crate::stdio::reply::leading_number;
-use crate::stdio::request::write_json;
-use crate::wire::packet::{Hex, Packet};
+use crate::base::{Hex, leading_number, write_json};
+use crate::contract::Shortcut;
+use crate::wire::WirePacket;
 
-pub const SHORTCUT: Shortcut<RoomRole> =
-    Shortcut { write_request, read_request, write_reply, read_reply };
+pub const SHORTCUT: Shortcut<RoomRole> = Shortcut {
+    write_request,
+    read_request,
+    write_reply,
+    read_reply,
+};
 
 /// Writes `"seat":0,"packet":"0a00"}`.
 fn write_fields(seat: impl serde::Serialize, datagram: &[u8], out: &mut Vec<u8>) {
@@ -32,7 +35,9 @@ fn read_fields(text: &[u8]) -> Option<(u64, &[u8], &[u8])> {
 }
 
 fn write_request(step: &Step, out: &mut Vec<u8>) -> Option<()> {
-    let Step::Receive { seat, packet } = step else { return None };
+    let Step::Receive { seat, packet } = step else {
+        return None;
+    };
     out.extend(br#","op":"receive","#);
     write_fields(seat, &packet.datagram(), out);
     out.push(b'\n');
@@ -41,16 +46,27 @@ fn write_request(step: &Step, out: &mut Vec<u8>) -> Option<()> {
 
 fn read_request(line: &[u8]) -> Option<Step> {
     let (seat, hex, rest) = read_fields(line.strip_prefix(br#","op":"receive","#)?)?;
-    let packet = Packet::bytes(const_hex::decode(hex).ok()?);
-    rest.is_empty().then_some(Step::Receive { seat: seat.try_into().ok()?, packet })
+    let packet = WirePacket::bytes(const_hex::decode(hex).ok()?);
+    rest.is_empty().then_some(Step::Receive {
+        seat: seat.try_into().ok()?,
+        packet,
+    })
 }
 
 fn write_reply(reply: &Reply, out: &mut Vec<u8>) {
     for (index, ToSeat { seat, packet }) in reply.send.iter().enumerate() {
-        out.extend(if index == 0 { &br#","send":[{"#[..] } else { b",{" });
+        out.extend(if index == 0 {
+            &br#","send":[{"#[..]
+        } else {
+            b",{"
+        });
         write_fields(seat, &packet.datagram(), out);
     }
-    out.extend(if reply.send.is_empty() { &b"}\n"[..] } else { b"]}\n" });
+    out.extend(if reply.send.is_empty() {
+        &b"}\n"[..]
+    } else {
+        b"]}\n"
+    });
 }
 
 fn read_reply(line: &[u8]) -> Option<Reply> {
@@ -64,9 +80,12 @@ fn read_reply(line: &[u8]) -> Option<Reply> {
         let (seat, hex, after) = read_fields(rest)?;
         let packet = match send.last() {
             Some(last) if hex == last_hex => last.packet.clone(),
-            _ => Packet::Bytes(Hex(const_hex::decode(hex).ok()?)),
+            _ => WirePacket::Bytes(Hex(const_hex::decode(hex).ok()?)),
         };
-        send.push(ToSeat { seat: seat.try_into().ok()?, packet });
+        send.push(ToSeat {
+            seat: seat.try_into().ok()?,
+            packet,
+        });
         if after == b"]}" {
             return Some(Reply { send });
         }
@@ -77,16 +96,22 @@ fn read_reply(line: &[u8]) -> Option<Reply> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::flow;
     use crate::stdio::request::write_step;
-    use crate::text::flow;
 
     #[test]
     fn a_request_is_the_same_as_on_the_general_path() {
-        let step = Step::Receive { seat: 12, packet: Packet::bytes(vec![0x12, 0]) };
+        let step = Step::Receive {
+            seat: 12,
+            packet: WirePacket::bytes(vec![0x12, 0]),
+        };
         let (mut quick, mut general) = (Vec::new(), Vec::new());
         write_request(&step, &mut quick).unwrap();
         write_step(&step, &mut general);
-        assert_eq!((read_request(quick.trim_ascii_end()), &quick), (Some(step), &general));
+        assert_eq!(
+            (read_request(quick.trim_ascii_end()), &quick),
+            (Some(step), &general)
+        );
     }
 
     #[test]
@@ -99,7 +124,9 @@ mod tests {
         for (at, removed) in (0..line.len()).flat_map(|at| [(at, 0), (at, 1)]) {
             for inserted in (0..=255).map(|byte| vec![byte]).chain([vec![]]) {
                 let edited = [&line[..at], &inserted, &line[at + removed..]].concat();
-                let Some(quick) = read_reply(&edited) else { continue };
+                let Some(quick) = read_reply(&edited) else {
+                    continue;
+                };
                 let general: Reply =
                     serde_json::from_slice(&[b"{\"id\":1", &edited[..]].concat()).unwrap();
                 assert_eq!(flow(&quick), flow(&general));

@@ -5,13 +5,12 @@ use tickspec_proto::client_packet::Msg;
 use tickspec_reference::admission::{Admitted, Gate, Joiner, Ticket};
 use tickspec_reference::codec::{MAX_DATAGRAM, decode_client};
 
-use super::node::{
-    Confirmed, Node, NodeConfig, NodeReply, NodeState, NodeStep, Packet, StackProfile,
-};
-use crate::role::Protocol;
-use crate::roles::lockstep_client::{ClientRole, LockstepClient, LockstepClientConfig};
-use crate::roles::room::{Room, RoomConfig, RoomRole};
-use crate::text::unknown;
+use super::{Confirmed, Node, NodeConfig, NodeReply, NodeState, NodeStep};
+use crate::base::unknown;
+use crate::contract::StackProfile;
+use crate::net::Packet;
+use crate::roles::lockstep_client::{LockstepClient, LockstepClientConfig};
+use crate::roles::room::{Room, RoomConfig};
 
 pub const PROFILE: StackProfile = StackProfile {
     server: true,
@@ -27,20 +26,17 @@ pub const PROFILE: StackProfile = StackProfile {
 /// What `simulate` can tune.
 const SETTINGS: [&str; 4] = ["redundancy", "repair_budget", "retry_ms", "window"];
 
-/// The names of quirks that stand in for the reference's parts.
-#[derive(Clone, Copy, Default)]
-pub struct Parts {
-    pub room: Option<&'static str>,
-    pub client: Option<&'static str>,
-}
-
-fn part<P: Protocol>(setup: &P::Setup, quirk: Option<&str>) -> Result<Box<P::Api>, String> {
-    let index = P::QUIRKS.iter().position(|candidate| Some(candidate.name) == quirk);
-    P::reference(setup).map(|reference| index.map_or(reference, |index| P::quirky(setup, index)))
-}
-
-pub fn new(config: &NodeConfig, parts: Parts) -> Result<Box<dyn Node>, String> {
-    if let Some(name) = config.settings.keys().find(|name| !SETTINGS.contains(&name.as_str())) {
+/// A fault may stand in for the room or the client.
+pub fn new(
+    config: &NodeConfig,
+    make_room: impl Fn(&RoomConfig) -> Result<Box<dyn Room>, String>,
+    make_client: impl Fn(&LockstepClientConfig) -> Result<Box<dyn LockstepClient>, String>,
+) -> Result<Box<dyn Node>, String> {
+    if let Some(name) = config
+        .settings
+        .keys()
+        .find(|name| !SETTINGS.contains(&name.as_str()))
+    {
         return Err(unknown("setting", name, &SETTINGS));
     }
     let setting = |name: &str, default: u32| {
@@ -59,13 +55,16 @@ pub fn new(config: &NodeConfig, parts: Parts) -> Result<Box<dyn Node>, String> {
             repair_budget: setting("repair_budget", default.repair_budget)?,
         };
         let gate = Gate::new(
-            Welcome { seats: seats as u32, ..Welcome::default() },
+            Welcome {
+                seats: seats as u32,
+                ..Welcome::default()
+            },
             &[],
             u128::from(config.seed).to_le_bytes(),
         );
         return Ok(Box::new(Server {
             gate,
-            room: part::<RoomRole>(&room, parts.room)?,
+            room: make_room(&room)?,
             started: false,
         }));
     }
@@ -75,18 +74,28 @@ pub fn new(config: &NodeConfig, parts: Parts) -> Result<Box<dyn Node>, String> {
         window: setting("window", default.window)?,
         retry_ms: setting("retry_ms", default.retry_ms)?,
     };
-    let joiner = Joiner::new(Ticket { key: config.node as u64 + 1, epoch: 0 }, &[]);
+    let joiner = Joiner::new(
+        Ticket {
+            key: config.node as u64 + 1,
+            epoch: 0,
+        },
+        &[],
+    );
     Ok(Box::new(Player {
         server: seats,
         joiner,
-        client: part::<ClientRole>(&client, parts.client)?,
+        client: make_client(&client)?,
         clock: 0,
         asked_up_to: 0,
     }))
 }
 
 fn to(node: usize) -> impl Fn(Vec<u8>) -> Packet {
-    move |packet| Packet { to: node, packet, reliable: false }
+    move |packet| Packet {
+        to: node,
+        packet,
+        reliable: false,
+    }
 }
 
 struct Server {
@@ -118,7 +127,11 @@ impl Node for Server {
                 .filter_map(|sent| Some(to(*self.gate.address_of(sent.seat)?)(sent.datagram))),
         );
         NodeReply {
-            state: if self.started { NodeState::Playing } else { NodeState::Connecting },
+            state: if self.started {
+                NodeState::Playing
+            } else {
+                NodeState::Connecting
+            },
             send,
             ..NodeReply::default()
         }
@@ -137,7 +150,8 @@ struct Player {
 impl Node for Player {
     fn step(&mut self, step: &NodeStep) -> NodeReply {
         let elapsed_ms =
-            step.now.saturating_sub(std::mem::replace(&mut self.clock, step.now)) as u32;
+            step.now
+                .saturating_sub(std::mem::replace(&mut self.clock, step.now)) as u32;
         let mut send = Vec::from_iter(self.joiner.tick(elapsed_ms));
         for incoming in &step.receive {
             send.extend(self.joiner.receive(&incoming.packet));
@@ -146,7 +160,13 @@ impl Node for Player {
         let mut reply = NodeReply::default();
         if let Some(Ok(welcome)) = self.joiner.outcome() {
             let frames = std::iter::from_fn(|| self.client.consume());
-            let tokens = |word: u32| if word == 0 { Vec::new() } else { vec![word.into()] };
+            let tokens = |word: u32| {
+                if word == 0 {
+                    Vec::new()
+                } else {
+                    vec![word.into()]
+                }
+            };
             let confirmed = frames
                 .map(|(frame, inputs)| Confirmed {
                     frame: frame.into(),
@@ -166,14 +186,22 @@ impl Node for Player {
             };
             send.extend(sent);
         }
-        NodeReply { send: send.into_iter().map(to(self.server)).collect(), ..reply }
+        NodeReply {
+            send: send.into_iter().map(to(self.server)).collect(),
+            ..reply
+        }
     }
 }
 
 impl Player {
     fn newly_asked(&mut self, datagram: &[u8]) -> u32 {
-        let Some(Msg::FrameRequest(request)) = decode_client(datagram) else { return 0 };
-        let (start, end) = (request.from.max(self.asked_up_to), request.to.saturating_add(1));
+        let Some(Msg::FrameRequest(request)) = decode_client(datagram) else {
+            return 0;
+        };
+        let (start, end) = (
+            request.from.max(self.asked_up_to),
+            request.to.saturating_add(1),
+        );
         self.asked_up_to = self.asked_up_to.max(end);
         end.saturating_sub(start)
     }

@@ -1,27 +1,41 @@
 //! The situations of a match. They hold for all of it, since a fault may do its harm much later.
 
-use super::StackRole;
-use super::schedule::Step;
-use crate::case::Case;
-use crate::situation::{Situations, holding};
+use crate::contract::{Case, MatchConfig, Situations, holding};
+use crate::net::Step;
 
-pub fn of(case: &Case<StackRole>) -> Situations {
+pub fn of(case: &Case) -> Situations {
+    let config: &MatchConfig = case.config.get();
     let mut found = holding([
-        ("there are over two players", case.config.players > 2),
-        ("there is latency", case.config.latency_ms > 0),
+        ("there are over two players", config.players > 2),
+        ("there is latency", config.latency_ms > 0),
     ]);
     for entry in &case.entries {
-        let step = &*entry.step;
-        let network =
-            if let Step::Weather { network, .. } = step { *network } else { Default::default() };
+        let step: &Step = entry.step.get();
+        let network = if let Step::Weather { network, .. } = step {
+            *network
+        } else {
+            Default::default()
+        };
         let is_in_handshake =
-            !case.config.clean_start && step.span().is_some_and(|span| span.first < 16);
+            !config.clean_start && step.span().is_some_and(|span| span.first < 16);
         found.extend(holding([
             ("a fault meets the handshake", is_in_handshake),
-            ("packets are lost", matches!(step, Step::Drop(_)) || network.loses()),
-            ("packets are late", matches!(step, Step::Delay(_)) || network.delays()),
-            ("packets are repeated", matches!(step, Step::Duplicate(_)) || network.duplicate > 0.0),
-            ("packets are corrupted", matches!(step, Step::Corrupt(_)) || network.corrupt > 0.0),
+            (
+                "packets are lost",
+                matches!(step, Step::Drop(_)) || network.loses(),
+            ),
+            (
+                "packets are late",
+                matches!(step, Step::Delay(_)) || network.delays(),
+            ),
+            (
+                "packets are repeated",
+                matches!(step, Step::Duplicate(_)) || network.duplicate > 0.0,
+            ),
+            (
+                "packets are corrupted",
+                matches!(step, Step::Corrupt(_)) || network.corrupt > 0.0,
+            ),
             ("the match is long", step.end() > 250),
             ("the match is ended", matches!(step, Step::End { .. })),
         ]));

@@ -53,12 +53,21 @@ mod tests {
                 let ((mut requests, stdin), (stdout, mut replies)) =
                     (io::pipe().unwrap(), io::pipe().unwrap());
                 let mut pipes = $kind::Pipes::new(stdin, stdout).unwrap();
-                let (sent, mut got) =
-                    ((0..3_000_000u32).map(|n| (n % 251) as u8).collect::<Vec<_>>(), Vec::new());
+                let (sent, mut got) = (
+                    (0..3_000_000u32)
+                        .map(|n| (n % 251) as u8)
+                        .collect::<Vec<_>>(),
+                    Vec::new(),
+                );
 
                 // Nobody reads yet, and it is far more than a pipe holds.
-                sent.chunks(100_000).for_each(|chunk| pipes.write(chunk));
-                assert_eq!(pipes.read(&mut got, Duration::from_millis(10)), Err(Silence::TimedOut));
+                for chunk in sent.chunks(100_000) {
+                    pipes.write(chunk);
+                }
+                assert_eq!(
+                    pipes.read(&mut got, Duration::from_millis(10)),
+                    Err(Silence::TimedOut)
+                );
                 std::thread::spawn(move || {
                     io::copy(&mut requests, &mut replies).unwrap();
                     replies.write_all(b"bye").unwrap();

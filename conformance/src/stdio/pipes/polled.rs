@@ -25,7 +25,11 @@ impl Pipes {
     pub fn new(stdin: impl Into<OwnedFd>, stdout: impl Into<OwnedFd>) -> io::Result<Self> {
         let stdin = stdin.into();
         rustix::io::ioctl_fionbio(&stdin, true)?;
-        Ok(Self { stdin: Some(stdin), stdout: stdout.into(), queued: VecDeque::new() })
+        Ok(Self {
+            stdin: Some(stdin),
+            stdout: stdout.into(),
+            queued: VecDeque::new(),
+        })
     }
 
     pub fn write(&mut self, bytes: &[u8]) {
@@ -34,7 +38,9 @@ impl Pipes {
     }
 
     fn flush(&mut self) {
-        let Some(stdin) = self.stdin.as_ref().filter(|_| !self.queued.is_empty()) else { return };
+        let Some(stdin) = self.stdin.as_ref().filter(|_| !self.queued.is_empty()) else {
+            return;
+        };
         match rustix::io::write(stdin, self.queued.make_contiguous()) {
             Ok(length) => drop(self.queued.drain(..length)),
             Err(Errno::AGAIN | Errno::INTR) => {}
@@ -52,7 +58,9 @@ impl Pipes {
         let began = Instant::now();
         loop {
             self.flush();
-            let left = timeout.checked_sub(began.elapsed()).ok_or(Silence::TimedOut)?;
+            let left = timeout
+                .checked_sub(began.elapsed())
+                .ok_or(Silence::TimedOut)?;
             if self.is_readable(left.min(LONGEST_POLL)) {
                 buffer.reserve(CHUNK);
                 match rustix::io::read(&self.stdout, spare_capacity(buffer)) {
@@ -72,7 +80,11 @@ impl Pipes {
             PollFd::new(stdin.unwrap_or(&self.stdout), PollFlags::OUT),
         ];
         let watched = 1 + usize::from(stdin.is_some());
-        poll(&mut pipes[..watched], Timespec::try_from(timeout).ok().as_ref()).is_ok()
+        poll(
+            &mut pipes[..watched],
+            Timespec::try_from(timeout).ok().as_ref(),
+        )
+        .is_ok()
             && !pipes[0].revents().is_empty()
     }
 }

@@ -18,12 +18,18 @@ impl Pipes {
         stdout: impl Read + Send + 'static,
     ) -> io::Result<Self> {
         let (input, to_write) = mpsc::channel::<Vec<u8>>();
-        thread::Builder::new()
-            .spawn(move || to_write.iter().try_for_each(|bytes| stdin.write_all(&bytes)))?;
+        thread::Builder::new().spawn(move || {
+            to_write
+                .iter()
+                .try_for_each(|bytes| stdin.write_all(&bytes))
+        })?;
         let (was_read, output) = mpsc::sync_channel(64);
         thread::Builder::new()
             .spawn(move || read_chunks(stdout, |chunk| was_read.send(chunk.to_vec()).is_ok()))?;
-        Ok(Self { input: Some(input), output })
+        Ok(Self {
+            input: Some(input),
+            output,
+        })
     }
 
     pub fn write(&mut self, bytes: &[u8]) {
@@ -38,10 +44,14 @@ impl Pipes {
 
     /// Appends whatever comes next.
     pub fn read(&mut self, buffer: &mut Vec<u8>, timeout: Duration) -> Result<(), Silence> {
-        buffer.extend(self.output.recv_timeout(timeout).map_err(|error| match error {
-            RecvTimeoutError::Timeout => Silence::TimedOut,
-            RecvTimeoutError::Disconnected => Silence::Closed,
-        })?);
+        buffer.extend(
+            self.output
+                .recv_timeout(timeout)
+                .map_err(|error| match error {
+                    RecvTimeoutError::Timeout => Silence::TimedOut,
+                    RecvTimeoutError::Disconnected => Silence::Closed,
+                })?,
+        );
         Ok(())
     }
 }

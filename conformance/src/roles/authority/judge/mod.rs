@@ -16,14 +16,10 @@ use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
 use super::{AuthorityConfig, AuthorityRole, COMMANDS, Expect, Reply, SNAPSHOTS, Step, ToPlayer};
-use crate::hello::Hello;
-use crate::roles::{TOLERANCE, is_close, is_within};
-use crate::situation::Situations;
-use crate::stepwise::Judge;
-use crate::text::{flow, to_json};
-use crate::verdict::{Judged, Tally, Unmet, fail, meets, require};
-use crate::wire::message::{ClientMessage, ServerMessage};
-use crate::wire::packet::Reading;
+use crate::base::{flow, to_json};
+use crate::contract::{Hello, Judge, Judged, Situations, Tally, Unmet, fail, require};
+use crate::roles::shared::{Knowledge, TOLERANCE, is_close, is_within, meets};
+use crate::wire::{ClientMessage, Reading, ServerMessage};
 
 /// The tolerance covers the drift of 128 steps, so after this many the judge goes on from the
 /// implementation's position. That may itself be out by the tolerance.
@@ -41,8 +37,7 @@ struct Player {
     moved: bool,
     /// Whether it killed a unit in the current tick.
     killed: bool,
-    /// Set by an ambiguous datagram, which may have held any commands.
-    unknown: bool,
+    knowledge: Knowledge,
 }
 
 /// A unit as it has moved since the last resync, and how many steps that is.
@@ -54,7 +49,11 @@ struct Track {
 
 impl Track {
     fn new(unit: Unit) -> Self {
-        Self { unit, steps: 0, tolerance: TOLERANCE }
+        Self {
+            unit,
+            steps: 0,
+            tolerance: TOLERANCE,
+        }
     }
 }
 
@@ -80,9 +79,13 @@ impl Judge<AuthorityRole> for AuthorityJudge {
             orders: Vec::new(),
             moved: false,
             killed: false,
-            unknown: false,
+            knowledge: Knowledge::Exact,
         };
-        let tracks = arena.units().iter().map(|&unit| (unit.id, Track::new(unit))).collect();
+        let tracks = arena
+            .units()
+            .iter()
+            .map(|&unit| (unit.id, Track::new(unit)))
+            .collect();
         Self {
             arena,
             tracks,
@@ -95,7 +98,9 @@ impl Judge<AuthorityRole> for AuthorityJudge {
 
     fn judge(&mut self, step: &Step, reply: &Reply, tally: &mut Tally) -> Judged {
         self.decode(&reply.send, tally)?;
-        let Step::Receive { player, packet } = step else { return self.tick(tally) };
+        let Step::Receive { player, packet } = step else {
+            return self.tick(tally);
+        };
         let player = &mut self.players[*player];
         match packet.read(COMMANDS) {
             Reading::Regular(message) => {
@@ -104,7 +109,7 @@ impl Judge<AuthorityRole> for AuthorityJudge {
                 }
             }
             Reading::Dropped => player.queue_cause = AUTHORITY_PACKET_DROP,
-            Reading::Ambiguous => player.unknown = true,
+            Reading::Ambiguous => player.knowledge = Knowledge::Lost,
         }
         tally.exercise(player.queue_cause);
         require!(
@@ -182,14 +187,15 @@ impl AuthorityJudge {
                 "at most 1200 bytes, for a player below {players}",
                 "{size} bytes for player {player}"
             );
-            match packet.decode(SNAPSHOTS).map(|message| message.map(std::borrow::Cow::into_owned))
+            match packet
+                .decode(SNAPSHOTS)
+                .map(|message| message.map(std::borrow::Cow::into_owned))
             {
                 Ok(Some(ServerMessage::Snapshot(mut snapshot))) => {
                     snapshot.units.sort_by_key(|unit| unit.id);
-                    snapshot
-                        .units
-                        .iter_mut()
-                        .for_each(|unit| unit.position = Some(unit.position.unwrap_or_default()));
+                    for unit in &mut snapshot.units {
+                        unit.position = Some(unit.position.unwrap_or_default());
+                    }
                     snapshot.resources.sort_by_key(|entry| entry.player);
                     self.snapshots.push((*player as usize, snapshot));
                 }
@@ -222,11 +228,11 @@ impl AuthorityJudge {
                 "player {number} is sent one snapshot, of tick {ticks}",
                 flow(&sent)
             );
-            if !player.unknown {
+            if !player.knowledge.is_lost() {
                 judge_ack(number, player, sent[0], tally)?;
             }
         }
-        if self.players.iter().any(|player| player.unknown) {
+        if self.players.iter().any(|player| player.knowledge.is_lost()) {
             for (_, snapshot) in &self.snapshots {
                 require!(
                     tally,
@@ -238,10 +244,14 @@ impl AuthorityJudge {
             }
             return Ok(());
         }
-        self.snapshots.iter().try_for_each(|(_, snapshot)| self.judge_state(snapshot, tally))?;
+        self.snapshots
+            .iter()
+            .try_for_each(|(_, snapshot)| self.judge_state(snapshot, tally))?;
         for unit in &self.snapshots[0].1.units {
-            if let Some(track) =
-                self.tracks.get_mut(&unit.id).filter(|track| track.steps >= STEPS_BETWEEN_RESYNCS)
+            if let Some(track) = self
+                .tracks
+                .get_mut(&unit.id)
+                .filter(|track| track.steps >= STEPS_BETWEEN_RESYNCS)
             {
                 (track.unit.position, track.steps, track.tolerance) =
                     (unit.position, 0, 2.0 * TOLERANCE);
@@ -255,21 +265,35 @@ impl AuthorityJudge {
         self.last_old_id = self.tracks.last_key_value().map_or(0, |(&id, _)| id);
         for (number, player) in (0..).zip(&mut self.players) {
             player.credit = MAX_CREDIT.min(player.credit + 1);
-            let count = player.queue.len().min(player.credit.min(MAX_COMMANDS_PER_TICK) as usize);
-            (player.credit, player.ack, player.moved) =
-                (player.credit - count as u32, player.ack + count as u32, count > 0);
+            let count = player
+                .queue
+                .len()
+                .min(player.credit.min(MAX_COMMANDS_PER_TICK) as usize);
+            (player.credit, player.ack, player.moved) = (
+                player.credit - count as u32,
+                player.ack + count as u32,
+                count > 0,
+            );
             player.orders.clear();
             player.killed = false;
             for command in player.queue.drain(..count) {
                 let alive = self.arena.units().len();
                 self.arena.apply(number, command);
                 player.killed |= self.arena.units().len() < alive;
-                for unit in self.arena.units().iter().filter(|unit| unit.owner == number) {
+                for unit in self
+                    .arena
+                    .units()
+                    .iter()
+                    .filter(|unit| unit.owner == number)
+                {
                     let moved = |track: &mut Track| {
                         arena::steer(&mut track.unit, command);
                         track.steps += 1;
                     };
-                    self.tracks.entry(unit.id).and_modify(moved).or_insert(Track::new(*unit));
+                    self.tracks
+                        .entry(unit.id)
+                        .and_modify(moved)
+                        .or_insert(Track::new(*unit));
                 }
                 player.orders.extend(PlayerInput::from_command(command));
             }
@@ -278,15 +302,20 @@ impl AuthorityJudge {
                 (AUTHORITY_CREDIT_LIMIT, !player.queue.is_empty()),
                 (AUTHORITY_COMMAND_OWNER, player.moved),
                 (ARENA_MOVE_STEP, player.moved),
-                (ARENA_MOVE_TARGET, player.gave(|order| matches!(order, PlayerInput::Move { .. }))),
+                (
+                    ARENA_MOVE_TARGET,
+                    player.gave(|order| matches!(order, PlayerInput::Move { .. })),
+                ),
                 (ARENA_ATTACK_DAMAGE, player.gave(is_attack)),
                 (ARENA_ATTACK_DEATH, player.killed),
                 (ARENA_TRAIN_UNIT, player.gave(is_train)),
             ];
-            rules
+            for (rule, _) in rules
                 .into_iter()
-                .filter(|&(_, arose)| arose && !player.unknown)
-                .for_each(|(rule, _)| tally.exercise(rule));
+                .filter(|&(_, arose)| arose && !player.knowledge.is_lost())
+            {
+                tally.exercise(rule);
+            }
         }
         self.arena.pay_income();
     }
@@ -296,17 +325,29 @@ impl AuthorityJudge {
         let ids = |units: &[Unit]| units.iter().map(|unit| unit.id).collect::<Vec<u64>>();
         let (expected, actual) = (ids(self.arena.units()), ids(&snapshot.units));
         let is_new = |id: &&u64| **id > self.last_old_id;
-        let has_other_new_units = expected.iter().filter(is_new).ne(actual.iter().filter(is_new));
+        let has_other_new_units = expected
+            .iter()
+            .filter(is_new)
+            .ne(actual.iter().filter(is_new));
         let rule = match (anyone(is_train), anyone(is_attack)) {
             (true, _) if has_other_new_units => ARENA_TRAIN_UNIT,
             _ if self.players.iter().any(|player| player.killed) => ARENA_ATTACK_DEATH,
             (_, true) => ARENA_ATTACK_DAMAGE,
             _ => AUTHORITY_SNAPSHOT_STATE,
         };
-        require!(tally, rule, expected == actual, "units {expected:?}", "units {actual:?}");
+        require!(
+            tally,
+            rule,
+            expected == actual,
+            "units {expected:?}",
+            "units {actual:?}"
+        );
         tally.exercise(AUTHORITY_SNAPSHOT_STATE);
         for (unit, actual) in self.arena.units().iter().zip(&snapshot.units) {
-            let expected = Unit { position: self.tracks[&unit.id].unit.position, ..*unit };
+            let expected = Unit {
+                position: self.tracks[&unit.id].unit.position,
+                ..*unit
+            };
             if let Some(rule) = self.fault_in(&expected, actual, anyone(is_attack)) {
                 fail!(rule, flow(&expected), flow(actual));
             }
@@ -315,8 +356,10 @@ impl AuthorityJudge {
     }
 
     fn judge_gold(&self, snapshot: &Snapshot, tally: &mut Tally) -> Judged {
-        let (listed, players) =
-            (snapshot.resources.iter().map(|entry| entry.player), self.players.len());
+        let (listed, players) = (
+            snapshot.resources.iter().map(|entry| entry.player),
+            self.players.len(),
+        );
         require!(
             tally,
             AUTHORITY_SNAPSHOT_STATE,
@@ -325,8 +368,11 @@ impl AuthorityJudge {
             flow(&snapshot.resources)
         );
         tally.exercise(AUTHORITY_TICK_INCOME);
-        for ((player, &due), entry) in
-            self.players.iter().zip(self.arena.gold()).zip(&snapshot.resources)
+        for ((player, &due), entry) in self
+            .players
+            .iter()
+            .zip(self.arena.gold())
+            .zip(&snapshot.resources)
         {
             if entry.gold == due {
                 continue;
@@ -347,7 +393,10 @@ impl AuthorityJudge {
 
     /// The rule that a unit breaks, if it is not as expected.
     fn fault_in(&self, expected: &Unit, actual: &Unit, any_attack: bool) -> Option<Rule> {
-        let (owner, track) = (&self.players[expected.owner as usize], &self.tracks[&expected.id]);
+        let (owner, track) = (
+            &self.players[expected.owner as usize],
+            &self.tracks[&expected.id],
+        );
         let is_new = owner.gave(is_train) && track.steps < MAX_COMMANDS_PER_TICK;
         let same_target = expected
             .target

@@ -7,11 +7,9 @@ use tickspec_reference::arena::{BOUND, PlayerInput};
 use tickspec_reference::authority::{Authority, MAX_PACKET_COMMANDS};
 
 use super::{AuthorityConfig, AuthorityRole, SNAPSHOTS, Step};
-use crate::case::Steps;
-use crate::dice::Dice;
-use crate::role::{Brief, Script};
-use crate::wire::message::{ClientMessage, Message, ServerMessage};
-use crate::wire::packet::Packet;
+use crate::base::Random;
+use crate::contract::{CaseRequest, Script, Steps};
+use crate::wire::{ClientMessage, Message, ServerMessage, WirePacket};
 
 #[derive(Clone, Copy, Debug)]
 enum Move {
@@ -45,22 +43,27 @@ const LONG_MATCHES: [u32; 2] = [65_700, 1100];
 const LONG_WAR: u64 = 260;
 
 /// A valid position: on the border, close to a unit, or anywhere.
-pub fn position(dice: &mut Dice, units: &[Unit]) -> Position {
-    let near =
-        units.get(dice.index(units.len() + 1)).and_then(|unit| unit.position).unwrap_or_default();
-    let style = dice.range(0..=7);
+pub fn position(rng: &mut Random, units: &[Unit]) -> Position {
+    let near = units
+        .get(rng.index(units.len() + 1))
+        .and_then(|unit| unit.position)
+        .unwrap_or_default();
+    let style = rng.range(0..=7);
     let mut coordinate = |near: f32| match style {
-        0 => dice.pick(&[-BOUND, 0.0, BOUND]),
-        1 | 2 => (near + (dice.range(0..=96) as f32 - 48.0) / 4.0).clamp(-BOUND, BOUND),
-        3 => dice.range(0..=200) as f32 - 100.0,
-        _ => (dice.rng.f32() * 2.0 - 1.0) * BOUND,
+        0 => rng.pick(&[-BOUND, 0.0, BOUND]),
+        1 | 2 => (near + (rng.range(0..=96) as f32 - 48.0) / 4.0).clamp(-BOUND, BOUND),
+        3 => rng.range(0..=200) as f32 - 100.0,
+        _ => (rng.f32() * 2.0 - 1.0) * BOUND,
     };
-    Position { x: coordinate(near.x), y: coordinate(near.y) }
+    Position {
+        x: coordinate(near.x),
+        y: coordinate(near.y),
+    }
 }
 
 /// A position that is not valid on one axis.
-pub fn bad_position(dice: &mut Dice) -> Position {
-    let bad = dice.pick(&[
+pub fn bad_position(rng: &mut Random) -> Position {
+    let bad = rng.pick(&[
         f32::NAN,
         f32::NAN,
         f32::INFINITY,
@@ -69,24 +72,38 @@ pub fn bad_position(dice: &mut Dice) -> Position {
         -1024.001,
         1e30,
     ]);
-    dice.pick(&[Position { x: bad, y: 7.0 }, Position { x: 7.0, y: bad }])
+    rng.pick(&[Position { x: bad, y: 7.0 }, Position { x: 7.0, y: bad }])
 }
 
 /// Any order, now and then a bad one.
-pub fn order(dice: &mut Dice, units: &[Unit]) -> PlayerInput {
-    let any_unit = units.get(dice.index(units.len().max(1))).map_or(1, |unit| unit.id);
-    match dice.range(0..=19) {
-        0 => PlayerInput::Move { target: bad_position(dice) },
-        1 => PlayerInput::Train { kind: dice.pick(&[2, 256, u32::MAX]) },
-        2 => PlayerInput::Attack { entity_id: dice.pick(&[0, 99, any_unit ^ (1 << 32), u64::MAX]) },
-        3..=5 => PlayerInput::Attack { entity_id: any_unit },
-        6..=9 => PlayerInput::Train { kind: dice.range(0..=1) },
-        _ => PlayerInput::Move { target: position(dice, units) },
+pub fn order(rng: &mut Random, units: &[Unit]) -> PlayerInput {
+    let any_unit = units
+        .get(rng.index(units.len().max(1)))
+        .map_or(1, |unit| unit.id);
+    match rng.range(0..=19) {
+        0 => PlayerInput::Move {
+            target: bad_position(rng),
+        },
+        1 => PlayerInput::Train {
+            kind: rng.pick(&[2, 256, u32::MAX]),
+        },
+        2 => PlayerInput::Attack {
+            entity_id: rng.pick(&[0, 99, any_unit ^ (1 << 32), u64::MAX]),
+        },
+        3..=5 => PlayerInput::Attack {
+            entity_id: any_unit,
+        },
+        6..=9 => PlayerInput::Train {
+            kind: rng.range(0..=1),
+        },
+        _ => PlayerInput::Move {
+            target: position(rng, units),
+        },
     }
 }
 
 struct Model<'a> {
-    dice: &'a mut Dice,
+    rng: &'a mut Random,
     steps: Steps<AuthorityRole>,
     /// Shows which units exist.
     authority: Authority,
@@ -97,19 +114,19 @@ struct Model<'a> {
     last_victims: Vec<u64>,
 }
 
-pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<AuthorityRole> {
-    let long = LONG_MATCHES.get(brief.index as usize);
-    let is_war = brief.index == LONG_MATCHES.len() as u64;
+pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<AuthorityRole> {
+    let long = LONG_MATCHES.get(case.index as usize);
+    let is_war = case.index == LONG_MATCHES.len() as u64;
     let players = if long.is_some() || is_war {
-        2.min(1 + brief.index as usize)
+        2.min(1 + case.index as usize)
     } else {
-        dice.pick(&[1, 2, 2, 2, 3, 4])
+        rng.pick(&[1, 2, 2, 2, 3, 4])
     };
-    let config = brief.hello.fix(AuthorityConfig { players });
-    let plan = dice.plan(MOVES, 4..=30);
-    let mut model = Model::new(dice, config.players);
+    let config = case.hello.fix(AuthorityConfig { players });
+    let plan = rng.plan(MOVES, 4..=30);
+    let mut model = Model::new(rng, config.players);
     for _ in 0..long.map_or(0, |ticks| ticks / 64) {
-        let target = position(model.dice, &[]);
+        let target = position(model.rng, &[]);
         model.made[0].push(PlayerInput::Move { target }.into());
         model.made[0].extend([Command::default(); 63]);
         model.send_new(0);
@@ -118,15 +135,17 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<AuthorityRole> {
     if is_war && config.players > 1 {
         model.war();
     }
-    plan.into_iter().for_each(|next| model.play(next));
+    for next in plan {
+        model.play(next);
+    }
     model.ticks(3);
     (config, model.steps.0)
 }
 
 impl<'a> Model<'a> {
-    fn new(dice: &'a mut Dice, players: usize) -> Self {
+    fn new(rng: &'a mut Random, players: usize) -> Self {
         Self {
-            dice,
+            rng,
             steps: Steps::new(),
             authority: Authority::new(players).expect("the runner has checked the fixed settings"),
             made: vec![Vec::new(); players],
@@ -137,8 +156,10 @@ impl<'a> Model<'a> {
 
     fn ticks(&mut self, count: u32) {
         self.steps.repeat(Step::Tick, count);
-        for sent in
-            (0..count).map(|_| self.authority.tick()).reduce(|_, last| last).unwrap_or_default()
+        for sent in (0..count)
+            .map(|_| self.authority.tick())
+            .reduce(|_, last| last)
+            .unwrap_or_default()
         {
             if let Ok(ServerMessage::Snapshot(snapshot)) =
                 ServerMessage::decode(&sent.datagram, SNAPSHOTS)
@@ -149,10 +170,10 @@ impl<'a> Model<'a> {
     }
 
     fn make(&mut self, player: usize, count: u32) {
-        let idleness = self.dice.pick(&[1, 2, 4]);
+        let idleness = self.rng.pick(&[1, 2, 4]);
         for _ in 0..count {
-            let command = if self.dice.one_in(idleness) {
-                order(self.dice, self.authority.arena().units()).into()
+            let command = if self.rng.one_in(idleness) {
+                order(self.rng, self.authority.arena().units()).into()
             } else {
                 Command::default()
             };
@@ -163,13 +184,20 @@ impl<'a> Model<'a> {
     fn send(&mut self, player: usize, first: u32, commands: Vec<Command>) {
         let message = ClientMessage::Commands(Commands { first, commands });
         self.authority.receive(player, &message.encode());
-        self.steps.push(Step::Receive { player, packet: Packet::Message(message) });
+        self.steps.push(Step::Receive {
+            player,
+            packet: WirePacket::Message(message),
+        });
     }
 
     /// Sends the commands from this index on, as many as fit.
     fn send_from(&mut self, player: usize, start: usize) {
-        let commands =
-            self.made[player].iter().skip(start).take(MAX_PACKET_COMMANDS).copied().collect();
+        let commands = self.made[player]
+            .iter()
+            .skip(start)
+            .take(MAX_PACKET_COMMANDS)
+            .copied()
+            .collect();
         self.send(player, start as u32 + 1, commands);
     }
 
@@ -182,7 +210,10 @@ impl<'a> Model<'a> {
         for _ in 0..LONG_WAR / 2 + 10 {
             for player in 0..2 {
                 let units = self.authority.arena().units();
-                let victims = units.iter().filter(|unit| unit.owner as usize == 1 - player).skip(1);
+                let victims = units
+                    .iter()
+                    .filter(|unit| unit.owner as usize == 1 - player)
+                    .skip(1);
                 let attack =
                     |unit: &Unit| [Command::from(PlayerInput::Attack { entity_id: unit.id }); 3];
                 self.made[player].extend(victims.flat_map(attack));
@@ -194,28 +225,28 @@ impl<'a> Model<'a> {
     }
 
     fn play(&mut self, next: Move) {
-        let player = self.dice.index(self.made.len());
+        let player = self.rng.index(self.made.len());
         let received = self.received[player];
         match next {
             Move::Tick => self.ticks(1),
             Move::Idle => {
-                let count = self.dice.pick(&[3, 5, 10, 10, 20, 40, 135]);
+                let count = self.rng.pick(&[3, 5, 10, 10, 20, 40, 135]);
                 self.ticks(count);
             }
             Move::Send => {
-                let count = self.dice.small(8);
+                let count = self.rng.small(8);
                 self.make(player, count);
                 self.send_new(player);
             }
             Move::Play => {
-                for _ in 0..self.dice.small(12) {
+                for _ in 0..self.rng.small(12) {
                     self.make(player, 1);
                     self.send_new(player);
                     self.ticks(1);
                 }
             }
             Move::Resend => {
-                let back = self.dice.small(70) as usize;
+                let back = self.rng.small(70) as usize;
                 self.send_from(player, received.saturating_sub(back));
             }
             Move::Skip => {
@@ -224,26 +255,32 @@ impl<'a> Model<'a> {
             }
             Move::Flood => {
                 self.make(player, 200);
-                (0..self.dice.range(1..=3) as usize)
-                    .for_each(|packet| self.send_from(player, received + 64 * packet));
-                let count = self.dice.pick(&[1, 1, 6, 50]);
+                for packet in 0..self.rng.range(1..=3) as usize {
+                    self.send_from(player, received + 64 * packet);
+                }
+                let count = self.rng.pick(&[1, 1, 6, 50]);
                 self.ticks(count);
             }
             Move::Illegal => {
-                let (first, count) = self.dice.pick(&[
+                let (first, count) = self.rng.pick(&[
                     (0, 3),
                     (0, 64),
                     (received as u32 + 1, 65),
                     (u32::MAX, 3),
                     (received as u32 + 65_537, 3),
                 ]);
-                self.send(player, first, vec![PlayerInput::Train { kind: 0 }.into(); count]);
+                self.send(
+                    player,
+                    first,
+                    vec![PlayerInput::Train { kind: 0 }.into(); count],
+                );
             }
             Move::Fight => {
                 let units = self.authority.arena().units();
-                let entity_id =
-                    units.get(self.dice.index(units.len().max(1))).map_or(1, |unit| unit.id);
-                let blows = self.dice.range(1..=5);
+                let entity_id = units
+                    .get(self.rng.index(units.len().max(1)))
+                    .map_or(1, |unit| unit.id);
+                let blows = self.rng.range(1..=5);
                 self.made[player]
                     .extend((0..blows).map(|_| Command::from(PlayerInput::Attack { entity_id })));
                 self.send_new(player);

@@ -5,15 +5,10 @@ use tickspec_reference::arena::{Arena, BOUND, MAX_UNITS, PlayerInput};
 use tickspec_reference::authority::{MAX_CREDIT, MAX_PACKET_COMMANDS, MAX_QUEUE};
 
 use super::{Model, Move, order, position};
-use crate::dice::Dice;
-use crate::fuzz::roughen;
-use crate::pairs::{Edges, case_count, some_of};
-use crate::role::{Brief, Generator, Script};
+use crate::base::Random;
+use crate::contract::{CaseRequest, Edges, Generator, Script, case_count, roughen};
 use crate::roles::authority::{AuthorityConfig, AuthorityRole, Step};
-use crate::wire::message::{ClientMessage, Message};
-use crate::wire::packet::Packet;
-use crate::wire::schema::CLIENT_PACKET;
-use crate::wire::style::{Style, styled};
+use crate::wire::{CLIENT_PACKET, ClientMessage, Message, Style, WirePacket, styled};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Edge {
@@ -76,22 +71,22 @@ pub const GENERATOR: Generator<AuthorityRole> = Generator {
     long_cases: LONG_CASES,
 };
 
-fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<AuthorityRole> {
-    let edges = Edges::draw(&EDGES, brief.index, dice);
-    let players = match brief.index {
+fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<AuthorityRole> {
+    let edges = Edges::draw(&EDGES, case.index, rng);
+    let players = match case.index {
         0 | 1 => 4,
         2 | 3 => 2,
         _ if edges.has(Edge::FourPlayers) => 4,
-        _ => dice.pick(&[2, 2, 2, 3, 4]),
+        _ => rng.pick(&[2, 2, 2, 3, 4]),
     };
-    let config = brief.hello.fix(AuthorityConfig { players });
-    let mut model = Model::new(dice, config.players);
-    if brief.index < LONG_CASES {
-        model.long_case(brief.index);
+    let config = case.hello.fix(AuthorityConfig { players });
+    let mut model = Model::new(rng, config.players);
+    if case.index < LONG_CASES {
+        model.long_case(case.index);
         return (config, model.steps.0);
     }
     model.ticks(4);
-    for (turn, event) in some_of(&EVENTS, 5, model.dice).into_iter().enumerate() {
+    for (turn, event) in model.rng.some_of(&EVENTS, 5).into_iter().enumerate() {
         // The queues are filled last, since the other edges take ticks to reach.
         for edge in edges.iter().filter(|&edge| edge != Edge::FullQueues) {
             model.reach(edge, turn);
@@ -102,19 +97,19 @@ fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<AuthorityRole> {
         model.meet(event);
         model.ticks(2);
     }
-    if brief.hello.takes_bytes() {
+    if case.hello.takes_bytes() {
         model.move_along_an_axis();
     }
-    roughen::<AuthorityRole>((config, model.steps.0), brief.hello, model.dice)
+    roughen::<AuthorityRole>((config, model.steps.0), case.hello, model.rng)
 }
 
 /// A target that a sentinel, a sign or a squared distance may get wrong.
-fn odd_target(dice: &mut Dice, units: &[Unit]) -> Position {
+fn odd_target(rng: &mut Random, units: &[Unit]) -> Position {
     let from = units
-        .get(dice.index(units.len().max(1)))
+        .get(rng.index(units.len().max(1)))
         .and_then(|unit| unit.position)
         .unwrap_or_default();
-    let (x, y) = dice.pick(&[
+    let (x, y) = rng.pick(&[
         (3.0, 4.0),
         (-5.0, 0.0),
         (0.0, 2.0),
@@ -123,15 +118,27 @@ fn odd_target(dice: &mut Dice, units: &[Unit]) -> Position {
         (5.1, 0.0),
         (1e-20, 0.0),
     ]);
-    let near =
-        Position { x: (from.x + x).clamp(-BOUND, BOUND), y: (from.y + y).clamp(-BOUND, BOUND) };
-    let mut edge = || dice.pick(&[-BOUND, BOUND, 0.0, -0.0, -1.0]);
-    let (corner, any) = (Position { x: edge(), y: edge() }, position(dice, units));
-    dice.pick(&[near, corner, any])
+    let near = Position {
+        x: (from.x + x).clamp(-BOUND, BOUND),
+        y: (from.y + y).clamp(-BOUND, BOUND),
+    };
+    let mut edge = || rng.pick(&[-BOUND, BOUND, 0.0, -0.0, -1.0]);
+    let (corner, any) = (
+        Position {
+            x: edge(),
+            y: edge(),
+        },
+        position(rng, units),
+    );
+    rng.pick(&[near, corner, any])
 }
 
 fn owned(arena: &Arena, player: usize) -> usize {
-    arena.units().iter().filter(|unit| unit.owner as usize == player).count()
+    arena
+        .units()
+        .iter()
+        .filter(|unit| unit.owner as usize == player)
+        .count()
 }
 
 impl Model<'_> {
@@ -142,7 +149,7 @@ impl Model<'_> {
             0 | 1 => {
                 self.ticks(1000);
                 for round in 0..90 {
-                    if round == 0 || self.dice.one_in(5) {
+                    if round == 0 || self.rng.one_in(5) {
                         self.reach(Edge::FullArmies, 0);
                     }
                     self.brawl(if index == 0 { 3 } else { 1 });
@@ -155,7 +162,13 @@ impl Model<'_> {
                 for round in 0..36 {
                     let corner = if round / 5 % 3 == 0 { BOUND } else { -BOUND };
                     self.made[0].push(
-                        PlayerInput::Move { target: Position { x: corner, y: corner } }.into(),
+                        PlayerInput::Move {
+                            target: Position {
+                                x: corner,
+                                y: corner,
+                            },
+                        }
+                        .into(),
                     );
                     self.made[0].extend([Command::default(); 63]);
                     self.send_new(0);
@@ -173,7 +186,9 @@ impl Model<'_> {
                     }
                 }
                 for _ in 0..300 {
-                    (0..players).for_each(|player| self.send(player, 0, vec![Command::default()]));
+                    for player in 0..players {
+                        self.send(player, 0, vec![Command::default()]);
+                    }
                 }
                 self.brawl(8);
             }
@@ -184,8 +199,10 @@ impl Model<'_> {
     /// Sends a target with a coordinate of zero, which is written out.
     fn move_along_an_axis(&mut self) {
         self.ticks(40);
-        let target =
-            self.dice.pick(&[Position { x: 0.0, y: 300.0 }, Position { x: -300.0, y: 0.0 }]);
+        let target = self.rng.pick(&[
+            Position { x: 0.0, y: 300.0 },
+            Position { x: -300.0, y: 0.0 },
+        ]);
         let commands = Commands {
             first: self.received[0] as u32 + 1,
             commands: vec![PlayerInput::Move { target }.into()],
@@ -194,9 +211,12 @@ impl Model<'_> {
             &ClientMessage::Commands(commands).encode(),
             CLIENT_PACKET,
             &[Style::Overridden],
-            self.dice,
+            self.rng,
         );
-        self.steps.push(Step::Receive { player: 0, packet: Packet::bytes(datagram) });
+        self.steps.push(Step::Receive {
+            player: 0,
+            packet: WirePacket::bytes(datagram),
+        });
         self.steps.repeat(Step::Tick, 3);
     }
 
@@ -216,8 +236,10 @@ impl Model<'_> {
         match edge {
             Edge::FullQueues => {
                 for player in 0..players {
-                    let (start, count) =
-                        (self.received[player], self.dice.pick(&[MAX_QUEUE, MAX_QUEUE, 125]));
+                    let (start, count) = (
+                        self.received[player],
+                        self.rng.pick(&[MAX_QUEUE, MAX_QUEUE, 125]),
+                    );
                     self.made[player].truncate(start);
                     let mut arena = self.authority.arena().clone();
                     for _ in 0..count {
@@ -229,26 +251,36 @@ impl Model<'_> {
                 }
             }
             Edge::FullCredit if turn == 0 => {
-                let count = self.dice.pick(&[124, 125, 130]);
+                let count = self.rng.pick(&[124, 125, 130]);
                 self.ticks(count);
             }
             Edge::FullArmies if turn.is_multiple_of(2) => {
                 self.ticks(3);
                 self.give_all(
-                    |this| PlayerInput::Train { kind: this.dice.one_in(5).into() }.into(),
+                    |this| {
+                        PlayerInput::Train {
+                            kind: this.rng.one_in(5).into(),
+                        }
+                        .into()
+                    },
                     4,
                 );
                 self.ticks(2);
             }
             Edge::Marching => {
                 self.give_all(
-                    |this| PlayerInput::Move { target: position(this.dice, &[]) }.into(),
+                    |this| {
+                        PlayerInput::Move {
+                            target: position(this.rng, &[]),
+                        }
+                        .into()
+                    },
                     1,
                 );
                 self.ticks(1);
             }
             Edge::WipedOut if turn == 1 && players > 1 => {
-                let victim = self.dice.index(players);
+                let victim = self.rng.index(players);
                 let attacker = if victim == 0 { 1 } else { victim - 1 };
                 for _ in 0..12 {
                     let units = self.authority.arena().units();
@@ -262,7 +294,15 @@ impl Model<'_> {
                 }
             }
             Edge::NoGold if turn.is_multiple_of(2) => {
-                self.give_all(|this| PlayerInput::Train { kind: this.dice.range(0..=1) }.into(), 4);
+                self.give_all(
+                    |this| {
+                        PlayerInput::Train {
+                            kind: this.rng.range(0..=1),
+                        }
+                        .into()
+                    },
+                    4,
+                );
                 self.ticks(2);
             }
             _ => {}
@@ -270,7 +310,7 @@ impl Model<'_> {
     }
 
     fn meet(&mut self, event: Event) {
-        let (players, player) = (self.made.len(), self.dice.index(self.made.len()));
+        let (players, player) = (self.made.len(), self.rng.index(self.made.len()));
         let received = self.received[player];
         match event {
             Event::Usual(next) => self.play(next),
@@ -280,9 +320,9 @@ impl Model<'_> {
             }
             Event::Overlap => {
                 self.make(player, 70);
-                let start = received.saturating_sub(self.dice.small(63) as usize);
+                let start = received.saturating_sub(self.rng.small(63) as usize);
                 // What comes again has other contents, which must not replace the first.
-                let any = order(self.dice, self.authority.arena().units());
+                let any = order(self.rng, self.authority.arena().units());
                 self.send(player, start as u32 + 1, vec![any.into(); received - start]);
                 for ticks in [1, 3, 1] {
                     self.send_from(player, start);
@@ -291,13 +331,15 @@ impl Model<'_> {
                 self.send_new(player);
             }
             Event::Impostors => {
-                let (wanted, train) =
-                    (received as u32 + 1, Command::from(PlayerInput::Train { kind: 0 }));
-                let apart = 1 << self.dice.pick(&[7, 8, 15, 16, 24, 31]);
+                let (wanted, train) = (
+                    received as u32 + 1,
+                    Command::from(PlayerInput::Train { kind: 0 }),
+                );
+                let apart = 1 << self.rng.pick(&[7, 8, 15, 16, 24, 31]);
                 let packets = [
                     (wanted + apart - 1, 3),
-                    (u32::MAX - self.dice.range(0..=2), 64),
-                    (wanted.saturating_sub(self.dice.small(60)).max(1), 65),
+                    (u32::MAX - self.rng.range(0..=2), 64),
+                    (wanted.saturating_sub(self.rng.small(60)).max(1), 65),
                     (wanted + 1, 3),
                     (wanted, 0),
                 ];
@@ -306,10 +348,13 @@ impl Model<'_> {
                 }
             }
             Event::Crowd => {
-                for _ in 0..self.dice.past_round(260) {
+                for _ in 0..self.rng.past_round(260) {
                     self.send(player, received.max(1) as u32, vec![Command::default()]);
                 }
-                self.give_all(|this| order(this.dice, this.authority.arena().units()).into(), 1);
+                self.give_all(
+                    |this| order(this.rng, this.authority.arena().units()).into(),
+                    1,
+                );
             }
             Event::Backlog => {
                 for _ in 0..if players > 2 { 2 } else { 3 } {
@@ -319,22 +364,23 @@ impl Model<'_> {
                         200u32
                             .saturating_sub((self.made[player].len().saturating_sub(start)) as u32),
                     );
-                    (0..3).for_each(|packet| {
-                        self.send_from(player, start + packet * MAX_PACKET_COMMANDS)
-                    });
+                    for packet in 0..3 {
+                        self.send_from(player, start + packet * MAX_PACKET_COMMANDS);
+                    }
                     self.ticks(23);
                 }
             }
             Event::SameOrder => {
                 let units = self.authority.arena().units();
-                let same =
-                    Command::from(PlayerInput::Move { target: odd_target(self.dice, units) });
+                let same = Command::from(PlayerInput::Move {
+                    target: odd_target(self.rng, units),
+                });
                 let between = [
                     Command::default(),
                     PlayerInput::Train { kind: 0 }.into(),
                     PlayerInput::Attack { entity_id: 0 }.into(),
                 ];
-                for other in some_of(&between, 3, self.dice) {
+                for other in self.rng.some_of(&between, 3) {
                     for command in [same, other, same] {
                         self.made[player].push(command);
                         self.send_new(player);
@@ -347,7 +393,7 @@ impl Model<'_> {
 
     fn brawl(&mut self, ticks: u32) {
         for _ in 0..ticks {
-            let (mut arena, mood) = (self.authority.arena().clone(), self.dice.range(0..=3));
+            let (mut arena, mood) = (self.authority.arena().clone(), self.rng.range(0..=3));
             for player in 0..self.made.len() {
                 for _ in 0..4 {
                     let command = self.fierce_command(&mut arena, player, mood);
@@ -362,24 +408,35 @@ impl Model<'_> {
     /// A command that suits the arena as the commands before it will leave it. In mood 1 all attack, and in
     /// mood 2 all train.
     fn fierce_command(&mut self, arena: &mut Arena, player: usize, mood: u32) -> Command {
-        let enemies: Vec<&Unit> =
-            arena.units().iter().filter(|unit| unit.team != player as u32 % 2).collect();
-        let weakest = enemies.iter().min_by_key(|unit| (unit.health, std::cmp::Reverse(unit.id)));
-        let any = enemies.get(self.dice.index(enemies.len().max(1)));
-        let train = PlayerInput::Train { kind: self.dice.one_in(3).into() };
+        let enemies: Vec<&Unit> = arena
+            .units()
+            .iter()
+            .filter(|unit| unit.team != player as u32 % 2)
+            .collect();
+        let weakest = enemies
+            .iter()
+            .min_by_key(|unit| (unit.health, std::cmp::Reverse(unit.id)));
+        let any = enemies.get(self.rng.index(enemies.len().max(1)));
+        let train = PlayerInput::Train {
+            kind: self.rng.one_in(3).into(),
+        };
         let attack = |unit: Option<&&Unit>| {
             unit.map_or(train, |unit| PlayerInput::Attack { entity_id: unit.id })
         };
-        let input = match (mood, self.dice.range(0..=11)) {
+        let input = match (mood, self.rng.range(0..=11)) {
             _ if owned(arena, player) == 0 => train,
             (1, _) => attack(weakest),
             (2, _) if owned(arena, player) < MAX_UNITS => train,
             (_, 0..=2) => attack(weakest),
             (_, 3) => attack(any),
-            (_, 4) => PlayerInput::Attack { entity_id: self.last_victims[player] },
+            (_, 4) => PlayerInput::Attack {
+                entity_id: self.last_victims[player],
+            },
             (_, 5..=8) => train,
-            (_, 9 | 10) => PlayerInput::Move { target: odd_target(self.dice, arena.units()) },
-            _ => order(self.dice, arena.units()),
+            (_, 9 | 10) => PlayerInput::Move {
+                target: odd_target(self.rng, arena.units()),
+            },
+            _ => order(self.rng, arena.units()),
         };
         if let PlayerInput::Attack { entity_id } = input {
             self.last_victims[player] = entity_id;

@@ -6,45 +6,62 @@ use tickspec_proto::{FrameRequest, InputCmd, MatchEnd};
 use tickspec_reference::codec::encode_frame;
 
 use super::{CodecConfig, CodecRole, Fields, Step};
-use crate::case::Entry;
-use crate::dice::Dice;
-use crate::role::{Brief, Script};
-use crate::wire::message::{ClientMessage, FrameList, Message, ServerMessage};
-use crate::wire::mutate::{damage_frame, mutate};
-use crate::wire::packet::Hex;
+use crate::base::{Hex, Random};
+use crate::contract::{CaseRequest, Entry, Script};
+use crate::wire::{ClientMessage, FrameList, Message, ServerMessage, damage_frame, mutate};
 
-type Move = fn(&mut Dice, usize) -> Step;
+type Move = fn(&mut Random, usize) -> Step;
 
 const VALID: &[(usize, Move)] = &[
-    (1, |dice, _| Step::PackWord { fields: Fields::from_bytes(dice.word().to_le_bytes()) }),
-    (1, |dice, _| Step::UnpackWord { word: dice.word() }),
-    (2, |dice, seats| Step::EncodeFrame { inputs: dice.frame(seats) }),
-    (2, |dice, seats| Step::DecodeFrame { bytes: Hex(encode_frame(&dice.frame(seats))) }),
-    (2, |dice, _| Step::EncodeClient { message: client_message(dice) }),
-    (2, |dice, _| Step::DecodeClient { bytes: Hex(client_message(dice).encode()) }),
-    (2, |dice, seats| Step::EncodeServer { message: server_message(dice, seats, false) }),
-    (2, |dice, seats| Step::DecodeServer {
-        bytes: Hex(server_message(dice, seats, true).encode()),
+    (1, |rng, _| Step::PackWord {
+        fields: Fields::from_bytes(rng.word().to_le_bytes()),
+    }),
+    (1, |rng, _| Step::UnpackWord { word: rng.word() }),
+    (2, |rng, seats| Step::EncodeFrame {
+        inputs: rng.frame(seats),
+    }),
+    (2, |rng, seats| Step::DecodeFrame {
+        bytes: Hex(encode_frame(&rng.frame(seats))),
+    }),
+    (2, |rng, _| Step::EncodeClient {
+        message: client_message(rng),
+    }),
+    (2, |rng, _| Step::DecodeClient {
+        bytes: Hex(client_message(rng).encode()),
+    }),
+    (2, |rng, seats| Step::EncodeServer {
+        message: server_message(rng, seats, false),
+    }),
+    (2, |rng, seats| Step::DecodeServer {
+        bytes: Hex(server_message(rng, seats, true).encode()),
     }),
 ];
 
 const DAMAGED: &[(usize, Move)] = &[
-    (2, |dice, _| Step::DecodeClient {
-        bytes: damaged(client_message(dice), client_message(dice), dice),
+    (2, |rng, _| Step::DecodeClient {
+        bytes: damaged(client_message(rng), client_message(rng), rng),
     }),
-    (2, |dice, seats| Step::DecodeServer {
-        bytes: damaged(server_message(dice, seats, true), server_message(dice, seats, true), dice),
+    (2, |rng, seats| Step::DecodeServer {
+        bytes: damaged(
+            server_message(rng, seats, true),
+            server_message(rng, seats, true),
+            rng,
+        ),
     }),
-    (1, |dice, seats| {
-        let mut frame = encode_frame(&dice.frame(seats));
-        damage_frame(&mut frame, dice);
+    (1, |rng, seats| {
+        let mut frame = encode_frame(&rng.frame(seats));
+        damage_frame(&mut frame, rng);
         Step::DecodeFrame { bytes: Hex(frame) }
     }),
     // Each seat in turn is the one with a word of zero, or the one that the match lacks.
-    (1, |dice, seats| {
-        let last = dice.index(seats + 1).min(15);
-        let seat = dice.pick(&[0, seats - 1, last, last]);
-        let mut inputs = if dice.one_in(2) { dice.frame(seat + 1) } else { vec![0; seat + 1] };
+    (1, |rng, seats| {
+        let last = rng.index(seats + 1).min(15);
+        let seat = rng.pick(&[0, seats - 1, last, last]);
+        let mut inputs = if rng.one_in(2) {
+            rng.frame(seat + 1)
+        } else {
+            vec![0; seat + 1]
+        };
         inputs[seat] = 1;
         let mut frame = encode_frame(&inputs);
         let length = frame.len();
@@ -53,45 +70,62 @@ const DAMAGED: &[(usize, Move)] = &[
     }),
 ];
 
-pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<CodecRole> {
-    batch(VALID, dice, brief)
+pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<CodecRole> {
+    batch(VALID, rng, case)
 }
 
-pub fn fuzz(dice: &mut Dice, brief: &Brief<'_>) -> Script<CodecRole> {
-    batch(DAMAGED, dice, brief)
+pub fn fuzz(rng: &mut Random, case: &CaseRequest<'_>) -> Script<CodecRole> {
+    batch(DAMAGED, rng, case)
 }
 
-fn batch(moves: &[(usize, Move)], dice: &mut Dice, brief: &Brief<'_>) -> Script<CodecRole> {
-    let config = brief.hello.fix(CodecConfig { seats: dice.seats() });
-    let plan = dice.plan(moves, 20..=60);
-    (config, plan.into_iter().map(|make| Entry::new(make(dice, config.seats), 1)).collect())
+fn batch(moves: &[(usize, Move)], rng: &mut Random, case: &CaseRequest<'_>) -> Script<CodecRole> {
+    let config = case.hello.fix(CodecConfig { seats: rng.seats() });
+    let plan = rng.plan(moves, 20..=60);
+    (
+        config,
+        plan.into_iter()
+            .map(|make| Entry::new(make(rng, config.seats), 1))
+            .collect(),
+    )
 }
 
-fn client_message(dice: &mut Dice) -> ClientMessage {
-    let (first, second) = (dice.word(), dice.word());
-    match dice.one_in(2) {
-        true => ClientMessage::InputCmd(InputCmd { frame_index: first, input: second }),
-        false => ClientMessage::FrameRequest(FrameRequest { from: first, to: second }),
+fn client_message(rng: &mut Random) -> ClientMessage {
+    let (first, second) = (rng.word(), rng.word());
+    if rng.one_in(2) {
+        ClientMessage::InputCmd(InputCmd {
+            frame_index: first,
+            input: second,
+        })
+    } else {
+        ClientMessage::FrameRequest(FrameRequest {
+            from: first,
+            to: second,
+        })
     }
 }
 
-fn server_message(dice: &mut Dice, seats: usize, may_overflow: bool) -> ServerMessage {
-    if dice.one_in(4) {
-        return ServerMessage::MatchEnd(MatchEnd { frame_count: dice.word() });
+fn server_message(rng: &mut Random, seats: usize, may_overflow: bool) -> ServerMessage {
+    if rng.one_in(4) {
+        return ServerMessage::MatchEnd(MatchEnd {
+            frame_count: rng.word(),
+        });
     }
-    if dice.one_in(16) {
-        let count = dice.pick(&[128, 256, FrameList::IDLE_CAPACITY]);
-        return ServerMessage::Frames(FrameList::idle(dice.word() >> 1, count, seats));
+    if rng.one_in(16) {
+        let count = rng.pick(&[128, 256, FrameList::IDLE_CAPACITY]);
+        return ServerMessage::Frames(FrameList::idle(rng.word() >> 1, count, seats));
     }
-    let count = dice.small(FrameList::capacity(seats) + 1) - 1;
-    let first_frame =
-        dice.word().min(if may_overflow { u32::MAX } else { u32::MAX - count.saturating_sub(1) });
+    let count = rng.small(FrameList::capacity(seats) + 1) - 1;
+    let first_frame = rng.word().min(if may_overflow {
+        u32::MAX
+    } else {
+        u32::MAX - count.saturating_sub(1)
+    });
     ServerMessage::Frames(FrameList {
         first_frame,
-        frames: (0..count).map(|_| dice.frame(seats)).collect(),
+        frames: (0..count).map(|_| rng.frame(seats)).collect(),
     })
 }
 
-fn damaged<M: Message>(message: M, other: M, dice: &mut Dice) -> Hex {
-    Hex(mutate(&message.encode(), &other.encode(), M::SCHEMA, dice))
+fn damaged<M: Message>(message: M, other: M, rng: &mut Random) -> Hex {
+    Hex(mutate(&message.encode(), &other.encode(), M::SCHEMA, rng))
 }

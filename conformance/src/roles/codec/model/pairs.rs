@@ -3,15 +3,10 @@
 use tickspec_reference::codec::{MAX_DATAGRAM, encode_frame};
 
 use super::{client_message, server_message};
-use crate::case::Steps;
-use crate::dice::Dice;
-use crate::pairs::{Edges, case_count};
-use crate::role::{Brief, Generator, Script};
+use crate::base::{Hex, Random};
+use crate::contract::{CaseRequest, Edges, Generator, Script, Steps, case_count};
 use crate::roles::codec::{CodecConfig, CodecRole, Step};
-use crate::wire::message::{FrameList, Message, ServerMessage};
-use crate::wire::mutate::with_bad_frame;
-use crate::wire::packet::Hex;
-use crate::wire::style::{STYLES, Style, styled};
+use crate::wire::{FrameList, Message, STYLES, ServerMessage, Style, styled, with_bad_frame};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Edge {
@@ -44,50 +39,77 @@ const EDGES: [Edge; 13] = [
     Edge::Styled(STYLES[5]),
 ];
 
-pub const GENERATOR: Generator<CodecRole> =
-    Generator { make: generate, cases: case_count(EDGES.len()), long_cases: 0 };
+pub const GENERATOR: Generator<CodecRole> = Generator {
+    make: generate,
+    cases: case_count(EDGES.len()),
+    long_cases: 0,
+};
 
-fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<CodecRole> {
-    let edges = Edges::draw(&EDGES, brief.index, dice);
-    let seats = if edges.has(Edge::ManySeats) { dice.range(9..=16) as usize } else { dice.seats() };
-    let config = brief.hello.fix(CodecConfig { seats });
-    let mut steps = Steps::new();
+fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<CodecRole> {
+    let edges = Edges::draw(&EDGES, case.index, rng);
+    let seats = if edges.has(Edge::ManySeats) {
+        rng.range(9..=16) as usize
+    } else {
+        rng.seats()
+    };
+    let config = case.hello.fix(CodecConfig { seats });
+    let mut steps = Steps::<CodecRole>::new();
     for _ in 0..12 {
-        let list = frames(&edges, config.seats, dice);
+        let list = frames(&edges, config.seats, rng);
         for inputs in list.frames.iter().take(2) {
-            steps.push(Step::EncodeFrame { inputs: inputs.clone() });
-            steps.push(Step::DecodeFrame { bytes: Hex(encode_frame(inputs)) });
+            steps.push(Step::EncodeFrame {
+                inputs: inputs.clone(),
+            });
+            steps.push(Step::DecodeFrame {
+                bytes: Hex(encode_frame(inputs)),
+            });
         }
         let message = ServerMessage::Frames(list);
         if !message.is_dropped() {
-            steps.push(Step::EncodeServer { message: message.clone() });
+            steps.push(Step::EncodeServer {
+                message: message.clone(),
+            });
         }
-        let other = server_message(dice, config.seats, false);
-        let end = ServerMessage::MatchEnd(tickspec_proto::MatchEnd { frame_count: dice.word() });
-        steps.push(Step::DecodeServer { bytes: written(&message, &end, &edges, dice) });
-        steps.push(Step::DecodeServer { bytes: written(&end, &other, &edges, dice) });
+        let other = server_message(rng, config.seats, false);
+        let end = ServerMessage::MatchEnd(tickspec_proto::MatchEnd {
+            frame_count: rng.word(),
+        });
+        steps.push(Step::DecodeServer {
+            bytes: written(&message, &end, &edges, rng),
+        });
+        steps.push(Step::DecodeServer {
+            bytes: written(&end, &other, &edges, rng),
+        });
         for _ in 0..3 {
-            let (message, other) = (client_message(dice), client_message(dice));
-            steps.push(Step::DecodeClient { bytes: written(&message, &other, &edges, dice) });
+            let (message, other) = (client_message(rng), client_message(rng));
+            steps.push(Step::DecodeClient {
+                bytes: written(&message, &other, &edges, rng),
+            });
         }
     }
     (config, steps.0)
 }
 
-fn frames(edges: &Edges<Edge>, seats: usize, dice: &mut Dice) -> FrameList {
-    let is_busy = dice.one_in(2);
-    let mut list = FrameList { first_frame: dice.word() >> 1, frames: Vec::new() };
-    let mut frame: Vec<u32> = (0..seats).map(|_| dice.word().max(is_busy.into())).collect();
-    for _ in 0..dice.small(FrameList::capacity(seats).min(12)) {
+fn frames(edges: &Edges<Edge>, seats: usize, rng: &mut Random) -> FrameList {
+    let is_busy = rng.one_in(2);
+    let mut list = FrameList {
+        first_frame: rng.word() >> 1,
+        frames: Vec::new(),
+    };
+    let mut frame: Vec<u32> = (0..seats).map(|_| rng.word().max(is_busy.into())).collect();
+    for _ in 0..rng.small(FrameList::capacity(seats).min(12)) {
         list.frames.push(frame.clone());
-        frame =
-            if edges.has(Edge::LikeFrames) { dice.like_frame(&frame) } else { dice.frame(seats) };
+        frame = if edges.has(Edge::LikeFrames) {
+            rng.like_frame(&frame)
+        } else {
+            rng.frame(seats)
+        };
     }
     if edges.has(Edge::LastNumbers) {
-        list.first_frame = dice.near(u32::MAX - (list.frames.len() as u32 - 1));
+        list.first_frame = rng.near(u32::MAX - (list.frames.len() as u32 - 1));
     }
     if edges.has(Edge::ExactLength) {
-        let length = dice.pick(&[127, 128, 129, 255, 256, 512, 1024, MAX_DATAGRAM - 3]);
+        let length = rng.pick(&[127, 128, 129, 255, 256, 512, 1024, MAX_DATAGRAM - 3]);
         fit_length(&mut list, length, seats);
     }
     list
@@ -98,7 +120,10 @@ fn frames(edges: &Edges<Edge>, seats: usize, dice: &mut Dice) -> FrameList {
 fn fit_length(list: &mut FrameList, length: usize, seats: usize) {
     let (first_frame, header) = [(1 << 14, 4), (1 << 21, 5), (5, 2), (300, 3)][length % 4];
     let size = |frames: &[Vec<u32>]| {
-        frames.iter().map(|frame| 2 + encode_frame(frame).len()).sum::<usize>()
+        frames
+            .iter()
+            .map(|frame| 2 + encode_frame(frame).len())
+            .sum::<usize>()
     };
     list.first_frame = first_frame;
     while header + size(&list.frames) > length {
@@ -108,23 +133,24 @@ fn fit_length(list: &mut FrameList, length: usize, seats: usize) {
     list.frames.extend(vec![vec![0; seats]; idle]);
 }
 
-fn written<M: Message>(message: &M, other: &M, edges: &Edges<Edge>, dice: &mut Dice) -> Hex {
+fn written<M: Message>(message: &M, other: &M, edges: &Edges<Edge>, rng: &mut Random) -> Hex {
     let mut datagram = message.encode();
-    if edges.has(Edge::BadFrame) && !dice.one_in(4) {
-        datagram = with_bad_frame(&datagram, M::SCHEMA, dice);
+    if edges.has(Edge::BadFrame) && !rng.one_in(4) {
+        datagram = with_bad_frame(&datagram, M::SCHEMA, rng);
     }
-    let styles =
-        STYLES.into_iter().filter(|&style| edges.has(Edge::Styled(style)) && !dice.one_in(4));
-    datagram = styled(&datagram, M::SCHEMA, &styles.collect::<Vec<_>>(), dice);
+    let styles = STYLES
+        .into_iter()
+        .filter(|&style| edges.has(Edge::Styled(style)) && !rng.one_in(4));
+    datagram = styled(&datagram, M::SCHEMA, &styles.collect::<Vec<_>>(), rng);
     if edges.has(Edge::TwoMembers) && other.member() != message.member() {
         let mut loser = other.encode();
-        if dice.one_in(2) {
-            loser = with_bad_frame(&loser, M::SCHEMA, dice);
+        if rng.one_in(2) {
+            loser = with_bad_frame(&loser, M::SCHEMA, rng);
         }
         datagram.splice(..0, loser);
     }
-    if edges.has(Edge::CutShort) && dice.one_in(2) {
-        let cut = dice.small(datagram.len() as u32) as usize;
+    if edges.has(Edge::CutShort) && rng.one_in(2) {
+        let cut = rng.small(datagram.len() as u32) as usize;
         datagram.truncate(datagram.len().saturating_sub(cut));
     }
     Hex(datagram)

@@ -5,9 +5,8 @@ pub mod pairs;
 use std::collections::BTreeSet;
 
 use super::{FrameBufferRole, NoConfig, Step};
-use crate::case::Steps;
-use crate::dice::Dice;
-use crate::role::{Brief, Script};
+use crate::base::Random;
+use crate::contract::{CaseRequest, Script, Steps};
 
 #[derive(Clone, Copy, Debug)]
 enum Move {
@@ -42,44 +41,57 @@ const MOVES: &[(usize, Move)] = &[
 const LONG_MATCHES: [(u32, u32); 3] = [(65_600, 8), (4200, 4200), (1100, 300)];
 
 struct Model<'a> {
-    dice: &'a mut Dice,
+    rng: &'a mut Random,
     steps: Steps<FrameBufferRole>,
     seats: usize,
     held: BTreeSet<u32>,
     next: u32,
 }
 
-pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<FrameBufferRole> {
-    let long = LONG_MATCHES.get(brief.index as usize);
-    let seats = if long.is_some() { 1 } else { dice.seats() };
-    let plan = dice.plan(MOVES, 4..=70);
-    let mut model = Model::new(dice, seats);
+pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<FrameBufferRole> {
+    let long = LONG_MATCHES.get(case.index as usize);
+    let seats = if long.is_some() { 1 } else { rng.seats() };
+    let plan = rng.plan(MOVES, 4..=70);
+    let mut model = Model::new(rng, seats);
     if let Some(&(frames, batch)) = long {
         // Holding the first frame of a batch back keeps all the others in the buffer.
         while model.next < frames {
-            (model.next + 1..model.next + batch)
-                .chain([model.next])
-                .for_each(|frame| model.add(frame));
+            for frame in (model.next + 1..model.next + batch).chain([model.next]) {
+                model.add(frame);
+            }
             model.consume(batch);
         }
-        [0, 255, model.next - 256, model.next - 1].into_iter().for_each(|frame| model.add(frame));
+        for frame in [0, 255, model.next - 256, model.next - 1] {
+            model.add(frame);
+        }
     }
-    plan.into_iter().for_each(|next| model.play(next));
+    for next in plan {
+        model.play(next);
+    }
     model.play(Move::FillHole);
     model.play(Move::Drain);
     (NoConfig {}, model.steps.0)
 }
 
 impl<'a> Model<'a> {
-    fn new(dice: &'a mut Dice, seats: usize) -> Self {
-        Self { dice, steps: Steps::new(), seats, held: BTreeSet::new(), next: 0 }
+    fn new(rng: &'a mut Random, seats: usize) -> Self {
+        Self {
+            rng,
+            steps: Steps::new(),
+            seats,
+            held: BTreeSet::new(),
+            next: 0,
+        }
     }
 
     fn add(&mut self, frame: u32) {
         if frame >= self.next {
             self.held.insert(frame);
         }
-        self.steps.push(Step::Add { frame, inputs: self.dice.frame(self.seats) });
+        self.steps.push(Step::Add {
+            frame,
+            inputs: self.rng.frame(self.seats),
+        });
     }
 
     fn consume(&mut self, count: u32) {
@@ -90,48 +102,60 @@ impl<'a> Model<'a> {
     }
 
     fn play(&mut self, next_move: Move) {
-        let (dice, next) = (&mut *self.dice, self.next);
+        let (rng, next) = (&mut *self.rng, self.next);
         let frames: Vec<u32> = match next_move {
             Move::Consume => return self.consume(1),
             Move::Drain => {
                 return self.consume(
-                    (next..).take_while(|frame| self.held.contains(frame)).count() as u32 + 1,
+                    (next..)
+                        .take_while(|frame| self.held.contains(frame))
+                        .count() as u32
+                        + 1,
                 );
             }
             Move::Next => vec![next],
-            Move::Near => vec![next + dice.small(12)],
+            Move::Near => vec![next + rng.small(12)],
             // The second kind lands on a near frame's slot in a ring of any usual size.
-            Move::Far if dice.one_in(2) => vec![dice.edge()],
-            Move::Far => vec![next + dice.range(0..=2) + (1 << dice.range(4..=31))],
+            Move::Far if rng.one_in(2) => vec![rng.edge()],
+            Move::Far => vec![next + rng.range(0..=2) + (1 << rng.range(4..=31))],
             // Two frames that are the same to a narrow integer, the far one first.
             Move::Alias => {
-                let near = next + dice.range(0..=3);
-                vec![near + dice.pick(&[1 << 8, 1 << 16, 1 << 16, 1 << 24, 1 << 31]), near]
+                let near = next + rng.range(0..=3);
+                vec![
+                    near + rng.pick(&[1 << 8, 1 << 16, 1 << 16, 1 << 24, 1 << 31]),
+                    near,
+                ]
             }
-            Move::Old => vec![next.saturating_sub(dice.small(next))],
-            Move::Duplicate => {
-                self.held.iter().nth(dice.index(self.held.len() + 1)).into_iter().copied().collect()
-            }
+            Move::Old => vec![next.saturating_sub(rng.small(next))],
+            Move::Duplicate => self
+                .held
+                .iter()
+                .nth(rng.index(self.held.len() + 1))
+                .into_iter()
+                .copied()
+                .collect(),
             Move::Tail => {
-                let newest = next + dice.small(6);
+                let newest = next + rng.small(6);
                 (newest.saturating_sub(2)..=newest).collect()
             }
             Move::FillHole => {
                 let hole = (next..next + 16)
                     .filter(|frame| !self.held.contains(frame))
-                    .take(dice.small(16) as usize);
+                    .take(rng.small(16) as usize);
                 let mut frames: Vec<u32> = hole.collect();
-                if dice.one_in(2) {
+                if rng.one_in(2) {
                     frames.reverse();
                 }
                 frames
             }
             Move::Shuffled => {
-                let mut frames: Vec<u32> = (next..=next + dice.small(40)).collect();
-                dice.rng.shuffle(&mut frames);
+                let mut frames: Vec<u32> = (next..=next + rng.small(40)).collect();
+                rng.shuffle(&mut frames);
                 frames
             }
         };
-        frames.into_iter().for_each(|frame| self.add(frame));
+        for frame in frames {
+            self.add(frame);
+        }
     }
 }

@@ -1,9 +1,8 @@
 //! A frame buffer's pairs.
 
 use super::{MOVES, Model, Move};
-use crate::dice::Dice;
-use crate::pairs::{Edges, case_count};
-use crate::role::{Brief, Generator, Script};
+use crate::base::Random;
+use crate::contract::{CaseRequest, Edges, Generator, Script, case_count};
 use crate::roles::frame_buffer::{FrameBufferRole, NoConfig};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,16 +30,21 @@ const EDGES: [Edge; 7] = [
     Edge::LastFrames,
 ];
 
-pub const GENERATOR: Generator<FrameBufferRole> =
-    Generator { make: generate, cases: 1 + 3 * case_count(EDGES.len()), long_cases: 1 };
+pub const GENERATOR: Generator<FrameBufferRole> = Generator {
+    make: generate,
+    cases: 1 + 3 * case_count(EDGES.len()),
+    long_cases: 1,
+};
 
-fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<FrameBufferRole> {
-    let edges = Edges::draw(&EDGES, brief.index, dice);
-    let seats = dice.pick(&[1, 1, 2]);
-    let mut model = Model::new(dice, seats);
-    if brief.index == 0 {
+fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<FrameBufferRole> {
+    let edges = Edges::draw(&EDGES, case.index, rng);
+    let seats = rng.pick(&[1, 1, 2]);
+    let mut model = Model::new(rng, seats);
+    if case.index == 0 {
         // More frames than 16 bits count wait behind one hole.
-        (1..65_600).chain([0]).for_each(|frame| model.add(frame));
+        for frame in (1..65_600).chain([0]) {
+            model.add(frame);
+        }
         model.consume(100);
         return (NoConfig {}, model.steps.0);
     }
@@ -49,7 +53,7 @@ fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<FrameBufferRole> {
             model.reach(edge, if round == 0 { 1100 } else { 70 });
             model.probe();
         }
-        for next in model.dice.plan(MOVES, 3..=12) {
+        for next in model.rng.plan(MOVES, 3..=12) {
             model.play(next);
         }
     }
@@ -60,7 +64,7 @@ fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<FrameBufferRole> {
 
 impl Model<'_> {
     fn reach(&mut self, edge: Edge, most: u32) {
-        let (next, count) = (self.next, self.dice.past_round(most));
+        let (next, count) = (self.next, self.rng.past_round(most));
         match edge {
             Edge::FarAlong => {
                 for frame in next..next + count {
@@ -71,18 +75,20 @@ impl Model<'_> {
             Edge::ManyHeld | Edge::ManyHoles => {
                 let apart = if edge == Edge::ManyHoles { 2 } else { 1 };
                 let mut frames: Vec<u32> = (1..=count).map(|index| next + apart * index).collect();
-                match self.dice.range(0..=2) {
+                match self.rng.range(0..=2) {
                     0 => frames.reverse(),
-                    1 => self.dice.rng.shuffle(&mut frames),
+                    1 => self.rng.shuffle(&mut frames),
                     _ => {}
                 }
-                frames.into_iter().for_each(|frame| self.add(frame));
+                for frame in frames {
+                    self.add(frame);
+                }
             }
             Edge::FarFrames => {
-                for _ in 0..self.dice.range(1..=3) {
-                    let far = next + (1 << self.dice.range(9..=31));
-                    for _ in 0..self.dice.range(1..=4) {
-                        let frame = far + self.dice.range(0..=3);
+                for _ in 0..self.rng.range(1..=3) {
+                    let far = next + (1 << self.rng.range(9..=31));
+                    for _ in 0..self.rng.range(1..=4) {
+                        let frame = far + self.rng.range(0..=3);
                         self.add(frame);
                     }
                 }
@@ -92,11 +98,13 @@ impl Model<'_> {
                 self.fill_and_drain(count);
             }
             Edge::Drained => {
-                (next + 1..=next + count).for_each(|frame| self.add(frame));
+                for frame in next + 1..=next + count {
+                    self.add(frame);
+                }
                 self.fill_and_drain(count + 1);
             }
             Edge::LastFrames => {
-                let last = u32::MAX - self.dice.pick(&[0, 0, 1]);
+                let last = u32::MAX - self.rng.pick(&[0, 0, 1]);
                 self.add(last);
             }
         }
@@ -105,7 +113,9 @@ impl Model<'_> {
     /// Plays up to this many frames, but no further than the last that is held nearby.
     fn fill_and_drain(&mut self, most: u32) {
         let last_near = self.held.range(..self.next + 2 * most + 4).next_back();
-        let end = last_near.map_or(self.next + 1, |last| last + 1).min(self.next + most);
+        let end = last_near
+            .map_or(self.next + 1, |last| last + 1)
+            .min(self.next + most);
         for frame in self.next..end {
             if !self.held.contains(&frame) {
                 self.add(frame);
@@ -118,13 +128,15 @@ impl Model<'_> {
     fn probe(&mut self) {
         self.play(Move::Old);
         self.play(Move::Duplicate);
-        let Some(&lowest) = self.held.first() else { return };
+        let Some(&lowest) = self.held.first() else {
+            return;
+        };
         self.add(lowest);
-        if self.dice.one_in(2) {
-            let alias = lowest.wrapping_add(1 << self.dice.range(6..=31));
+        if self.rng.one_in(2) {
+            let alias = lowest.wrapping_add(1 << self.rng.range(6..=31));
             self.add(alias);
         }
-        if lowest > self.next + 1 && self.dice.one_in(2) {
+        if lowest > self.next + 1 && self.rng.one_in(2) {
             self.add(lowest - 1);
         }
     }

@@ -12,14 +12,10 @@ use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
 use super::{ClientRole, Expect, LockstepClientConfig, NumberedFrame, Reply, Step};
-use crate::hello::{ARBITER, Hello};
-use crate::situation::Situations;
-use crate::stepwise::Judge;
-use crate::text::{count, flow};
-use crate::verdict::{Judged, Tally, Unmet, fail, meets, require};
-use crate::wire::message::{ClientMessage, FrameList, ServerMessage};
-use crate::wire::packet::{Reading, ToServer};
-use crate::wire::schema::Dialect;
+use crate::base::{count, flow};
+use crate::contract::{ARBITER, Hello, Judge, Judged, Situations, Tally, Unmet, fail, require};
+use crate::roles::shared::{Knowledge, ToServer, meets};
+use crate::wire::{ClientMessage, Dialect, FrameList, Reading, ServerMessage};
 
 enum Slot {
     Held(Frame),
@@ -59,8 +55,7 @@ pub struct ClientJudge {
     /// The rule behind the last thing that the client had to ignore. A frame that appears from
     /// nowhere is blamed on it.
     ignored: Rule,
-    /// Set by an ambiguous datagram, which may have been any frames or the end.
-    blind: bool,
+    knowledge: Knowledge,
     sent: Sent,
 }
 
@@ -69,7 +64,11 @@ impl Judge<ClientRole> for ClientJudge {
         Self {
             config: *config,
             outgoing: Dialect {
-                members: if hello.has(ARBITER) { &[1, 2, 3] } else { &[1, 2] },
+                members: if hello.has(ARBITER) {
+                    &[1, 2, 3]
+                } else {
+                    &[1, 2]
+                },
                 seats: config.seats,
             },
             step: 0,
@@ -83,7 +82,7 @@ impl Judge<ClientRole> for ClientJudge {
             round: Vec::new(),
             reported: BTreeSet::new(),
             ignored: LOCKSTEP_CLIENT_FRAMES_ORDER,
-            blind: false,
+            knowledge: Knowledge::Exact,
             sent: Sent::default(),
         }
     }
@@ -103,7 +102,7 @@ impl Judge<ClientRole> for ClientJudge {
                     _ => {}
                 },
                 Reading::Dropped => self.ignore(LOCKSTEP_CLIENT_PACKET_DROP, tally),
-                Reading::Ambiguous => self.blind = true,
+                Reading::Ambiguous => self.knowledge = Knowledge::Lost,
             },
             Step::Consume { limit } => self.consume(*limit as usize, &reply.frames, tally)?,
             Step::ReportHash { frame, hash } => self.report(*frame, *hash, tally)?,
@@ -114,8 +113,11 @@ impl Judge<ClientRole> for ClientJudge {
             self.progress(tally)?;
             self.round.clear();
         }
-        if let Some(stray) =
-            self.sent.hashes.iter().find(|sent| !self.reported.contains(&(sent.frame, sent.hash)))
+        if let Some(stray) = self
+            .sent
+            .hashes
+            .iter()
+            .find(|sent| !self.reported.contains(&(sent.frame, sent.hash)))
         {
             fail!(
                 LOCKSTEP_CLIENT_HASH_CONSUMED,
@@ -123,7 +125,7 @@ impl Judge<ClientRole> for ClientJudge {
                 flow(stray)
             );
         }
-        if !self.blind && (self.frame_count.is_some() || reply.finished) {
+        if !self.knowledge.is_lost() && (self.frame_count.is_some() || reply.finished) {
             let (finished, actual) = (self.frame_count == Some(self.next), reply.finished);
             require!(
                 tally,
@@ -193,7 +195,7 @@ impl ClientJudge {
 
     fn input(&self, input: u32, tally: &mut Tally) -> Judged {
         let sent = &self.sent.inputs;
-        let may_stop = self.frame_count.is_some() || self.blind;
+        let may_stop = self.frame_count.is_some() || self.knowledge.is_lost();
         let holds =
             (may_stop || !sent.is_empty()) && sent.iter().all(|command| command.input == input);
         require!(
@@ -222,13 +224,19 @@ impl ClientJudge {
     }
 
     fn extend_slots(&mut self) {
-        let wanted = self.horizon.saturating_sub(self.next).min(self.config.window.into());
+        let wanted = self
+            .horizon
+            .saturating_sub(self.next)
+            .min(self.config.window.into());
         let since = self.clock;
-        self.slots.resize_with(wanted as usize, || Slot::Missing { since, asked_in: None });
+        self.slots.resize_with(wanted as usize, || Slot::Missing {
+            since,
+            asked_in: None,
+        });
     }
 
     fn store(&mut self, list: &FrameList, tally: &mut Tally) {
-        if self.blind {
+        if self.knowledge.is_lost() {
             return;
         }
         if list.frames.is_empty() {
@@ -237,7 +245,9 @@ impl ClientJudge {
         self.horizon = self.frame_count.unwrap_or(self.horizon.max(list.end()));
         self.extend_slots();
         for (number, frame) in list.numbered() {
-            let Some(index) = number.checked_sub(self.next) else { continue };
+            let Some(index) = number.checked_sub(self.next) else {
+                continue;
+            };
             match self.slots.get_mut(index as usize) {
                 Some(slot @ Slot::Missing { .. }) => {
                     *slot = Slot::Held(frame.clone());
@@ -252,7 +262,7 @@ impl ClientJudge {
 
     fn learn_end(&mut self, frame_count: u64, tally: &mut Tally) {
         self.ignore(LOCKSTEP_CLIENT_END_COUNT, tally);
-        if self.frame_count.is_none() && frame_count >= self.next && !self.blind {
+        if self.frame_count.is_none() && frame_count >= self.next && !self.knowledge.is_lost() {
             self.frame_count = Some(frame_count);
             self.horizon = frame_count;
         }
@@ -280,13 +290,16 @@ impl ClientJudge {
                     require!(
                         tally,
                         LOCKSTEP_CLIENT_FRAMES_CONTENT,
-                        inputs.iter().copied().eq(first.iter().map(|&word| i64::from(word))),
+                        inputs
+                            .iter()
+                            .copied()
+                            .eq(first.iter().map(|&word| i64::from(word))),
                         "frame {frame} is {first:?}",
                         "frame {frame} is {inputs:?}"
                     );
                     tally.exercise(LOCKSTEP_CLIENT_WINDOW_STORE);
                 }
-                _ if self.blind => {}
+                _ if self.knowledge.is_lost() => {}
                 _ => fail!(
                     self.ignored,
                     "no frame {frame}, since the client does not hold it",
@@ -295,7 +308,10 @@ impl ClientJudge {
             }
             self.next += 1;
         }
-        if given.len() < limit && !self.blind && matches!(self.slots.front(), Some(Slot::Held(_))) {
+        if given.len() < limit
+            && !self.knowledge.is_lost()
+            && matches!(self.slots.front(), Some(Slot::Held(_)))
+        {
             fail!(
                 LOCKSTEP_CLIENT_WINDOW_STORE,
                 format!("frame {} is given, since it has arrived", self.next),

@@ -5,15 +5,17 @@ use tickspec_reference::lockstep_client::{MAX_REQUESTED_FRAMES, MAX_REQUESTS};
 use tickspec_spec::rules::*;
 
 use super::{ClientJudge, Slot};
-use crate::verdict::{Judged, Tally, fail, require};
+use crate::contract::{Judged, Tally, fail, require};
 
 fn length(request: &FrameRequest) -> u64 {
     (u64::from(request.to) + 1).saturating_sub(request.from.into())
 }
 
 fn ranges(requests: &[FrameRequest]) -> String {
-    let ranges: Vec<String> =
-        requests.iter().map(|request| format!("{}..={}", request.from, request.to)).collect();
+    let ranges: Vec<String> = requests
+        .iter()
+        .map(|request| format!("{}..={}", request.from, request.to))
+        .collect();
     if ranges.is_empty() {
         "no request".to_owned()
     } else {
@@ -44,7 +46,7 @@ impl ClientJudge {
                 "at most 4 requests and 256 frames in a round",
                 ranges(&self.round)
             );
-            if self.blind {
+            if self.knowledge.is_lost() {
                 continue;
             }
             let mut missing = 0;
@@ -118,7 +120,7 @@ impl ClientJudge {
 
     /// At the end of a tick, no frame is overdue unless the round is full for it.
     pub(super) fn progress(&self, tally: &mut Tally) -> Judged {
-        if self.blind {
+        if self.knowledge.is_lost() {
             return Ok(());
         }
         tally.exercise(LOCKSTEP_CLIENT_REPAIR_NEEDED);
@@ -150,7 +152,13 @@ impl ClientJudge {
             let counts = |&(index, request): &(usize, &FrameRequest)| {
                 index < earlier || u64::from(request.from) < frame
             };
-            let lower = || self.round.iter().enumerate().filter(counts).map(|(_, request)| request);
+            let lower = || {
+                self.round
+                    .iter()
+                    .enumerate()
+                    .filter(counts)
+                    .map(|(_, request)| request)
+            };
             if self.is_overdue(since)
                 && lower().count() < MAX_REQUESTS
                 && lower().map(length).sum::<u64>() < MAX_REQUESTED_FRAMES as u64
@@ -175,7 +183,9 @@ impl ClientJudge {
 
     /// What has been asked for in place of a frame that is overdue.
     fn silence_on(&self, frame: u64, asked_in: Option<u64>) -> String {
-        let since = asked_in.map(|step| format!(" since step {step}")).unwrap_or_default();
+        let since = asked_in
+            .map(|step| format!(" since step {step}"))
+            .unwrap_or_default();
         if self.last_request == asked_in.unwrap_or(0) {
             format!("no request{since}")
         } else if self.sent.requests.is_empty() {

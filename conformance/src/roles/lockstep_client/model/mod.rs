@@ -8,12 +8,9 @@ use tickspec_reference::codec::{Frame, decode_client};
 use tickspec_reference::lockstep_client::LockstepClient;
 
 use super::{ClientRole, LockstepClientConfig, Step};
-use crate::case::Steps;
-use crate::dice::Dice;
-use crate::hello::{ARBITER, Hello};
-use crate::role::{Brief, Script};
-use crate::wire::message::{FrameList, Message, ServerMessage};
-use crate::wire::packet::Packet;
+use crate::base::Random;
+use crate::contract::{ARBITER, CaseRequest, Hello, Script, Steps};
+use crate::wire::{FrameList, Message, ServerMessage, WirePacket};
 
 #[derive(Clone, Copy, Debug)]
 enum Move {
@@ -55,7 +52,7 @@ const LONG_MATCHES: [u32; 3] = [66_000, 1100, 300];
 const WIDE_WINDOWS: [u32; 2] = [9000, 65_536];
 
 struct Model<'a> {
-    dice: &'a mut Dice,
+    rng: &'a mut Random,
     hello: &'a Hello,
     config: LockstepClientConfig,
     steps: Steps<ClientRole>,
@@ -69,25 +66,30 @@ struct Model<'a> {
     input: u32,
 }
 
-pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<ClientRole> {
-    let long = LONG_MATCHES.get(brief.index as usize);
-    let wide = (brief.index as usize)
+pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<ClientRole> {
+    let long = LONG_MATCHES.get(case.index as usize);
+    let wide = (case.index as usize)
         .checked_sub(LONG_MATCHES.len())
         .and_then(|index| WIDE_WINDOWS.get(index));
-    let (any_window, any_retry) = (dice.small(600), 1 + dice.small(2000));
-    let config = brief.hello.fix(match (long, wide) {
-        (Some(_), _) => LockstepClientConfig { seats: 1, ..LockstepClientConfig::default() },
-        (_, Some(&window)) => {
-            LockstepClientConfig { seats: 1, window, ..LockstepClientConfig::default() }
-        }
+    let (any_window, any_retry) = (rng.small(600), 1 + rng.small(2000));
+    let config = case.hello.fix(match (long, wide) {
+        (Some(_), _) => LockstepClientConfig {
+            seats: 1,
+            ..LockstepClientConfig::default()
+        },
+        (_, Some(&window)) => LockstepClientConfig {
+            seats: 1,
+            window,
+            ..LockstepClientConfig::default()
+        },
         _ => LockstepClientConfig {
-            seats: dice.seats(),
-            window: dice.pick(&[4096, 4096, 1, 4, 16, 300, any_window, any_window]),
-            retry_ms: dice.pick(&[200, 200, 200, 50, 1000, any_retry]),
+            seats: rng.seats(),
+            window: rng.pick(&[4096, 4096, 1, 4, 16, 300, any_window, any_window]),
+            retry_ms: rng.pick(&[200, 200, 200, 50, 1000, any_retry]),
         },
     });
-    let plan = dice.plan(MOVES, 3..=30);
-    let mut model = Model::new(dice, brief.hello, config);
+    let plan = rng.plan(MOVES, 3..=30);
+    let mut model = Model::new(rng, case.hello, config);
     if let Some(&frames) = long {
         model.catch_up(frames);
     }
@@ -95,17 +97,20 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<ClientRole> {
         model.fill_window();
         return (config, model.steps.0);
     }
-    plan.into_iter()
+    for next in plan
+        .into_iter()
         .chain([Move::Wait, Move::Answer, Move::Consume])
-        .for_each(|next| model.play(next));
+    {
+        model.play(next);
+    }
     (config, model.steps.0)
 }
 
 impl<'a> Model<'a> {
-    fn new(dice: &'a mut Dice, hello: &'a Hello, config: LockstepClientConfig) -> Self {
+    fn new(rng: &'a mut Random, hello: &'a Hello, config: LockstepClientConfig) -> Self {
         Self {
-            elapsed_ms: (config.retry_ms / dice.pick(&[12, 6, 6, 3, 2])).max(1),
-            dice,
+            elapsed_ms: (config.retry_ms / rng.pick(&[12, 6, 6, 3, 2])).max(1),
+            rng,
             hello,
             config,
             steps: Steps::new(),
@@ -130,12 +135,17 @@ impl<'a> Model<'a> {
         });
         self.requests.extend(requests);
         self.clock += u64::from(elapsed_ms);
-        self.steps.push(Step::Tick { elapsed_ms, input: self.input });
+        self.steps.push(Step::Tick {
+            elapsed_ms,
+            input: self.input,
+        });
     }
 
     fn receive(&mut self, message: ServerMessage) {
         self.client.receive(&message.encode());
-        self.steps.push(Step::Receive { packet: Packet::Message(message) });
+        self.steps.push(Step::Receive {
+            packet: WirePacket::Message(message),
+        });
     }
 
     /// Every copy of a frame is different, which shows a client that keeps the wrong one.
@@ -143,14 +153,20 @@ impl<'a> Model<'a> {
         let capacity = FrameList::capacity(self.config.seats);
         for first_frame in (from..=to).step_by(capacity as usize) {
             let last = to.min(first_frame.saturating_add(capacity - 1));
-            let frames: Vec<Frame> =
-                (first_frame..=last).map(|_| self.dice.frame(self.config.seats)).collect();
-            self.receive(ServerMessage::Frames(FrameList { first_frame, frames }));
+            let frames: Vec<Frame> = (first_frame..=last)
+                .map(|_| self.rng.frame(self.config.seats))
+                .collect();
+            self.receive(ServerMessage::Frames(FrameList {
+                first_frame,
+                frames,
+            }));
         }
     }
 
     fn consume(&mut self, limit: u32) {
-        std::iter::from_fn(|| self.client.consume()).take(limit as usize).for_each(drop);
+        std::iter::from_fn(|| self.client.consume())
+            .take(limit as usize)
+            .for_each(drop);
         self.steps.push(Step::Consume { limit });
     }
 
@@ -166,91 +182,105 @@ impl<'a> Model<'a> {
         let next = self.client.next_frame();
         match next_move {
             Move::Tick => {
-                self.input = self.dice.word();
+                self.input = self.rng.word();
                 let retry_ms = self.config.retry_ms;
-                let edge = self.dice.pick(&[0, retry_ms / 2, retry_ms, 2 * retry_ms, 70_000]);
-                let elapsed_ms =
-                    if self.dice.one_in(3) { self.dice.near(edge) } else { self.elapsed_ms };
+                let edge = self
+                    .rng
+                    .pick(&[0, retry_ms / 2, retry_ms, 2 * retry_ms, 70_000]);
+                let elapsed_ms = if self.rng.one_in(3) {
+                    self.rng.near(edge)
+                } else {
+                    self.elapsed_ms
+                };
                 self.tick(elapsed_ms);
             }
             Move::Play | Move::LossyPlay => {
-                let tail = self.dice.pick(&[1, 3, 3]);
-                for _ in 0..self.dice.small(16) {
-                    let lost = matches!(next_move, Move::LossyPlay) && self.dice.one_in(2);
+                let tail = self.rng.pick(&[1, 3, 3]);
+                for _ in 0..self.rng.small(16) {
+                    let lost = matches!(next_move, Move::LossyPlay) && self.rng.one_in(2);
                     self.publish(tail, lost);
                     self.tick(self.elapsed_ms);
                     self.consume(8);
                 }
             }
             Move::Blackout => {
-                let most = self.dice.pick(&[8, 8, 40, 700]);
-                self.published += self.dice.small(most);
+                let most = self.rng.pick(&[8, 8, 40, 700]);
+                self.published += self.rng.small(most);
                 self.publish(3, false);
             }
             Move::ManyHoles => {
-                for _ in 0..self.dice.range(2..=9) {
-                    self.published += self.dice.small(3);
+                for _ in 0..self.rng.range(2..=9) {
+                    self.published += self.rng.small(3);
                     self.publish(1, false);
                 }
             }
             Move::Wait => self.wait(),
             Move::Answer => self.answer(),
             Move::Consume => {
-                let limit = self.dice.pick(&[0, 1, 1, 2, 5, 300, 100_000, 100_000]);
+                let limit = self.rng.pick(&[0, 1, 1, 2, 5, 300, 100_000, 100_000]);
                 self.consume(limit);
             }
             Move::OldFrames => {
-                let from = if self.dice.one_in(2) {
-                    self.dice.near(next)
+                let from = if self.rng.one_in(2) {
+                    self.rng.near(next)
                 } else {
-                    self.dice.range(0..=self.published)
+                    self.rng.range(0..=self.published)
                 };
-                let to = from + self.dice.small(6) - 1;
+                let to = from + self.rng.small(6) - 1;
                 self.published = self.published.max(to + 1);
                 self.deliver(from, to);
             }
             Move::WindowEdge => {
-                let edge = self.dice.near(next + self.config.window);
+                let edge = self.rng.near(next + self.config.window);
                 self.deliver(edge.saturating_sub(2), edge);
                 // Filling the window shows which side of its edge each frame fell on.
-                if self.config.window <= 600 || self.dice.one_in(8) {
+                if self.config.window <= 600 || self.rng.one_in(8) {
                     self.deliver(next, edge.saturating_sub(3).max(next));
                     self.consume(100_000);
                 }
             }
             Move::FarFrames => {
                 let far =
-                    self.dice.pick(&[next + 30_000, next + (1 << 16), next + (1 << 31), u32::MAX]);
-                match self.dice.one_in(4) && self.hello.takes_bytes() {
-                    true => self.steps.push(Step::Receive {
-                        packet: Packet::bytes(
+                    self.rng
+                        .pick(&[next + 30_000, next + (1 << 16), next + (1 << 31), u32::MAX]);
+                if self.rng.one_in(4) && self.hello.takes_bytes() {
+                    self.steps.push(Step::Receive {
+                        packet: WirePacket::bytes(
                             ServerMessage::Frames(FrameList {
                                 first_frame: far,
                                 frames: Vec::new(),
                             })
                             .encode(),
                         ),
-                    }),
-                    false => self.deliver(far, far),
+                    })
+                } else {
+                    self.deliver(far, far)
                 }
             }
             Move::End => {
-                let lost_frames = self.dice.small(12);
-                let frame_count = self.dice.pick(&[
+                let lost_frames = self.rng.small(12);
+                let frame_count = self.rng.pick(&[
                     self.published,
                     self.published + lost_frames,
                     self.published + lost_frames,
                     next,
                 ]);
-                let frame_count =
-                    if self.dice.one_in(3) { self.dice.near(frame_count) } else { frame_count };
+                let frame_count = if self.rng.one_in(3) {
+                    self.rng.near(frame_count)
+                } else {
+                    frame_count
+                };
                 self.receive(ServerMessage::MatchEnd(MatchEnd { frame_count }));
             }
             Move::Hash if self.hello.has(ARBITER) => {
-                let age = if self.dice.one_in(2) { 1 } else { self.dice.small(next) };
+                let age = if self.rng.one_in(2) {
+                    1
+                } else {
+                    self.rng.small(next)
+                };
                 self.steps.push(Step::ReportHash {
-                    frame: self.dice.near(next.saturating_sub(age)),
-                    hash: self.dice.wide(),
+                    frame: self.rng.near(next.saturating_sub(age)),
+                    hash: self.rng.wide(),
                 });
             }
             Move::Hash => self.tick(self.elapsed_ms),
@@ -259,9 +289,13 @@ impl<'a> Model<'a> {
 
     /// Long enough for several retries, in silence or with other traffic that must not postpone them.
     fn wait(&mut self) {
-        let busy = self.dice.one_in(3);
-        let retries = self.dice.pick(&[2, 2, 3, 3, 5, 14]);
-        let elapsed_ms = if retries > 3 { self.config.retry_ms } else { self.elapsed_ms };
+        let busy = self.rng.one_in(3);
+        let retries = self.rng.pick(&[2, 2, 3, 3, 5, 14]);
+        let elapsed_ms = if retries > 3 {
+            self.config.retry_ms
+        } else {
+            self.elapsed_ms
+        };
         for _ in 0..=(retries * self.config.retry_ms).div_ceil(elapsed_ms) {
             if busy {
                 self.publish(1, false);
@@ -274,12 +308,12 @@ impl<'a> Model<'a> {
     fn answer(&mut self) {
         let mut requests = std::mem::take(&mut self.requests);
         requests.drain(..requests.len().saturating_sub(4));
-        self.dice.rng.shuffle(&mut requests);
+        self.rng.shuffle(&mut requests);
         for FrameRequest { from, to } in requests {
-            match self.dice.range(0..=5) {
+            match self.rng.range(0..=5) {
                 0 => {}
                 1 => {
-                    let to = self.dice.range(from..=to);
+                    let to = self.rng.range(from..=to);
                     self.deliver(from, to);
                 }
                 _ => self.deliver(from, to),
@@ -289,14 +323,20 @@ impl<'a> Model<'a> {
 
     /// Holds a whole window but for one frame near its far end, which must then be asked for.
     fn fill_window(&mut self) {
-        let LockstepClientConfig { seats, window, retry_ms } = self.config;
+        let LockstepClientConfig {
+            seats,
+            window,
+            retry_ms,
+        } = self.config;
         let hole = window.saturating_sub(2);
         self.deliver(window - 1, window - 1);
         for first in (0..hole).step_by(FrameList::IDLE_CAPACITY as usize) {
             let count = FrameList::IDLE_CAPACITY.min(hole - first);
             self.receive(ServerMessage::Frames(FrameList::idle(first, count, seats)));
         }
-        (0..3).for_each(|_| self.tick(retry_ms));
+        for _ in 0..3 {
+            self.tick(retry_ms);
+        }
         self.deliver(hole, hole);
         self.consume(100_000);
     }
@@ -313,7 +353,10 @@ impl<'a> Model<'a> {
         }
         self.deliver(0, 2);
         if self.hello.has(ARBITER) {
-            self.steps.push(Step::ReportHash { frame: 0, hash: self.dice.wide() });
+            self.steps.push(Step::ReportHash {
+                frame: 0,
+                hash: self.rng.wide(),
+            });
         }
         self.play(Move::Blackout);
     }

@@ -5,16 +5,12 @@ use std::ops::RangeInclusive;
 use tickspec_proto::{Desync, FrameRequest, KickNotice, MatchEnd};
 
 use super::{Model, Move};
-use crate::dice::Dice;
-use crate::fuzz::roughen;
-use crate::hello::ARBITER;
-use crate::pairs::{Edges, case_count, some_of};
-use crate::role::{Brief, Generator, Script};
+use crate::base::Random;
+use crate::contract::{ARBITER, CaseRequest, Edges, Generator, Script, case_count, roughen};
 use crate::roles::lockstep_client::{ClientRole, LockstepClientConfig, Step};
-use crate::wire::message::{FrameList, Message, ServerMessage};
-use crate::wire::mutate::with_bad_frame;
-use crate::wire::packet::{Packet, Reading};
-use crate::wire::schema::SERVER_PACKET;
+use crate::wire::{
+    FrameList, Message, Reading, SERVER_PACKET, ServerMessage, WirePacket, with_bad_frame,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Edge {
@@ -100,31 +96,36 @@ pub const GENERATOR: Generator<ClientRole> = Generator {
     long_cases: LONG_CASES,
 };
 
-fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<ClientRole> {
-    if brief.index < LONG_CASES {
-        return long_case(dice, brief);
+fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<ClientRole> {
+    if case.index < LONG_CASES {
+        return long_case(rng, case);
     }
-    let edges = Edges::draw(&EDGES, brief.index, dice);
+    let edges = Edges::draw(&EDGES, case.index, rng);
     let mut config = LockstepClientConfig {
-        seats: dice.pick(&[1, 2, 2, 3]),
-        window: dice.pick(&[64, 100, 128, 255, 256, 257, 300, 512, 600]),
-        retry_ms: dice.pick(&[200, 200, 100, 33, 500]),
+        seats: rng.pick(&[1, 2, 2, 3]),
+        window: rng.pick(&[64, 100, 128, 255, 256, 257, 300, 512, 600]),
+        retry_ms: rng.pick(&[200, 200, 100, 33, 500]),
     };
     for edge in edges.iter() {
         match edge {
-            Edge::ShortRetry => config.retry_ms = dice.pick(&[2, 3, 5, 9, 16]),
-            Edge::LongRetry => config.retry_ms = dice.pick(&[60_000, 60_000, 32_768, 40_001, 5000]),
-            Edge::SmallWindow => config.window = dice.pick(&[1, 2, 3, 7, 8, 16, 33]),
-            Edge::ManySeats => config.seats = dice.pick(&[16, 16, 9]),
+            Edge::ShortRetry => config.retry_ms = rng.pick(&[2, 3, 5, 9, 16]),
+            Edge::LongRetry => config.retry_ms = rng.pick(&[60_000, 60_000, 32_768, 40_001, 5000]),
+            Edge::SmallWindow => config.window = rng.pick(&[1, 2, 3, 7, 8, 16, 33]),
+            Edge::ManySeats => config.seats = rng.pick(&[16, 16, 9]),
             _ => {}
         }
     }
-    let mut model = Model::new(dice, brief.hello, brief.hello.fix(config));
+    let mut model = Model::new(rng, case.hello, case.hello.fix(config));
     if !edges.has(Edge::ZeroClock) {
         model.play(Move::Play);
     }
-    let mut events = some_of(&EVENTS, 7, model.dice);
-    events.push(model.dice.pick(&[Event::End, Event::End, Event::LastNumbers, Event::ShortTicks]));
+    let mut events = model.rng.some_of(&EVENTS, 7);
+    events.push(model.rng.pick(&[
+        Event::End,
+        Event::End,
+        Event::LastNumbers,
+        Event::ShortTicks,
+    ]));
     for (turn, event) in events.into_iter().enumerate() {
         if !edges.has(Edge::FullWindow) {
             model.leave_hole();
@@ -134,7 +135,7 @@ fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<ClientRole> {
         }
         model.meet(event);
         model.play(Move::Tick);
-        if model.dice.one_in(3) {
+        if model.rng.one_in(3) {
             model.see_every_request();
         }
     }
@@ -145,19 +146,19 @@ fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<ClientRole> {
     model.consume(u32::MAX);
     model.see_every_request();
     model.meet(Event::Hashes);
-    roughen::<ClientRole>((model.config, model.steps.0), brief.hello, model.dice)
+    roughen::<ClientRole>((model.config, model.steps.0), case.hello, model.rng)
 }
 
-fn long_case(dice: &mut Dice, brief: &Brief<'_>) -> Script<ClientRole> {
-    let window = [4096, 4096, 4096, 4096, 20_000][brief.index as usize];
-    let config = brief.hello.fix(LockstepClientConfig {
+fn long_case(rng: &mut Random, case: &CaseRequest<'_>) -> Script<ClientRole> {
+    let window = [4096, 4096, 4096, 4096, 20_000][case.index as usize];
+    let config = case.hello.fix(LockstepClientConfig {
         seats: 1,
         window,
         ..LockstepClientConfig::default()
     });
     let (retry_ms, window) = (config.retry_ms, config.window);
-    let mut model = Model::new(dice, brief.hello, config);
-    match brief.index {
+    let mut model = Model::new(rng, case.hello, config);
+    match case.index {
         // Hole after hole is mended at once, and then one never is.
         0 => {
             for _ in 0..300 {
@@ -169,14 +170,20 @@ fn long_case(dice: &mut Dice, brief: &Brief<'_>) -> Script<ClientRole> {
                 model.hash(model.client.next_frame() - 1, 7);
             }
             model.leave_hole();
-            (0..40).for_each(|_| model.tick(retry_ms.div_ceil(16)));
-            (0..270).for_each(|_| model.tick(2 * retry_ms));
+            for _ in 0..40 {
+                model.tick(retry_ms.div_ceil(16));
+            }
+            for _ in 0..270 {
+                model.tick(2 * retry_ms);
+            }
         }
         // Nothing changes and nothing arrives, for thousands of ticks.
         1 => {
             for input in [0, 9] {
                 model.input = input;
-                (0..2100).for_each(|_| model.tick(33));
+                for _ in 0..2100 {
+                    model.tick(33);
+                }
                 model.leave_hole();
             }
         }
@@ -207,14 +214,17 @@ fn long_case(dice: &mut Dice, brief: &Brief<'_>) -> Script<ClientRole> {
         // Holes lie a power of two apart in a wide window, and none is answered.
         _ => {
             let mut first = 1;
-            for hole in
-                [64, 256, 1024, 2048, 4096, 8192, 16_384].into_iter().filter(|&hole| hole < window)
+            for hole in [64, 256, 1024, 2048, 4096, 8192, 16_384]
+                .into_iter()
+                .filter(|&hole| hole < window)
             {
                 model.deliver_idle(first..=hole - 1);
                 first = hole + 1;
             }
             model.deliver(first, first);
-            (0..3).for_each(|_| model.see_every_request());
+            for _ in 0..3 {
+                model.see_every_request();
+            }
             model.deliver(window - 1, window - 1);
         }
     }
@@ -233,7 +243,7 @@ impl Model<'_> {
             }
             Edge::LargeClock if turn % 3 == 1 => self.near_large_clock(),
             Edge::FarAlong if turn == 0 => {
-                let end = self.dice.past_round(2100).min(20 * window);
+                let end = self.rng.past_round(2100).min(20 * window);
                 while self.client.next_frame() < end {
                     let next = self.client.next_frame();
                     self.deliver_idle(next..=end.min(next + window));
@@ -242,7 +252,7 @@ impl Model<'_> {
                 self.published = self.published.max(end + 1);
             }
             Edge::FullWindow => {
-                let first = next + u32::from(self.dice.one_in(3));
+                let first = next + u32::from(self.rng.one_in(3));
                 self.published = self.published.max(next + window);
                 if turn == 0 {
                     self.deliver(first, next + window - 1);
@@ -251,8 +261,12 @@ impl Model<'_> {
                 }
             }
             Edge::ManyHoles if turn.is_multiple_of(4) => {
-                let count = if turn == 0 { self.dice.past_round(130) } else { 6 };
-                let width = self.dice.pick(&[1, 1, 3]);
+                let count = if turn == 0 {
+                    self.rng.past_round(130)
+                } else {
+                    6
+                };
+                let width = self.rng.pick(&[1, 1, 3]);
                 for _ in 0..count.min(window / 2 + 1) {
                     self.published += width;
                     self.publish(1, false);
@@ -261,14 +275,14 @@ impl Model<'_> {
             Edge::FullRound if turn.is_multiple_of(3) => {
                 self.complete(600);
                 self.consume(u32::MAX);
-                let first = self.dice.pick(&[255, 255, 256, 254, 128, 1]);
-                for width in [first, self.dice.near(256 - first).max(1), 2] {
+                let first = self.rng.pick(&[255, 255, 256, 254, 128, 1]);
+                for width in [first, self.rng.near(256 - first).max(1), 2] {
                     self.published += width;
                     self.publish(1, false);
                 }
             }
             Edge::LateJoin if turn.is_multiple_of(4) => {
-                self.published = self.published.max(next + window) + self.dice.small(1000);
+                self.published = self.published.max(next + window) + self.rng.small(1000);
                 self.publish(3, false);
             }
             Edge::Ended if turn == 3 => self.meet(Event::End),
@@ -277,12 +291,16 @@ impl Model<'_> {
     }
 
     fn meet(&mut self, event: Event) {
-        let (next, LockstepClientConfig { retry_ms, window, .. }) =
-            (self.client.next_frame(), self.config);
+        let (
+            next,
+            LockstepClientConfig {
+                retry_ms, window, ..
+            },
+        ) = (self.client.next_frame(), self.config);
         match event {
             Event::Usual(next) => self.play(next),
             Event::ShortTicks => {
-                let elapsed_ms = (retry_ms / self.dice.pick(&[4, 8, 12, 25])).max(1);
+                let elapsed_ms = (retry_ms / self.rng.pick(&[4, 8, 12, 25])).max(1);
                 for _ in 0..=(2 * retry_ms + 1).div_ceil(elapsed_ms) {
                     self.tick(elapsed_ms);
                 }
@@ -290,7 +308,8 @@ impl Model<'_> {
             Event::LongTick => {
                 self.tick(0);
                 let elapsed_ms =
-                    self.dice.pick(&[10 * retry_ms + 10_000, 1 << 16, 1 << 17, 1 << 31, u32::MAX]);
+                    self.rng
+                        .pick(&[10 * retry_ms + 10_000, 1 << 16, 1 << 17, 1 << 31, u32::MAX]);
                 self.tick(elapsed_ms);
                 self.tick(0);
             }
@@ -298,8 +317,11 @@ impl Model<'_> {
                 self.published += 12;
                 self.publish(1, false);
                 self.see_every_request();
-                let hole =
-                    self.requests.iter().max_by_key(|request| request.to - request.from).copied();
+                let hole = self
+                    .requests
+                    .iter()
+                    .max_by_key(|request| request.to - request.from)
+                    .copied();
                 if let Some(FrameRequest { from, to }) = hole {
                     for frame in (from + 1..to).step_by(2).take(5) {
                         self.deliver(frame, frame);
@@ -315,8 +337,10 @@ impl Model<'_> {
                 self.tick(0);
             }
             Event::SamePacket => {
-                let count =
-                    self.dice.pick(&[3, 17, 40]).min(FrameList::capacity(self.config.seats));
+                let count = self
+                    .rng
+                    .pick(&[3, 17, 40])
+                    .min(FrameList::capacity(self.config.seats));
                 let first = (next + window + 1).saturating_sub(count);
                 let message = self.frames(first, count, false);
                 self.receive(message.clone());
@@ -335,17 +359,19 @@ impl Model<'_> {
                 self.published = self.published.max(self.client.next_frame());
             }
             Event::BadFrame => {
-                let first =
-                    self.dice.pick(&[next, next + window, self.published]).saturating_sub(2);
+                let first = self
+                    .rng
+                    .pick(&[next, next + window, self.published])
+                    .saturating_sub(2);
                 let datagram = self.frames(first, 4, false).encode();
-                let damaged = with_bad_frame(&datagram, SERVER_PACKET, self.dice);
+                let damaged = with_bad_frame(&datagram, SERVER_PACKET, self.rng);
                 self.receive_ignored(damaged);
                 self.consume(1);
             }
             Event::Notice => {
                 let notices = [
                     ServerMessage::KickNotice(KickNotice {
-                        seat: self.dice.index(self.config.seats) as u32,
+                        seat: self.rng.index(self.config.seats) as u32,
                     }),
                     ServerMessage::Desync(Desync { frame: next }),
                     ServerMessage::Frames(FrameList {
@@ -353,16 +379,20 @@ impl Model<'_> {
                         frames: Vec::new(),
                     }),
                 ];
-                notices.into_iter().for_each(|notice| self.receive_ignored(notice.encode()));
+                for notice in notices {
+                    self.receive_ignored(notice.encode());
+                }
             }
             Event::LastNumbers => {
-                let count = self.dice.small(3);
+                let count = self.rng.small(3);
                 self.deliver(u32::MAX - (count - 1), u32::MAX);
             }
             Event::Hashes => {
-                let (hash, apart) = (self.dice.wide(), 1 << self.dice.range(0..=8));
-                let (last, ahead) =
-                    (next.saturating_sub(1), self.frame_count.unwrap_or(self.published));
+                let (hash, apart) = (self.rng.wide(), 1 << self.rng.range(0..=8));
+                let (last, ahead) = (
+                    next.saturating_sub(1),
+                    self.frame_count.unwrap_or(self.published),
+                );
                 for frame in [
                     last.saturating_sub(apart),
                     last,
@@ -371,7 +401,11 @@ impl Model<'_> {
                     ahead.saturating_sub(1),
                     next + (1 << 16),
                 ] {
-                    let hash = if self.dice.one_in(4) { self.dice.twin(hash) } else { hash };
+                    let hash = if self.rng.one_in(4) {
+                        self.rng.twin(hash)
+                    } else {
+                        hash
+                    };
                     self.hash(frame, hash);
                 }
             }
@@ -393,12 +427,15 @@ impl Model<'_> {
                     u32::MAX,
                 ];
                 // One that is too early must not keep a later one from counting.
-                for frame_count in
-                    next.checked_sub(1).into_iter().chain([self.dice.pick(&counts), published + 9])
+                for frame_count in next
+                    .checked_sub(1)
+                    .into_iter()
+                    .chain([self.rng.pick(&counts), published + 9])
                 {
                     self.receive(ServerMessage::MatchEnd(MatchEnd { frame_count }));
-                    self.frame_count =
-                        self.frame_count.or((frame_count >= next).then_some(frame_count));
+                    self.frame_count = self
+                        .frame_count
+                        .or((frame_count >= next).then_some(frame_count));
                 }
                 self.tick(0);
             }
@@ -407,8 +444,8 @@ impl Model<'_> {
 
     /// Moves the clock on to just below the next power of two of some large size.
     fn near_large_clock(&mut self) {
-        let power = 1u64 << self.dice.pick(&[16, 24, 25, 29, 31, 31, 32, 32, 33]);
-        let margin = u64::from(self.config.retry_ms / self.dice.pick(&[1, 2, 4, 8])).max(1);
+        let power = 1u64 << self.rng.pick(&[16, 24, 25, 29, 31, 31, 32, 32, 33]);
+        let margin = u64::from(self.config.retry_ms / self.rng.pick(&[1, 2, 4, 8])).max(1);
         let mut left = power - (self.clock + margin) % power;
         // The frames that are missing at the end must be new, so that their timers start there.
         while left > 0 {
@@ -427,7 +464,7 @@ impl Model<'_> {
     }
 
     fn leave_hole(&mut self) {
-        self.published += self.dice.small(3);
+        self.published += self.rng.small(3);
         self.publish(1, false);
     }
 
@@ -447,8 +484,10 @@ impl Model<'_> {
     /// Sends the frames from `next` that have been published, up to this many.
     fn complete(&mut self, most: u32) {
         let next = self.client.next_frame();
-        let end =
-            self.frame_count.unwrap_or(self.published).min(next + most.min(self.config.window));
+        let end = self
+            .frame_count
+            .unwrap_or(self.published)
+            .min(next + most.min(self.config.window));
         if end > next {
             self.deliver_idle(next..=end - 1);
         }
@@ -457,27 +496,37 @@ impl Model<'_> {
     fn deliver_idle(&mut self, frames: RangeInclusive<u32>) {
         for first in frames.clone().step_by(FrameList::IDLE_CAPACITY as usize) {
             let count = FrameList::IDLE_CAPACITY.min(frames.end() - first + 1);
-            self.receive(ServerMessage::Frames(FrameList::idle(first, count, self.config.seats)));
+            self.receive(ServerMessage::Frames(FrameList::idle(
+                first,
+                count,
+                self.config.seats,
+            )));
         }
     }
 
     fn frames(&mut self, first_frame: u32, count: u32, are_like: bool) -> ServerMessage {
-        let mut frames =
-            vec![(0..self.config.seats).map(|_| self.dice.range(1..=u32::MAX)).collect::<Vec<_>>()];
+        let mut frames = vec![
+            (0..self.config.seats)
+                .map(|_| self.rng.range(1..=u32::MAX))
+                .collect::<Vec<_>>(),
+        ];
         for index in 1..count as usize {
             let frame = if are_like {
-                self.dice.like_frame(&frames[index - 1])
+                self.rng.like_frame(&frames[index - 1])
             } else {
-                self.dice.frame(self.config.seats)
+                self.rng.frame(self.config.seats)
             };
             frames.push(frame);
         }
-        ServerMessage::Frames(FrameList { first_frame, frames })
+        ServerMessage::Frames(FrameList {
+            first_frame,
+            frames,
+        })
     }
 
     /// Sends a datagram that must have no effect, to a client that takes datagrams.
     fn receive_ignored(&mut self, datagram: Vec<u8>) {
-        let packet = Packet::bytes(datagram);
+        let packet = WirePacket::bytes(datagram);
         let has_effect = match packet.read(self.config.incoming()) {
             Reading::Regular(message) => {
                 matches!(&*message, ServerMessage::Frames(list) if !list.frames.is_empty())

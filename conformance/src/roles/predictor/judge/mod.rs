@@ -16,18 +16,14 @@ use tickspec_reference::predictor::{
 use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
-use super::{
-    COMMANDS, Expect, Placed, PredictorConfig, PredictorRole, Reply, SNAPSHOTS, ShownUnit, Step,
-    View,
+use super::{Expect, Placed, PredictorConfig, PredictorRole, Reply, ShownUnit, Step, View};
+use crate::base::{count, flow, to_json};
+use crate::contract::{Hello, Judge, Judged, Situations, Tally, Unmet, Violation, fail, require};
+use crate::roles::authority::{COMMANDS, SNAPSHOTS};
+use crate::roles::shared::{
+    Knowledge, ROUNDING, TOLERANCE, is_close, is_within, meets, time_tolerance,
 };
-use crate::hello::Hello;
-use crate::roles::{ROUNDING, TOLERANCE, is_close, is_within, time_tolerance};
-use crate::situation::Situations;
-use crate::stepwise::Judge;
-use crate::text::{count, flow, to_json};
-use crate::verdict::{Judged, Tally, Unmet, Violation, fail, meets, require};
-use crate::wire::message::{ClientMessage, ServerMessage};
-use crate::wire::packet::Reading;
+use crate::wire::{ClientMessage, Reading, ServerMessage};
 use offsets::{Event, Offsets};
 
 pub struct PredictorJudge {
@@ -46,8 +42,7 @@ pub struct PredictorJudge {
     ack: u32,
     queued: u32,
     has_had_input: bool,
-    /// Set by an ambiguous datagram, which may have been any snapshot, or a time that may round either way.
-    blind: bool,
+    knowledge: Knowledge,
     /// The last `Commands` of the step.
     sent: Option<Commands>,
 }
@@ -75,7 +70,7 @@ impl Judge<PredictorRole> for PredictorJudge {
             ack: 0,
             queued: 0,
             has_had_input: false,
-            blind: false,
+            knowledge: Knowledge::Exact,
             sent: None,
         }
     }
@@ -96,7 +91,11 @@ impl Judge<PredictorRole> for PredictorJudge {
             all: None,
         };
         let event = match *step {
-            Step::Interpolate { current, target, alpha } => {
+            Step::Interpolate {
+                current,
+                target,
+                alpha,
+            } => {
                 return interpolate(current, target, alpha, reply, tally);
             }
             Step::PredictInput { input } => {
@@ -110,7 +109,9 @@ impl Judge<PredictorRole> for PredictorJudge {
                     _ => Event::Nothing,
                 },
                 reading => {
-                    self.blind |= matches!(reading, Reading::Ambiguous);
+                    if matches!(reading, Reading::Ambiguous) {
+                        self.knowledge = Knowledge::Lost;
+                    }
                     blame.all = Some(PREDICTOR_SNAPSHOT_INVALID);
                     Event::Nothing
                 }
@@ -122,11 +123,11 @@ impl Judge<PredictorRole> for PredictorJudge {
         require!(
             tally,
             PREDICTOR_VIEW_FINITE,
-            view_is_finite || (blame.all.is_some() && !self.blind),
+            view_is_finite || (blame.all.is_some() && !self.knowledge.is_lost()),
             "finite numbers",
             flow(&reply.view)
         );
-        if self.blind {
+        if self.knowledge.is_lost() {
             return Ok(());
         }
         let before = std::mem::replace(&mut self.view, self.oracle.get_frontend_snapshot().into());
@@ -178,7 +179,10 @@ fn agreement(one: &View, other: &View) -> [bool; 3] {
     let mut resources = other.resources.clone();
     resources.sort_by_key(|entry| entry.player);
     [
-        one.units.iter().map(facts).eq(other.units.iter().map(facts)),
+        one.units
+            .iter()
+            .map(facts)
+            .eq(other.units.iter().map(facts)),
         one.resources == resources,
         (one.game_time - other.game_time).abs() <= time_tolerance(one.game_time),
     ]
@@ -198,8 +202,16 @@ fn interpolate(
     let expected = predictor::interpolate_position(current, target, alpha);
     let is_between = alpha > 0.0 && alpha < 1.0;
     let tolerance = if is_between { TOLERANCE } else { ROUNDING };
-    let holds = reply.position.is_some_and(|actual| is_within(actual, expected, tolerance));
-    require!(tally, PREDICTOR_REMOTE_ALPHA, holds, flow(&expected), flow(&reply.position));
+    let holds = reply
+        .position
+        .is_some_and(|actual| is_within(actual, expected, tolerance));
+    require!(
+        tally,
+        PREDICTOR_REMOTE_ALPHA,
+        holds,
+        flow(&expected),
+        flow(&reply.position)
+    );
     Ok(())
 }
 
@@ -219,7 +231,7 @@ impl PredictorJudge {
         require!(
             tally,
             PREDICTOR_INPUT_REFUSE,
-            actual == accepted || self.blind,
+            actual == accepted || self.knowledge.is_lost(),
             "accepted: {accepted}",
             "accepted: {actual}"
         );
@@ -245,10 +257,13 @@ impl PredictorJudge {
         };
         self.follows_bad_update = !is_ordinary;
         blame.all = (!is_ordinary).then_some(PREDICTOR_TIME_BAD);
-        self.blind |= is_ordinary && ((delta_time * 1e6).fract() - 0.5).abs() < 1e-6;
-        match delta_time.is_finite() && delta_time > 0.0 {
-            true => Event::Time((delta_time.min(MAX_DELTA_TIME) * 1e6).round() as u64),
-            false => Event::Nothing,
+        if is_ordinary && ((delta_time * 1e6).fract() - 0.5).abs() < 1e-6 {
+            self.knowledge = Knowledge::Lost;
+        }
+        if delta_time.is_finite() && delta_time > 0.0 {
+            Event::Time((delta_time.min(MAX_DELTA_TIME) * 1e6).round() as u64)
+        } else {
+            Event::Nothing
         }
     }
 
@@ -262,7 +277,8 @@ impl PredictorJudge {
             };
             blame.all = Some(rule);
             self.dropped.push_back((snapshot, rule));
-            self.dropped.drain(..self.dropped.len().saturating_sub(KEPT_SNAPSHOTS));
+            self.dropped
+                .drain(..self.dropped.len().saturating_sub(KEPT_SNAPSHOTS));
             return Event::Nothing;
         }
         if self.taken.len() > KEPT_SNAPSHOTS {
@@ -278,13 +294,18 @@ impl PredictorJudge {
     fn judge_taking(&self, reply: &Reply, before: &View, buffered: usize) -> Judged {
         let is_unchanged =
             agreement(before, &reply.view) == [true; 3] && reply.unacknowledged == buffered as i64;
-        let due = agreement(before, &self.view).into_iter().filter(|&agrees| !agrees).count()
+        let due = agreement(before, &self.view)
+            .into_iter()
+            .filter(|&agrees| !agrees)
+            .count()
             + usize::from(buffered != self.oracle.input_buffer().iter().len());
         let Some(snapshot) = self.taken.back().filter(|_| is_unchanged && due > 0) else {
             return Ok(());
         };
-        let expected =
-            format!("the snapshot of tick {} is taken, since it is valid and new", snapshot.tick);
+        let expected = format!(
+            "the snapshot of tick {} is taken, since it is valid and new",
+            snapshot.tick
+        );
         let hides = |(other, _): &&(Snapshot, Rule)| {
             other.tick >= snapshot.tick || other.ack > snapshot.ack
         };
@@ -324,8 +345,12 @@ impl PredictorJudge {
                 flow(&json!({"health": health, "unit_type": unit_type, "team_id": team_id}))
             )
         };
-        if let Some((due, shown)) =
-            self.view.units.iter().zip(&actual.units).find(|(a, b)| facts(a) != facts(b))
+        if let Some((due, shown)) = self
+            .view
+            .units
+            .iter()
+            .zip(&actual.units)
+            .find(|(a, b)| facts(a) != facts(b))
         {
             fail!(PREDICTOR_VIEW_UNITS, show(due), show(shown));
         }
@@ -367,11 +392,17 @@ impl PredictorJudge {
             let unreplayed = self.oracle.input_buffer().iter().len() as u64;
             if matches!(event, Event::Snapshot)
                 && unreplayed > 0
-                && predicted.get(index).is_some_and(|unit| self.is_as_in_snapshot(unit))
+                && predicted
+                    .get(index)
+                    .is_some_and(|unit| self.is_as_in_snapshot(unit))
             {
                 fail!(
                     blame.prediction,
-                    format!("{}, after replaying {}", show(&due), count(unreplayed, "command")),
+                    format!(
+                        "{}, after replaying {}",
+                        show(&due),
+                        count(unreplayed, "command")
+                    ),
                     format!(
                         "{}, where the snapshot has it, as if nothing were replayed",
                         show(&predicted)
@@ -382,12 +413,17 @@ impl PredictorJudge {
         } else if units > 0 {
             tally.exercise(blame.prediction);
         }
-        self.offsets.judge(event, &predicted, &reply.view.units, tally)?;
+        self.offsets
+            .judge(event, &predicted, &reply.view.units, tally)?;
         self.judge_remote(&reply.view, &predicted, tally)
     }
 
     fn is_as_in_snapshot(&self, placed: &Placed) -> bool {
-        let mut units = self.taken.back().into_iter().flat_map(|newest| &newest.units);
+        let mut units = self
+            .taken
+            .back()
+            .into_iter()
+            .flat_map(|newest| &newest.units);
         units.any(|unit| {
             unit.id == placed.id && is_close(unit.position.unwrap_or_default(), placed.position)
         })
@@ -410,9 +446,15 @@ impl PredictorJudge {
             "unacknowledged: {actual}"
         );
 
-        let oldest: Vec<_> =
-            buffer.iter().take(MAX_PACKET_COMMANDS).map(|(_, command)| command).collect();
-        let due = Commands { first: self.ack + 1, commands: oldest };
+        let oldest: Vec<_> = buffer
+            .iter()
+            .take(MAX_PACKET_COMMANDS)
+            .map(|(_, command)| command)
+            .collect();
+        let due = Commands {
+            first: self.ack + 1,
+            commands: oldest,
+        };
         let Some(sent) = &self.sent else {
             require!(
                 tally,
@@ -432,7 +474,13 @@ impl PredictorJudge {
                 packet.first
             )
         };
-        require!(tally, PREDICTOR_COMMAND_SEND, same_span, span(&due), span(sent));
+        require!(
+            tally,
+            PREDICTOR_COMMAND_SEND,
+            same_span,
+            span(&due),
+            span(sent)
+        );
         tally.exercise(PREDICTOR_COMMAND_EACH_TICK);
         for (number, (&due, &sent)) in (due.first..).zip(due.commands.iter().zip(&sent.commands)) {
             if PlayerInput::from_command(due) != PlayerInput::from_command(sent) {

@@ -7,10 +7,10 @@ use tickspec_proto::Position;
 use tickspec_reference::arena::distance;
 use tickspec_spec::rules::*;
 
+use crate::base::flow;
+use crate::contract::{Judged, Tally, fail, require};
 use crate::roles::predictor::{Placed, PredictorConfig, ShownUnit};
-use crate::roles::{TOLERANCE, is_close};
-use crate::text::flow;
-use crate::verdict::{Judged, Tally, fail, require};
+use crate::roles::shared::{TOLERANCE, is_close};
 
 const ZERO: Position = Position { x: 0.0, y: 0.0 };
 
@@ -37,17 +37,26 @@ pub struct Offsets {
 }
 
 fn minus(a: Position, b: Position) -> Position {
-    Position { x: a.x - b.x, y: a.y - b.y }
+    Position {
+        x: a.x - b.x,
+        y: a.y - b.y,
+    }
 }
 
 impl Offsets {
     pub fn new(config: PredictorConfig) -> Self {
-        Self { config, tracks: BTreeMap::new() }
+        Self {
+            config,
+            tracks: BTreeMap::new(),
+        }
     }
 
     /// How long ago each correction that is under way began.
     pub fn ages(&self) -> impl Iterator<Item = u64> {
-        self.tracks.values().filter(|track| !is_close(track.offset, ZERO)).map(|track| track.age)
+        self.tracks
+            .values()
+            .filter(|track| !is_close(track.offset, ZERO))
+            .map(|track| track.age)
     }
 
     pub fn judge(
@@ -59,9 +68,15 @@ impl Offsets {
     ) -> Judged {
         let before = std::mem::take(&mut self.tracks);
         for &Placed { id, position } in predicted {
-            let shown =
-                shown.iter().find(|unit| unit.id == id).map_or(position, |unit| unit.position);
-            let mut now = Track { predicted: position, offset: minus(shown, position), age: 0 };
+            let shown = shown
+                .iter()
+                .find(|unit| unit.id == id)
+                .map_or(position, |unit| unit.position);
+            let mut now = Track {
+                predicted: position,
+                offset: minus(shown, position),
+                age: 0,
+            };
             match before.get(&id) {
                 Some(old) => now.age = self.judge_change(id, old, &now, event, tally)?,
                 None if is_close(now.offset, ZERO) => {}
@@ -116,7 +131,10 @@ impl Offsets {
                 tally,
                 PREDICTOR_SMOOTH_CONVERGE,
                 is_close(now.offset, ZERO),
-                format!("unit {id} has no offset, {} ms after its correction", age / 1000),
+                format!(
+                    "unit {id} has no offset, {} ms after its correction",
+                    age / 1000
+                ),
                 describe(id, now)
             );
         }
@@ -131,9 +149,16 @@ impl Offsets {
         tally: &mut Tally,
     ) -> Judged<u64> {
         let error = minus(old.predicted, now.predicted);
-        let total = Position { x: old.offset.x + error.x, y: old.offset.y + error.y };
+        let total = Position {
+            x: old.offset.x + error.x,
+            y: old.offset.y + error.y,
+        };
         let (error, length) = (distance(ZERO, error), distance(ZERO, total));
-        let PredictorConfig { threshold, snap_distance, .. } = self.config;
+        let PredictorConfig {
+            threshold,
+            snap_distance,
+            ..
+        } = self.config;
         let may_correct = error > threshold - TOLERANCE;
         // Smoothing comes first, since it gives the offset the most time.
         let outcomes = [
@@ -149,11 +174,21 @@ impl Offsets {
                 ZERO,
                 old.age,
             ),
-            (PREDICTOR_RECONCILE_ACCEPT, error <= threshold + TOLERANCE, old.offset, old.age),
+            (
+                PREDICTOR_RECONCILE_ACCEPT,
+                error <= threshold + TOLERANCE,
+                old.offset,
+                old.age,
+            ),
         ];
-        let allowed: Vec<_> =
-            outcomes.into_iter().filter(|&(_, is_allowed, ..)| is_allowed).collect();
-        match allowed.iter().find(|&&(_, _, offset, _)| is_close(offset, now.offset)) {
+        let allowed: Vec<_> = outcomes
+            .into_iter()
+            .filter(|&(_, is_allowed, ..)| is_allowed)
+            .collect();
+        match allowed
+            .iter()
+            .find(|&&(_, _, offset, _)| is_close(offset, now.offset))
+        {
             Some(&(rule, .., age)) => {
                 tally.exercise(rule);
                 Ok(age)

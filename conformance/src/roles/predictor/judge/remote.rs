@@ -5,10 +5,10 @@ use tickspec_reference::predictor::{KEPT_SNAPSHOTS, interpolate_position};
 use tickspec_spec::rules::*;
 
 use super::PredictorJudge;
+use crate::base::flow;
+use crate::contract::{Judged, Tally, require};
 use crate::roles::predictor::{Placed, View};
-use crate::roles::{ROUNDING, TOLERANCE, is_within, time_tolerance};
-use crate::text::flow;
-use crate::verdict::{Judged, Tally, require};
+use crate::roles::shared::{ROUNDING, TOLERANCE, is_within, time_tolerance};
 
 impl PredictorJudge {
     /// In seconds.
@@ -52,7 +52,10 @@ impl PredictorJudge {
             let unit = snapshot.units.iter().find(|unit| unit.id == id)?;
             Some((self.time_of(snapshot), unit.position.unwrap_or_default()))
         };
-        let kept = self.taken.iter().skip(self.taken.len().saturating_sub(KEPT_SNAPSHOTS));
+        let kept = self
+            .taken
+            .iter()
+            .skip(self.taken.len().saturating_sub(KEPT_SNAPSHOTS));
         let (samples, playback): (Vec<_>, _) = (kept.map(sample).collect(), self.view.game_time);
         let shown = |first: usize| {
             let left = samples[first..].iter().flatten().copied();

@@ -74,14 +74,14 @@ impl World<'_> {
                 }
             }
             Event::Inputs => {
-                for _ in 0..self.model.dice.range(2..=5) {
+                for _ in 0..self.model.rng.range(2..=5) {
                     self.model.play(Move::Input);
                     self.far_move();
                     self.far_move();
                 }
             }
             Event::Drag => {
-                for _ in 0..self.model.dice.pick(&[6, 6, 18, 66]) {
+                for _ in 0..self.model.rng.pick(&[6, 6, 18, 66]) {
                     self.far_move();
                     self.far_move();
                     self.pass_ticks(1);
@@ -89,22 +89,34 @@ impl World<'_> {
             }
             Event::Acknowledge => {
                 let all = self.unacknowledged();
-                let count = self.model.dice.pick(&[0, 1, 64, 64, all.saturating_sub(1), all, all]);
+                let count = self
+                    .model
+                    .rng
+                    .pick(&[0, 1, 64, 64, all.saturating_sub(1), all, all]);
                 self.serve(count);
                 // The buffer fills again before anything is sent.
-                if self.model.dice.one_in(2) {
+                if self.model.rng.one_in(2) {
                     self.pass((count * tick_us).min(500_000));
                 }
             }
             Event::Correct => {
                 let (threshold, snap) = (config.threshold, config.snap_distance.min(2000.0));
-                let lengths = [threshold * 1.5, snap * 0.6, snap - threshold / 3.0, snap * 1.1];
-                let first = self.model.dice.pick(&lengths);
+                let lengths = [
+                    threshold * 1.5,
+                    snap * 0.6,
+                    snap - threshold / 3.0,
+                    snap * 1.1,
+                ];
+                let first = self.model.rng.pick(&lengths);
                 for length in [
                     first,
-                    self.model.dice.pick(&[threshold * 0.7, threshold * 0.7, -first, first]),
+                    self.model
+                        .rng
+                        .pick(&[threshold * 0.7, threshold * 0.7, -first, first]),
                 ] {
-                    self.own().into_iter().for_each(|index| self.push(index, length));
+                    for index in self.own() {
+                        self.push(index, length);
+                    }
                     self.serve(0);
                 }
             }
@@ -118,7 +130,10 @@ impl World<'_> {
                 }
             }
             Event::Border => {
-                let corner = Position { x: self.model.dice.pick(&[-BOUND, BOUND]), y: -BOUND };
+                let corner = Position {
+                    x: self.model.rng.pick(&[-BOUND, BOUND]),
+                    y: -BOUND,
+                };
                 for away in [2.0, 4.0 + 1.5 * config.threshold] {
                     for index in self.own() {
                         self.state.units[index].position =
@@ -137,23 +152,29 @@ impl World<'_> {
                 self.pass_ticks(1);
                 self.serve(0);
             }
-            Event::OneChange => (0..4).for_each(|_| self.change_one_thing()),
-            Event::Impostor => (0..2).for_each(|_| self.impostor()),
+            Event::OneChange => {
+                for _ in 0..4 {
+                    self.change_one_thing();
+                }
+            }
+            Event::Impostor => {
+                for _ in 0..2 {
+                    self.impostor();
+                }
+            }
             Event::Replace => self.replace(),
             Event::Jump => {
                 let by_time = ((1u64 << 32).div_ceil(tick_us.into())) as u32;
-                let ticks = self.model.dice.pick(&[
-                    32,
-                    64,
-                    256,
-                    256,
-                    1024,
-                    5000,
-                    1 << 16,
-                    by_time,
-                    1 << 31,
-                ]);
-                if self.state.tick.checked_add(ticks).is_some_and(|tick| tick < u32::MAX - 1000) {
+                let ticks =
+                    self.model
+                        .rng
+                        .pick(&[32, 64, 256, 256, 1024, 5000, 1 << 16, by_time, 1 << 31]);
+                if self
+                    .state
+                    .tick
+                    .checked_add(ticks)
+                    .is_some_and(|tick| tick < u32::MAX - 1000)
+                {
                     self.advance(1);
                     self.send(ticks);
                     self.pass_ticks(if self.state.queued >= 2 { 8 } else { 1 });
@@ -166,12 +187,16 @@ impl World<'_> {
                 }
                 if smooth_us <= 1000 {
                     self.meet(Event::Correct);
-                    (0..21).for_each(|_| self.pass(50));
+                    for _ in 0..21 {
+                        self.pass(50);
+                    }
                 }
             }
             Event::LongUpdate => {
-                let delta_time = self.model.dice.pick(&[0.249_999, 0.2437, 0.25, 0.4]);
-                (0..2).for_each(|_| self.model.update(delta_time));
+                let delta_time = self.model.rng.pick(&[0.249_999, 0.2437, 0.25, 0.4]);
+                for _ in 0..2 {
+                    self.model.update(delta_time);
+                }
             }
             Event::Settle => {
                 // Each of two corrections that began a third apart ends on its own time.
@@ -185,19 +210,22 @@ impl World<'_> {
     /// A few updates that show what an event has left behind.
     pub fn watch(&mut self) {
         let tick_us = self.model.config.tick_ms * 1000;
-        let part = self.model.dice.range(1..=tick_us - 1);
+        let part = self.model.rng.range(1..=tick_us - 1);
         self.pass(part);
         self.pass(tick_us);
-        if self.model.dice.one_in(3) {
+        if self.model.rng.one_in(3) {
             self.serve(2);
             self.pass(tick_us - part);
         }
     }
 
     pub fn far_move(&mut self) {
-        let dice = &mut *self.model.dice;
-        let mut coordinate = || dice.range(1..=2000) as f32 - 1000.5;
-        let target = Position { x: coordinate(), y: coordinate() };
+        let rng = &mut *self.model.rng;
+        let mut coordinate = || rng.range(1..=2000) as f32 - 1000.5;
+        let target = Position {
+            x: coordinate(),
+            y: coordinate(),
+        };
         self.model.input(PlayerInput::Move { target });
     }
 
@@ -205,61 +233,88 @@ impl World<'_> {
     pub fn push(&mut self, index: usize, length: f32) {
         let unit = &mut self.state.units[index];
         let at = unit.position.unwrap_or_default();
-        let inward = |at: f32| if length.abs() > 100.0 { -at.signum() } else { 1.0 };
-        unit.position =
-            moved(unit.position, 0.8 * length * inward(at.x), 0.6 * length * inward(at.y));
+        let inward = |at: f32| {
+            if length.abs() > 100.0 {
+                -at.signum()
+            } else {
+                1.0
+            }
+        };
+        unit.position = moved(
+            unit.position,
+            0.8 * length * inward(at.x),
+            0.6 * length * inward(at.y),
+        );
     }
 
     fn change_one_thing(&mut self) {
-        let (dice, player) = (&mut *self.model.dice, self.model.config.player);
-        let (target, index) = (position(dice, &[]), dice.index(self.state.units.len().max(1)));
-        match (dice.range(0..=8), self.state.units.get_mut(index), &mut self.state.resources[..]) {
+        let (rng, player) = (&mut *self.model.rng, self.model.config.player);
+        let (target, index) = (position(rng, &[]), rng.index(self.state.units.len().max(1)));
+        match (
+            rng.range(0..=8),
+            self.state.units.get_mut(index),
+            &mut self.state.resources[..],
+        ) {
             (0 | 1, Some(unit), _) => unit.target = Some(target),
             (2, Some(unit), _) => unit.target = None,
             (3, Some(unit), _) => (unit.kind, unit.health) = (unit.kind ^ 1, 30),
-            (4, Some(unit), _) => unit.health = dice.range(1..=30),
-            (5, Some(unit), _) => unit.team = dice.pick(&[0, 1, 128, 255]),
+            (4, Some(unit), _) => unit.health = rng.range(1..=30),
+            (5, Some(unit), _) => unit.team = rng.pick(&[0, 1, 128, 255]),
             (6, Some(unit), _) => {
-                unit.owner = if unit.owner == player { (player + 1) % 4 } else { player }
+                unit.owner = if unit.owner == player {
+                    (player + 1) % 4
+                } else {
+                    player
+                }
             }
             (7, _, [first, .., last]) => std::mem::swap(&mut first.gold, &mut last.gold),
             (_, _, resources) if resources.len() > 2 => self.state.resources.truncate(2),
-            _ => self.state.queued = dice.pick(&[0, 1, 2]),
+            _ => self.state.queued = rng.pick(&[0, 1, 2]),
         }
         self.send(1);
     }
 
     fn impostor(&mut self) {
-        let (newest, real) = (self.model.client.input_buffer().newest(), self.state.clone());
-        let dice = &mut *self.model.dice;
+        let (newest, real) = (
+            self.model.client.input_buffer().newest(),
+            self.state.clone(),
+        );
+        let rng = &mut *self.model.rng;
         let mut fake = Snapshot {
-            tick: real.tick.saturating_add(dice.pick(&[1, 1, 50])),
-            ack: dice.pick(&[real.ack, newest]),
+            tick: real.tick.saturating_add(rng.pick(&[1, 1, 50])),
+            ack: rng.pick(&[real.ack, newest]),
             queued: if real.queued >= 2 { 0 } else { 5 },
             ..real.clone()
         };
-        fake.resources.iter_mut().for_each(|entry| entry.gold += 1);
-        let index = dice.index(fake.units.len().max(1));
-        match (dice.range(0..=8), fake.units.get_mut(index)) {
-            (0, Some(unit)) => unit.target = Some(bad_position(dice)),
-            (1, Some(unit)) => unit.position = Some(bad_position(dice)),
-            (2, Some(unit)) => match dice.range(0..=3) {
-                0 => unit.health = dice.pick(&[0, 101, 256 + 30]),
-                1 => unit.kind += dice.pick(&[2, 256]),
-                2 => unit.owner += dice.pick(&[4, 256]),
+        for entry in &mut fake.resources {
+            entry.gold += 1;
+        }
+        let index = rng.index(fake.units.len().max(1));
+        match (rng.range(0..=8), fake.units.get_mut(index)) {
+            (0, Some(unit)) => unit.target = Some(bad_position(rng)),
+            (1, Some(unit)) => unit.position = Some(bad_position(rng)),
+            (2, Some(unit)) => match rng.range(0..=3) {
+                0 => unit.health = rng.pick(&[0, 101, 256 + 30]),
+                1 => unit.kind += rng.pick(&[2, 256]),
+                2 => unit.owner += rng.pick(&[4, 256]),
                 _ => unit.team += 256,
             },
             (3, Some(&mut unit)) => fake.units.push(unit),
             (4, _) if real.ack > 0 => fake.ack = real.ack - 1,
             (5, _) => {
-                fake.tick =
-                    dice.pick(&[real.tick, 0, 1, real.tick.saturating_sub(1 << 16), real.tick / 2])
+                fake.tick = rng.pick(&[
+                    real.tick,
+                    0,
+                    1,
+                    real.tick.saturating_sub(1 << 16),
+                    real.tick / 2,
+                ])
             }
             (6, _) => fake.tick = real.tick,
-            _ => fake.ack = newest + dice.pick(&[1, 1, 128, 256]),
+            _ => fake.ack = newest + rng.pick(&[1, 1, 128, 256]),
         }
         self.model.deliver(fake);
-        let ticks = self.model.dice.pick(&[0, 8]);
+        let ticks = self.model.rng.pick(&[0, 8]);
         self.pass((ticks * self.model.config.tick_ms * 1000).min(500_000));
         self.serve(0);
     }
@@ -268,17 +323,17 @@ impl World<'_> {
         if self.state.units.is_empty() {
             return self.add_units(2, true);
         }
-        let index = self.model.dice.index(self.state.units.len());
+        let index = self.model.rng.index(self.state.units.len());
         let old = self.state.units[index];
         let mut new = self.new_unit(old.owner == self.model.config.player);
         // The newcomer may take its place in the order too.
         if self.id_step > 1
-            && self.model.dice.one_in(2)
+            && self.model.rng.one_in(2)
             && self.used_ids.insert(old.id.wrapping_add(1))
         {
             new.id = old.id.wrapping_add(1);
         }
-        match self.model.dice.range(0..=3) {
+        match self.model.rng.range(0..=3) {
             // It changes hands and back, in the middle of whatever correction it is in.
             0 => {
                 self.state.units[index].owner = (old.owner + 1) % 4;

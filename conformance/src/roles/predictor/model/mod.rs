@@ -12,13 +12,12 @@ use tickspec_reference::arena::{BOUND, PlayerInput};
 use tickspec_reference::authority::Authority;
 use tickspec_reference::predictor::{MAX_DELTA_TIME, Predictor};
 
-use super::{PredictorConfig, PredictorRole, SNAPSHOTS, Step};
-use crate::case::Steps;
-use crate::dice::Dice;
-use crate::role::{Brief, Role, Script};
+use super::{PredictorConfig, PredictorRole, Step};
+use crate::base::Random;
+use crate::contract::{CaseFormat, CaseRequest, Script, Steps};
+use crate::roles::authority::SNAPSHOTS;
 use crate::roles::authority::model::{bad_position, order, position};
-use crate::wire::message::{ClientMessage, Message, ServerMessage};
-use crate::wire::packet::Packet;
+use crate::wire::{ClientMessage, Message, ServerMessage, WirePacket};
 
 #[derive(Clone, Copy, Debug)]
 enum Move {
@@ -54,7 +53,7 @@ const MOVES: &[(usize, Move)] = &[
 ];
 
 struct Model<'a> {
-    dice: &'a mut Dice,
+    rng: &'a mut Random,
     config: PredictorConfig,
     steps: Steps<PredictorRole>,
     client: Predictor,
@@ -75,39 +74,62 @@ struct Model<'a> {
     backlog: u32,
 }
 
-pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<PredictorRole> {
-    let is_long = brief.index == 0;
-    let threshold = dice.pick(&[0.5, 0.5, 0.1, 3.0]);
-    let mut config = brief.hello.fix(PredictorConfig {
-        player: dice.pick(&[0, 0, 1, 3]),
-        tick_ms: if is_long { 5 } else { dice.pick(&[50, 50, 50, 16, 33, 10, 250]) },
-        delay_ms: dice.pick(&[100, 100, 0, 35, 250, 2000]),
-        smooth_ms: dice.pick(&[200, 200, 1, 80, 1000]),
+pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<PredictorRole> {
+    let is_long = case.index == 0;
+    let threshold = rng.pick(&[0.5, 0.5, 0.1, 3.0]);
+    let mut config = case.hello.fix(PredictorConfig {
+        player: rng.pick(&[0, 0, 1, 3]),
+        tick_ms: if is_long {
+            5
+        } else {
+            rng.pick(&[50, 50, 50, 16, 33, 10, 250])
+        },
+        delay_ms: rng.pick(&[100, 100, 0, 35, 250, 2000]),
+        smooth_ms: rng.pick(&[200, 200, 1, 80, 1000]),
         threshold,
-        snap_distance: dice.pick(&[50.0, 50.0, 8.0, 4096.0, threshold]),
+        snap_distance: rng.pick(&[50.0, 50.0, 8.0, 4096.0, threshold]),
     });
-    PredictorRole::settle(&mut config, brief.hello);
-    let players = (config.player as usize + 1).max(dice.pick(&[1, 2, 2, 2, 3]));
-    let plan = dice.plan(MOVES, 4..=36);
-    let (latency, first_tick) =
-        (dice.pick(&[0, 1, 2, 2, 5]), dice.pick(&[0, 0, 0, 250, 65_530, 0x7fff_fff8]));
-    let first_id = dice.pick(&[0, 0, 0, 8, u64::from(u32::MAX) - 2, (1 << 53) - 1, (1 << 63) - 2]);
-    let mut model = Model { latency, first_tick, first_id, ..Model::new(dice, config, players) };
+    PredictorRole::settle(&mut config, case.hello);
+    let players = (config.player as usize + 1).max(rng.pick(&[1, 2, 2, 2, 3]));
+    let plan = rng.plan(MOVES, 4..=36);
+    let (latency, first_tick) = (
+        rng.pick(&[0, 1, 2, 2, 5]),
+        rng.pick(&[0, 0, 0, 250, 65_530, 0x7fff_fff8]),
+    );
+    let first_id = rng.pick(&[
+        0,
+        0,
+        0,
+        8,
+        u64::from(u32::MAX) - 2,
+        (1 << 53) - 1,
+        (1 << 63) - 2,
+    ]);
+    let mut model = Model {
+        latency,
+        first_tick,
+        first_id,
+        ..Model::new(rng, config, players)
+    };
     if is_long {
         model.pass_65536_commands();
         return (config, model.steps.0);
     }
-    if !model.dice.one_in(5) {
-        (0..=model.latency).for_each(|_| model.server_tick(false));
+    if !model.rng.one_in(5) {
+        for _ in 0..=model.latency {
+            model.server_tick(false);
+        }
     }
-    plan.into_iter().chain([Move::Play, Move::Render]).for_each(|next| model.play(next));
+    for next in plan.into_iter().chain([Move::Play, Move::Render]) {
+        model.play(next);
+    }
     (config, model.steps.0)
 }
 
 impl<'a> Model<'a> {
-    fn new(dice: &'a mut Dice, config: PredictorConfig, players: usize) -> Self {
+    fn new(rng: &'a mut Random, config: PredictorConfig, players: usize) -> Self {
         Self {
-            dice,
+            rng,
             config,
             steps: Steps::new(),
             client: config.reference(),
@@ -130,13 +152,17 @@ impl<'a> Model<'a> {
 
     fn input(&mut self, input: PlayerInput) {
         self.client.predict_input(input);
-        self.steps.push(Step::PredictInput { input: input.into() });
+        self.steps.push(Step::PredictInput {
+            input: input.into(),
+        });
         self.forward();
     }
 
     fn update(&mut self, delta_time: f64) {
         self.client.update(delta_time);
-        if let Some(counted) = self.counted.as_mut().filter(|_| delta_time.is_finite()) {
+        if let Some(counted) = self.counted.as_mut()
+            && delta_time.is_finite()
+        {
             *counted += (delta_time.clamp(0.0, MAX_DELTA_TIME) * 1e6).round() as u64;
         }
         self.steps.push(Step::Update { delta_time });
@@ -145,17 +171,19 @@ impl<'a> Model<'a> {
 
     fn forward(&mut self) {
         if let Some(datagram) = self.client.take_datagram() {
-            self.authority.receive(self.config.player as usize, &datagram);
+            self.authority
+                .receive(self.config.player as usize, &datagram);
         }
     }
 
     fn deliver(&mut self, mut snapshot: Snapshot) {
-        self.dice.rng.shuffle(&mut snapshot.units);
+        self.rng.shuffle(&mut snapshot.units);
         if self.client.reconcile(snapshot.clone()).is_ok() {
             self.counted.get_or_insert(0);
         }
-        self.steps
-            .push(Step::Receive { packet: Packet::Message(ServerMessage::Snapshot(snapshot)) });
+        self.steps.push(Step::Receive {
+            packet: WirePacket::Message(ServerMessage::Snapshot(snapshot)),
+        });
     }
 
     /// The other players act, and the authority's next snapshot is made.
@@ -163,9 +191,9 @@ impl<'a> Model<'a> {
         let own = self.config.player;
         for player in (0..self.made.len()).filter(|&player| player != own as usize) {
             self.made[player] += 1;
-            let acts = self.made[player] == 1 || self.dice.one_in(5);
+            let acts = self.made[player] == 1 || self.rng.one_in(5);
             let command = if acts {
-                order(self.dice, self.authority.arena().units()).into()
+                order(self.rng, self.authority.arena().units()).into()
             } else {
                 Command::default()
             };
@@ -188,7 +216,9 @@ impl<'a> Model<'a> {
         snapshot.queued = snapshot.queued.max(self.backlog);
         for unit in &mut snapshot.units {
             unit.id += self.first_id;
-            if let Some(position) = unit.position.as_mut().filter(|_| unit.owner == own) {
+            if let Some(position) = unit.position.as_mut()
+                && unit.owner == own
+            {
                 *position = Position {
                     x: (position.x + self.shift.x).clamp(-BOUND, BOUND),
                     y: (position.y + self.shift.y).clamp(-BOUND, BOUND),
@@ -218,27 +248,33 @@ impl<'a> Model<'a> {
     fn play(&mut self, next: Move) {
         match next {
             Move::Play => {
-                let frames = self.dice.pick(&[1, 1, 2, 3]);
-                for _ in 0..self.dice.small(6) {
-                    (0..frames).for_each(|_| self.update(self.tick_seconds() / f64::from(frames)));
-                    let lost = self.dice.one_in(6);
+                let frames = self.rng.pick(&[1, 1, 2, 3]);
+                for _ in 0..self.rng.small(6) {
+                    for _ in 0..frames {
+                        self.update(self.tick_seconds() / f64::from(frames));
+                    }
+                    let lost = self.rng.one_in(6);
                     self.server_tick(lost);
                 }
             }
             Move::Input => {
-                let input = order(self.dice, self.authority.arena().units());
+                let input = order(self.rng, self.authority.arena().units());
                 self.input(input);
             }
             Move::Clicks => {
-                (0..self.dice.pick(&[2, 3, 4, 32])).for_each(|_| self.play(Move::Input))
+                for _ in 0..self.rng.pick(&[2, 3, 4, 32]) {
+                    self.play(Move::Input);
+                }
             }
             Move::Render => {
-                let most = self.dice.pick(&[20_000, 100_000, 250_000]);
-                let delta_time = f64::from(self.dice.range(1..=most)) / 1e6;
-                (0..self.dice.small(6)).for_each(|_| self.update(delta_time));
+                let most = self.rng.pick(&[20_000, 100_000, 250_000]);
+                let delta_time = f64::from(self.rng.range(1..=most)) / 1e6;
+                for _ in 0..self.rng.small(6) {
+                    self.update(delta_time);
+                }
             }
             Move::BadDelta => {
-                let delta_time = self.dice.pick(&[
+                let delta_time = self.rng.pick(&[
                     0.0,
                     -0.05,
                     f64::NAN,
@@ -253,8 +289,12 @@ impl<'a> Model<'a> {
                 self.update(delta_time);
             }
             Move::Disturb => {
-                let PredictorConfig { threshold, snap_distance, .. } = self.config;
-                let length = self.dice.pick(&[
+                let PredictorConfig {
+                    threshold,
+                    snap_distance,
+                    ..
+                } = self.config;
+                let length = self.rng.pick(&[
                     threshold * 0.7,
                     threshold * 1.3,
                     threshold + 2.0,
@@ -263,43 +303,66 @@ impl<'a> Model<'a> {
                     snap_distance * 1.2,
                 ]);
                 let (x, y) =
-                    self.dice.pick(&[(1.0, 0.0), (0.0, -1.0), (0.6, 0.8), (0.6, 0.8), (-0.8, 0.6)]);
+                    self.rng
+                        .pick(&[(1.0, 0.0), (0.0, -1.0), (0.6, 0.8), (0.6, 0.8), (-0.8, 0.6)]);
                 let length = length.min(300.0);
                 // A second push before the first has faded tests the total, not only the error.
-                for _ in 0..self.dice.range(1..=2) {
-                    self.shift =
-                        Position { x: self.shift.x + x * length, y: self.shift.y + y * length };
-                    (0..=self.latency).for_each(|_| self.server_tick(false));
+                for _ in 0..self.rng.range(1..=2) {
+                    self.shift = Position {
+                        x: self.shift.x + x * length,
+                        y: self.shift.y + y * length,
+                    };
+                    for _ in 0..=self.latency {
+                        self.server_tick(false);
+                    }
                 }
             }
             Move::Blackout => {
-                let ticks = self.dice.pick(&[10, 70, 140]);
-                (0..(ticks * self.config.tick_ms).div_ceil(250).min(30))
-                    .for_each(|_| self.update(0.25));
+                let ticks = self.rng.pick(&[10, 70, 140]);
+                for _ in 0..(ticks * self.config.tick_ms).div_ceil(250).min(30) {
+                    self.update(0.25);
+                }
                 self.play(Move::Input);
-                (0..ticks / 3).for_each(|_| self.server_tick(true));
+                for _ in 0..ticks / 3 {
+                    self.server_tick(true);
+                }
             }
-            Move::Stall => (0..self.dice.pick(&[4, 4, 40])).for_each(|_| self.server_tick(false)),
+            Move::Stall => {
+                for _ in 0..self.rng.pick(&[4, 4, 40]) {
+                    self.server_tick(false);
+                }
+            }
             Move::Backlog => {
-                self.backlog = self.dice.pick(&[0, 1, 2, 2, 9, 256, 65_536, 1 << 31]);
-                (0..=self.latency).for_each(|_| self.server_tick(false));
-                (0..9).for_each(|_| self.update(self.tick_seconds()));
+                self.backlog = self.rng.pick(&[0, 1, 2, 2, 9, 256, 65_536, 1 << 31]);
+                for _ in 0..=self.latency {
+                    self.server_tick(false);
+                }
+                for _ in 0..9 {
+                    self.update(self.tick_seconds());
+                }
             }
             Move::Stale => {
-                let back = self.dice.small(8) as usize;
-                if let Some(mut snapshot) =
-                    self.delivered.get(self.delivered.len().saturating_sub(back)).cloned()
+                let back = self.rng.small(8) as usize;
+                if let Some(mut snapshot) = self
+                    .delivered
+                    .get(self.delivered.len().saturating_sub(back))
+                    .cloned()
                 {
-                    snapshot.resources.iter_mut().for_each(|entry| entry.gold += 1);
+                    for entry in &mut snapshot.resources {
+                        entry.gold += 1;
+                    }
                     self.deliver(snapshot);
                 }
             }
             Move::Corrupt => self.corrupt(),
             Move::Reshape => self.reshape(),
             Move::Interpolate => {
-                let (current, target, between) =
-                    (position(self.dice, &[]), position(self.dice, &[]), self.dice.rng.f32());
-                let alpha = self.dice.pick(&[
+                let (current, target, between) = (
+                    position(self.rng, &[]),
+                    position(self.rng, &[]),
+                    self.rng.f32(),
+                );
+                let alpha = self.rng.pick(&[
                     between,
                     between,
                     between,
@@ -311,7 +374,11 @@ impl<'a> Model<'a> {
                     f32::NAN,
                     f32::INFINITY,
                 ]);
-                self.steps.push(Step::Interpolate { current, target, alpha });
+                self.steps.push(Step::Interpolate {
+                    current,
+                    target,
+                    alpha,
+                });
             }
         }
     }
@@ -319,24 +386,30 @@ impl<'a> Model<'a> {
     /// A new snapshot with one thing wrong, or on the very edge of being wrong.
     fn corrupt(&mut self) {
         let mut snapshot = self.next_snapshot();
-        let (newest, dice) = (self.client.input_buffer().newest(), &mut *self.dice);
+        let (newest, rng) = (self.client.input_buffer().newest(), &mut *self.rng);
         let acknowledged = newest - self.client.input_buffer().iter().len() as u32;
-        let index = dice.index(snapshot.units.len().max(1));
-        match (dice.range(0..=11), snapshot.units.get_mut(index)) {
-            (0, Some(unit)) => unit.position = Some(bad_position(dice)),
-            (1, Some(unit)) => unit.target = Some(bad_position(dice)),
-            (2, Some(unit)) => unit.owner = dice.range(0..=4),
-            (3, Some(unit)) => unit.team = dice.pick(&[255, 256]),
-            (4, Some(unit)) => unit.kind = dice.pick(&[1, 2, u32::MAX]),
-            (5, Some(unit)) => unit.health = dice.pick(&[0, 1, 31, 101, u32::MAX]),
+        let index = rng.index(snapshot.units.len().max(1));
+        match (rng.range(0..=11), snapshot.units.get_mut(index)) {
+            (0, Some(unit)) => unit.position = Some(bad_position(rng)),
+            (1, Some(unit)) => unit.target = Some(bad_position(rng)),
+            (2, Some(unit)) => unit.owner = rng.range(0..=4),
+            (3, Some(unit)) => unit.team = rng.pick(&[255, 256]),
+            (4, Some(unit)) => unit.kind = rng.pick(&[1, 2, u32::MAX]),
+            (5, Some(unit)) => unit.health = rng.pick(&[0, 1, 31, 101, u32::MAX]),
             (6, Some(&mut unit)) => snapshot.units.push(unit),
             (7, Some(&mut unit)) => {
-                let extra = dice.pick(&[16, 17]) - snapshot.units.len() as u64;
-                snapshot.units.extend((0..extra).map(|count| Unit { id: 1000 + count, ..unit }));
+                let extra = rng.pick(&[16, 17]) - snapshot.units.len() as u64;
+                snapshot.units.extend((0..extra).map(|count| Unit {
+                    id: 1000 + count,
+                    ..unit
+                }));
             }
-            (8, _) => snapshot.resources.push(Resources { player: dice.pick(&[0, 3, 4]), gold: 1 }),
+            (8, _) => snapshot.resources.push(Resources {
+                player: rng.pick(&[0, 3, 4]),
+                gold: 1,
+            }),
             (9, _) => snapshot.ack = acknowledged.saturating_sub(1),
-            _ => snapshot.ack = dice.pick(&[newest + 1, newest + 1, newest + 65_536, u32::MAX]),
+            _ => snapshot.ack = rng.pick(&[newest + 1, newest + 1, newest + 65_536, u32::MAX]),
         }
         self.deliver(snapshot);
     }
@@ -344,9 +417,9 @@ impl<'a> Model<'a> {
     /// A valid snapshot that no real match would lead to, while a move is still to be replayed.
     fn reshape(&mut self) {
         let mut snapshot = self.next_snapshot();
-        let target = position(self.dice, &[]);
+        let target = position(self.rng, &[]);
         self.input(PlayerInput::Move { target });
-        let (change, own, edge) = (self.dice.range(0..=3), self.config.player, self.dice.edge());
+        let (change, own, edge) = (self.rng.range(0..=3), self.config.player, self.rng.edge());
         for unit in &mut snapshot.units {
             match change {
                 0 | 1 => (unit.kind, unit.health) = (unit.kind ^ 1, 1),
@@ -354,7 +427,9 @@ impl<'a> Model<'a> {
                 _ => unit.id = unit.id.wrapping_sub(1),
             }
         }
-        snapshot.resources.iter_mut().for_each(|entry| entry.gold = edge);
+        for entry in &mut snapshot.resources {
+            entry.gold = edge;
+        }
         self.deliver(snapshot);
         self.update(self.tick_seconds());
     }
@@ -368,7 +443,7 @@ impl<'a> Model<'a> {
                 ..self.next_snapshot()
             };
             self.deliver(snapshot);
-            if self.dice.one_in(50) {
+            if self.rng.one_in(50) {
                 self.play(Move::Input);
             }
             self.update(0.25);

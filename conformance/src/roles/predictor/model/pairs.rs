@@ -6,10 +6,8 @@ use tickspec_reference::arena::{BOUND, PlayerInput};
 use super::events::{EVENTS, Event};
 use super::world::World;
 use super::{Model, Move};
-use crate::dice::Dice;
-use crate::fuzz::roughen;
-use crate::pairs::{Edges, case_count, some_of};
-use crate::role::{Brief, Generator, Role, Script};
+use crate::base::Random;
+use crate::contract::{CaseFormat, CaseRequest, Edges, Generator, Script, case_count, roughen};
 use crate::roles::predictor::{PredictorConfig, PredictorRole};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,25 +54,25 @@ pub const GENERATOR: Generator<PredictorRole> = Generator {
     long_cases: LONG_CASES,
 };
 
-fn config(edges: &Edges<Edge>, dice: &mut Dice) -> PredictorConfig {
+fn config(edges: &Edges<Edge>, rng: &mut Random) -> PredictorConfig {
     let mut config = PredictorConfig {
-        player: dice.range(0..=3),
-        tick_ms: dice.pick(&[50, 50, 16, 33, 100, 250]),
-        delay_ms: dice.pick(&[100, 100, 1, 35, 300]),
-        smooth_ms: dice.pick(&[200, 200, 1, 5, 66, 500, 1000]),
-        threshold: dice.pick(&[0.5, 0.5, 0.1, 3.0]),
-        snap_distance: dice.pick(&[50.0, 50.0, 8.0]),
+        player: rng.range(0..=3),
+        tick_ms: rng.pick(&[50, 50, 16, 33, 100, 250]),
+        delay_ms: rng.pick(&[100, 100, 1, 35, 300]),
+        smooth_ms: rng.pick(&[200, 200, 1, 5, 66, 500, 1000]),
+        threshold: rng.pick(&[0.5, 0.5, 0.1, 3.0]),
+        snap_distance: rng.pick(&[50.0, 50.0, 8.0]),
     };
     for edge in edges.iter() {
         match edge {
-            Edge::ShortTick => config.tick_ms = dice.pick(&[5, 5, 7]),
+            Edge::ShortTick => config.tick_ms = rng.pick(&[5, 5, 7]),
             Edge::FullHistory => config.delay_ms = 2000,
             Edge::ZeroClock => config.delay_ms = config.delay_ms.max(300),
             Edge::Correcting => config.smooth_ms = config.smooth_ms.max(200),
             Edge::WideLimits => {
                 config.snap_distance = 4096.0;
-                config.threshold = dice.pick(&[0.1, 0.5, 100.0]);
-                config.smooth_ms = dice.pick(&[300, 2200, 5000]);
+                config.threshold = rng.pick(&[0.1, 0.5, 100.0]);
+                config.smooth_ms = rng.pick(&[300, 2200, 5000]);
             }
             _ => {}
         }
@@ -85,27 +83,33 @@ fn config(edges: &Edges<Edge>, dice: &mut Dice) -> PredictorConfig {
     config
 }
 
-fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<PredictorRole> {
-    let edges = Edges::draw(&EDGES, brief.index, dice);
-    let mut config = brief.hello.fix(match brief.index {
-        0 => PredictorConfig { tick_ms: 97, ..PredictorConfig::default() },
+fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<PredictorRole> {
+    let edges = Edges::draw(&EDGES, case.index, rng);
+    let mut config = case.hello.fix(match case.index {
+        0 => PredictorConfig {
+            tick_ms: 97,
+            ..PredictorConfig::default()
+        },
         1 | 3 => PredictorConfig::default(),
-        2 => PredictorConfig { tick_ms: 250, ..PredictorConfig::default() },
-        _ => config(&edges, dice),
+        2 => PredictorConfig {
+            tick_ms: 250,
+            ..PredictorConfig::default()
+        },
+        _ => config(&edges, rng),
     });
-    PredictorRole::settle(&mut config, brief.hello);
+    PredictorRole::settle(&mut config, case.hello);
     let (mut first_id, mut id_step) = (1, 2);
     if edges.has(Edge::OddIds) {
-        first_id = dice.pick(&[0, 0, 1, u64::MAX - 1]);
-        id_step = dice.pick(&[1, 1 << 8, 1 << 16, 1 << 32, 1 << 52]);
+        first_id = rng.pick(&[0, 0, 1, u64::MAX - 1]);
+        id_step = rng.pick(&[1, 1 << 8, 1 << 16, 1 << 32, 1 << 52]);
     }
-    let mut world = World::new(Model::new(dice, config, 4), first_id, id_step);
-    if brief.index < LONG_CASES {
-        world.long_case(brief.index);
+    let mut world = World::new(Model::new(rng, config, 4), first_id, id_step);
+    if case.index < LONG_CASES {
+        world.long_case(case.index);
         return (config, world.model.steps.0);
     }
     world.begin(&edges);
-    for (turn, event) in some_of(&EVENTS, 8, world.model.dice).into_iter().enumerate() {
+    for (turn, event) in world.model.rng.some_of(&EVENTS, 8).into_iter().enumerate() {
         // The buffer and the queue are filled last, since the other edges would empty them.
         for edge in EDGES.into_iter().rev().filter(|&edge| edges.has(edge)) {
             world.reach(edge, turn);
@@ -114,41 +118,54 @@ fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<PredictorRole> {
         world.watch();
     }
     world.meet(Event::Settle);
-    roughen::<PredictorRole>((config, world.model.steps.0), brief.hello, world.model.dice)
+    roughen::<PredictorRole>((config, world.model.steps.0), case.hello, world.model.rng)
 }
 
 impl World<'_> {
     fn begin(&mut self, edges: &Edges<Edge>) {
-        let (dice, tick_ms) = (&mut *self.model.dice, u64::from(self.model.config.tick_ms));
+        let (rng, tick_ms) = (&mut *self.model.rng, u64::from(self.model.config.tick_ms));
         let own = if edges.has(Edge::ManyOwn) {
-            dice.pick(&[4, 5, 9, 15, 16])
+            rng.pick(&[4, 5, 9, 15, 16])
         } else {
-            dice.pick(&[1, 2, 2])
+            rng.pick(&[1, 2, 2])
         };
-        let (remote, is_own_first) = (dice.pick(&[1, 1, 2]), dice.one_in(2));
+        let (remote, is_own_first) = (rng.pick(&[1, 1, 2]), rng.one_in(2));
         self.state.tick = if edges.has(Edge::LargeClock) {
-            let by_time = [(1 << 31) / 1000, (1 << 32) / 1000, 1 << 24, 1 << 29, 1 << 31, 1 << 32]
-                .map(|ms| ms / tick_ms);
-            let (by_time, by_tick) =
-                (dice.pick(&by_time), dice.pick(&[1 << 16, 1 << 24, 1 << 31, (1 << 32) - 400]));
-            (dice.pick(&[by_time, by_time, by_tick]) - 4) as u32
+            let by_time = [
+                (1 << 31) / 1000,
+                (1 << 32) / 1000,
+                1 << 24,
+                1 << 29,
+                1 << 31,
+                1 << 32,
+            ]
+            .map(|ms| ms / tick_ms);
+            let (by_time, by_tick) = (
+                rng.pick(&by_time),
+                rng.pick(&[1 << 16, 1 << 24, 1 << 31, (1 << 32) - 400]),
+            );
+            (rng.pick(&[by_time, by_time, by_tick]) - 4) as u32
         } else if edges.has(Edge::ZeroClock) {
             0
         } else {
-            dice.small(300)
+            rng.small(300)
         };
         for is_own in [is_own_first, !is_own_first] {
             self.add_units(if is_own { own } else { remote }, is_own);
         }
         if edges.has(Edge::ZeroClock) {
-            for next in self.model.dice.plan(&[(3, Move::Input), (1, Move::Render)], 0..=3) {
+            for next in self
+                .model
+                .rng
+                .plan(&[(3, Move::Input), (1, Move::Render)], 0..=3)
+            {
                 self.model.play(next);
             }
             self.send(1);
             self.model.play(Move::Input);
             let ticks = self
                 .model
-                .dice
+                .rng
                 .small(3 * self.model.config.delay_ms / self.model.config.tick_ms + 1);
             self.advance(0);
             self.send(ticks);
@@ -161,13 +178,16 @@ impl World<'_> {
     fn reach(&mut self, edge: Edge, turn: usize) {
         match edge {
             Edge::FullBuffer if self.unacknowledged() < 128 => {
-                let corner = self.model.dice.pick(&[-BOUND, BOUND]);
+                let corner = self.model.rng.pick(&[-BOUND, BOUND]);
                 // A move lies behind a long rest, or at the very end.
-                for fill in [self.model.dice.pick(&[0, 70, 126]), 128] {
+                for fill in [self.model.rng.pick(&[0, 70, 126]), 128] {
                     self.pass_ticks(fill.max(self.unacknowledged()) - self.unacknowledged());
                     if fill < 128 {
                         self.model.input(PlayerInput::Move {
-                            target: Position { x: corner, y: corner / 2.0 },
+                            target: Position {
+                                x: corner,
+                                y: corner / 2.0,
+                            },
                         });
                     }
                 }
@@ -177,18 +197,24 @@ impl World<'_> {
             Edge::FullQueue if turn.is_multiple_of(2) => {
                 for count in 0..17 {
                     if count % 2 == turn / 2 % 2 {
-                        self.model.input(PlayerInput::Attack { entity_id: count as u64 });
+                        self.model.input(PlayerInput::Attack {
+                            entity_id: count as u64,
+                        });
                     } else {
                         self.far_move();
                     }
                 }
             }
             Edge::Pacing if self.state.queued < 2 => {
-                self.state.queued = self.model.dice.pick(&[2, 2, 3, 127, 128, 256]);
+                self.state.queued = self.model.rng.pick(&[2, 2, 3, 127, 128, 256]);
                 self.serve(1);
             }
             Edge::Correcting => self.meet(Event::Stagger),
-            Edge::FullHistory if turn == 0 => (0..33).for_each(|_| self.serve(1)),
+            Edge::FullHistory if turn == 0 => {
+                for _ in 0..33 {
+                    self.serve(1);
+                }
+            }
             _ => {}
         }
     }
@@ -212,7 +238,9 @@ impl World<'_> {
                 self.pass_ticks(160);
                 self.meet(Event::Inputs);
                 self.pass(130_000_000);
-                (0..6).for_each(|_| self.pass_ticks(1));
+                for _ in 0..6 {
+                    self.pass_ticks(1);
+                }
                 for _ in 0..3 {
                     self.serve(64);
                     self.pass_ticks(9);
@@ -226,13 +254,17 @@ impl World<'_> {
                     (fake.tick + 1, fake.ack, 9),
                 ] {
                     (fake.tick, fake.ack, fake.units[0].kind) = (tick, ack, kind);
-                    (0..260).for_each(|_| self.model.deliver(fake.clone()));
+                    for _ in 0..260 {
+                        self.model.deliver(fake.clone());
+                    }
                 }
             }
             // Hundreds of units come and go, and the own ones are corrected as often.
             _ => {
                 for round in 0..330 {
-                    self.state.units.drain(..self.state.units.len().saturating_sub(3));
+                    self.state
+                        .units
+                        .drain(..self.state.units.len().saturating_sub(3));
                     self.add_units(1, false);
                     self.add_units(1, true);
                     self.serve(2);

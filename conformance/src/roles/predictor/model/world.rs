@@ -20,15 +20,26 @@ pub struct World<'a> {
 
 pub fn moved(from: Option<Position>, x: f32, y: f32) -> Option<Position> {
     let from = from.unwrap_or_default();
-    Some(Position { x: (from.x + x).clamp(-BOUND, BOUND), y: (from.y + y).clamp(-BOUND, BOUND) })
+    Some(Position {
+        x: (from.x + x).clamp(-BOUND, BOUND),
+        y: (from.y + y).clamp(-BOUND, BOUND),
+    })
 }
 
 impl<'a> World<'a> {
     pub fn new(model: Model<'a>, first_id: u64, id_step: u64) -> Self {
-        let resources = (0..4).map(|player| Resources { player, gold: 100 + player }).collect();
+        let resources = (0..4)
+            .map(|player| Resources {
+                player,
+                gold: 100 + player,
+            })
+            .collect();
         Self {
             model,
-            state: Snapshot { resources, ..Snapshot::default() },
+            state: Snapshot {
+                resources,
+                ..Snapshot::default()
+            },
             id_step,
             next_id: first_id,
             used_ids: BTreeSet::new(),
@@ -36,17 +47,21 @@ impl<'a> World<'a> {
     }
 
     pub fn new_unit(&mut self, is_own: bool) -> Unit {
-        let (dice, player) = (&mut *self.model.dice, self.model.config.player);
-        let owner = if is_own { player } else { (player + dice.range(1..=3)) % 4 };
+        let (rng, player) = (&mut *self.model.rng, self.model.config.player);
+        let owner = if is_own {
+            player
+        } else {
+            (player + rng.range(1..=3)) % 4
+        };
         while !self.used_ids.insert(self.next_id) {
             self.next_id = self.next_id.wrapping_add(self.id_step);
         }
-        let (id, position) = (self.next_id, Some(position(dice, &[])));
+        let (id, position) = (self.next_id, Some(position(rng, &[])));
         Unit {
             id,
             owner,
             team: owner % 2,
-            kind: dice.range(0..=1),
+            kind: rng.range(0..=1),
             position,
             health: 30,
             target: None,
@@ -78,15 +93,31 @@ impl<'a> World<'a> {
 
     /// Applies up to this many commands and moves the remote units, as a real authority would.
     pub fn advance(&mut self, commands: u32) {
-        let (dice, player) = (&mut *self.model.dice, self.model.config.player);
-        for (number, command) in self.model.client.input_buffer().iter().take(commands as usize) {
+        let (rng, player) = (&mut *self.model.rng, self.model.config.player);
+        for (number, command) in self
+            .model
+            .client
+            .input_buffer()
+            .iter()
+            .take(commands as usize)
+        {
             self.state.ack = number;
-            for unit in self.state.units.iter_mut().filter(|unit| unit.owner == player) {
+            for unit in self
+                .state
+                .units
+                .iter_mut()
+                .filter(|unit| unit.owner == player)
+            {
                 arena::steer(unit, command);
             }
         }
-        for unit in self.state.units.iter_mut().filter(|unit| unit.owner != player) {
-            let mut step = || dice.range(0..=80) as f32 - 40.0;
+        for unit in self
+            .state
+            .units
+            .iter_mut()
+            .filter(|unit| unit.owner != player)
+        {
+            let mut step = || rng.range(0..=80) as f32 - 40.0;
             unit.position = moved(unit.position, step(), step());
         }
     }

@@ -1,6 +1,8 @@
 //! The judge of a room: its state, and the steps that send no frames.
 
+mod arbiter;
 mod repair;
+mod sent;
 mod situations;
 mod ticks;
 
@@ -8,18 +10,14 @@ use tickspec_proto::InputCmd;
 use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
-use super::arbiter::Votes;
-use super::sent::Sent;
-use super::{Reply, RoomConfig, RoomRole, Step, expect};
-use crate::fuzz::Receiver;
-use crate::hello::{ARBITER, Hello, REPAIR_BUDGET};
-use crate::situation::Situations;
-use crate::stepwise::Judge;
-use crate::text::flow;
-use crate::verdict::{Judged, Tally, Unmet, fail};
-use crate::wire::message::ClientMessage;
-use crate::wire::packet::{Packet, Reading};
-use crate::wire::schema::Dialect;
+use super::{Reply, RoomConfig, RoomRole, Step, expect, widest};
+use crate::base::flow;
+use crate::contract::{
+    ARBITER, Hello, Judge, Judged, REPAIR_BUDGET, Receiver, Situations, Tally, Unmet, fail,
+};
+use crate::wire::{ClientMessage, Dialect, Reading, SERVER_CORE, WirePacket};
+use arbiter::Votes;
+use sent::Sent;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum State {
@@ -45,7 +43,12 @@ pub struct Seat {
 
 impl Seat {
     pub fn kick(&mut self) {
-        *self = Seat { pending: Some(0), cause: ROOM_KICK_ZERO, kicked: true, ..*self };
+        *self = Seat {
+            pending: Some(0),
+            cause: ROOM_KICK_ZERO,
+            kicked: true,
+            ..*self
+        };
     }
 }
 
@@ -81,9 +84,12 @@ impl Judge<RoomRole> for RoomJudge {
             config: *config,
             incoming: RoomRole::dialect(config, hello),
             outgoing: if hello.has(ARBITER) {
-                super::widest(config).1
+                widest(config).1
             } else {
-                Dialect { members: &[1, 2], seats: config.seats }
+                Dialect {
+                    members: SERVER_CORE,
+                    seats: config.seats,
+                }
             },
             has_budget: hello.has(REPAIR_BUDGET),
             takes_bytes: hello.takes_bytes(),
@@ -111,14 +117,17 @@ impl Judge<RoomRole> for RoomJudge {
             (Step::Receive { seat, .. }, Reading::Regular(message)) => {
                 if let ClientMessage::StateHash(report) = **message {
                     let published = (self.state == State::Running).then_some(self.published());
-                    self.votes.report(*seat, report, published, &mut self.seats, tally);
+                    self.votes
+                        .report(*seat, report, published, &mut self.seats, tally);
                 }
             }
             (_, Reading::Ambiguous) if self.incoming.implements(3) => self.votes.lose_track(),
             _ => {}
         }
-        self.votes.follow_notices(reply, self.outgoing, &mut self.seats);
-        self.sent.decode(reply, &self.seats, self.outgoing, self.takes_bytes, tally)?;
+        self.votes
+            .follow_notices(reply, self.outgoing, &mut self.seats);
+        self.sent
+            .decode(reply, &self.seats, self.outgoing, self.takes_bytes, tally)?;
         match step {
             Step::Start => self.start(tally)?,
             Step::Tick => self.tick(tally)?,
@@ -163,7 +172,11 @@ impl RoomJudge {
         tally.exercise(rule);
         match self.sent.frames().next() {
             Some((seat, list)) => {
-                fail!(rule, "no frames to be sent", format!("seat {seat} is sent {}", flow(list)))
+                fail!(
+                    rule,
+                    "no frames to be sent",
+                    format!("seat {seat} is sent {}", flow(list))
+                )
             }
             None => Ok(()),
         }
@@ -173,7 +186,9 @@ impl RoomJudge {
     fn must_do_nothing(&mut self, rule: Rule) {
         self.state_cause = rule;
         self.put_at_stake(rule);
-        self.seats.iter_mut().for_each(|seat| seat.cause = rule);
+        for seat in &mut self.seats {
+            seat.cause = rule;
+        }
     }
 
     fn start(&mut self, tally: &mut Tally) -> Judged {
@@ -189,7 +204,7 @@ impl RoomJudge {
     fn receive(
         &mut self,
         seat: usize,
-        packet: &Packet<ClientMessage>,
+        packet: &WirePacket<ClientMessage>,
         reading: Reading<'_, ClientMessage>,
         tally: &mut Tally,
     ) -> Judged {

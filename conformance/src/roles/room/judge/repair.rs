@@ -4,11 +4,11 @@ use tickspec_proto::FrameRequest;
 use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
+use super::sent::{span, spans};
 use super::{RoomJudge, Seat, State};
-use crate::roles::room::sent::{span, spans};
-use crate::text::count;
-use crate::verdict::{Judged, Tally, fail, require};
-use crate::wire::message::FrameList;
+use crate::base::count;
+use crate::contract::{Judged, Tally, Violation, fail, require};
+use crate::wire::FrameList;
 
 impl RoomJudge {
     /// The datagram may have been any input or any request.
@@ -33,37 +33,51 @@ impl RoomJudge {
         unusual: Option<Rule>,
         tally: &mut Tally,
     ) -> Judged {
-        let exist =
-            u64::from(self.published()).min(u64::from(to) + 1).saturating_sub(from.into()) as u32;
+        let exist = u64::from(self.published())
+            .min(u64::from(to) + 1)
+            .saturating_sub(from.into()) as u32;
         if exist == 0 {
             return self.silence(ROOM_REPAIR_NOTHING, tally);
         }
         let count =
-            self.answer(seat, from, to, tally).map_err(|violation| match violation.rule {
-                ROOM_REPAIR_RANGE => crate::verdict::Violation {
-                    rule: unusual.unwrap_or(ROOM_REPAIR_RANGE),
-                    ..violation
-                },
-                _ => violation,
-            })?;
-        let Seat { kicked, budget, refilled, .. } = self.seats[seat];
+            self.answer(seat, from, to, tally)
+                .map_err(|violation| match violation.rule {
+                    ROOM_REPAIR_RANGE => Violation {
+                        rule: unusual.unwrap_or(ROOM_REPAIR_RANGE),
+                        ..violation
+                    },
+                    _ => violation,
+                })?;
+        let Seat {
+            kicked,
+            budget,
+            refilled,
+            ..
+        } = self.seats[seat];
         if kicked {
             return Ok(());
         }
-        let due = if self.has_budget { exist.min(budget) } else { 1 };
-        let expected = || match self.has_budget {
-            true => format!(
-                "seat {seat} is sent {}, with {budget} left of its budget",
-                span(from.into(), u64::from(from + due))
-            ),
-            false => format!(
-                "seat {seat} is sent at least frame {from}{}",
-                if exist > 1 {
-                    format!(", of {}", span(from.into(), u64::from(from + exist)))
-                } else {
-                    String::new()
-                }
-            ),
+        let due = if self.has_budget {
+            exist.min(budget)
+        } else {
+            1
+        };
+        let expected = || {
+            if self.has_budget {
+                format!(
+                    "seat {seat} is sent {}, with {budget} left of its budget",
+                    span(from.into(), u64::from(from + due))
+                )
+            } else {
+                format!(
+                    "seat {seat} is sent at least frame {from}{}",
+                    if exist > 1 {
+                        format!(", of {}", span(from.into(), u64::from(from + exist)))
+                    } else {
+                        String::new()
+                    }
+                )
+            }
         };
         tally.exercise(ROOM_REPAIR_ANSWER);
         if self.has_budget {
@@ -71,15 +85,21 @@ impl RoomJudge {
             tally.counts[ROOM_BUDGET_REFILL.index()] += u64::from(refilled > 0);
         }
         if count < due {
-            let anyone_spent =
-                self.seats.iter().any(|seat| seat.budget < self.config.repair_budget);
+            let anyone_spent = self
+                .seats
+                .iter()
+                .any(|seat| seat.budget < self.config.repair_budget);
             let rule = match self.has_budget {
                 // Without the refills, the budget would not have reached.
                 true if u64::from(due) + refilled > budget.into() => ROOM_BUDGET_REFILL,
                 true if count > 0 || anyone_spent => ROOM_BUDGET_FULL,
                 _ => ROOM_REPAIR_ANSWER,
             };
-            fail!(unusual.unwrap_or(rule), expected(), spans(self.sent.frames_to(seat)));
+            fail!(
+                unusual.unwrap_or(rule),
+                expected(),
+                spans(self.sent.frames_to(seat))
+            );
         }
         self.spend(seat, count, tally)
     }
@@ -101,8 +121,11 @@ impl RoomJudge {
                 actual()
             );
         }
-        let mut parts: Vec<&FrameList> =
-            self.sent.frames_to(seat).filter(|list| !list.frames.is_empty()).collect();
+        let mut parts: Vec<&FrameList> = self
+            .sent
+            .frames_to(seat)
+            .filter(|list| !list.frames.is_empty())
+            .collect();
         parts.sort_by_key(|list| list.first_frame);
         let limit = u64::from(self.published()).min(u64::from(to) + 1);
         let mut next = u64::from(from);

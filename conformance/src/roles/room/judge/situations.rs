@@ -1,24 +1,32 @@
 //! The situations of a room's step.
 
 use super::{RoomJudge, State};
+use crate::contract::{Situations, holding};
 use crate::roles::room::Step;
-use crate::situation::{Situations, holding};
-use crate::wire::message::ClientMessage;
-use crate::wire::packet::Reading;
+use crate::wire::{ClientMessage, Reading};
 
 pub fn of(judge: &RoomJudge, step: &Step) -> Situations {
     let (published, seats) = (judge.published(), &judge.seats);
     let mut found = holding([
         ("the match has not started", judge.state == State::Waiting),
-        ("the match has ended", matches!(judge.state, State::Ended(_))),
+        (
+            "the match has ended",
+            matches!(judge.state, State::Ended(_)),
+        ),
         ("there are over eight seats", seats.len() > 8),
         ("the tail is long", judge.config.redundant_frames > 8),
         ("the history is long", published > 256),
         ("a seat is kicked", seats.iter().any(|seat| seat.kicked)),
-        ("a budget is spent", seats.iter().any(|seat| seat.budget == 0)),
+        (
+            "a budget is spent",
+            seats.iter().any(|seat| seat.budget == 0),
+        ),
         (
             "every seat has asked in this tick",
-            seats.len() > 1 && seats.iter().all(|seat| seat.budget < judge.config.repair_budget),
+            seats.len() > 1
+                && seats
+                    .iter()
+                    .all(|seat| seat.budget < judge.config.repair_budget),
         ),
         (
             "every seat has sent an input in this tick",
@@ -35,7 +43,10 @@ pub fn of(judge: &RoomJudge, step: &Step) -> Situations {
                 ClientMessage::FrameRequest(request) => holding([
                     ("a request", true),
                     ("a request for one frame", request.from == request.to),
-                    ("a request for old frames", published.saturating_sub(request.from) > 64),
+                    (
+                        "a request for old frames",
+                        published.saturating_sub(request.from) > 64,
+                    ),
                     ("a request up to the last number", request.to == u32::MAX),
                 ]),
                 ClientMessage::StateHash(_) => holding([("a hash", true)]),

@@ -3,11 +3,11 @@
 use tickspec_reference::room::END_TICKS;
 use tickspec_spec::rules::*;
 
+use super::sent::{span, spans};
 use super::{RoomJudge, State};
-use crate::roles::room::sent::{span, spans};
-use crate::text::{count, flow};
-use crate::verdict::{Judged, Tally, fail, require};
-use crate::wire::message::{FrameList, ServerMessage};
+use crate::base::{count, flow};
+use crate::contract::{Judged, Tally, fail, require};
+use crate::wire::{FrameList, ServerMessage};
 
 impl RoomJudge {
     pub(super) fn end(&mut self, tally: &mut Tally) -> Judged {
@@ -43,22 +43,24 @@ impl RoomJudge {
                 self.tails_after_end(tally)?;
                 let frame_count = self.published();
                 let wanted = ServerMessage::MatchEnd(tickspec_proto::MatchEnd { frame_count });
-                for seat in self.judged_seats().filter(|_| ticks < END_TICKS) {
-                    let actual = || flow(&self.sent.to(seat).collect::<Vec<_>>());
-                    let expected = || {
-                        format!(
-                            "seat {seat} is sent {} on tick {} after the end",
-                            flow(&wanted),
-                            ticks + 1
-                        )
-                    };
-                    require!(
-                        tally,
-                        ROOM_END_ANNOUNCE,
-                        self.sent.has(seat, &wanted),
-                        expected(),
-                        actual()
-                    );
+                if ticks < END_TICKS {
+                    for seat in self.judged_seats() {
+                        let actual = || flow(&self.sent.to(seat).collect::<Vec<_>>());
+                        let expected = || {
+                            format!(
+                                "seat {seat} is sent {} on tick {} after the end",
+                                flow(&wanted),
+                                ticks + 1
+                            )
+                        };
+                        require!(
+                            tally,
+                            ROOM_END_ANNOUNCE,
+                            self.sent.has(seat, &wanted),
+                            expected(),
+                            actual()
+                        );
+                    }
                 }
                 Ok(())
             }
@@ -77,7 +79,11 @@ impl RoomJudge {
                 let nobody_got_any =
                     self.sent.frames().next().is_none() && state_cause != ROOM_TICK_FRAME;
                 fail!(
-                    if nobody_got_any { state_cause } else { ROOM_TAIL_EVERYONE },
+                    if nobody_got_any {
+                        state_cause
+                    } else {
+                        ROOM_TAIL_EVERYONE
+                    },
                     expected(),
                     spans(self.sent.frames_to(seat))
                 );
@@ -119,47 +125,79 @@ impl RoomJudge {
             newest = Some(tail);
         }
         for (index, seat) in self.seats.iter_mut().enumerate() {
-            let word = newest.and_then(|tail| tail.frames.last()).map_or(0, |frame| frame[index]);
+            let word = newest
+                .and_then(|tail| tail.frames.last())
+                .map_or(0, |frame| frame[index]);
             self.history.push(word);
             (seat.pending, seat.sent) = (Some(word), None);
-            seat.cause = if seat.kicked { ROOM_KICK_IGNORE } else { ROOM_INPUT_HELD };
+            seat.cause = if seat.kicked {
+                ROOM_KICK_IGNORE
+            } else {
+                ROOM_INPUT_HELD
+            };
         }
-        self.at_stake.drain(..).for_each(|rule| tally.exercise(rule));
+        for rule in self.at_stake.drain(..) {
+            tally.exercise(rule);
+        }
         Ok(())
     }
 
     /// Judges a new frame.
     fn inputs(&self, frame: &[u32], number: u64, tally: &mut Tally) -> Judged {
-        if self.seats.iter().any(|seat| seat.cause == ROOM_INPUT_HELD && seat.pending != Some(0)) {
+        if self
+            .seats
+            .iter()
+            .any(|seat| seat.cause == ROOM_INPUT_HELD && seat.pending != Some(0))
+        {
             tally.exercise(ROOM_INPUT_HELD);
         }
         let wrong = || {
             (0..frame.len()).filter(|&seat| {
-                self.seats[seat].pending.is_some_and(|pending| pending != frame[seat])
+                self.seats[seat]
+                    .pending
+                    .is_some_and(|pending| pending != frame[seat])
             })
         };
-        let Some(first_wrong) = wrong().next() else { return Ok(()) };
+        let Some(first_wrong) = wrong().next() else {
+            return Ok(());
+        };
         let is_anothers = |seat: usize| {
-            let others = self.seats.iter().enumerate().filter(|&(other, _)| other != seat);
+            let others = self
+                .seats
+                .iter()
+                .enumerate()
+                .filter(|&(other, _)| other != seat);
             frame[seat] != 0
                 && self.seats[seat].sent != Some(frame[seat])
-                && others.clone().any(|(_, other)| other.sent == Some(frame[seat]))
+                && others
+                    .clone()
+                    .any(|(_, other)| other.sent == Some(frame[seat]))
         };
-        let rule =
-            if wrong().any(is_anothers) { ROOM_INPUT_SEAT } else { self.seats[first_wrong].cause };
+        let rule = if wrong().any(is_anothers) {
+            ROOM_INPUT_SEAT
+        } else {
+            self.seats[first_wrong].cause
+        };
         let expected: Vec<u32> = self
             .seats
             .iter()
             .zip(frame)
             .map(|(seat, &word)| seat.pending.unwrap_or(word))
             .collect();
-        fail!(rule, "frame {number} is {expected:?}", "frame {number} is {frame:?}")
+        fail!(
+            rule,
+            "frame {number} is {expected:?}",
+            "frame {number} is {frame:?}"
+        )
     }
 
     /// Those of these frames that were published before this step are as they were.
     pub(super) fn unchanged(&self, seat: usize, list: &FrameList, tally: &mut Tally) -> Judged {
         let published = self.published().into();
-        for (number, frame) in list.numbered().take_while(|&(number, _)| number < published) {
+        for (number, frame) in list
+            .numbered()
+            .take_while(|&(number, _)| number < published)
+        {
             let original = self.frame(number);
             require!(
                 tally,
@@ -176,7 +214,9 @@ impl RoomJudge {
         let published = u64::from(self.published());
         tally.exercise(ROOM_END_FINAL);
         self.at_stake.retain(|&rule| rule == ROOM_START_ONCE);
-        self.at_stake.drain(..).for_each(|rule| tally.exercise(rule));
+        for rule in self.at_stake.drain(..) {
+            tally.exercise(rule);
+        }
         for (seat, tail) in self.sent.frames() {
             let expected = || format!("the match has ended with {}", count(published, "frame"));
             if tail.end() != published {
@@ -194,7 +234,9 @@ impl RoomJudge {
     /// Judges any `MatchEnd` that was sent.
     pub(super) fn match_end(&self) -> Judged {
         for (seat, message) in self.sent.iter() {
-            let ServerMessage::MatchEnd(end) = message else { continue };
+            let ServerMessage::MatchEnd(end) = message else {
+                continue;
+            };
             let actual = || format!("seat {seat} is sent {}", flow(message));
             match self.state {
                 State::Ended(_) if end.frame_count == self.published() => {}
@@ -204,10 +246,18 @@ impl RoomJudge {
                     actual()
                 ),
                 _ if self.state_cause == ROOM_END_FINAL => {
-                    fail!(ROOM_END_FINAL, "`end` has no effect on a waiting room", actual())
+                    fail!(
+                        ROOM_END_FINAL,
+                        "`end` has no effect on a waiting room",
+                        actual()
+                    )
                 }
                 _ => {
-                    fail!(ROOM_SEND_UNASKED, "no MatchEnd, since the match has not ended", actual())
+                    fail!(
+                        ROOM_SEND_UNASKED,
+                        "no MatchEnd, since the match has not ended",
+                        actual()
+                    )
                 }
             }
         }

@@ -5,12 +5,9 @@ pub mod pairs;
 use tickspec_proto::{FrameRequest, InputCmd, StateHash};
 
 use super::{RoomConfig, RoomRole, Step};
-use crate::case::Steps;
-use crate::dice::Dice;
-use crate::hello::{ARBITER, END, Hello, KICK, REPAIR_BUDGET};
-use crate::role::{Brief, Script};
-use crate::wire::message::ClientMessage;
-use crate::wire::packet::Packet;
+use crate::base::Random;
+use crate::contract::{ARBITER, CaseRequest, END, Hello, KICK, REPAIR_BUDGET, Script, Steps};
+use crate::wire::{ClientMessage, WirePacket};
 
 #[derive(Clone, Copy, Debug)]
 enum Move {
@@ -60,7 +57,7 @@ const LONG_MATCHES: [(usize, u32, u32); 7] = [
 ];
 
 struct Model<'a> {
-    dice: &'a mut Dice,
+    rng: &'a mut Random,
     hello: &'a Hello,
     config: RoomConfig,
     steps: Steps<RoomRole>,
@@ -77,17 +74,19 @@ struct Model<'a> {
     last_dissenter: usize,
 }
 
-pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<RoomRole> {
-    let long = LONG_MATCHES.get(brief.index as usize);
-    let (any_tail, any_budget) = (dice.range(0..=16), dice.small(400));
-    let config = brief.hello.fix(match long {
-        Some(&(seats, _, repair_budget)) => {
-            RoomConfig { seats, repair_budget, ..RoomConfig::default() }
-        }
+pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<RoomRole> {
+    let long = LONG_MATCHES.get(case.index as usize);
+    let (any_tail, any_budget) = (rng.range(0..=16), rng.small(400));
+    let config = case.hello.fix(match long {
+        Some(&(seats, _, repair_budget)) => RoomConfig {
+            seats,
+            repair_budget,
+            ..RoomConfig::default()
+        },
         None => RoomConfig {
-            seats: dice.seats(),
-            redundant_frames: dice.pick(&[3, 3, 3, 0, 1, 2, 16, any_tail]),
-            repair_budget: dice.pick(&[
+            seats: rng.seats(),
+            redundant_frames: rng.pick(&[3, 3, 3, 0, 1, 2, 16, any_tail]),
+            repair_budget: rng.pick(&[
                 256,
                 256,
                 1,
@@ -101,9 +100,13 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<RoomRole> {
             ]),
         },
     });
-    let plan = dice.plan(MOVES, 4..=60);
-    let lobby = if dice.one_in(3) && long.is_none() { dice.small(8) as usize } else { 0 };
-    let mut model = Model::new(dice, brief.hello, config);
+    let plan = rng.plan(MOVES, 4..=60);
+    let lobby = if rng.one_in(3) && long.is_none() {
+        rng.small(8) as usize
+    } else {
+        0
+    };
+    let mut model = Model::new(rng, case.hello, config);
     if let Some(&(_, frames, _)) = long {
         model.long_match(frames);
     }
@@ -125,9 +128,9 @@ pub fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<RoomRole> {
 }
 
 impl<'a> Model<'a> {
-    fn new(dice: &'a mut Dice, hello: &'a Hello, config: RoomConfig) -> Self {
+    fn new(rng: &'a mut Random, hello: &'a Hello, config: RoomConfig) -> Self {
         Self {
-            dice,
+            rng,
             hello,
             config,
             steps: Steps::new(),
@@ -143,36 +146,50 @@ impl<'a> Model<'a> {
     }
 
     fn seat(&mut self) -> usize {
-        if self.dice.one_in(4) { self.config.seats - 1 } else { self.dice.index(self.config.seats) }
+        if self.rng.one_in(4) {
+            self.config.seats - 1
+        } else {
+            self.rng.index(self.config.seats)
+        }
     }
 
     fn send(&mut self, seat: usize, message: ClientMessage) {
-        self.steps.push(Step::Receive { seat, packet: Packet::Message(message) });
+        self.steps.push(Step::Receive {
+            seat,
+            packet: WirePacket::Message(message),
+        });
     }
 
     fn ticks(&mut self, count: u32) {
         self.steps.repeat(Step::Tick, count);
-        self.frames += if self.started && !self.ended { count } else { 0 };
+        self.frames += if self.started && !self.ended {
+            count
+        } else {
+            0
+        };
     }
 
     fn input(&mut self, seat: usize, input: u32) {
-        let frame_index = match self.dice.range(0..=11) {
+        let frame_index = match self.rng.range(0..=11) {
             0 => 0,
-            1 => self.dice.edge(),
-            2 => self.frames + self.dice.small(30_000),
-            3 | 4 => self.frames.saturating_sub(self.dice.small(100)),
+            1 => self.rng.edge(),
+            2 => self.frames + self.rng.small(30_000),
+            3 | 4 => self.frames.saturating_sub(self.rng.small(100)),
             _ => self.frames,
         };
         (self.last_word, self.words[seat]) = (input, input);
-        self.send(seat, ClientMessage::InputCmd(InputCmd { frame_index, input }));
+        self.send(
+            seat,
+            ClientMessage::InputCmd(InputCmd { frame_index, input }),
+        );
     }
 
     fn any_input(&mut self, seat: usize) {
         // The same word again, or one bit from it, shows a room that skips what looks like no change.
-        let word = match self.dice.range(0..=11) {
+        let word = match self.rng.range(0..=11) {
             0 => self.last_word,
-            1 => self.last_word ^ (1 << self.dice.range(0..=31)),
-            _ => self.dice.word(),
+            1 => self.last_word ^ (1 << self.rng.range(0..=31)),
+            _ => self.rng.word(),
         };
         self.input(seat, word);
     }
@@ -183,27 +200,27 @@ impl<'a> Model<'a> {
     }
 
     fn any_request(&mut self, seat: usize) {
-        let (dice, frames) = (&mut *self.dice, self.frames);
-        let from = match dice.range(0..=11) {
+        let (rng, frames) = (&mut *self.rng, self.frames);
+        let from = match rng.range(0..=11) {
             0 | 1 => 0,
-            2 => dice.edge(),
-            3 | 4 => dice.near(frames.saturating_sub(1)),
-            5 => frames.saturating_sub(dice.small(frames)),
+            2 => rng.edge(),
+            3 | 4 => rng.near(frames.saturating_sub(1)),
+            5 => frames.saturating_sub(rng.small(frames)),
             // A frame that exists, if the top of its number is cut off.
-            6 => dice.range(0..=frames) | dice.pick(&[1 << 8, 1 << 16, 1 << 31]),
-            _ => dice.range(0..=frames.saturating_sub(1)),
+            6 => rng.range(0..=frames) | rng.pick(&[1 << 8, 1 << 16, 1 << 31]),
+            _ => rng.range(0..=frames.saturating_sub(1)),
         };
-        let to = match dice.range(0..=11) {
+        let to = match rng.range(0..=11) {
             0 | 1 => from,
-            2 => from.wrapping_sub(dice.small(5)),
-            3 => dice.pick(&[0, u32::MAX, u32::MAX]),
-            4 => dice.edge(),
-            5 | 6 => dice.near(frames.saturating_sub(1)),
-            7 => dice.near(from.saturating_add(self.config.repair_budget - 1)),
-            _ => from.saturating_add(dice.small(400)),
+            2 => from.wrapping_sub(rng.small(5)),
+            3 => rng.pick(&[0, u32::MAX, u32::MAX]),
+            4 => rng.edge(),
+            5 | 6 => rng.near(frames.saturating_sub(1)),
+            7 => rng.near(from.saturating_add(self.config.repair_budget - 1)),
+            _ => from.saturating_add(rng.small(400)),
         };
         // A room with no budget may answer with its whole history, which should not happen often.
-        let is_huge = to.min(frames).saturating_sub(from) > 2000 && !dice.one_in(50);
+        let is_huge = to.min(frames).saturating_sub(from) > 2000 && !rng.one_in(50);
         self.request(seat, from, if is_huge { from + 400 } else { to });
     }
 
@@ -212,18 +229,24 @@ impl<'a> Model<'a> {
         match next {
             Move::Tick => self.ticks(1),
             Move::Ticks => {
-                let most = self.dice.pick(&[4, 4, 20, 40, 40, 300]);
-                let count = self.dice.small(most);
+                let most = self.rng.pick(&[4, 4, 20, 40, 40, 300]);
+                let count = self.rng.small(most);
                 self.ticks(count);
             }
             Move::Input => self.any_input(seat),
-            Move::EveryoneInputs => (0..self.config.seats).for_each(|seat| self.any_input(seat)),
+            Move::EveryoneInputs => {
+                for seat in 0..self.config.seats {
+                    self.any_input(seat);
+                }
+            }
             Move::InputFlood => {
-                let most = self.dice.pick(&[8, 8, 8, 300]);
-                (0..self.dice.small(most)).for_each(|_| self.any_input(seat));
+                let most = self.rng.pick(&[8, 8, 8, 300]);
+                for _ in 0..self.rng.small(most) {
+                    self.any_input(seat);
+                }
             }
             Move::Play => {
-                for _ in 0..self.dice.small(24) {
+                for _ in 0..self.rng.small(24) {
                     self.play(Move::Input);
                     self.ticks(1);
                 }
@@ -231,7 +254,7 @@ impl<'a> Model<'a> {
             Move::Request => self.any_request(seat),
             Move::RequestAgain => {
                 let (asker, from, to) = self.last_request;
-                let asker = self.dice.pick(&[asker, asker, seat]);
+                let asker = self.rng.pick(&[asker, asker, seat]);
                 self.request(asker, from, to);
             }
             Move::RequestStorm => self.storm(seat),
@@ -246,7 +269,7 @@ impl<'a> Model<'a> {
             Move::End if self.hello.has(END) => {
                 self.ended = self.started;
                 self.steps.push(Step::End);
-                let count = self.dice.pick(&[0, 0, 1, 5, 29, 32, 70]);
+                let count = self.rng.pick(&[0, 0, 1, 5, 29, 32, 70]);
                 self.ticks(count);
             }
             Move::Vote if self.hello.has(ARBITER) => self.vote(),
@@ -262,8 +285,12 @@ impl<'a> Model<'a> {
     /// Asks, with no tick between, until the budget is spent, and then a little more.
     fn storm(&mut self, seat: usize) {
         let length = self.frames.clamp(1, 300);
-        let count = self.config.repair_budget.div_ceil(length).min(self.dice.pick(&[4, 12, 40]))
-            + self.dice.range(0..=2);
+        let count = self
+            .config
+            .repair_budget
+            .div_ceil(length)
+            .min(self.rng.pick(&[4, 12, 40]))
+            + self.rng.range(0..=2);
         for _ in 0..count {
             self.request(seat, self.frames.saturating_sub(length), self.frames);
         }
@@ -272,36 +299,47 @@ impl<'a> Model<'a> {
 
     /// Most seats, in any order, report one frame, with few enough hashes for majorities and ties.
     fn vote(&mut self) {
-        let frame = match self.dice.range(0..=7) {
-            0 => self.dice.near(self.frames),
-            1 => self.dice.near(self.frames.saturating_sub(256)),
-            2 | 3 => self.frames.saturating_sub(self.dice.range(1..=self.frames.clamp(1, 250))),
-            _ => self.frames.saturating_sub(self.dice.small(3)),
+        let frame = match self.rng.range(0..=7) {
+            0 => self.rng.near(self.frames),
+            1 => self.rng.near(self.frames.saturating_sub(256)),
+            2 | 3 => self
+                .frames
+                .saturating_sub(self.rng.range(1..=self.frames.clamp(1, 250))),
+            _ => self.frames.saturating_sub(self.rng.small(3)),
         };
-        let honest = self.dice.wide();
-        let hashes = [honest, self.dice.twin(honest), self.dice.twin(honest)];
+        let honest = self.rng.wide();
+        let hashes = [honest, self.rng.twin(honest), self.rng.twin(honest)];
         let mut seats: Vec<usize> = (0..self.config.seats).collect();
-        seats.extend(self.dice.one_in(3).then(|| self.seat()));
-        self.dice.rng.shuffle(&mut seats);
-        let honesty = self.dice.pick(&[1, 2, 4]);
-        let on_time =
-            if self.dice.one_in(3) { 1 + self.dice.index(seats.len()) } else { seats.len() };
+        seats.extend(self.rng.one_in(3).then(|| self.seat()));
+        self.rng.shuffle(&mut seats);
+        let honesty = self.rng.pick(&[1, 2, 4]);
+        let on_time = if self.rng.one_in(3) {
+            1 + self.rng.index(seats.len())
+        } else {
+            seats.len()
+        };
         for (turn, seat) in seats.into_iter().enumerate() {
-            let hash = if self.dice.one_in(honesty) { self.dice.pick(&hashes) } else { honest };
+            let hash = if self.rng.one_in(honesty) {
+                self.rng.pick(&hashes)
+            } else {
+                honest
+            };
             if turn >= on_time {
                 self.late_votes.push((seat, StateHash { frame, hash }));
-            } else if !self.dice.one_in(12) {
+            } else if !self.rng.one_in(12) {
                 self.send(seat, ClientMessage::StateHash(StateHash { frame, hash }));
             }
-            if self.dice.one_in(10) {
+            if self.rng.one_in(10) {
                 self.ticks(1);
             }
         }
         // A vote must stay open across ticks, and across a kick, which changes its majority.
-        if !self.late_votes.is_empty() && self.dice.one_in(2) {
-            let ticks = self.dice.small(30);
+        if !self.late_votes.is_empty() && self.rng.one_in(2) {
+            let ticks = self.rng.small(30);
             self.ticks(ticks);
-            [Move::Kick, Move::LateVotes].into_iter().for_each(|next| self.play(next));
+            for next in [Move::Kick, Move::LateVotes] {
+                self.play(next);
+            }
         }
     }
 
@@ -310,20 +348,32 @@ impl<'a> Model<'a> {
         self.ticks(length.min(2000));
         self.play(Move::Start);
         // With many seats, a full frame on every tick of the longest match would take too long.
-        let busy_seats = if length > 5000 { self.config.seats.min(2) } else { self.config.seats };
+        let busy_seats = if length > 5000 {
+            self.config.seats.min(2)
+        } else {
+            self.config.seats
+        };
         for seat in 0..busy_seats {
             self.input(seat, 1 + seat as u32);
         }
         let mut idled = false;
         while self.frames < length {
-            let seat = self.dice.index(busy_seats);
-            let word = if self.dice.one_in(5) { 0 } else { self.dice.range(1..=u32::MAX) };
+            let seat = self.rng.index(busy_seats);
+            let word = if self.rng.one_in(5) {
+                0
+            } else {
+                self.rng.range(1..=u32::MAX)
+            };
             self.input(seat, word);
             let idle =
                 word != 0 && self.frames > length / 3 && !std::mem::replace(&mut idled, true);
-            let count = if idle { length / 3 } else { self.dice.small(1 + length / 100) };
+            let count = if idle {
+                length / 3
+            } else {
+                self.rng.small(1 + length / 100)
+            };
             self.ticks(count);
-            if self.dice.one_in(8) {
+            if self.rng.one_in(8) {
                 self.play(Move::Request);
             }
         }
@@ -331,17 +381,23 @@ impl<'a> Model<'a> {
             .map(|age| self.frames.checked_sub(age + 1));
         let starts = [0, 100, 250, 16_300, 65_400, 65_536]
             .map(|from| Some(from).filter(|&from| from < self.frames));
-        let anywhere: Vec<_> = (0..12).map(|_| Some(self.dice.range(0..=self.frames))).collect();
+        let anywhere: Vec<_> = (0..12)
+            .map(|_| Some(self.rng.range(0..=self.frames)))
+            .collect();
         for from in ages.into_iter().chain(starts).chain(anywhere).flatten() {
             let seat = self.seat();
             self.request(seat, from, from + 600);
             self.ticks(1);
         }
         // A large budget is spent to its end, in one tick.
-        let requests =
-            if self.hello.has(REPAIR_BUDGET) { self.config.repair_budget / self.frames } else { 0 };
-        (0..=requests.min(if self.config.seats == 1 { 40 } else { 1 }))
-            .for_each(|_| self.request(0, 0, u32::MAX));
+        let requests = if self.hello.has(REPAIR_BUDGET) {
+            self.config.repair_budget / self.frames
+        } else {
+            0
+        };
+        for _ in 0..=requests.min(if self.config.seats == 1 { 40 } else { 1 }) {
+            self.request(0, 0, u32::MAX);
+        }
     }
 
     /// Stays in the ended state long enough for any timer to clear it away.

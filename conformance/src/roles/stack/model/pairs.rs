@@ -1,14 +1,12 @@
 //! A stack's pairs: faults that overlap, where the model has them one after another.
 
 use super::{Model, entries, generate as model_case};
-use crate::dice::Dice;
-use crate::network::Conditions;
-use crate::pairs::{Edges, case_count};
-use crate::role::{Brief, Generator, Script};
-use crate::roles::stack::links::max_latency;
-use crate::roles::stack::node::StackProfile;
-use crate::roles::stack::schedule::{Span, Step};
-use crate::roles::stack::{StackConfig, StackRole};
+use crate::base::Random;
+use crate::contract::{
+    CaseRequest, Edges, Generator, MatchConfig, Script, StackProfile, case_count,
+};
+use crate::net::{Conditions, Span, Step};
+use crate::roles::stack::StackRole;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Edge {
@@ -39,33 +37,58 @@ const EDGES: [Edge; 8] = [
     Edge::Overtaking,
 ];
 
-pub const GENERATOR: Generator<StackRole> =
-    Generator { make: generate, cases: case_count(EDGES.len()), long_cases: 0 };
+pub const GENERATOR: Generator<StackRole> = Generator {
+    make: generate,
+    cases: case_count(EDGES.len()),
+    long_cases: 0,
+};
 
-fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<StackRole> {
+fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
     // The user's own network stands in for every fault. The numbers below 4 have matches of their own.
-    if brief.weather.is_some() {
-        return model_case(dice, &Brief { index: 4 + brief.index % 96, ..*brief });
+    if case.impairment.is_some() {
+        return model_case(
+            rng,
+            &CaseRequest {
+                index: 4 + case.index % 96,
+                ..*case
+            },
+        );
     }
-    let (profile, edges) = (StackProfile::of(brief.hello), Edges::draw(&EDGES, brief.index, dice));
+    let (profile, edges) = (
+        StackProfile::of(case.hello),
+        Edges::draw(&EDGES, case.index, rng),
+    );
     let fewest = if edges.has(Edge::Handshake) { 3 } else { 2 };
-    let players = if edges.has(Edge::ManyPlayers) { 4 } else { dice.pick(&[fewest, fewest, 3]) };
-    let config = brief.hello.fix(StackConfig {
+    let players = if edges.has(Edge::ManyPlayers) {
+        4
+    } else {
+        rng.pick(&[fewest, fewest, 3])
+    };
+    let config = case.hello.fix(MatchConfig {
         players: players.min(profile.max_players),
-        seed: dice.rng.u32().into(),
-        latency_ms: dice.pick(&[0, 0, 30, 100]).min(max_latency(&profile)),
+        seed: rng.u32().into(),
+        latency_ms: rng
+            .pick(&[0, 0, 30, 100])
+            .min(profile.timing().max_latency()),
         clean_start: !edges.has(Edge::Handshake),
     });
-    let first = if config.clean_start { dice.small(40) } else { 0 };
-    let mut model =
-        Model { dice, profile, players: config.players, steps: Vec::new(), tick: first };
+    let first = if config.clean_start { rng.small(40) } else { 0 };
+    let mut model = Model {
+        rng,
+        profile,
+        players: config.players,
+        steps: Vec::new(),
+        tick: first,
+    };
     let link = model.link();
     for edge in edges.iter() {
         model.reach(edge, link, first);
     }
-    if profile.ends && config.clean_start && model.dice.one_in(5) {
+    if profile.ends && config.clean_start && model.rng.one_in(5) {
         let last = model.steps.iter().map(Step::end).max().unwrap_or(first);
-        model.steps.push(Step::End { tick: model.dice.range(first..=last) });
+        model.steps.push(Step::End {
+            tick: model.rng.range(first..=last),
+        });
     }
     (config, entries(model.steps))
 }
@@ -73,30 +96,48 @@ fn generate(dice: &mut Dice, brief: &Brief<'_>) -> Script<StackRole> {
 impl Model<'_> {
     /// Each fault is on the same link, in either direction, and begins at about the same tick.
     fn reach(&mut self, edge: Edge, (one, other): (usize, usize), first: u32) {
-        let (from, to) = self.dice.pick(&[(one, other), (one, other), (other, one)]);
+        let (from, to) = self.rng.pick(&[(one, other), (one, other), (other, one)]);
         let longest = self.profile.ticks(self.longest_outage_ms(1000)).max(1);
-        let first = first + self.dice.pick(&[0, 0, 1, 2, longest / 2]);
-        let span =
-            Span { from: Some(from), to: Some(to), first, ticks: longest, ..Span::default() };
-        let everywhere =
-            Span { from: None, to: None, first: 0, ticks: first + 2 * longest, ..span };
+        let first = first + self.rng.pick(&[0, 0, 1, 2, longest / 2]);
+        let span = Span {
+            from: Some(from),
+            to: Some(to),
+            first,
+            ticks: longest,
+            ..Span::default()
+        };
+        let everywhere = Span {
+            from: None,
+            to: None,
+            first: 0,
+            ticks: first + 2 * longest,
+            ..span
+        };
         match edge {
             Edge::ManyPlayers => {}
             // One player is late, and meanwhile the others' greetings come again.
             Edge::Handshake => {
                 let (late, ticks) = (
-                    self.dice.index(self.players),
-                    self.dice.range(longest.div_ceil(8)..=longest.div_ceil(2)),
+                    self.rng.index(self.players),
+                    self.rng.range(longest.div_ceil(8)..=longest.div_ceil(2)),
                 );
-                self.steps.push(Step::Drop(Span { from: Some(late), ticks, ..everywhere }));
+                self.steps.push(Step::Drop(Span {
+                    from: Some(late),
+                    ticks,
+                    ..everywhere
+                }));
                 // Its answer may be lost too, while the match begins for the others.
-                if self.dice.one_in(2) {
-                    let ticks = (ticks + self.dice.range(4..=20)).min(longest);
-                    self.steps.push(Step::Drop(Span { to: Some(late), ticks, ..everywhere }));
+                if self.rng.one_in(2) {
+                    let ticks = (ticks + self.rng.range(4..=20)).min(longest);
+                    self.steps.push(Step::Drop(Span {
+                        to: Some(late),
+                        ticks,
+                        ..everywhere
+                    }));
                 }
                 for from in 0..self.players {
-                    let ms = Some((self.dice.small(ticks) * self.profile.tick_ms).min(1000));
-                    if self.dice.one_in(2) || from == 0 {
+                    let ms = Some((self.rng.small(ticks) * self.profile.tick_ms).min(1000));
+                    if self.rng.one_in(2) || from == 0 {
                         self.steps.push(Step::Duplicate(Span {
                             from: Some(from),
                             ticks: 2,
@@ -109,9 +150,13 @@ impl Model<'_> {
             Edge::Outage => self.steps.push(Step::Drop(span)),
             Edge::ManyOutages => {
                 let ticks = (longest / 2).max(1);
-                for outage in 0..self.dice.pick(&[5, 13, 13]) {
+                for outage in 0..self.rng.pick(&[5, 13, 13]) {
                     let first = first + outage * (ticks + longest / 3 + 2);
-                    self.steps.push(Step::Drop(Span { first, ticks, ..span }));
+                    self.steps.push(Step::Drop(Span {
+                        first,
+                        ticks,
+                        ..span
+                    }));
                 }
                 // By then, whatever backed off must have come back.
                 let first = self.steps.last().map_or(first, Step::end) + 3 * longest;
@@ -133,18 +178,26 @@ impl Model<'_> {
                 }
             }
             Edge::Trickle => {
-                let ticks =
-                    self.profile.ticks(self.profile.timeout_ms.unwrap_or(2000).min(4000) * 3 / 2);
-                let network =
-                    Conditions { loss: self.dice.pick(&[0.6, 0.8, 0.95]), ..Conditions::default() };
-                self.weather(Span { ticks, ..span }, network);
+                let ticks = self
+                    .profile
+                    .ticks(self.profile.timeout_ms.unwrap_or(2000).min(4000) * 3 / 2);
+                let network = Conditions {
+                    loss: self.rng.pick(&[0.6, 0.8, 0.95]),
+                    ..Conditions::default()
+                };
+                self.impairment(Span { ticks, ..span }, network);
             }
-            Edge::LateCopies => {
-                self.steps.push(Step::Duplicate(Span { ms: Some(1000), ..everywhere }))
-            }
-            Edge::Overtaking => {
-                self.weather(everywhere, Conditions { reorder: 0.3, ..Conditions::default() })
-            }
+            Edge::LateCopies => self.steps.push(Step::Duplicate(Span {
+                ms: Some(1000),
+                ..everywhere
+            })),
+            Edge::Overtaking => self.impairment(
+                everywhere,
+                Conditions {
+                    reorder: 0.3,
+                    ..Conditions::default()
+                },
+            ),
         }
     }
 }

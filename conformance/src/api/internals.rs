@@ -1,0 +1,262 @@
+//! What the project's own tests, fuzz targets and benchmark need. None of it is supported API.
+
+use std::sync::Arc;
+
+use prost::Message;
+use serde_json::Value;
+use tickspec_proto::{ClientPacket, ServerPacket};
+use tickspec_spec::Rule;
+use tickspec_spec::rules::STDIO_REPLY_LINE;
+
+use crate::base::{Error, flow, stable_hash, to_json};
+use crate::contract::{
+    AnyRole, Case, CaseRequest, Engine, Entry, Erased, Hello, Outcome, Protocol, Receiver, Stepwise,
+};
+use crate::drive::{Driver, Judging, find_driver, write_step};
+use crate::file::{Document, known, vector};
+use crate::registry::{DRIVERS, EXTRAS};
+use crate::roles::authority::AuthorityRole;
+use crate::roles::codec::CodecRole;
+use crate::roles::frame_buffer::FrameBufferRole;
+use crate::roles::lockstep_client::ClientRole;
+use crate::roles::predictor::PredictorRole;
+use crate::roles::room::RoomRole;
+use crate::roles::stack::NodeReply;
+use crate::stdio::{reply, request};
+use crate::subject::{Settings, Subject};
+use crate::wire::{CLIENT_PACKET, Dialect, SERVER_PACKET, WirePacket, sort};
+
+#[allow(missing_docs)]
+pub struct GoldenVector {
+    pub id: String,
+    pub purpose: String,
+    pub rules: Vec<Rule>,
+    /// Runs it against the reference. It must pass, and exercise each rule that it cites.
+    pub run: Box<dyn FnOnce() -> Result<(), String> + Send>,
+}
+
+/// Every golden vector.
+pub fn vectors() -> Vec<GoldenVector> {
+    let mut vectors = Vec::new();
+    for driver in DRIVERS {
+        for case in vector::golden(driver.role).unwrap_or_else(|error| panic!("{error}")) {
+            let (id, purpose, rules) = (case.id(), case.purpose.clone(), case.rules.clone());
+            let run = Box::new(|| run_vector(driver, case.into()));
+            vectors.push(GoldenVector {
+                id,
+                purpose,
+                rules,
+                run,
+            });
+        }
+    }
+    vectors
+}
+
+fn run_vector(driver: &Driver, case: Arc<Case>) -> Result<(), String> {
+    let settings = Settings {
+        strict: true,
+        ..Settings::default()
+    };
+    let Outcome { breach, tally, .. } = driver.run_reference(&case, settings);
+    // Only an adapter's lines can exercise this one.
+    let is_idle = |rule: &&Rule| tally.counts[rule.index()] == 0 && **rule != STDIO_REPLY_LINE;
+    match (breach, case.rules.iter().find(is_idle)) {
+        (Some(breach), _) => Err(format!(
+            "at step {}: {:#?}",
+            breach.length, breach.violation
+        )),
+        (_, Some(rule)) => Err(format!("it cites {rule}, but does not exercise it")),
+        _ => Ok(()),
+    }
+}
+
+/// The reference with one role replaced by the known fault or legal variant of this name.
+pub fn deviant(name: &str) -> Option<Subject> {
+    let mut deviations = EXTRAS.iter().flat_map(|role| role.deviations);
+    let mut subject = Subject::reference();
+    (deviations.find(|deviation| deviation.name == name)?.install)(&mut subject);
+    subject.hello.name = name.to_owned();
+    Some(subject)
+}
+
+/// A vector file's cases as `export` writes them.
+pub(crate) fn exported(document: &Document) -> Result<Value, Error> {
+    let driver = vector::role_of(document, |name| find_driver(DRIVERS, name))?;
+    Ok(vector::to_value(&vector::read(driver.role, document)?))
+}
+
+/// Reads any bytes as a vector file and as a known-failures file. What is accepted must be read back
+/// the same from the JSON that `export` writes.
+pub fn parse_file(bytes: &[u8]) {
+    let export =
+        |bytes: &[u8]| Document::parse("file", bytes).and_then(|document| exported(&document));
+    if let Ok(document) = Document::parse("file", bytes) {
+        assert!(
+            known::read(&document).is_err() || vector::role_of(&document, |_| Ok(())).is_err(),
+            "a file is of two kinds"
+        );
+    }
+    if let Some(first) = export(bytes)
+        .ok()
+        .filter(|cases| cases.to_string().len() < 1 << 20)
+    {
+        let text = flow(&first);
+        assert_eq!(
+            export(text.as_bytes()).map(|second| flow(&second)),
+            Ok(text)
+        );
+    }
+}
+
+/// Reads any line as the reply of each role. What is accepted must be read back the same, and must
+/// get a verdict from the role's judge.
+pub fn parse_reply(line: &[u8]) {
+    fn judge<R: Stepwise>(role: &'static R, line: &[u8]) {
+        let Ok(reply) = reply::parse_step::<R>(line, 1) else {
+            return;
+        };
+        let general = reply::parse::<R::Reply>(line, 1).expect("serde reads what a shortcut does");
+        assert_eq!(flow(&general), flow(&reply));
+        let mut written = to_json(&reply);
+        written["id"] = 1.into();
+        let again = reply::parse::<R::Reply>(written.to_string().as_bytes(), 1)
+            .expect("our own reply parses");
+        assert_eq!(flow(&again), flow(&reply));
+
+        // The reference answers the first steps of a case, and the line the next.
+        let (subject, seed) = (Subject::reference(), line.len() as u64);
+        let case = Arc::new(generated(role, &subject.hello, seed % 8, 20));
+        let mut reference = R::reference(case.config.get()).expect("a generated case is valid");
+        let mut judging = Judging::<R>::new(
+            case,
+            &subject.hello,
+            Settings {
+                record: true,
+                ..Settings::default()
+            },
+        );
+        for _ in 0..seed / 8 % 16 {
+            judging
+                .step()
+                .map(|step| R::drive(&mut reference, step))
+                .inspect(|reply| judging.take(reply));
+        }
+        judging.take(&reply);
+    }
+    reply::parse::<Hello>(line, 1).ok();
+    reply::parse::<NodeReply>(line, 1).ok();
+    judge(&CodecRole, line);
+    judge(&RoomRole, line);
+    judge(&FrameBufferRole, line);
+    judge(&ClientRole, line);
+    judge(&AuthorityRole, line);
+    judge(&PredictorRole, line);
+}
+
+fn generated(role: &'static dyn AnyRole, hello: &Hello, seed: u64, index: u64) -> Case {
+    role.generate(
+        Engine::Models,
+        seed,
+        &CaseRequest {
+            hello,
+            index,
+            impairment: None,
+        },
+    )
+}
+
+/// A hash of the cases with these numbers that a role's models and fuzzer make from seed 1.
+pub fn digest(role: &str, indices: std::ops::Range<u64>) -> u64 {
+    let role = find_driver(DRIVERS, role).expect("the role exists").role;
+    let (hello, mut text) = (Subject::reference().hello, String::new());
+    for index in indices {
+        for (engine, _) in role.generators() {
+            if matches!(engine, Engine::Models | Engine::Fuzz) {
+                let request = CaseRequest {
+                    hello: &hello,
+                    index,
+                    impairment: None,
+                };
+                text += &vector::write(&[&role.generate(engine, 1, &request)]);
+            }
+        }
+    }
+    stable_hash(&text)
+}
+
+/// Puts datagrams in place of some packets of a generated case, and panics unless the role's judge
+/// passes the reference on it. The first byte picks the case. Then come pairs of bytes, which say how
+/// many packets to leave alone and how long a datagram follows.
+pub fn judge_stream(role: &str, bytes: &[u8]) {
+    fn run<R: Receiver>(driver: &Driver, bytes: &[u8]) {
+        let Some((&seed, mut rest)) = bytes.split_first() else {
+            return;
+        };
+        let mut case = generated(driver.role, &Subject::reference().hello, seed.into(), 20);
+        let has_packet =
+            |entry: &&mut Entry| R::packet_mut(&mut R::Step::clone(entry.step.get())).is_some();
+        let mut entries = case.entries.iter_mut().filter(has_packet);
+        while let [skip, length, tail @ ..] = rest
+            && let Some(entry) = entries.nth(usize::from(skip % 4))
+        {
+            let (mut step, datagram) = (
+                R::Step::clone(entry.step.get()),
+                &tail[..tail.len().min((*length).into())],
+            );
+            *R::packet_mut(&mut step).expect("it has one") = WirePacket::bytes(datagram.to_vec());
+            (entry.step, rest) = (Erased::new(step), &tail[datagram.len()..]);
+        }
+        let case = Arc::new(case);
+        if let Some(breach) = driver.run_reference(&case, Settings::default()).breach {
+            panic!(
+                "{:?}\n{}",
+                breach.violation,
+                vector::write(&[&case.truncated(breach.length)])
+            );
+        }
+    }
+    let driver = find_driver(DRIVERS, role).expect("the role exists");
+    match role {
+        RoomRole::NAME => run::<RoomRole>(driver, bytes),
+        ClientRole::NAME => run::<ClientRole>(driver, bytes),
+        AuthorityRole::NAME => run::<AuthorityRole>(driver, bytes),
+        PredictorRole::NAME => run::<PredictorRole>(driver, bytes),
+        _ => panic!("{role} takes no packets"),
+    }
+}
+
+/// Panics if prost rejects a datagram that is sorted as regular, or accepts one sorted as malformed.
+pub fn compare_sorting(datagram: &[u8], from_client: bool) {
+    let (schema, decodes) = if from_client {
+        (CLIENT_PACKET, ClientPacket::decode(datagram).is_ok())
+    } else {
+        (SERVER_PACKET, ServerPacket::decode(datagram).is_ok())
+    };
+    match sort(datagram, schema, Dialect::EVERYTHING) {
+        Ok(()) => assert!(decodes, "a regular datagram is rejected"),
+        Err(irregularity) => assert!(!(irregularity.malformed && decodes), "{irregularity:?}"),
+    }
+}
+
+/// The lines that `check --role room --engine models --cases N` sends to an adapter with every feature.
+pub fn room_requests(cases: u64) -> Vec<u8> {
+    let (hello, mut out, mut id) = (Subject::reference().hello, Vec::new(), 0);
+    let mut begin = |out: &mut Vec<u8>| {
+        id += 1;
+        request::write_id(id, out);
+    };
+    for case in (0..cases).map(|index| generated(&RoomRole, &hello, 1, index)) {
+        begin(&mut out);
+        request::write_reset(RoomRole::NAME, &case.config.json(), &mut out);
+        for entry in case
+            .entries
+            .iter()
+            .flat_map(|entry| std::iter::repeat_n(entry, entry.repeat as usize))
+        {
+            begin(&mut out);
+            write_step::<RoomRole>(&entry.step, true, &mut out);
+        }
+    }
+    out
+}

@@ -1,0 +1,130 @@
+//! The ways to name an implementation.
+
+use std::ffi::OsString;
+
+use crate::base::normalised;
+use crate::contract::{FEATURES, PacketForm, Protocol, StackProfile};
+use crate::registry::DRIVERS;
+use crate::roles::authority::{Authority, AuthorityConfig, AuthorityRole};
+use crate::roles::codec::{Codec, CodecConfig, CodecRole, Configured};
+use crate::roles::frame_buffer::{FrameBuffer, FrameBufferRole};
+use crate::roles::lockstep_client::{ClientRole, LockstepClient, LockstepClientConfig};
+use crate::roles::predictor::{Predictor, PredictorConfig, PredictorRole};
+use crate::roles::room::{Room, RoomConfig, RoomRole};
+use crate::roles::stack::{Node, NodeConfig, NodeProtocol};
+use crate::subject::Subject;
+
+impl Subject {
+    /// A [`Codec`].
+    pub fn codec<T: Codec + 'static>(
+        make: impl Fn(&CodecConfig) -> T + Send + Sync + 'static,
+    ) -> Self {
+        Self::of::<CodecRole, T>(move |config| {
+            Box::new(Configured(Box::new(make(config)), *config))
+        })
+    }
+
+    /// A [`Room`].
+    pub fn room<T: Room + 'static>(
+        make: impl Fn(&RoomConfig) -> T + Send + Sync + 'static,
+    ) -> Self {
+        Self::of::<RoomRole, T>(move |config| Box::new(make(config)))
+    }
+
+    /// A [`FrameBuffer`].
+    pub fn frame_buffer<T: FrameBuffer + 'static>(
+        make: impl Fn() -> T + Send + Sync + 'static,
+    ) -> Self {
+        Self::of::<FrameBufferRole, T>(move |_| Box::new(make()))
+    }
+
+    /// A [`LockstepClient`].
+    pub fn lockstep_client<T: LockstepClient + 'static>(
+        make: impl Fn(&LockstepClientConfig) -> T + Send + Sync + 'static,
+    ) -> Self {
+        Self::of::<ClientRole, T>(move |config| Box::new(make(config)))
+    }
+
+    /// An [`Authority`].
+    pub fn authority<T: Authority + 'static>(
+        make: impl Fn(&AuthorityConfig) -> T + Send + Sync + 'static,
+    ) -> Self {
+        Self::of::<AuthorityRole, T>(move |config| Box::new(make(config)))
+    }
+
+    /// A [`Predictor`].
+    pub fn predictor<T: Predictor + 'static>(
+        make: impl Fn(&PredictorConfig) -> T + Send + Sync + 'static,
+    ) -> Self {
+        Self::of::<PredictorRole, T>(move |config| Box::new(make(config)))
+    }
+
+    /// A stack of [`Node`]s. `make` is called for each node of each match.
+    pub fn stack<T: Node + 'static>(
+        profile: StackProfile,
+        make: impl Fn(&NodeConfig) -> T + Send + Sync + 'static,
+    ) -> Self {
+        let mut subject = Self::of::<NodeProtocol, T>(move |config| Box::new(make(config)));
+        subject.hello.stack = Some(profile);
+        subject
+    }
+    /// An adapter: a program and its arguments, which are run with no shell.
+    pub fn adapter(command: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        Self {
+            command: Some(command.into_iter().map(Into::into).collect()),
+            ..Self::named("")
+        }
+    }
+
+    /// The reference implementation of every role.
+    pub fn reference() -> Self {
+        let mut subject = Self::named("tickspec-reference").features(FEATURES);
+        for driver in DRIVERS {
+            (driver.install_reference)(&mut subject);
+        }
+        subject
+    }
+
+    /// Runs the server of a stack with another adapter than its players.
+    #[must_use]
+    pub fn server_adapter(
+        mut self,
+        command: impl IntoIterator<Item = impl Into<OsString>>,
+    ) -> Self {
+        self.server_command = Some(command.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Declares optional features of Rust code: `repair_budget`, `kick`, `end` and `arbiter`.
+    #[must_use]
+    pub fn features<'a>(mut self, features: impl IntoIterator<Item = &'a str>) -> Self {
+        self.hello
+            .features
+            .extend(features.into_iter().map(str::to_owned));
+        self
+    }
+
+    /// Declares that Rust code has a wire format of its own, and that a shim translates ours for it.
+    /// It is then sent only plain encodings of valid packets, and the rules about bytes are reported
+    /// as unchecked.
+    #[must_use]
+    pub fn messages(mut self) -> Self {
+        self.hello.packets = PacketForm::Messages;
+        self
+    }
+
+    /// Declares a setting that Rust code cannot vary, such as `fixed("seats", 2)`.
+    #[must_use]
+    pub fn fixed(mut self, setting: &str, value: impl Into<f64>) -> Self {
+        let value = normalised(value.into().into());
+        self.hello.fixed.insert(setting.to_owned(), value);
+        self
+    }
+
+    /// A subject of one role, named after the user's type `T`.
+    fn of<P: Protocol, T>(make: impl Fn(&P::Setup) -> Box<P::Api> + Send + Sync + 'static) -> Self {
+        let mut subject = Self::named(std::any::type_name::<T>());
+        subject.install::<P>(Box::new(move |setup| Ok(make(setup))));
+        subject
+    }
+}

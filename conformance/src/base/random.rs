@@ -1,0 +1,121 @@
+//! Streams of random numbers that are the same in every release and on every platform.
+//!
+//! A saved failure holds seeds, and a list of known failures names generated cases, so these streams
+//! are part of the file formats. No library promises its own, and `tests/stored.rs` pins ours.
+
+use std::ops::RangeInclusive;
+
+/// FNV-1a, which unlike the standard hasher is the same in every release.
+pub fn stable_hash(text: &str) -> u64 {
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
+}
+
+/// A number below `bound`, with no bias, from draws of `bits` bits: Lemire's method.
+fn below(bound: u64, bits: u32, mut draw: impl FnMut() -> u64) -> u64 {
+    let (bound, span) = (u128::from(bound), 1u128 << bits);
+    loop {
+        let product = u128::from(draw()) * bound;
+        let remainder = product % span;
+        if remainder >= bound || remainder >= span % bound {
+            return (product >> bits) as u64;
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Random {
+    /// The state of a wyrand generator.
+    state: u64,
+    pub(super) plans: PlanStream,
+}
+
+impl Random {
+    pub fn new(seed: u64) -> Self {
+        Self {
+            state: seed,
+            plans: PlanStream([1, 2, 3, 4]),
+        }
+    }
+
+    /// The randomness of one case. It depends on nothing but the seed and the case's id.
+    pub fn for_case(seed: u64, case_id: &str) -> Self {
+        let mut rng = Self::new(stable_hash(&format!("{seed} {case_id}")));
+        let (high, low) = (rng.u64(), rng.u64());
+        rng.plans = PlanStream([
+            low as u32,
+            (low >> 32) as u32,
+            high as u32,
+            (high >> 32) as u32,
+        ]);
+        rng
+    }
+
+    pub fn u64(&mut self) -> u64 {
+        self.state = self.state.wrapping_add(0x2d35_8dcc_aa6c_78a5);
+        let product = u128::from(self.state) * u128::from(self.state ^ 0x8bb8_4b93_962e_acc9);
+        (product >> 64) as u64 ^ product as u64
+    }
+
+    pub fn u32(&mut self) -> u32 {
+        self.u64() as u32
+    }
+
+    pub fn range(&mut self, range: RangeInclusive<u32>) -> u32 {
+        let count = u64::from(range.end() - range.start()) + 1;
+        range.start() + below(count, 32, || self.u32().into()) as u32
+    }
+
+    /// From 0 up to, but not including, 1.
+    pub fn f64(&mut self) -> f64 {
+        loop {
+            let share = (self.u64() >> 1) as f64 / (1u64 << 63) as f64;
+            if share < 1.0 {
+                return share;
+            }
+        }
+    }
+
+    pub fn f32(&mut self) -> f32 {
+        loop {
+            let share = (self.u64() >> 1) as f32 / (1u64 << 63) as f32;
+            if share < 1.0 {
+                return share;
+            }
+        }
+    }
+
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        for index in 1..items.len() {
+            items.swap(index, below(index as u64 + 1, 64, || self.u64()) as usize);
+        }
+    }
+}
+
+/// The xorshift128 generator, which draws a model's plan of moves.
+#[derive(Clone, Debug)]
+pub(super) struct PlanStream([u32; 4]);
+
+impl PlanStream {
+    fn next(&mut self) -> u64 {
+        let [oldest, second, third, newest] = self.0;
+        let mixed = oldest ^ (oldest << 11);
+        self.0 = [
+            second,
+            third,
+            newest,
+            newest ^ (newest >> 19) ^ mixed ^ (mixed >> 8),
+        ];
+        self.0[3].into()
+    }
+
+    pub fn length(&mut self, range: RangeInclusive<usize>) -> usize {
+        let count = range.end() - range.start() + 1;
+        range.start() + below(count as u64, 32, || self.next()) as usize
+    }
+
+    pub fn index(&mut self, length: usize) -> usize {
+        below(length as u64, 64, || self.next() | self.next() << 32) as usize
+    }
+}

@@ -1,0 +1,229 @@
+//! Self-contained pages, which hold no script.
+
+mod chart;
+mod diagram;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use tickspec_spec::Rule;
+
+use super::markup::to_ascii;
+use super::sweep::{COLUMNS, LEGEND, Row, Sweep};
+use crate::base::{clip, count};
+use crate::report::text::{counts, reservations};
+use crate::report::{Conclusion, Failure, Report, RuleStatus, Warning};
+use chart::Series;
+
+/// How many of a reproduction's last entries are listed.
+const LISTED_ENTRIES: usize = 200;
+
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
+
+fn page(title: &str, body: Markup) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            meta charset="utf-8";
+            meta name="viewport" content="width=device-width, initial-scale=1";
+            meta http-equiv="Content-Security-Policy" content=(POLICY);
+            title { (title) }
+            style { (PreEscaped(include_str!("style.css"))) }
+            main { (body) }
+        }
+    };
+    to_ascii(&page.0)
+}
+
+fn badge(status: &str) -> Markup {
+    html! { span.badge.(status) { (status) } }
+}
+
+/// Markdown's code spans, which are all the markup that a rule needs.
+fn prose(markdown: &str) -> Markup {
+    html! {
+        @for (index, part) in markdown.split('`').enumerate() {
+            @if index % 2 == 1 { code { (part) } } @else { (part.replace('*', "")) }
+        }
+    }
+}
+
+pub fn render(report: &Report) -> String {
+    let verdict = match report.conclusion() {
+        Conclusion::Pass => "passed",
+        Conclusion::Fail => "failed",
+        Conclusion::Inconclusive => "inconclusive",
+    };
+    let body = html! {
+        h1 { (badge(verdict)) " " (report.name) }
+        @if let Some(text) = reservations(report).strip_prefix(". ") { p.note { (text) } }
+        p {
+            (counts(report.totals())) (format!(". Seed {}, {:.2} s. ", report.seed, report.seconds))
+            a href="#rules" { "Every rule" }
+        }
+        table { @for role in report.roles_with_cases() {
+            tr { th { (role.name) } td {
+                (counts(role.counts))
+                @for (why, cases) in &role.skip_reasons { br; small { (cases) " skipped: " (why) } }
+                @if let Some(matches) = &role.matches { br; small { (matches.figures()) } }
+            } }
+        } }
+        @if !report.failures.is_empty() {
+            h2 { "Failures" }
+            ol #failures { @for (index, failure) in report.failures.iter().enumerate() {
+                li {
+                    a href={ "#failure-" (index) } { code { (failure.violation.rule) } }
+                    " in " (count(failure.cases, "case")) ": " (clip(&failure.violation.actual, 120))
+                }
+            } }
+        }
+        @for problem in &report.stale { p.problem { (problem) } }
+        @for Warning { violation, case, .. } in &report.warnings {
+            p.note {
+                "Warning: " (violation.rule) " in " (case) ". Expected " (violation.expected)
+                ". Got " (violation.actual) "."
+            }
+        }
+        @for note in &report.notes { p.note { (note) } }
+        @for (index, found) in report.failures.iter().enumerate() { (failure(index, found)) }
+        (rules(report))
+    };
+    page(&format!("tickspec: {} {verdict}", report.name), body)
+}
+
+fn failure(index: usize, failure: &Failure) -> Markup {
+    let (violation, rule) = (&failure.violation, failure.violation.rule);
+    let fact = |name: &str, fact: &str| html! { tr { th { (name) } td { code { (fact) } } } };
+    let hidden = failure.entries.len().saturating_sub(LISTED_ENTRIES);
+    html! {
+        section id={ "failure-" (index) } {
+            h2 { (badge("failed")) " " code { (rule) } }
+            p { (prose(rule.text())) }
+            p { em { "Without it:" } " " (prose(rule.consequence())) }
+            @if let Some(story) = &failure.trace.story { p.problem { (story) } }
+            table {
+                (fact("Expected", &violation.expected))
+                (fact("Actual", &violation.actual))
+                (fact("Seen in", &format!("{}, such as {}", count(failure.cases, "case"), failure.case)))
+                @if let Some(way) = failure.replay.as_ref().or(failure.repro.as_ref()) {
+                    (fact("Replay", way))
+                }
+            }
+            details {
+                summary { "Every case that fails in this way" }
+                code { (failure.case_ids.join(", ")) }
+            }
+            @for note in &failure.notes { p.note { (note) } }
+            h3 { (count(failure.steps, "step")) }
+            pre {
+                "config: " (failure.config) @if hidden > 0 { "\n..." }
+                @for (step, repeat) in &failure.entries[hidden..] {
+                    "\n" (clip(step, 400)) @if *repeat > 1 { "  (" (repeat) " times)" }
+                }
+            }
+            @if !failure.logs.is_empty() { h3 { "Last log lines" } pre { (failure.logs.join("\n")) } }
+            (positions(failure))
+            (diagram::render(index, failure))
+        }
+    }
+}
+
+/// Where each account put the unit that the failure is about, step by step.
+fn positions(failure: &Failure) -> Markup {
+    let samples = || {
+        failure
+            .trace
+            .moments
+            .iter()
+            .flat_map(|moment| moment.samples.iter().map(|sample| (moment.number, sample)))
+    };
+    let is_named = |unit: u64| {
+        [format!("unit {unit} "), format!("id: \"{unit}\"")]
+            .iter()
+            .any(|name| failure.violation.actual.contains(name))
+    };
+    let Some(unit) = samples()
+        .map(|(_, sample)| sample.unit)
+        .min_by_key(|&unit| !is_named(unit))
+    else {
+        return html! {};
+    };
+    let axis = |name: &str, coordinate: fn((f32, f32)) -> f32| {
+        let series = ["authoritative", "predicted", "shown", "expected"].map(|name| {
+            let own = samples().filter(|(_, sample)| sample.unit == unit && sample.series == name);
+            Series {
+                name,
+                points: own
+                    .map(|(step, sample)| (step as f64, coordinate(sample.position).into()))
+                    .collect(),
+            }
+        });
+        chart::render(&format!("{name} of unit {unit}"), "step", &series)
+    };
+    html! { h3 { "Positions" } .charts { (axis("x", |(x, _)| x)) (axis("y", |(_, y)| y)) } }
+}
+
+fn rules(report: &Report) -> Markup {
+    // What is broken comes first, and what went unchecked last.
+    let mut rules: Vec<Rule> = report.concerned.iter().copied().collect();
+    rules.sort_by_key(|&rule| match report.status(rule) {
+        RuleStatus::Passed => 1,
+        RuleStatus::Unchecked(_) => 2,
+        _ => 0,
+    });
+    let first_failure = |rule| {
+        report
+            .failures
+            .iter()
+            .position(|own| own.violation.rule == rule)
+    };
+    html! {
+        section #rules {
+            h2 { "Rules" }
+            table.rules { @for rule in rules { tr {
+                td { (badge(report.status(rule).name())) }
+                td { details { summary { code { (rule) } } (prose(rule.text())) } }
+                td {
+                    @if let RuleStatus::Unchecked(reason) = report.status(rule) {
+                        (prose(&reason))
+                    } @else {
+                        "exercised " (count(report.tally.counts[rule.index()], "time"))
+                    }
+                    @if let Some(index) = first_failure(rule) {
+                        " " a href={ "#failure-" (index) } { "see why" }
+                    }
+                }
+            } } }
+        }
+    }
+}
+
+pub fn sweep(sweep: &Sweep) -> String {
+    let series = |&column: &usize| {
+        let (name, _, figure) = COLUMNS[column];
+        let point = |row: &Row| Some((row.value?, figure(row.measurement.as_ref()?)?));
+        Series {
+            name,
+            points: sweep.rows.iter().filter_map(point).collect(),
+        }
+    };
+    let charts = [
+        ("Stalls a minute", &[0][..]),
+        ("Time stalled", &[3]),
+        ("Input latency", &[4, 5]),
+        ("Traffic", &[6, 7]),
+    ];
+    let body = html! {
+        h1 { "Simulation" }
+        p { (sweep.title()) }
+        p { (LEGEND) }
+        table.figures { @for (index, cells) in sweep.cells().iter().enumerate() {
+            tr { @for cell in cells { @if index == 0 { th { (cell) } } @else { td { (cell) } } } }
+        } }
+        @for note in sweep.notes() { p.note { (note) } }
+        .charts { @if let Some(setting) = &sweep.setting {
+            @for (title, columns) in charts {
+                (chart::render(title, setting, &columns.iter().map(series).collect::<Vec<_>>()))
+            }
+        } }
+    };
+    page(&format!("tickspec simulate: {}", sweep.name), body)
+}

@@ -1,0 +1,209 @@
+//! A role with its types hidden, so that the runner is compiled once.
+
+use std::any::Any;
+use std::collections::BTreeSet;
+use std::mem::discriminant;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use tickspec_spec::Rule;
+
+use super::{
+    Case, CaseCounts, CaseFormat, CaseRequest, Engine, Generator, Hello, Needs, Protocol, Role,
+    Situations, generated_name,
+};
+use crate::base::{Data, FileError, Random, Tree, to_json};
+
+trait AnyData: Any + Send + Sync {
+    fn json(&self) -> Value;
+}
+
+impl<T: Data> AnyData for T {
+    fn json(&self) -> Value {
+        to_json(self)
+    }
+}
+
+/// A configuration, step or expectation of some role. Copies share it.
+#[derive(Clone)]
+pub struct Erased(Arc<dyn AnyData>);
+
+impl Erased {
+    pub fn new(data: impl Data) -> Self {
+        Self(Arc::new(data))
+    }
+
+    pub fn get<T: Data>(&self) -> &T {
+        (&*self.0 as &dyn Any)
+            .downcast_ref()
+            .expect("a case holds only its own role's types")
+    }
+
+    pub fn json(&self) -> Value {
+        self.0.json()
+    }
+}
+
+impl std::fmt::Debug for Erased {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.json().fmt(f)
+    }
+}
+
+impl Serialize for Erased {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.json().serialize(serializer)
+    }
+}
+
+/// See [`Role`] and [`CaseFormat`]. Each `read` refuses what is not valid.
+pub trait AnyRole: Sync {
+    fn name(&self) -> &'static str;
+    fn owns(&self, rule: Rule) -> bool;
+    fn is_match(&self) -> bool;
+    fn generators(&self) -> Vec<(Engine, CaseCounts)>;
+    fn generate(&'static self, engine: Engine, seed: u64, case: &CaseRequest<'_>) -> Case;
+    fn situations(
+        &self,
+        case: &Case,
+        steps: RangeInclusive<u64>,
+        hello: &Hello,
+    ) -> BTreeSet<Situations>;
+    fn default_config(&self) -> Erased;
+    fn fixed_config(&self, config: &Erased, hello: &Hello) -> Erased;
+    fn read_config(&self, tree: &Tree) -> Result<Erased, FileError>;
+    fn read_step(&self, config: &Erased, tree: &Tree) -> Result<Erased, FileError>;
+    fn read_expect(&self, config: &Erased, tree: &Tree) -> Result<Erased, FileError>;
+    fn validate(&self, case: &Case) -> Result<(), String>;
+    /// Refuses a `hello` that says too little, or fixes what cannot be.
+    fn validate_hello(&self, hello: &Hello) -> Result<(), String>;
+    fn needs(&self, config: &Erased, step: &Erased) -> Needs;
+    fn unsupported(&self, case: &Case, hello: &Hello) -> Option<String>;
+    fn is_same_step(&self, one: &Erased, other: &Erased) -> bool;
+    fn is_same_kind(&self, one: &Erased, other: &Erased) -> bool;
+    fn fit(&self, config: &Erased, step: &Erased) -> Erased;
+    fn simpler(&self, config: &Erased, step: &Erased) -> Vec<Erased>;
+
+    /// Whether the rule is its own, or one of the protocol.
+    fn can_break(&self, rule: Rule) -> bool {
+        self.owns(rule) || rule.chapter() == "stdio"
+    }
+}
+
+fn read_valid<T: Data>(
+    tree: &Tree,
+    validate: impl Fn(&T) -> Result<(), String>,
+) -> Result<Erased, FileError> {
+    let data = tree.read()?;
+    validate(&data).map_err(|message| tree.error(message))?;
+    Ok(Erased::new(data))
+}
+
+impl<R: Role> AnyRole for R {
+    fn name(&self) -> &'static str {
+        R::Wire::NAME
+    }
+
+    fn owns(&self, rule: Rule) -> bool {
+        <R as Role>::owns(rule)
+    }
+
+    fn is_match(&self) -> bool {
+        R::IS_MATCH
+    }
+
+    fn generators(&self) -> Vec<(Engine, CaseCounts)> {
+        let counts = |own: &Generator<R>| CaseCounts {
+            usual: own.cases,
+            long: own.long_cases,
+        };
+        R::GENERATORS
+            .iter()
+            .map(|(engine, generator)| (*engine, counts(generator)))
+            .collect()
+    }
+
+    fn generate(&'static self, engine: Engine, seed: u64, case: &CaseRequest<'_>) -> Case {
+        let name = generated_name(engine, case.index);
+        let generator = R::GENERATORS.iter().find(|(own, _)| *own == engine);
+        let make = generator.expect("the role has this engine").1.make;
+        let mut rng = Random::for_case(seed, &format!("{}/{name}", R::Wire::NAME));
+        let (config, entries) = make(&mut rng, case);
+        Case::new(self, name, Erased::new(config), entries)
+    }
+
+    fn situations(
+        &self,
+        case: &Case,
+        steps: RangeInclusive<u64>,
+        hello: &Hello,
+    ) -> BTreeSet<Situations> {
+        R::SITUATIONS(case, steps, hello)
+    }
+
+    fn default_config(&self) -> Erased {
+        Erased::new(R::Config::default())
+    }
+
+    fn fixed_config(&self, config: &Erased, hello: &Hello) -> Erased {
+        Erased::new(hello.fix(config.get::<R::Config>().clone()))
+    }
+
+    fn read_config(&self, tree: &Tree) -> Result<Erased, FileError> {
+        read_valid(tree, R::validate_config)
+    }
+
+    fn read_step(&self, config: &Erased, tree: &Tree) -> Result<Erased, FileError> {
+        read_valid(tree, |step| R::validate_step(config.get(), step))
+    }
+
+    fn read_expect(&self, config: &Erased, tree: &Tree) -> Result<Erased, FileError> {
+        read_valid(tree, |expect| R::validate_expect(config.get(), expect))
+    }
+
+    fn validate(&self, case: &Case) -> Result<(), String> {
+        R::validate_config(case.config.get())?;
+        for entry in &case.entries {
+            R::validate_step(case.config.get(), entry.step.get())?;
+        }
+        R::validate_entries(&case.entries)
+    }
+
+    fn validate_hello(&self, hello: &Hello) -> Result<(), String> {
+        <R as CaseFormat>::validate_hello(hello)?;
+        let fixed = hello.try_fix(&R::Config::default()).and_then(|mut config| {
+            R::settle(&mut config, hello);
+            R::validate_config(&config)
+        });
+        fixed.map_err(|problem| format!("in its `fixed`, {problem}"))
+    }
+
+    fn needs(&self, config: &Erased, step: &Erased) -> Needs {
+        <R as CaseFormat>::needs(config.get(), step.get())
+    }
+
+    fn unsupported(&self, case: &Case, hello: &Hello) -> Option<String> {
+        <R as CaseFormat>::unsupported(case.config.get(), &case.entries, hello)
+    }
+
+    fn is_same_step(&self, one: &Erased, other: &Erased) -> bool {
+        one.get::<R::Step>() == other.get::<R::Step>()
+    }
+
+    fn is_same_kind(&self, one: &Erased, other: &Erased) -> bool {
+        discriminant::<R::Step>(one.get()) == discriminant(other.get())
+    }
+
+    fn fit(&self, config: &Erased, step: &Erased) -> Erased {
+        let mut step = step.get::<R::Step>().clone();
+        <R as CaseFormat>::fit(config.get(), &mut step);
+        Erased::new(step)
+    }
+
+    fn simpler(&self, config: &Erased, step: &Erased) -> Vec<Erased> {
+        let steps = <R as CaseFormat>::simpler(config.get(), step.get());
+        steps.into_iter().map(Erased::new).collect()
+    }
+}

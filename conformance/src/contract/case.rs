@@ -1,0 +1,177 @@
+//! A case: a configuration and a list of steps.
+
+use std::marker::PhantomData;
+
+use serde_json::Value;
+use tickspec_spec::Rule;
+
+use super::{AnyRole, CaseFormat, Engine, Erased, Hello};
+use crate::base::Data;
+
+/// The most steps in a case, with repeats expanded.
+pub const MAX_STEPS: u64 = 1_000_000;
+
+/// A step, and how many times in a row it is taken. Copies share the step, so that a repeated
+/// group costs little memory.
+#[derive(Clone)]
+pub struct Entry {
+    pub step: Erased,
+    pub repeat: u32,
+    pub expect: Option<Erased>,
+}
+
+impl Entry {
+    pub fn new(step: impl Data, repeat: u32) -> Self {
+        Self {
+            step: Erased::new(step),
+            repeat,
+            expect: None,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Case {
+    pub role: &'static dyn AnyRole,
+    /// Unique within the role.
+    pub name: String,
+    pub purpose: String,
+    pub rules: Vec<Rule>,
+    /// Features that it needs besides those of its rules and steps.
+    pub features: Vec<String>,
+    pub config: Erased,
+    pub entries: Vec<Entry>,
+    /// The user's file that it came from.
+    pub file: Option<String>,
+}
+
+pub fn generated_name(engine: Engine, index: u64) -> String {
+    format!("{}/{index}", engine.name())
+}
+
+impl Case {
+    pub fn new(
+        role: &'static dyn AnyRole,
+        name: String,
+        config: Erased,
+        entries: Vec<Entry>,
+    ) -> Self {
+        Self {
+            role,
+            name,
+            purpose: String::new(),
+            rules: Vec::new(),
+            features: Vec::new(),
+            config,
+            entries,
+            file: None,
+        }
+    }
+
+    /// This case with other steps.
+    pub fn with(&self, entries: Vec<Entry>) -> Self {
+        Self {
+            purpose: self.purpose.clone(),
+            rules: self.rules.clone(),
+            features: self.features.clone(),
+            file: self.file.clone(),
+            ..Self::new(self.role, self.name.clone(), self.config.clone(), entries)
+        }
+    }
+
+    pub fn id(&self) -> String {
+        format!("{}/{}", self.role.name(), self.name)
+    }
+
+    /// The number of steps, with repeats expanded.
+    pub fn len(&self) -> u64 {
+        self.entries
+            .iter()
+            .map(|entry| u64::from(entry.repeat))
+            .sum()
+    }
+
+    /// This case up to and including step number `length`, counting from 1.
+    pub fn truncated(&self, length: u64) -> Self {
+        let mut left = length;
+        let entries = self.entries.iter().map_while(|entry| {
+            let repeat = left.min(entry.repeat.into());
+            left -= repeat;
+            (repeat > 0).then(|| Entry {
+                repeat: repeat as u32,
+                ..entry.clone()
+            })
+        });
+        self.with(entries.collect())
+    }
+
+    /// Step number `number`, counting from 1.
+    pub fn step(&self, number: u64) -> Option<&Erased> {
+        let mut before = number.checked_sub(1)?;
+        for entry in &self.entries {
+            match before.checked_sub(entry.repeat.into()) {
+                Some(left) => before = left,
+                None => return Some(&entry.step),
+            }
+        }
+        None
+    }
+
+    /// Why an implementation cannot run this case.
+    pub fn skip_reason(&self, hello: &Hello) -> Option<String> {
+        let needs: Vec<_> = self
+            .entries
+            .iter()
+            .map(|entry| self.role.needs(&self.config, &entry.step))
+            .collect();
+        let mut features = (self.features.iter().map(String::as_str))
+            .chain(self.rules.iter().filter_map(|rule| rule.feature()))
+            .chain(needs.iter().filter_map(|needs| needs.feature));
+        if let Some(feature) = features.find(|feature| !hello.has(feature)) {
+            return Some(format!("needs the feature `{feature}`"));
+        }
+        if !hello.takes_bytes() && needs.iter().any(|needs| needs.bytes) {
+            return Some("needs packets as bytes".to_owned());
+        }
+        if !hello.fixed.is_empty() {
+            let (own, fixed) = (
+                self.config.json(),
+                self.role.fixed_config(&self.config, hello).json(),
+            );
+            let differs = |key: &&String| own.get(key) != fixed.get(key);
+            if let Some(key) = own
+                .as_object()
+                .into_iter()
+                .flat_map(|map| map.keys())
+                .find(differs)
+            {
+                return Some(format!(
+                    "needs `{key}` other than {}",
+                    fixed.get(key).unwrap_or(&Value::Null)
+                ));
+            }
+        }
+        self.role.unsupported(self, hello)
+    }
+}
+
+/// Collects the steps of a generated case.
+pub struct Steps<R>(pub Vec<Entry>, PhantomData<R>);
+
+impl<R: CaseFormat> Steps<R> {
+    pub fn new() -> Self {
+        Self(Vec::new(), PhantomData)
+    }
+
+    pub fn push(&mut self, step: R::Step) {
+        self.repeat(step, 1);
+    }
+
+    pub fn repeat(&mut self, step: R::Step, count: u32) {
+        match self.0.last_mut() {
+            Some(last) if *last.step.get::<R::Step>() == step => last.repeat += count,
+            _ if count == 0 => {}
+            _ => self.0.push(Entry::new(step, count)),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! What an implementation says about itself.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::StackProfile;
+use crate::base::{Data, to_json};
+
+/// The version of the stdio protocol.
+pub const PROTOCOL: u64 = 1;
+
+pub const REPAIR_BUDGET: &str = "repair_budget";
+pub const KICK: &str = "kick";
+pub const END: &str = "end";
+pub const ARBITER: &str = "arbiter";
+pub const FEATURES: [&str; 4] = [REPAIR_BUDGET, KICK, END, ARBITER];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum PacketForm {
+    #[default]
+    Bytes,
+    Messages,
+}
+
+/// The reply to `hello`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Hello {
+    pub protocol: u64,
+    pub name: String,
+    pub roles: Vec<String>,
+    pub packets: PacketForm,
+    pub features: Vec<String>,
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub fixed: Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stack: Option<StackProfile>,
+}
+
+impl Hello {
+    pub fn plays(&self, role: &str) -> bool {
+        self.roles.iter().any(|name| name == role)
+    }
+
+    pub fn has(&self, feature: &str) -> bool {
+        self.features.iter().any(|name| name == feature)
+    }
+
+    pub fn takes_bytes(&self) -> bool {
+        self.packets == PacketForm::Bytes
+    }
+
+    /// Overwrites the settings that the implementation cannot vary.
+    pub fn try_fix<C: Data>(&self, config: &C) -> Result<C, String> {
+        let mut value = to_json(config);
+        for (key, setting) in value.as_object_mut().into_iter().flatten() {
+            if let Some(fixed) = self.fixed.get(key) {
+                *setting = fixed.clone();
+            }
+        }
+        serde_json::from_value(value).map_err(|error| error.to_string())
+    }
+
+    /// As [`Self::try_fix`], which the runner has tried before it makes any case.
+    pub fn fix<C: Data>(&self, config: C) -> C {
+        if self.fixed.is_empty() {
+            config
+        } else {
+            self.try_fix(&config).unwrap_or(config)
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Roles whose case is a list of requests to one instance, with a judge for each reply.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+
+use super::{
+    Arrow, ArrowKind, Case, CaseFormat, Hello, Judged, Moment, Protocol, Role, Situations, Tally,
+    Unmet,
+};
+use crate::base::{flow, step_text};
+
+/// No step depends on a reply, which is what lets the runner write ahead.
+pub trait Stepwise:
+    Role<Wire = Self>
+    + Protocol<Setup = <Self as CaseFormat>::Config, Request = <Self as CaseFormat>::Step>
+{
+    type Judge: Judge<Self>;
+
+    /// The same step with its packet as a datagram, if it holds a decoded one.
+    fn encoded(_step: &Self::Step) -> Option<Self::Step> {
+        None
+    }
+
+    /// Draws a step, and its reply if there was one.
+    fn draw(
+        _config: &Self::Config,
+        step: &Self::Step,
+        reply: Option<&Self::Reply>,
+        moment: &mut Moment,
+    ) {
+        moment.arrows.push(Arrow::new(
+            ArrowKind::Call,
+            "host",
+            Self::NAME,
+            &step_text(step),
+        ));
+        moment.arrows.extend(
+            reply.map(|reply| Arrow::new(ArrowKind::Sent, Self::NAME, "host", &flow(reply))),
+        );
+    }
+}
+
+/// Follows one case, and names the first rule that a reply breaks. It accepts all that the spec
+/// leaves free.
+pub trait Judge<R: CaseFormat + Protocol> {
+    fn new(config: &R::Config, hello: &Hello) -> Self;
+
+    fn judge(&mut self, step: &R::Step, reply: &R::Reply, tally: &mut Tally) -> Judged;
+
+    /// Compares a reply that has just been accepted with a vector's expectation.
+    fn meets(&self, step: &R::Step, reply: &R::Reply, expect: &R::Expect) -> Result<(), Unmet>;
+
+    /// The situations of a step that is about to be judged.
+    fn situations(&self, step: &R::Step) -> Situations;
+}
+
+/// [`Role::SITUATIONS`] for every stepwise role. The reference plays the case.
+pub fn stepwise_situations<R: Stepwise>(
+    case: &Case,
+    wanted: RangeInclusive<u64>,
+    hello: &Hello,
+) -> BTreeSet<Situations> {
+    let mut reference = R::reference(case.config.get()).expect("the case is valid");
+    let (mut judge, mut tally) = (R::Judge::new(case.config.get(), hello), Tally::new(false));
+    let steps = case
+        .entries
+        .iter()
+        .flat_map(|entry| std::iter::repeat_n(entry.step.get(), entry.repeat as usize));
+    let mut found = BTreeSet::new();
+    for (number, step) in (1..=*wanted.end()).zip(steps) {
+        if wanted.contains(&number) {
+            found.insert(judge.situations(step));
+        }
+        // Where the reference has a feature that the subject lacks, the judge may object.
+        if judge
+            .judge(step, &R::drive(&mut reference, step), &mut tally)
+            .is_err()
+        {
+            break;
+        }
+    }
+    found
+}

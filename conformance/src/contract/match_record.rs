@@ -1,0 +1,184 @@
+//! What really happened in matches, beside what their schedules asked for.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::Shortfalls;
+use crate::base::count;
+use crate::net::Traffic;
+
+/// An outage of fewer ticks than this is one that the simplest redundancy hides.
+const SHORT_OUTAGE: u32 = 10;
+
+/// One match, or the sum of several.
+#[derive(Clone, Debug, Default)]
+pub struct MatchRecord {
+    pub traffic: Traffic,
+    pub play: Play,
+    /// Matches whose schedule had a fault.
+    pub with_faults: u64,
+    /// Of those, the ones in which every fault was held back so as not to cause a timeout, the ones
+    /// that a node left after a real timeout, and the ones in which a fault struck and the match went on.
+    pub spared: u64,
+    pub excused: u64,
+    pub survived: u64,
+    /// The most ticks in a row that the stack's timeout lets a link lose.
+    pub longest_outage: Option<u32>,
+    /// Whether there were so few tokens that players or moments shared them.
+    pub has_shared_tokens: bool,
+    pub is_seatless: bool,
+    /// A player confirmed an input that no packet can have brought it.
+    pub bypass: Option<String>,
+}
+
+/// Sums over the players.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Play {
+    pub frames: u64,
+    /// From a player's first frame on.
+    pub ms: u64,
+    /// Inputs that reached a frame, and those that were taken no later than the last of them.
+    pub delivered: u64,
+    pub taken: u64,
+    pub longest_stall_ms: u64,
+    /// The longest part of a stall that came after the network's last fault.
+    pub longest_healthy_stall_ms: u64,
+}
+
+/// How well a stack played. No rule demands any of it, so a reader must be shown.
+#[derive(Serialize)]
+pub struct Figures {
+    frames_per_second: f64,
+    inputs_delivered: f64,
+    longest_stall_ms: u64,
+    longest_healthy_stall_ms: u64,
+    packets: u64,
+    packets_lost: u64,
+}
+
+impl fmt::Display for Figures {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{:.1} frames a second; {:.1}% of inputs delivered; longest stall {} ms, or {} ms on a healthy network; {} of {} lost",
+            self.frames_per_second,
+            100.0 * self.inputs_delivered,
+            self.longest_stall_ms,
+            self.longest_healthy_stall_ms,
+            self.packets_lost,
+            count(self.packets, "packet"),
+        )
+    }
+}
+
+impl MatchRecord {
+    pub fn add(&mut self, other: &Self) {
+        self.traffic.sent += other.traffic.sent;
+        self.traffic.reliable += other.traffic.reliable;
+        self.traffic.targeted += other.traffic.targeted;
+        self.traffic.harmed += other.traffic.harmed;
+        self.traffic.lost += other.traffic.lost;
+        let (play, more) = (&mut self.play, other.play);
+        play.frames += more.frames;
+        play.ms += more.ms;
+        play.delivered += more.delivered;
+        play.taken += more.taken;
+        play.longest_stall_ms = play.longest_stall_ms.max(more.longest_stall_ms);
+        play.longest_healthy_stall_ms = play
+            .longest_healthy_stall_ms
+            .max(more.longest_healthy_stall_ms);
+        self.with_faults += other.with_faults;
+        self.spared += other.spared;
+        self.excused += other.excused;
+        self.survived += other.survived;
+        self.longest_outage = other.longest_outage;
+        self.has_shared_tokens |= other.has_shared_tokens;
+        self.is_seatless |= other.is_seatless;
+        // The least, so that the order in which matches end makes no difference.
+        self.bypass = [&self.bypass, &other.bypass]
+            .into_iter()
+            .flatten()
+            .min()
+            .cloned();
+    }
+
+    pub fn figures(&self) -> Figures {
+        let ratio = |part: u64, whole: u64| (1e4 * part as f64 / whole.max(1) as f64).round() / 1e4;
+        Figures {
+            frames_per_second: ratio(1000 * self.play.frames, self.play.ms),
+            inputs_delivered: ratio(self.play.delivered, self.play.taken),
+            longest_stall_ms: self.play.longest_stall_ms,
+            longest_healthy_stall_ms: self.play.longest_healthy_stall_ms,
+            packets: self.traffic.sent,
+            packets_lost: self.traffic.lost,
+        }
+    }
+
+    /// Why no fault of the network can have mattered to the stack.
+    pub fn why_untouchable(&self) -> Option<String> {
+        if self.traffic.sent == 0 {
+            return Some("no node sent a packet to another".to_owned());
+        }
+        let bypass = self.bypass.as_ref()?;
+        Some(format!(
+            "{bypass}, so its inputs do not travel by `send` and `receive`"
+        ))
+    }
+
+    /// In a replay, a fault that hits no packet may only mean that the bug has been mended.
+    pub fn weigh(&self, is_check: bool, found: &mut Shortfalls) {
+        let Traffic {
+            sent,
+            reliable,
+            harmed,
+            lost,
+            ..
+        } = self.traffic;
+        if let Some(why) = self.why_untouchable() {
+            // Where the matches ended early, a failure says why.
+            if self.play.frames > 0 {
+                found.hollow(why);
+            }
+        } else if self.spared > self.with_faults / 2 {
+            found.hollow(
+                "its links are silent for so much of `timeout_ms` that most faults were held back",
+            );
+        } else if self.excused > self.survived {
+            found.hollow(
+                "most matches with a fault ended in a timeout, so recovery was hardly judged",
+            );
+        } else if self.with_faults > 0 && harmed == 0 && is_check {
+            found.hollow("no fault touched a packet");
+        } else if reliable == sent {
+            found.limit("no packet could be lost, since all were sent as `reliable`");
+        } else if lost == 0 {
+            found.limit("no packet was lost");
+        } else if reliable > sent / 2 {
+            found.limit(format!(
+                "{}% of the packets were `reliable`, and could not be lost",
+                100 * reliable / sent
+            ));
+        }
+        if self.excused > 0 {
+            found.limit(format!(
+                "recovery was not judged after a timeout in {}",
+                count(self.excused, "case")
+            ));
+        }
+        if let Some(ticks) = self.longest_outage.filter(|&ticks| ticks < SHORT_OUTAGE) {
+            found.limit(format!(
+                "its `timeout_ms` let no outage last over {}",
+                count(ticks.into(), "tick")
+            ));
+        }
+        if self.is_seatless {
+            found.limit("no player replied with its `seat`, so nothing checked whose input is in which seat");
+        }
+        if self.has_shared_tokens {
+            found.limit(
+                "its `input_bits` are too few to tell every player's fresh inputs from others",
+            );
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What a role's requests, replies and cases are made of.
+
+use super::{Entry, Hello};
+use crate::base::Data;
+
+/// How an implementation of a role is driven, in process or over stdio.
+pub trait Protocol: Sized + 'static {
+    /// The role's name.
+    const NAME: &'static str;
+    /// The `config` of `reset`.
+    type Setup: Data;
+    /// An enum whose variant names are the `op`s.
+    type Request: Data;
+    type Reply: Data;
+    /// The public trait that a Rust implementation has.
+    type Api: ?Sized;
+
+    fn drive(implementation: &mut Self::Api, request: &Self::Request) -> Self::Reply;
+
+    /// The reference implementation, or why it refuses the configuration.
+    fn reference(setup: &Self::Setup) -> Result<Box<Self::Api>, String>;
+
+    /// A faster way to read and write its commonest lines.
+    const SHORTCUT: Option<Shortcut<Self>> = None;
+}
+
+/// Each function takes or writes the part of a line that follows its id, with packets as bytes.
+/// `None` leaves a line to serde.
+pub struct Shortcut<P: Protocol> {
+    pub write_request: fn(&P::Request, &mut Vec<u8>) -> Option<()>,
+    pub read_request: fn(&[u8]) -> Option<P::Request>,
+    pub write_reply: fn(&P::Reply, &mut Vec<u8>),
+    pub read_reply: fn(&[u8]) -> Option<P::Reply>,
+}
+
+/// What a step asks of an implementation beyond the core of its role.
+#[derive(Default)]
+pub struct Needs {
+    pub feature: Option<&'static str>,
+    pub bytes: bool,
+}
+
+/// The data of a role's cases, and what makes it valid.
+pub trait CaseFormat: Sized + Sync + 'static {
+    type Config: Data + Default;
+    type Step: Data + PartialEq;
+    type Expect: Data;
+
+    /// Refuses a `hello` that does not say what the role needs to know.
+    fn validate_hello(_hello: &Hello) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Moves the settings that are free so that they suit those that are fixed.
+    fn settle(_config: &mut Self::Config, _hello: &Hello) {}
+
+    fn validate_config(config: &Self::Config) -> Result<(), String>;
+
+    /// Refuses a step that the spec does not allow the runner to send. A judge must give a sound
+    /// verdict on any sequence of steps that pass, since the shrinker will try anything.
+    fn validate_step(config: &Self::Config, step: &Self::Step) -> Result<(), String>;
+
+    /// Refuses steps that are valid one by one, but not together.
+    fn validate_entries(_entries: &[Entry]) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Refuses an expectation that could never be compared with anything.
+    fn validate_expect(_config: &Self::Config, _expect: &Self::Expect) -> Result<(), String> {
+        Ok(())
+    }
+
+    fn needs(_config: &Self::Config, _step: &Self::Step) -> Needs {
+        Needs::default()
+    }
+
+    /// Why an implementation cannot run a case, besides its features, packet form and `fixed`.
+    fn unsupported(_config: &Self::Config, _entries: &[Entry], _hello: &Hello) -> Option<String> {
+        None
+    }
+
+    /// Adapts a step to a configuration that the shrinker has made smaller.
+    fn fit(_config: &Self::Config, _step: &mut Self::Step) {}
+
+    /// Simpler forms of a step that the shrinker cannot reach by making its numbers and lists smaller.
+    fn simpler(_config: &Self::Config, _step: &Self::Step) -> Vec<Self::Step> {
+        Vec::new()
+    }
+}

@@ -1,0 +1,16 @@
+//! Playing cases to a subject, and passing its replies to a judge.
+
+#[cfg(feature = "cli")]
+pub mod adapter;
+mod driver;
+mod jobs;
+mod matches;
+mod nodes;
+mod pipeline;
+mod stepwise;
+
+pub use driver::*;
+pub use jobs::*;
+pub use matches::Match;
+pub use pipeline::write_step;
+pub use stepwise::Judging;

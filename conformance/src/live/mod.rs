@@ -1,0 +1,4 @@
+//! Real sockets and real clocks.
+
+pub mod probe;
+pub mod serve;

@@ -1,0 +1,313 @@
+//! The reference servers on UDP.
+
+use std::io;
+use std::net::{SocketAddr, UdpSocket};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use tickspec_proto::Welcome;
+use tickspec_reference::Outgoing;
+use tickspec_reference::admission::{Admitted, Gate};
+use tickspec_reference::authority::Authority;
+use tickspec_reference::codec::{MAX_DATAGRAM, MAX_SEATS};
+use tickspec_reference::room::END_TICKS;
+use tickspec_reference::udp::is_transient;
+
+use crate::net::{Fate, Impairment, Link, Transit};
+use crate::observe::client::ClientObserver;
+use crate::roles::room::Room;
+
+/// How many datagrams are taken in one tick from each seat, and from all other addresses together.
+/// A client at 1,000 frames a second sends fewer to a server at 30 ticks.
+const DATAGRAMS_PER_TICK: u32 = 256;
+/// The most datagrams that the simulated network holds in each direction.
+const MAX_IN_TRANSIT: usize = 16_384;
+/// After the end, the server waits for this much quiet, but no longer than [`MAX_LINGER`].
+const QUIET: Duration = Duration::from_millis(700);
+const MAX_LINGER: Duration = Duration::from_secs(5);
+/// Stands for every address that holds no seat.
+const STRANGER: usize = MAX_SEATS;
+
+pub enum Game {
+    Room(Box<dyn Room>),
+    Authority(Authority),
+}
+
+pub struct Setup {
+    pub game: Game,
+    pub welcome: Welcome,
+    pub token: String,
+    pub ticks_per_second: f64,
+    /// The match ends after this many ticks.
+    pub length: u32,
+    pub impairment: Impairment,
+    pub seed: u64,
+}
+
+pub struct Server<'a> {
+    socket: UdpSocket,
+    setup: Setup,
+    gate: Gate<SocketAddr>,
+    log: &'a dyn Fn(&str),
+    began: Instant,
+    /// The simulated links from and to each seat, and what is on them.
+    links: Vec<[Link; 2]>,
+    inbound: Transit<SocketAddr>,
+    outbound: Transit<SocketAddr>,
+    taken: [u32; STRANGER + 1],
+    addresses: Vec<SocketAddr>,
+    conduct: ClientObserver,
+    /// Ticks since the start of the match, and since its end.
+    played: u32,
+    ended: Option<(u32, Instant)>,
+    heard: Instant,
+}
+
+/// Reads the socket on a thread that waits for as long as it takes, since Windows leaves a socket in
+/// no defined state after a read has timed out.
+fn listen(socket: UdpSocket) -> Receiver<io::Result<(SocketAddr, Vec<u8>)>> {
+    let (sender, arrivals) = mpsc::sync_channel(64);
+    std::thread::spawn(move || {
+        let mut buffer = vec![0; 1 << 16];
+        loop {
+            let arrival = match socket.recv_from(&mut buffer) {
+                Err(error) if is_transient(&error) => continue,
+                read => read.map(|(length, from)| (from, buffer[..length].to_vec())),
+            };
+            if sender.send(arrival).is_err() {
+                return;
+            }
+        }
+    });
+    arrivals
+}
+
+impl<'a> Server<'a> {
+    pub fn new(socket: UdpSocket, setup: Setup, log: &'a dyn Fn(&str)) -> io::Result<Self> {
+        let mut secret = [0; 16];
+        getrandom::fill(&mut secret)?;
+        Ok(Self {
+            socket,
+            gate: Gate::new(setup.welcome, setup.token.as_bytes(), secret),
+            log,
+            began: Instant::now(),
+            links: (0..=STRANGER)
+                .map(|seat| {
+                    [
+                        Link::new(setup.seed, seat, 99),
+                        Link::new(setup.seed, 99, seat),
+                    ]
+                })
+                .collect(),
+            inbound: Transit::new(),
+            outbound: Transit::new(),
+            taken: [0; STRANGER + 1],
+            addresses: Vec::new(),
+            conduct: ClientObserver::new(setup.welcome),
+            played: 0,
+            ended: None,
+            heard: Instant::now(),
+            setup,
+        })
+    }
+
+    fn now_ms(&self) -> u64 {
+        self.began.elapsed().as_millis() as u64
+    }
+
+    /// Serves one match, which `stop` ends early.
+    pub fn run(mut self, stop: &AtomicBool) -> io::Result<()> {
+        let arrivals = listen(self.socket.try_clone()?);
+        let mut ticks = 0u64;
+        loop {
+            // Each tick's time is counted from the first, so a late one does not move the rest.
+            let due = Duration::from_secs_f64(ticks as f64 / self.setup.ticks_per_second);
+            if self.began.elapsed() >= due {
+                ticks += 1;
+                if !self.tick(stop.load(Relaxed)) {
+                    break;
+                }
+            }
+            self.deliver();
+            let crossings = [self.inbound.next_arrival(), self.outbound.next_arrival()]
+                .into_iter()
+                .flatten()
+                .map(Duration::from_millis);
+            let wait = crossings
+                .fold(due, Duration::min)
+                .saturating_sub(self.began.elapsed());
+
+            if wait.is_zero() {
+                continue;
+            }
+            if let Ok(arrival) = arrivals.recv_timeout(wait) {
+                let (from, datagram) = arrival?;
+                self.take(from, &datagram);
+            }
+        }
+        for line in self.conduct.summary() {
+            (self.log)(&line);
+        }
+        Ok(())
+    }
+
+    fn seat_at(&self, address: SocketAddr) -> usize {
+        self.addresses
+            .iter()
+            .position(|&held| held == address)
+            .unwrap_or(STRANGER)
+    }
+
+    fn fate(&mut self, seat: usize, outbound: bool) -> Fate {
+        let (
+            Impairment {
+                conditions,
+                from,
+                to,
+            },
+            server,
+            now,
+        ) = (
+            self.setup.impairment,
+            self.setup.welcome.seats as usize,
+            self.now_ms(),
+        );
+        let (sender, receiver) = if outbound {
+            (server, seat)
+        } else {
+            (seat, server)
+        };
+        let applies =
+            from.is_none_or(|node| node == sender) && to.is_none_or(|node| node == receiver);
+        let fate = if applies {
+            self.links[seat][usize::from(outbound)].fate(&conditions, now)
+        } else {
+            Fate::default()
+        };
+        // [admission.address.proof] A copy, either way, would give a stranger more bytes than it sent.
+        Fate {
+            copy_after_ms: fate.copy_after_ms.filter(|_| seat != STRANGER),
+            ..fate
+        }
+    }
+
+    /// Takes a datagram off the socket. Its sender's conduct is judged before our own network harms it.
+    fn take(&mut self, from: SocketAddr, datagram: &[u8]) {
+        let seat = self.seat_at(from);
+        self.taken[seat] += 1;
+        if self.taken[seat] > DATAGRAMS_PER_TICK || self.inbound.len() >= MAX_IN_TRANSIT {
+            return;
+        }
+        if seat != STRANGER {
+            self.heard = Instant::now();
+            for line in self.conduct.watch(seat, datagram, self.played).iter() {
+                (self.log)(line);
+            }
+        }
+        if datagram.len() <= MAX_DATAGRAM {
+            let fate = self.fate(seat, false);
+            self.inbound
+                .send(self.now_ms(), fate, from, datagram.to_vec());
+        }
+    }
+
+    fn send(&mut self, to: SocketAddr, datagram: Vec<u8>) {
+        let seat = self.seat_at(to);
+        let fate = self.fate(seat, true);
+        if self.outbound.len() < MAX_IN_TRANSIT {
+            self.outbound.send(self.now_ms(), fate, to, datagram);
+        }
+    }
+
+    fn send_all(&mut self, outgoing: Vec<Outgoing>) {
+        for Outgoing { seat, datagram } in outgoing {
+            if let Some(&address) = self.addresses.get(seat) {
+                self.send(address, datagram);
+            }
+        }
+    }
+
+    /// Hands on whatever has crossed the simulated network.
+    fn deliver(&mut self) {
+        while let Some((from, datagram)) = self.inbound.receive(self.now_ms()) {
+            match (self.gate.receive(from, &datagram), &mut self.setup.game) {
+                (Admitted::Seat(seat), Game::Room(room)) => {
+                    let outgoing = room.receive(seat, &datagram);
+                    self.send_all(outgoing);
+                }
+                (Admitted::Seat(seat), Game::Authority(authority)) => {
+                    authority.receive(seat, &datagram)
+                }
+                (Admitted::Reply(reply), _) => {
+                    self.note_seats();
+                    self.send(from, reply);
+                }
+                (Admitted::Dropped, _) => {}
+            }
+        }
+        while let Some((to, datagram)) = self.outbound.receive(self.now_ms()) {
+            // One address that cannot be sent to must not end the match for the others.
+            self.socket.send_to(&datagram, to).ok();
+        }
+    }
+
+    fn note_seats(&mut self) {
+        let addresses: Vec<SocketAddr> = (0..)
+            .map_while(|seat| self.gate.address_of(seat).copied())
+            .collect();
+        for (seat, address) in addresses
+            .iter()
+            .enumerate()
+            .filter(|&(seat, address)| self.addresses.get(seat) != Some(address))
+        {
+            (self.log)(&format!(
+                "seat {seat} {} from {address}",
+                if seat < self.addresses.len() {
+                    "rejoined"
+                } else {
+                    "joined"
+                }
+            ));
+            self.conduct.rejoin(seat);
+        }
+        self.addresses = addresses;
+    }
+
+    /// Returns whether the server goes on.
+    fn tick(&mut self, stop: bool) -> bool {
+        self.taken.fill(0);
+        if !self.gate.is_full() {
+            return !stop;
+        }
+        if self.played == 0 && self.ended.is_none() {
+            (self.log)("the match has started");
+            if let Game::Room(room) = &mut self.setup.game {
+                room.start();
+            }
+        }
+        let ends_now = self.ended.is_none() && (stop || self.played == self.setup.length);
+        if ends_now {
+            (self.log)(&format!("the match has ended after {} ticks", self.played));
+            self.ended = Some((0, Instant::now()));
+        }
+        let outgoing = match &mut self.setup.game {
+            Game::Room(room) if ends_now => [room.end(), room.tick()].concat(),
+            Game::Room(room) => room.tick(),
+            Game::Authority(_) if ends_now => return false,
+            Game::Authority(authority) => authority.tick(),
+        };
+        self.send_all(outgoing);
+        let Some((ticks, since)) = &mut self.ended else {
+            self.played += 1;
+            for line in self.conduct.tick(self.began.elapsed()).iter() {
+                (self.log)(line);
+            }
+            return true;
+        };
+        *ticks += 1;
+        *ticks <= END_TICKS
+            || (self.heard.max(*since).elapsed() < QUIET && since.elapsed() < MAX_LINGER)
+    }
+}

@@ -1,0 +1,44 @@
+//! The packets of a match.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{Hex, hex_bytes};
+
+/// A packet that has arrived.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+pub struct Incoming {
+    /// The node that sent it.
+    pub from: usize,
+    /// Its bytes.
+    #[serde(with = "hex_bytes")]
+    #[cfg_attr(feature = "cli", schemars(with = "Hex"))]
+    pub packet: Vec<u8>,
+}
+
+/// A packet that a node sends.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+pub struct Packet {
+    /// The node that it is for.
+    #[serde(default)]
+    pub to: usize,
+    /// Its bytes.
+    #[serde(with = "hex_bytes")]
+    #[cfg_attr(feature = "cli", schemars(with = "Hex"))]
+    pub packet: Vec<u8>,
+    /// Whether it may only be delayed.
+    #[serde(default)]
+    pub reliable: bool,
+}
+
+/// Numbers of packets.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traffic {
+    pub sent: u64,
+    pub reliable: u64,
+    /// Those that the schedule meant to harm in any way, and those that it did.
+    pub targeted: u64,
+    pub harmed: u64,
+    pub lost: u64,
+}

@@ -1,0 +1,4 @@
+//! Judges of traffic that is seen from outside, where datagrams may be lost.
+
+pub mod client;
+pub mod room;

@@ -1,0 +1,60 @@
+//! What only the command line needs of a role.
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde_json::Value;
+
+use super::DRIVERS;
+use crate::base::unknown;
+use crate::contract::Protocol;
+use crate::drive::adapter::{self, Instantiated};
+use crate::drive::role_names;
+use crate::faults::{self, Deviation};
+use crate::roles::authority::AuthorityRole;
+use crate::roles::codec::CodecRole;
+use crate::roles::frame_buffer::FrameBufferRole;
+use crate::roles::lockstep_client::ClientRole;
+use crate::roles::predictor::PredictorRole;
+use crate::roles::room::RoomRole;
+use crate::roles::stack::NodeProtocol;
+use crate::subject::Subject;
+
+pub struct RoleExtras {
+    pub name: &'static str,
+    pub deviations: &'static [Deviation],
+    instantiate: fn(&Subject, Value) -> Instantiated,
+    /// The schemas of its configuration, its steps and its reply.
+    pub schemas: [fn(&mut SchemaGenerator) -> Schema; 3],
+}
+
+const fn extras<P>(deviations: &'static [Deviation]) -> RoleExtras
+where
+    P: Protocol<Setup: JsonSchema, Request: JsonSchema, Reply: JsonSchema>,
+{
+    RoleExtras {
+        name: P::NAME,
+        deviations,
+        instantiate: adapter::instantiate::<P>,
+        schemas: [
+            P::Setup::json_schema,
+            P::Request::json_schema,
+            P::Reply::json_schema,
+        ],
+    }
+}
+
+pub const EXTRAS: &[RoleExtras] = &[
+    extras::<CodecRole>(faults::codec::DEVIATIONS),
+    extras::<RoomRole>(faults::room::DEVIATIONS),
+    extras::<FrameBufferRole>(faults::frame_buffer::DEVIATIONS),
+    extras::<ClientRole>(faults::lockstep_client::DEVIATIONS),
+    extras::<AuthorityRole>(faults::authority::DEVIATIONS),
+    extras::<PredictorRole>(faults::predictor::DEVIATIONS),
+    extras::<NodeProtocol>(faults::stack::DEVIATIONS),
+];
+
+/// Begins a case, for `tickspec adapter`.
+pub fn instantiate(subject: &Subject, role: &str, config: Value) -> Instantiated {
+    let extras = EXTRAS.iter().find(|extras| extras.name == role);
+    let extras = extras.ok_or_else(|| unknown("role", role, &role_names(DRIVERS)))?;
+    (extras.instantiate)(subject, config)
+}

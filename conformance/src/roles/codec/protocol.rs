@@ -1,0 +1,330 @@
+//! The public trait, steps and replies of `codec`.
+
+use serde::{Deserialize, Serialize};
+use tickspec_proto::client_packet::Msg as ClientMsg;
+use tickspec_proto::server_packet::Msg as ServerMsg;
+use tickspec_reference::codec::{self, InputWord};
+
+use crate::base::Hex;
+use crate::contract::{CaseFormat, Protocol};
+use crate::wire::{
+    ClientMessage, Dialect, FrameList, Message, SERVER_CORE, ServerMessage, WirePacket,
+    validate_frame,
+};
+
+/// Encodes and decodes input words, frames, and the packets `input_cmd`, `frame_request`, `frames`
+/// and `match_end`. A decoder returns `None` for what it rejects or drops.
+pub trait Codec {
+    /// Joins the fields of an input word.
+    fn pack_word(&self, fields: InputWord) -> u32;
+    /// Splits an input word.
+    fn unpack_word(&self, word: u32) -> InputWord;
+    /// Encodes a word for each seat.
+    fn encode_frame(&self, inputs: &[u32]) -> Vec<u8>;
+    /// Decodes a word for each seat.
+    fn decode_frame(&self, bytes: &[u8]) -> Option<Vec<u32>>;
+    /// Encodes a `ClientPacket`.
+    fn encode_client(&self, member: ClientMsg) -> Vec<u8>;
+    /// Decodes a `ClientPacket`.
+    fn decode_client(&self, datagram: &[u8]) -> Option<ClientMsg>;
+    /// Encodes a `ServerPacket`.
+    fn encode_server(&self, member: ServerMsg) -> Vec<u8>;
+    /// Decodes a `ServerPacket`, and checks the frames in it.
+    fn decode_server(&self, datagram: &[u8]) -> Option<ServerMsg>;
+}
+
+/// The configuration of a [`Codec`].
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct CodecConfig {
+    /// 1 to 16.
+    pub seats: usize,
+}
+
+impl Default for CodecConfig {
+    fn default() -> Self {
+        Self { seats: 2 }
+    }
+}
+
+impl CodecConfig {
+    pub(crate) fn dialect(self) -> Dialect {
+        // A client's core members have the same numbers.
+        Dialect {
+            members: SERVER_CORE,
+            seats: self.seats,
+        }
+    }
+}
+
+/// The reference's functions, for a match of this many seats.
+pub struct Reference(pub usize);
+
+impl Codec for Reference {
+    fn pack_word(&self, fields: InputWord) -> u32 {
+        fields.pack()
+    }
+
+    fn unpack_word(&self, word: u32) -> InputWord {
+        InputWord::unpack(word)
+    }
+
+    fn encode_frame(&self, inputs: &[u32]) -> Vec<u8> {
+        codec::encode_frame(inputs)
+    }
+
+    fn decode_frame(&self, bytes: &[u8]) -> Option<Vec<u32>> {
+        codec::decode_frame(bytes, self.0).ok()
+    }
+
+    fn encode_client(&self, member: ClientMsg) -> Vec<u8> {
+        codec::encode_client(member)
+    }
+
+    fn decode_client(&self, datagram: &[u8]) -> Option<ClientMsg> {
+        codec::decode_client(datagram)
+    }
+
+    fn encode_server(&self, member: ServerMsg) -> Vec<u8> {
+        codec::encode_server(member)
+    }
+
+    fn decode_server(&self, datagram: &[u8]) -> Option<ServerMsg> {
+        codec::decode_server(datagram).filter(|member| match member {
+            ServerMsg::Frames(packet) => codec::decode_frames(packet, self.0).is_ok(),
+            _ => true,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Fields {
+    /// Wider than a byte, so that a sign-extended one is judged as the bug that it is.
+    pub buttons: i64,
+    pub angle: i64,
+    pub strength: i64,
+    pub aim: i64,
+}
+
+impl Fields {
+    pub(crate) fn from_bytes(bytes: [u8; 4]) -> Self {
+        let [buttons, angle, strength, aim] = bytes.map(i64::from);
+        Self {
+            buttons,
+            angle,
+            strength,
+            aim,
+        }
+    }
+
+    pub(crate) fn low_to_high(self) -> [i64; 4] {
+        [self.buttons, self.angle, self.strength, self.aim]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    PackWord { fields: Fields },
+    UnpackWord { word: u32 },
+    EncodeFrame { inputs: Vec<u32> },
+    DecodeFrame { bytes: Hex },
+    EncodeClient { message: ClientMessage },
+    DecodeClient { bytes: Hex },
+    EncodeServer { message: ServerMessage },
+    DecodeServer { bytes: Hex },
+}
+
+/// A decoded packet that may have gone either way: one of these keys.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+pub struct AnyMessage {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_cmd: Option<tickspec_proto::InputCmd>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frame_request: Option<tickspec_proto::FrameRequest>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frames: Option<FrameList>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub match_end: Option<tickspec_proto::MatchEnd>,
+}
+
+impl AnyMessage {
+    /// What a datagram decodes to, if it is one of the members that the role covers.
+    pub(crate) fn decode<M: Message>(datagram: Vec<u8>, dialect: Dialect) -> Option<Self> {
+        let packet = WirePacket::<M>::bytes(datagram);
+        serde_json::to_value(packet.decode(dialect).ok()??)
+            .and_then(serde_json::from_value)
+            .ok()
+    }
+}
+
+/// A reply, and also what a vector expects of one.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+pub struct Reply {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub word: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fields: Option<Fields>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<Hex>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inputs: Option<Vec<i64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<AnyMessage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rejected: Option<bool>,
+}
+
+pub struct CodecRole;
+
+/// An implementation, and the number of seats that its decoded frames are shown with.
+pub struct Configured(pub Box<dyn Codec>, pub CodecConfig);
+
+impl Protocol for CodecRole {
+    const NAME: &'static str = "codec";
+
+    type Setup = CodecConfig;
+    type Request = Step;
+    type Reply = Reply;
+    type Api = Configured;
+
+    fn drive(Configured(codec, config): &mut Configured, step: &Step) -> Reply {
+        let none = Reply::default();
+        let rejected = Reply {
+            rejected: Some(true),
+            ..Reply::default()
+        };
+        let encoded = |bytes| Reply {
+            bytes: Some(Hex(bytes)),
+            ..Reply::default()
+        };
+        let decoded = |message| Reply {
+            message: Some(message),
+            ..Reply::default()
+        };
+        match step {
+            Step::PackWord { fields } => {
+                let [buttons, angle, strength, aim] = fields.low_to_high().map(|field| field as u8);
+                Reply {
+                    word: Some(
+                        codec
+                            .pack_word(InputWord {
+                                buttons,
+                                angle,
+                                strength,
+                                aim,
+                            })
+                            .into(),
+                    ),
+                    ..none
+                }
+            }
+            Step::UnpackWord { word } => {
+                let InputWord {
+                    buttons,
+                    angle,
+                    strength,
+                    aim,
+                } = codec.unpack_word(*word);
+                Reply {
+                    fields: Some(Fields::from_bytes([buttons, angle, strength, aim])),
+                    ..none
+                }
+            }
+            Step::EncodeFrame { inputs } => encoded(codec.encode_frame(inputs)),
+            Step::DecodeFrame { bytes } => {
+                codec
+                    .decode_frame(&bytes.0)
+                    .map_or(rejected, |inputs| Reply {
+                        inputs: Some(inputs.into_iter().map(i64::from).collect()),
+                        ..none
+                    })
+            }
+            Step::EncodeClient { message } => codec::decode_client(&message.encode())
+                .map_or(none, |member| encoded(codec.encode_client(member))),
+            Step::EncodeServer { message } => codec::decode_server(&message.encode())
+                .map_or(none, |member| encoded(codec.encode_server(member))),
+            Step::DecodeClient { bytes } => match codec.decode_client(&bytes.0) {
+                Some(member @ (ClientMsg::InputCmd(_) | ClientMsg::FrameRequest(_))) => decoded(
+                    AnyMessage::decode::<ClientMessage>(
+                        codec::encode_client(member),
+                        config.dialect(),
+                    )
+                    .unwrap_or_default(),
+                ),
+                _ => rejected,
+            },
+            Step::DecodeServer { bytes } => match codec.decode_server(&bytes.0) {
+                Some(member @ (ServerMsg::Frames(_) | ServerMsg::MatchEnd(_))) => decoded(
+                    AnyMessage::decode::<ServerMessage>(
+                        codec::encode_server(member),
+                        config.dialect(),
+                    )
+                    .unwrap_or_default(),
+                ),
+                _ => rejected,
+            },
+        }
+    }
+
+    fn reference(config: &CodecConfig) -> Result<Box<Configured>, String> {
+        Self::validate_config(config)
+            .map(|()| Box::new(Configured(Box::new(Reference(config.seats)), *config)))
+    }
+}
+
+impl CaseFormat for CodecRole {
+    type Config = CodecConfig;
+    type Step = Step;
+    type Expect = Reply;
+
+    fn validate_config(&CodecConfig { seats }: &CodecConfig) -> Result<(), String> {
+        if (1..=codec::MAX_SEATS).contains(&seats) {
+            Ok(())
+        } else {
+            Err(format!("`seats` is {seats}, but must be from 1 to 16"))
+        }
+    }
+
+    fn validate_step(config: &CodecConfig, step: &Step) -> Result<(), String> {
+        fn encodable<M: Message>(message: &M, dialect: Dialect) -> Result<(), String> {
+            let packet = WirePacket::Message(message.clone());
+            packet.validate(dialect.seats)?;
+            packet
+                .decode(dialect)?
+                .map(drop)
+                .ok_or_else(|| "the codec role does not cover this member".to_owned())
+        }
+        match step {
+            Step::PackWord { fields }
+                if !fields
+                    .low_to_high()
+                    .iter()
+                    .all(|field| (0..=255).contains(field)) =>
+            {
+                Err("each field of a word is from 0 to 255".to_owned())
+            }
+            Step::EncodeFrame { inputs } => validate_frame(inputs, config.seats),
+            Step::EncodeClient { message } => encodable(message, config.dialect()),
+            Step::EncodeServer { message } => encodable(message, config.dialect()),
+            _ => Ok(()),
+        }
+    }
+
+    fn fit(config: &CodecConfig, step: &mut Step) {
+        match step {
+            Step::EncodeFrame { inputs } => inputs.truncate(config.seats),
+            Step::EncodeServer {
+                message: ServerMessage::Frames(list),
+            } => list.fit(config.seats),
+            _ => {}
+        }
+    }
+}

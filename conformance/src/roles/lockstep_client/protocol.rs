@@ -1,0 +1,248 @@
+//! The public trait, steps and replies of `lockstep_client`.
+
+use serde::{Deserialize, Serialize};
+use tickspec_proto::StateHash;
+use tickspec_proto::json::{Wide, wide};
+use tickspec_reference::lockstep_client as reference;
+
+use crate::contract::{ARBITER, CaseFormat, Hello, Needs, Protocol, Receiver, decoded};
+use crate::roles::shared::ToServer;
+use crate::wire::{Dialect, SERVER_CORE, ServerMessage, WirePacket};
+
+/// A lockstep client. Methods that return `Vec<Vec<u8>>` return the datagrams that they send.
+pub trait LockstepClient {
+    /// Advances the clock, with the player's input word.
+    fn tick(&mut self, elapsed_ms: u32, input: u32) -> Vec<Vec<u8>>;
+    /// Takes a datagram from the room.
+    fn receive(&mut self, datagram: &[u8]) -> Vec<Vec<u8>>;
+    /// Gives the game the next frame, with its number, if it is ready.
+    fn consume(&mut self) -> Option<(u32, Vec<u32>)>;
+    /// Whether the match has ended, and every frame has been consumed.
+    fn is_finished(&self) -> bool;
+    /// Takes the game's hash after a frame. It is called only with the feature `arbiter`.
+    fn report_hash(&mut self, _frame: u32, _hash: u64) -> Vec<Vec<u8>> {
+        Vec::new()
+    }
+}
+
+impl LockstepClient for reference::LockstepClient {
+    fn tick(&mut self, elapsed_ms: u32, input: u32) -> Vec<Vec<u8>> {
+        self.tick(elapsed_ms, input)
+    }
+
+    fn receive(&mut self, datagram: &[u8]) -> Vec<Vec<u8>> {
+        self.receive(datagram);
+        Vec::new()
+    }
+
+    fn consume(&mut self) -> Option<(u32, Vec<u32>)> {
+        self.consume()
+    }
+
+    fn is_finished(&self) -> bool {
+        self.is_finished()
+    }
+
+    fn report_hash(&mut self, frame: u32, hash: u64) -> Vec<Vec<u8>> {
+        Self::report_hash(self, frame, hash).into_iter().collect()
+    }
+}
+
+/// The configuration of a [`LockstepClient`].
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct LockstepClientConfig {
+    /// 1 to 16.
+    pub seats: usize,
+    /// How far ahead frames are stored.
+    pub window: u32,
+    /// How long to wait before asking again.
+    pub retry_ms: u32,
+}
+
+impl Default for LockstepClientConfig {
+    fn default() -> Self {
+        let reference::Config {
+            seats,
+            window,
+            retry_ms,
+            ..
+        } = reference::Config::new(2);
+        Self {
+            seats,
+            window,
+            retry_ms,
+        }
+    }
+}
+
+impl From<LockstepClientConfig> for reference::Config {
+    fn from(config: LockstepClientConfig) -> Self {
+        let mut reference = Self::new(config.seats);
+        reference.window = config.window;
+        reference.retry_ms = config.retry_ms;
+        reference
+    }
+}
+
+impl LockstepClientConfig {
+    pub(crate) fn incoming(self) -> Dialect {
+        Dialect {
+            members: SERVER_CORE,
+            seats: self.seats,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    Tick {
+        elapsed_ms: u32,
+        #[serde(default)]
+        #[cfg_attr(feature = "cli", schemars(!default))]
+        input: u32,
+    },
+    Receive {
+        packet: WirePacket<ServerMessage>,
+    },
+    Consume {
+        limit: u32,
+    },
+    ReportHash {
+        frame: u32,
+        #[serde(with = "wide")]
+        #[cfg_attr(feature = "cli", schemars(with = "Wide"))]
+        hash: u64,
+    },
+}
+
+/// Numbers are signed, so that one that has wrapped is judged as the bug that it is.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct NumberedFrame {
+    pub frame: i64,
+    pub inputs: Vec<i64>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Reply {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub send: Vec<ToServer>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub frames: Vec<NumberedFrame>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub finished: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Expect {
+    pub input: Option<u32>,
+    pub frames: Option<Vec<NumberedFrame>>,
+    pub consumed: Option<usize>,
+    pub finished: Option<bool>,
+    pub hashes: Option<Vec<StateHash>>,
+    pub asked: Option<Vec<(u32, u32)>>,
+    pub quiet: Option<bool>,
+}
+
+pub struct ClientRole;
+
+impl Protocol for ClientRole {
+    const NAME: &'static str = "lockstep_client";
+
+    type Setup = LockstepClientConfig;
+    type Request = Step;
+    type Reply = Reply;
+    type Api = dyn LockstepClient;
+
+    fn drive(client: &mut Self::Api, step: &Step) -> Reply {
+        let mut frames = Vec::new();
+        let sent = match step {
+            Step::Tick { elapsed_ms, input } => client.tick(*elapsed_ms, *input),
+            Step::Receive { packet } => client.receive(&packet.datagram()),
+            Step::ReportHash { frame, hash } => client.report_hash(*frame, *hash),
+            Step::Consume { limit } => {
+                // No window is larger, so a client that never runs dry is cut off here.
+                let ready =
+                    std::iter::from_fn(|| client.consume()).take((*limit).min(65_537) as usize);
+                frames.extend(ready.map(|(frame, inputs)| NumberedFrame {
+                    frame: frame.into(),
+                    inputs: inputs.into_iter().map(i64::from).collect(),
+                }));
+                Vec::new()
+            }
+        };
+        Reply {
+            send: sent.into_iter().map(ToServer::from).collect(),
+            frames,
+            finished: client.is_finished(),
+        }
+    }
+
+    fn reference(config: &LockstepClientConfig) -> Result<Box<dyn LockstepClient>, String> {
+        Ok(Box::new(
+            reference::LockstepClient::new((*config).into()).map_err(|error| error.to_string())?,
+        ))
+    }
+}
+
+impl Receiver for ClientRole {
+    type Incoming = ServerMessage;
+
+    fn packet_mut(step: &mut Step) -> Option<&mut WirePacket<ServerMessage>> {
+        if let Step::Receive { packet } = step {
+            Some(packet)
+        } else {
+            None
+        }
+    }
+
+    fn dialect(config: &LockstepClientConfig, _: &Hello) -> Dialect {
+        config.incoming()
+    }
+}
+
+impl CaseFormat for ClientRole {
+    type Config = LockstepClientConfig;
+    type Step = Step;
+    type Expect = Expect;
+
+    fn validate_config(config: &LockstepClientConfig) -> Result<(), String> {
+        Self::reference(config).map(drop)
+    }
+
+    fn validate_step(config: &LockstepClientConfig, step: &Step) -> Result<(), String> {
+        if let Step::Receive { packet } = step {
+            packet.validate(config.seats)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn needs(config: &LockstepClientConfig, step: &Step) -> Needs {
+        Needs {
+            feature: matches!(step, Step::ReportHash { .. }).then_some(ARBITER),
+            bytes: matches!(step, Step::Receive { packet } if packet.needs_bytes(config.incoming())),
+        }
+    }
+
+    fn fit(config: &LockstepClientConfig, step: &mut Step) {
+        if let Step::Receive {
+            packet: WirePacket::Message(ServerMessage::Frames(list)),
+        } = step
+        {
+            list.fit(config.seats);
+        }
+    }
+
+    fn simpler(config: &LockstepClientConfig, step: &Step) -> Vec<Step> {
+        Vec::from_iter(decoded::<Self>(step, config.incoming()))
+    }
+}

@@ -1,0 +1,352 @@
+//! What has come of one role's cases so far, in memory that does not grow with their number.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use tickspec_spec::{Rule, rules};
+
+use super::symptom::Symptom;
+use crate::base::clip;
+use crate::contract::{
+    Breach, Case, Engine, MatchRecord, Outcome, Pairs, Situations, Tally, Violation,
+};
+use crate::drive::{Job, Order};
+use crate::file::known::Known;
+use crate::report::{CaseResult, Counts, Report, RoleSummary, Status, Warning};
+
+pub const DIED_TOO_OFTEN: &str = "the adapter died too often";
+
+/// Past these, failing cases are only counted, and are told apart only by the check that failed.
+const MAX_LISTED_CASES: usize = 100_000;
+const MAX_GROUPS: usize = 1000;
+
+/// A case that has been run.
+pub struct Played {
+    pub job: Job,
+    pub outcome: Outcome,
+    /// The case that the same process ran before it.
+    pub previous: Option<Arc<Case>>,
+    pub seconds: f64,
+    /// Those of the step that failed.
+    pub situations: Situations,
+    pub pairs: Pairs,
+}
+
+/// Of the cases that fail alike, the one that does so soonest.
+pub struct Suspect {
+    pub case: Arc<Case>,
+    pub order: Order,
+    pub breach: Breach,
+    pub logs: Vec<String>,
+    pub previous: Option<Arc<Case>>,
+    pub situations: Situations,
+}
+
+/// Cases that have failed, and that have no status yet.
+#[derive(Default)]
+pub struct FailedCases {
+    pub ids: BTreeMap<Order, String>,
+    unlisted: BTreeMap<Engine, u64>,
+}
+
+impl FailedCases {
+    pub fn count(&self) -> u64 {
+        self.ids.len() as u64 + self.unlisted.values().sum::<u64>()
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        self.ids.append(&mut other.ids);
+        for (engine, cases) in other.unlisted {
+            *self.unlisted.entry(engine).or_default() += cases;
+        }
+    }
+
+    fn are_all_from(&self, engine: Engine) -> bool {
+        self.ids
+            .keys()
+            .map(|order| &order.0)
+            .chain(self.unlisted.keys())
+            .all(|&from| from == engine)
+    }
+}
+
+pub struct Group {
+    pub suspect: Suspect,
+    pub cases: FailedCases,
+}
+
+pub struct RoleResults {
+    role: &'static str,
+    counts: Counts,
+    tally: Tally,
+    /// An entry for each vector, and one for each engine that generates.
+    results: BTreeMap<Order, CaseResult>,
+    /// By the user's file, if there is one, and by how they fail.
+    groups: BTreeMap<(Option<String>, Symptom, Situations), Group>,
+    listed_cases: usize,
+    warnings: BTreeMap<Rule, (Order, Warning)>,
+    skip_reasons: BTreeMap<String, u64>,
+    /// How many cases each known failure covered, by its index.
+    known_hits: BTreeMap<usize, (Rule, u64)>,
+    /// The known failures whose case ran, and how those of older engines than `pairs` failed.
+    known_cases_run: Vec<usize>,
+    known_symptoms: BTreeMap<Symptom, usize>,
+    idle_citations: BTreeSet<String>,
+    matches: Option<MatchRecord>,
+    pairs: Pairs,
+}
+
+impl RoleResults {
+    pub fn new(role: &'static str) -> Self {
+        Self {
+            role,
+            counts: Counts::default(),
+            tally: Tally::new(false),
+            results: BTreeMap::new(),
+            groups: BTreeMap::new(),
+            listed_cases: 0,
+            warnings: BTreeMap::new(),
+            skip_reasons: BTreeMap::new(),
+            known_hits: BTreeMap::new(),
+            known_cases_run: Vec::new(),
+            known_symptoms: BTreeMap::new(),
+            idle_citations: BTreeSet::new(),
+            matches: None,
+            pairs: Pairs::new(),
+        }
+    }
+
+    fn result(&mut self, (engine, index): Order, id: &str) -> &mut CaseResult {
+        let is_vector = engine == Engine::Vectors;
+        self.results
+            .entry((engine, if is_vector { index } else { 0 }))
+            .or_insert_with(|| {
+                let id = if is_vector {
+                    id.to_owned()
+                } else {
+                    format!("{}/{}", self.role, engine.name())
+                };
+                let status = Status::Skipped(String::new());
+                CaseResult {
+                    role: self.role,
+                    id,
+                    cases: 0,
+                    seconds: 0.0,
+                    status,
+                }
+            })
+    }
+
+    fn set_status(&mut self, order: Order, id: &str, status: &Status, cases: u64) {
+        self.counts.add(status, cases);
+        let result = self.result(order, id);
+        result.cases += cases;
+        if *status > result.status {
+            result.status = status.clone();
+        }
+    }
+
+    /// Gives failed cases their status.
+    pub fn settle(&mut self, cases: &FailedCases, status: &Status) {
+        for (&order, id) in &cases.ids {
+            self.set_status(order, id, status, 1);
+        }
+        for (&engine, &count) in &cases.unlisted {
+            self.set_status((engine, 0), "", status, count);
+        }
+    }
+
+    /// Puts failed cases down to an entry of the known failures.
+    pub fn excuse(&mut self, cases: &FailedCases, rule: Rule, index: usize, known: &[Known]) {
+        self.known_hits.entry(index).or_insert((rule, 0)).1 += cases.count();
+        self.settle(cases, &Status::Known(known[index].reason.clone()));
+    }
+
+    /// A list that accepts a bug case by case may be older than the `pairs` engine. So such an entry
+    /// also covers that engine's cases, where they fail the same check.
+    pub fn entry_for_newer_cases(&self, group: &Group) -> Option<usize> {
+        let index = self
+            .known_symptoms
+            .get(&Symptom::of(&group.suspect.breach))?;
+        group.cases.are_all_from(Engine::Pairs).then_some(*index)
+    }
+
+    pub fn has_failure(&self) -> bool {
+        self.groups
+            .values()
+            .any(|group| self.entry_for_newer_cases(group).is_none())
+    }
+
+    pub fn take_groups(&mut self) -> Vec<Group> {
+        std::mem::take(&mut self.groups).into_values().collect()
+    }
+
+    pub fn skip(&mut self, order: Order, id: &str, reason: &str) {
+        *self.skip_reasons.entry(reason.to_owned()).or_default() += 1;
+        self.set_status(order, id, &Status::Skipped(reason.to_owned()), 1);
+    }
+
+    pub fn record(&mut self, played: Played, known: &[Known]) {
+        let Played {
+            job:
+                Job {
+                    case,
+                    order,
+                    is_cut,
+                },
+            outcome,
+            previous,
+            situations,
+            ..
+        } = played;
+        let id = case.id();
+        self.result(order, &id).seconds += played.seconds;
+        self.pairs.extend(played.pairs);
+        self.counts.steps += outcome.steps;
+        self.tally.add_counts(&outcome.tally);
+        for violation in outcome.tally.warnings {
+            self.warn(violation, order, &id);
+        }
+        if let Some(record) = &outcome.record {
+            self.matches.get_or_insert_default().add(record);
+        }
+        let skip_reason = if is_cut {
+            Some(DIED_TOO_OFTEN)
+        } else {
+            outcome.skip_reason
+        };
+        if let (None, Some(reason)) = (&outcome.breach, skip_reason) {
+            return self.skip(order, &id, reason);
+        }
+        self.known_cases_run
+            .extend((0..known.len()).filter(|&index| known[index].case.as_ref() == Some(&id)));
+        let Some(breach) = outcome.breach else {
+            if case.file.is_some() {
+                for rule in case.rules.iter() {
+                    if outcome.tally.counts[rule.index()] == 0 && rule.chapter() != "stdio" {
+                        let citation =
+                            format!("{} cites {rule}, but did not exercise it", clip(&id, 100));
+                        self.idle_citations.insert(citation);
+                    }
+                }
+            }
+            return self.set_status(order, &id, &Status::Passed, 1);
+        };
+        if !self.accept_as_known(&breach, order, &id, known) {
+            self.file(
+                Suspect {
+                    case,
+                    order,
+                    breach,
+                    logs: outcome.logs,
+                    previous,
+                    situations,
+                },
+                id,
+            );
+        }
+    }
+
+    fn warn(&mut self, violation: Violation, order: Order, id: &str) {
+        let new = Warning {
+            violation,
+            case: id.to_owned(),
+            cases: 0,
+        };
+        let (first, warning) = self
+            .warnings
+            .entry(new.violation.rule)
+            .or_insert((order, new.clone()));
+        if order < *first {
+            (*first, *warning) = (
+                order,
+                Warning {
+                    cases: warning.cases,
+                    ..new
+                },
+            );
+        }
+        warning.cases += 1;
+    }
+
+    fn accept_as_known(
+        &mut self,
+        breach: &Breach,
+        order: Order,
+        id: &str,
+        known: &[Known],
+    ) -> bool {
+        let rule = breach.violation.rule;
+        let mut reason = None;
+        // A line that cannot be read shows nothing of the netcode, so there is nothing to accept.
+        for (index, known) in known.iter().enumerate() {
+            if known.covers(id, rule) && rule != rules::STDIO_REPLY_LINE {
+                self.known_hits.entry(index).or_insert((rule, 0)).1 += 1;
+                reason = Some(known.reason.clone());
+                if order.0 != Engine::Pairs {
+                    self.known_symptoms.insert(Symptom::of(breach), index);
+                }
+            }
+        }
+        let Some(reason) = reason else { return false };
+        self.set_status(order, id, &Status::Known(reason), 1);
+        true
+    }
+
+    fn file(&mut self, suspect: Suspect, id: String) {
+        let mut key = (
+            suspect.case.file.clone(),
+            Symptom::of(&suspect.breach),
+            suspect.situations.clone(),
+        );
+        if self.groups.len() >= MAX_GROUPS && !self.groups.contains_key(&key) {
+            (key.1.gist, key.2) = Default::default();
+        }
+        let order = suspect.order;
+        let mut group = match self.groups.remove(&key) {
+            Some(Group {
+                suspect: rival,
+                cases,
+            }) => {
+                let rank = |suspect: &Suspect| (suspect.breach.length, suspect.order);
+                Group {
+                    suspect: std::cmp::min_by_key(rival, suspect, rank),
+                    cases,
+                }
+            }
+            None => Group {
+                suspect,
+                cases: FailedCases::default(),
+            },
+        };
+        if self.listed_cases < MAX_LISTED_CASES || order.0 == Engine::Vectors {
+            self.listed_cases += 1;
+            group.cases.ids.insert(order, id);
+        } else {
+            *group.cases.unlisted.entry(order.0).or_default() += 1;
+        }
+        self.groups.insert(key, group);
+    }
+
+    /// Adds all but the failures to a report.
+    pub fn file_in(self, report: &mut Report, is_unfinished: bool) {
+        report.roles.push(RoleSummary {
+            name: self.role,
+            counts: self.counts,
+            skip_reasons: self.skip_reasons,
+            is_unfinished,
+            matches: self.matches,
+            pairs: self.pairs,
+        });
+        report.tally.add_counts(&self.tally);
+        report.cases.extend(self.results.into_values());
+        report
+            .warnings
+            .extend(self.warnings.into_values().map(|(_, warning)| warning));
+        for (index, (rule, cases)) in self.known_hits {
+            report.known_hits.entry(index).or_insert((rule, 0)).1 += cases;
+        }
+        report.known_cases_run.extend(self.known_cases_run);
+        report.idle_citations.extend(self.idle_citations);
+    }
+}

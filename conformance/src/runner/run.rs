@@ -1,0 +1,136 @@
+//! A run, from its options to its report.
+
+use std::sync::atomic::AtomicU32;
+use std::time::Instant;
+
+use super::queue::Queue;
+use super::streams::Round;
+use super::{Options, coverage, misspellings, refuse_idle_server, select, shortfall};
+use crate::base::{Error, unknown};
+use crate::contract::FEATURES;
+use crate::drive::{Driver, find_driver};
+use crate::file::{Document, vector};
+use crate::report::Report;
+use crate::roles::stack;
+use crate::subject::{Session, Subject};
+
+/// The state of a run, which each role adds to in turn.
+pub struct Run<'a> {
+    pub options: &'a Options,
+    /// The user's files, in a replay. Otherwise the run is a check.
+    pub files: Option<&'a [Document]>,
+    /// One for each worker.
+    pub sessions: Vec<Session<'a>>,
+    /// What restarting dead adapters has cost so far.
+    pub restarts: AtomicU32,
+    pub report: Report,
+}
+
+/// An error means that no case gave a result. One that comes later is in the report, beside what was
+/// found before it.
+pub fn run(
+    drivers: &'static [Driver],
+    subject: &Subject,
+    options: &Options,
+    files: Option<&[Document]>,
+) -> Result<Report, Error> {
+    let started = Instant::now();
+    let mut named = options
+        .roles
+        .iter()
+        .map(|name| find_driver(drivers, name).map_err(Error::Usage))
+        .collect::<Result<Vec<_>, _>>()?;
+    for document in files.unwrap_or_default() {
+        // Bad files are refused before anything starts.
+        let driver = vector::role_of(document, |name| find_driver(drivers, name))?;
+        vector::read(driver.role, document)?;
+        named.push(driver);
+    }
+    if let Some(feature) = options
+        .require
+        .iter()
+        .find(|feature| !FEATURES.contains(&feature.as_str()))
+    {
+        return Err(Error::Usage(unknown("feature", feature, &FEATURES)));
+    }
+
+    let session = Session::open(subject, options.settings)?;
+    let hello = session.hello.clone();
+    let selected = select::roles(drivers, &session, &named, options)?;
+    if files.is_none() {
+        select::refuse_idle_filters(&selected, options)?;
+    }
+    let runs_stack = selected.iter().any(|driver| driver.role.is_match());
+    refuse_idle_server(subject, &hello, runs_stack)?;
+    if let Some(impairment) = options.impairment
+        && runs_stack
+    {
+        stack::validate_impairment(&impairment, &hello).map_err(Error::Usage)?;
+    }
+    let default_jobs = if session.in_process() {
+        std::thread::available_parallelism().map_or(1, usize::from)
+    } else {
+        1
+    };
+    let mut sessions: Vec<_> = (1..options.jobs.unwrap_or(default_jobs))
+        .map(|_| session.fresh())
+        .collect();
+    sessions.insert(0, session);
+    let mut run = Run {
+        options,
+        files,
+        sessions,
+        restarts: AtomicU32::new(0),
+
+        report: Report::new(&hello, options.seed),
+    };
+    run.report.notes = misspellings(drivers, &run.sessions[0]);
+    let mut roles = selected
+        .iter()
+        .map(|driver| Queue::new(driver, &run))
+        .collect::<Result<Vec<_>, Error>>()?;
+    if let Err(error) = play(&mut roles, &mut run) {
+        run.report.error = Some(error);
+    }
+    for role in roles {
+        role.finish(&mut run);
+    }
+
+    let mut report = run.report;
+    let roles: Vec<_> = drivers.iter().map(|driver| driver.role).collect();
+    coverage::finish(&roles, &mut report, &hello, options, files.is_none());
+    shortfall::weigh(
+        &roles,
+        &mut report,
+        subject,
+        &hello,
+        options,
+        files.is_none(),
+    );
+    report.seconds = started.elapsed().as_secs_f64();
+    match (report.nothing_ran(), &report.error) {
+        (Some(_), Some(error)) => Err(error.clone()),
+        (Some(why), None) => Err(Error::Usage(why)),
+        (None, _) => Ok(report),
+    }
+}
+
+/// Under `--time` the roles take turns, in rounds, so that the cases have one order and any run is a
+/// longer one cut short.
+fn play(roles: &mut [Queue], run: &mut Run<'_>) -> Result<(), Error> {
+    let deadline = run.options.time.map(|time| Instant::now() + time);
+    for number in 0.. {
+        let round = deadline.map_or(Round::Whole, |deadline| Round::Timed { number, deadline });
+        for role in roles.iter_mut() {
+            role.play(round, run)?;
+            if run.options.fail_fast && role.has_failure() {
+                return Ok(());
+            }
+        }
+        let is_over = deadline.is_none_or(|deadline| Instant::now() >= deadline);
+        if is_over || roles.iter().all(|role| role.is_exhausted()) {
+            break;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,387 @@
+//! Measures what a network does to a stack's players.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use foldhash::HashSet;
+use serde::Serialize;
+
+use crate::base::Error;
+use crate::contract::{Halt, MatchConfig, StackProfile};
+use crate::drive::Match;
+use crate::net::{Impairment, Span, Step};
+use crate::roles::stack::{NodeReply, StackJudge, Tokens};
+use crate::subject::Session;
+
+pub struct Scenario {
+    pub players: usize,
+    pub seed: u64,
+    pub duration: Duration,
+    /// A longer wait for a frame than this is a stall.
+    pub stall_ms: u64,
+    pub impairment: Impairment,
+    pub settings: BTreeMap<String, serde_json::Number>,
+}
+
+/// Rates are for one player, averaged over all.
+#[derive(Debug, Default, Serialize)]
+pub struct Measurement {
+    pub stalls_per_minute: f64,
+    pub stall_mean_ms: f64,
+    pub stall_max_ms: u64,
+    /// The share of the time spent in stalls.
+    pub stalled: f64,
+    /// From a token's offer until its own player confirms it.
+    pub latency_p50_ms: Option<u64>,
+    pub latency_p99_ms: Option<u64>,
+    pub up_bytes_per_second: f64,
+    pub down_bytes_per_second: f64,
+    /// The share of frames that had to be asked for, if the stack counts them.
+    pub missed: Option<f64>,
+    /// How many players had been waiting for 5 s or more at the end.
+    pub frozen: usize,
+}
+
+/// What came of a match.
+pub struct Simulation {
+    /// The figures, or why the match stopped early. Those of part of a match would flatter it.
+    pub result: Result<Measurement, String>,
+    /// How much of the match was played.
+    pub seconds: f64,
+    /// What the figures must be read with.
+    pub caveat: Option<&'static str>,
+}
+
+#[derive(Default)]
+struct Meter {
+    stall_ms: u64,
+    /// For each player: when it last confirmed a frame, and the offers that have been timed.
+    advanced_at: Vec<u64>,
+    timed: Vec<HashSet<(i64, u64)>>,
+    stalls: Vec<u64>,
+    latencies: Vec<u64>,
+    up: usize,
+    down: usize,
+    frames: usize,
+    missed: Option<u64>,
+}
+
+impl Meter {
+    fn watch(&mut self, replies: &[NodeReply], tokens: &Tokens, now: u64) {
+        let players = self.advanced_at.len();
+        for (node, reply) in replies.iter().enumerate() {
+            for packet in &reply.send {
+                self.up += if node < players {
+                    packet.packet.len()
+                } else {
+                    0
+                };
+                self.down += if packet.to < players {
+                    packet.packet.len()
+                } else {
+                    0
+                };
+            }
+        }
+        for (player, reply) in replies.iter().enumerate().take(players) {
+            self.missed = reply
+                .missed
+                .map(|missed| self.missed.unwrap_or(0) + u64::from(missed))
+                .or(self.missed);
+            self.frames += reply.confirmed.len();
+            if !reply.confirmed.is_empty() {
+                self.end_wait(player, now);
+            }
+            let seat = reply
+                .seat
+                .and_then(|seat| usize::try_from(seat).ok())
+                .unwrap_or(player);
+            for &token in reply
+                .confirmed
+                .iter()
+                .filter_map(|confirmed| confirmed.inputs.get(seat))
+                .flatten()
+            {
+                // A held input is confirmed many times, and felt at the first.
+                let offer = tokens
+                    .offered_to(player, token)
+                    .filter(|offer| self.timed[player].insert((token, offer.at)));
+                self.latencies.extend(offer.map(|offer| now - offer.at));
+            }
+        }
+    }
+
+    fn end_wait(&mut self, player: usize, now: u64) {
+        let wait = now - std::mem::replace(&mut self.advanced_at[player], now);
+        self.stalls.extend((wait > self.stall_ms).then_some(wait));
+    }
+}
+
+/// Plays one match. Measuring begins after a clean start.
+pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulation, Error> {
+    StackProfile::validate(&session.hello)
+        .map_err(|problem| Error::Adapter(format!("the adapter cannot play `stack`: {problem}")))?;
+    let Scenario {
+        players,
+        seed,
+        impairment: Impairment {
+            conditions,
+            from,
+            to,
+        },
+        ..
+    } = *scenario;
+    let profile = StackProfile::of(&session.hello);
+    if players > profile.max_players {
+        return Err(Error::Usage(format!(
+            "the stack takes at most {} players",
+            profile.max_players
+        )));
+    }
+    let ticks = (scenario.duration.as_millis() / u128::from(profile.tick_ms))
+        .clamp(1, u32::MAX.into()) as u32;
+    let step = Step::Weather {
+        on: Span {
+            from,
+            to,
+            ticks,
+            ..Span::default()
+        },
+        network: conditions,
+        seed,
+    };
+    scenario
+        .impairment
+        .validate_ends(players, profile.server)
+        .map_err(Error::Usage)?;
+    step.validate(players).map_err(Error::Usage)?;
+
+    let mut game = Match::<StackJudge>::new(
+        session,
+        MatchConfig {
+            players,
+            seed,
+            latency_ms: 0,
+            clean_start: true,
+        },
+        vec![step.into()],
+    );
+    game.links.is_merciful = false;
+    game.judge.settings = scenario.settings.clone();
+    match game.seat() {
+        Err(halt) if !scenario.settings.is_empty() => {
+            return Err(Error::Usage(format!(
+                "the match did not start: {}",
+                why(halt)?
+            )));
+        }
+        seated => {
+            if let Err(halt) = seated.and_then(|()| game.start()) {
+                return Ok(Simulation {
+                    result: Err(why(halt)?),
+                    seconds: 0.0,
+                    caveat: None,
+                });
+            }
+        }
+    }
+    let started = game.now();
+    let mut meter = Meter {
+        stall_ms: scenario.stall_ms,
+        advanced_at: vec![started; players],
+        timed: vec![HashSet::default(); players],
+        ..Meter::default()
+    };
+    let played = (0..ticks).try_for_each(|_| {
+        game.tick(|replies, judge, now| meter.watch(replies, &judge.tokens, now))
+    });
+    let now = game.now();
+    game.judge.skip_recovery(now);
+    let played = played.and_then(|()| game.play_on());
+    let record = game.finish(false).record.unwrap_or_default();
+    let seconds = (now - started).max(1) as f64 / 1000.0;
+    if let Err(halt) = played {
+        return Ok(Simulation {
+            result: Err(why(halt)?),
+            seconds,
+            caveat: None,
+        });
+    }
+    if let Some(why) = record.why_untouchable() {
+        return Err(Error::Adapter(format!("inconclusive: {why}")));
+    }
+    let caveat = if record.traffic.reliable == record.traffic.sent && conditions.loses() {
+        Some("every packet was `reliable`, so a loss only delayed it by 200 ms")
+    } else if record.traffic.harmed == 0 && conditions != Default::default() {
+        Some("the network harmed no packet: the match is too short, or the link is not used")
+    } else {
+        None
+    };
+
+    let frozen = meter
+        .advanced_at
+        .iter()
+        .filter(|&&at| now - at >= 5000)
+        .count();
+    for player in 0..players {
+        meter.end_wait(player, now);
+    }
+    meter.latencies.sort_unstable();
+    let percentile = |percent: usize| {
+        meter
+            .latencies
+            .get(meter.latencies.len() * percent / 100)
+            .copied()
+    };
+    let stalled_ms = meter.stalls.iter().sum::<u64>() as f64;
+    let player_seconds = seconds * players as f64;
+    let measurement = Measurement {
+        stalls_per_minute: meter.stalls.len() as f64 * 60.0 / player_seconds,
+        stall_mean_ms: stalled_ms / meter.stalls.len().max(1) as f64,
+        stall_max_ms: meter.stalls.iter().copied().max().unwrap_or(0),
+        stalled: stalled_ms / 1000.0 / player_seconds,
+        latency_p50_ms: percentile(50),
+        latency_p99_ms: percentile(99),
+        up_bytes_per_second: meter.up as f64 / player_seconds,
+        down_bytes_per_second: meter.down as f64 / player_seconds,
+        missed: meter
+            .missed
+            .filter(|_| frozen == 0)
+            .map(|missed| missed as f64 / meter.frames.max(1) as f64),
+        frozen,
+    };
+    Ok(Simulation {
+        result: Ok(measurement),
+        seconds,
+        caveat,
+    })
+}
+
+fn why(halt: Halt) -> Result<String, Error> {
+    match halt {
+        Halt::Broken(violation, _) if violation.rule == tickspec_spec::rules::STDIO_REPLY_LINE => {
+            Err(Error::Adapter(format!(
+                "the adapter broke {}: {}",
+                violation.rule, violation.actual
+            )))
+        }
+        Halt::Broken(violation, _) => Ok(format!("{} ({})", violation.actual, violation.rule)),
+        Halt::Excused | Halt::OutOfTime => Ok("a node timed out".to_owned()),
+        Halt::Fatal(error) => Err(error),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::net::Conditions;
+    use crate::subject::{Settings, Subject};
+
+    fn run(subject: &Subject, conditions: Conditions, tail: u32, seconds: u64) -> Measurement {
+        let (impairment, settings) = (
+            Impairment {
+                conditions,
+                ..Impairment::default()
+            },
+            BTreeMap::from([("redundancy".to_owned(), tail.into())]),
+        );
+        let scenario = Scenario {
+            players: 2,
+            seed: 1,
+            duration: Duration::from_secs(seconds),
+            stall_ms: 100,
+            impairment,
+            settings,
+        };
+        measure(
+            &mut Session::open(subject, Settings::default()).unwrap(),
+            &scenario,
+        )
+        .unwrap()
+        .result
+        .unwrap()
+    }
+
+    #[test]
+    fn a_frame_misses_every_copy_with_probability_p_to_the_n() {
+        for (loss, tail) in [(0.1, 1), (0.1, 2), (0.3, 2), (0.3, 3), (0.5, 5)] {
+            let missed = run(
+                &Subject::reference(),
+                Conditions {
+                    loss,
+                    ..Conditions::default()
+                },
+                tail,
+                1000,
+            )
+            .missed
+            .unwrap();
+            assert!(
+                (missed / loss.powi(tail as i32) - 1.0).abs() < 0.12,
+                "{missed} at {loss} with a tail of {tail}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_steady_network_gives_the_figures_worked_out_by_hand() {
+        let measured = run(
+            &Subject::reference(),
+            Conditions {
+                delay_ms: 50,
+                ..Conditions::default()
+            },
+            3,
+            300,
+        );
+        // 50 ms is two ticks each way.
+        assert_eq!(
+            (
+                measured.latency_p50_ms,
+                measured.latency_p99_ms,
+                measured.stalls_per_minute
+            ),
+            (Some(132), Some(132), 0.0)
+        );
+        // A tail is 2 bytes, then 3 for `first_frame`, then 12 for each frame; an input is 10 bytes.
+        assert!(
+            (measured.down_bytes_per_second - 41.0 / 0.033).abs() < 2.0,
+            "{measured:?}"
+        );
+        assert!(
+            (measured.up_bytes_per_second - 10.0 / 0.033).abs() < 2.0,
+            "{measured:?}"
+        );
+    }
+
+    #[test]
+    fn a_blackout_is_one_stall_and_without_the_retry_loss_freezes_players() {
+        let measured = run(
+            &Subject::reference(),
+            Conditions {
+                blackout_ms: 990,
+                blackout_every_ms: 6000,
+                ..Conditions::default()
+            },
+            3,
+            600,
+        );
+        assert!(
+            (measured.stalls_per_minute - 10.0).abs() < 0.2
+                && (990.0..1200.0).contains(&measured.stall_mean_ms),
+            "{measured:?}"
+        );
+        let lossy = Conditions {
+            loss: 0.3,
+            ..Conditions::default()
+        };
+        assert_eq!(
+            [
+                Subject::reference(),
+                crate::internals::deviant("stack-no-retry").unwrap()
+            ]
+            .map(|subject| run(&subject, lossy, 3, 300).frozen),
+            [0, 2]
+        );
+    }
+}

@@ -1,0 +1,61 @@
+//! The implementation under test.
+
+mod session;
+
+pub use session::*;
+use std::any::Any;
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use crate::contract::{Hello, PROTOCOL, Protocol};
+
+/// Makes an implementation of one role for a case.
+pub(crate) type Factory<P> =
+    Box<dyn Fn(&<P as Protocol>::Setup) -> Result<Box<<P as Protocol>::Api>, String> + Send + Sync>;
+
+/// An implementation to check: Rust code in this process, or an adapter command.
+///
+/// There is a constructor for each role, such as [`Subject::room`]. It takes a function that makes
+/// a fresh implementation from a configuration, which is called once for each case.
+#[derive(Clone)]
+pub struct Subject {
+    /// What it would say to `hello`. An adapter is asked instead.
+    pub(crate) hello: Hello,
+    pub(crate) factories: HashMap<&'static str, Arc<dyn Any + Send + Sync>>,
+    /// The adapter's program and arguments.
+    pub(crate) command: Option<Vec<OsString>>,
+    /// The adapter for the server of a stack, if it is another program.
+    pub(crate) server_command: Option<Vec<OsString>>,
+}
+
+impl Subject {
+    pub(crate) fn named(name: &str) -> Self {
+        let hello = Hello {
+            protocol: PROTOCOL,
+            name: name.to_owned(),
+            ..Hello::default()
+        };
+        Self {
+            hello,
+            factories: HashMap::new(),
+            command: None,
+            server_command: None,
+        }
+    }
+
+    pub(crate) fn install<P: Protocol>(&mut self, factory: Factory<P>) {
+        if self.factories.insert(P::NAME, Arc::new(factory)).is_none() {
+            self.hello.roles.push(P::NAME.to_owned());
+        }
+    }
+
+    /// Makes an implementation in this process.
+    pub(crate) fn make<P: Protocol>(&self, setup: &P::Setup) -> Result<Box<P::Api>, String> {
+        let factory = self
+            .factories
+            .get(P::NAME)
+            .and_then(|factory| factory.downcast_ref::<Factory<P>>());
+        factory.ok_or_else(|| format!("the role `{}` is not implemented", P::NAME))?(setup)
+    }
+}
