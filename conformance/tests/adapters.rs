@@ -1,5 +1,5 @@
-//! How the runner copes with adapters that misbehave. Given `--be`, this program is such an adapter:
-//! a go-between that passes lines to and from `tickspec adapter`, and spoils them.
+//! How the runner copes with adapters that misbehave. Given `--be`, this program is such an
+//! adapter: a go-between that passes lines to and from `tickspec adapter`, and spoils them.
 
 mod common;
 
@@ -25,14 +25,10 @@ fn be(how: &str, argument: &str) {
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    let (mut to_inner, mut from_inner) = (
-        inner.stdin.take().unwrap(),
-        BufReader::new(inner.stdout.take().unwrap()),
-    );
-    let (mut input, mut out) = (
-        BufReader::new(std::io::stdin()),
-        BufWriter::with_capacity(1 << 20, std::io::stdout()),
-    );
+    let mut to_inner = inner.stdin.take().unwrap();
+    let mut from_inner = BufReader::new(inner.stdout.take().unwrap());
+    let mut input = BufReader::new(std::io::stdin());
+    let mut out = BufWriter::with_capacity(1 << 20, std::io::stdout());
     let (mut cases, mut ticks) = (0, 0);
     loop {
         let (mut line, mut answer) = (String::new(), String::new());
@@ -94,7 +90,8 @@ fn be(how: &str, argument: &str) {
                 out.write_all(&[b'{'; 1 << 16]).unwrap();
             },
             "windows" => {
-                // A byte-order mark, logs, CRLF, upper-case hex, null lists, floats, and the id last.
+                // A byte-order mark, logs, CRLF, upper-case hex, null lists, floats, and the id
+                // last.
                 for sent in reply
                     .get_mut("send")
                     .and_then(Value::as_array_mut)
@@ -138,21 +135,15 @@ fn be(how: &str, argument: &str) {
     inner.wait().unwrap();
 }
 
-fn adapter(how: &str, argument: &str) -> [String; 5] {
-    [
-        "--".to_owned(),
-        std::env::current_exe().unwrap().display().to_string(),
-        "--be".to_owned(),
-        how.to_owned(),
-        argument.to_owned(),
-    ]
+/// `how` is a way to misbehave, and after a space, its argument.
+fn adapter(how: &str) -> [String; 5] {
+    let (how, argument) = how.split_once(' ').unwrap_or((how, ""));
+    let program = std::env::current_exe().unwrap().display().to_string();
+    ["--", &program, "--be", how, argument].map(str::to_owned)
 }
 
-fn check(flags: &str, how: &str, argument: &str) -> Ran {
-    Scratch::new().run_with(
-        &format!("check --role room {flags}"),
-        &adapter(how, argument),
-    )
+fn check(flags: &str, how: &str) -> Ran {
+    Scratch::new().run_with(&format!("check --role room {flags}"), &adapter(how))
 }
 
 /// The kick vectors, and some that come after them.
@@ -162,7 +153,7 @@ const KNOWN_CRASH: &str =
     "{version: 1, known_failures: [{rule: stdio.reply.alive, reason: later}]}";
 
 fn hello(fields: Value, flags: &str) -> Ran {
-    check(flags, "hello", &fields.to_string())
+    check(flags, &format!("hello {fields}"))
 }
 
 /// Starts a runner whose adapter hangs with a child, and returns once both have died.
@@ -172,10 +163,10 @@ fn outlive(flags: &str, end: fn(&mut std::process::Child)) -> Option<i32> {
     command
         .arg("check")
         .args(flags.split_whitespace())
-        .args(adapter(
-            "hangs-with-a-child",
-            &listener.local_addr().unwrap().to_string(),
-        ));
+        .args(adapter(&format!(
+            "hangs-with-a-child {}",
+            listener.local_addr().unwrap()
+        )));
     let mut runner = command.stderr(Stdio::null()).spawn().unwrap();
     let held = [listener.accept().unwrap().0, listener.accept().unwrap().0];
     end(&mut runner);
@@ -193,92 +184,61 @@ fn outlive(flags: &str, end: fn(&mut std::process::Child)) -> Option<i32> {
 
 const TESTS: &[(&str, fn())] = &[
     ("missing", || {
-        drop(
-            Scratch::new()
-                .run("check -- no-such-program")
-                .exits(3)
-                .says("cannot start the adapter no-such-program")
-                .says("PATH"),
-        )
+        Scratch::new()
+            .run("check -- no-such-program")
+            .gives(3, &["cannot start the adapter no-such-program", "PATH"]);
     }),
     ("quoted_as_one_word", || {
-        drop(
-            Scratch::new()
-                .run_with("check --", &["python3 adapter.py"])
-                .exits(3)
-                .says("no shell is used"),
-        )
+        Scratch::new()
+            .run_with("check --", &["python3 adapter.py"])
+            .gives(3, &["no shell is used"]);
     }),
     ("exits_at_once", || {
-        drop(
-            check("", "exits-at-once", "")
-                .exits(3)
-                .says("did not answer `hello`: the adapter exited")
-                .says("7"),
-        )
+        check("", "exits-at-once").gives(3, &["did not answer `hello`: the adapter exited", "7"]);
     }),
     ("never_flushes", || {
-        drop(
-            check("--start-timeout 1", "never-flushes", "")
-                .exits(3)
-                .says("does not flush"),
-        )
+        check("--start-timeout 1", "never-flushes").gives(3, &["does not flush"]);
     }),
     ("wrong_protocol", || {
-        drop(
-            hello(json!({"protocol": 2}), "")
-                .exits(3)
-                .says("it speaks protocol 2"),
-        )
+        hello(json!({"protocol": 2}), "").gives(3, &["it speaks protocol 2"]);
     }),
     ("impossible_fixed", || {
-        drop(
-            hello(json!({"fixed": {"seats": 40}}), "")
-                .exits(3)
-                .says("`seats` is 40"),
-        )
+        hello(json!({"fixed": {"seats": 40}}), "").gives(3, &["`seats` is 40"]);
     }),
     ("lacks_the_role", || {
-        drop(
-            hello(json!({"roles": ["codec"]}), "")
-                .exits(2)
-                .says("lacks the role `room`"),
-        )
+        hello(json!({"roles": ["codec"]}), "").gives(2, &["lacks the role `room`"]);
     }),
     ("lacks_a_required_feature", || {
-        drop(
-            hello(json!({"features": []}), "--require kick")
-                .exits(2)
-                .says("`kick` is required"),
-        )
+        hello(json!({"features": []}), "--require kick").gives(2, &["`kick` is required"]);
     }),
     ("misspelt_feature", || {
-        drop(
-            hello(json!({"features": ["kik"]}), KICKS)
-                .exits(0)
-                .says("did you mean `kick`?")
-                .says("the feature `kick` is not declared"),
-        )
+        hello(json!({"features": ["kik"]}), KICKS).gives(
+            0,
+            &["did you mean `kick`?", "the feature `kick` is not declared"],
+        );
     }),
     ("misspelt_hello_field", || {
-        drop(
-            hello(json!({"fixd": {}}), KICKS)
-                .exits(0)
-                .says("unknown field `fixd`, which is ignored; did you mean `fixed`?"),
-        )
+        hello(json!({"fixd": {}}), KICKS).gives(
+            0,
+            &["unknown field `fixd`, which is ignored; did you mean `fixed`?"],
+        );
     }),
     ("misspelt_reply_field", || {
-        check("--case room/tail/grows", "misspells", "")
-            .exits(1)
-            .says("did you mean `send`?")
-            .says("replies with decoded packets, but is sent hex");
+        check("--case room/tail/grows", "misspells").gives(
+            1,
+            &[
+                "did you mean `send`?",
+                "replies with decoded packets, but is sent hex",
+            ],
+        );
     }),
     ("a_stack_with_no_seats_leaves_a_rule_unchecked", || {
         Scratch::new()
-            .run_with("check --case stack/handshake", &adapter("no-seat", ""))
-            .exits(0)
-            .says("no player replied with its `seat`")
-            .says("stack.input.offered");
+            .run_with("check --case stack/handshake", &adapter("no-seat"))
+            .gives(
+                0,
+                &["no player replied with its `seat`", "stack.input.offered"],
+            );
     }),
     ("one_of_two_related_settings_is_fixed", || {
         for fixed in [
@@ -286,16 +246,15 @@ const TESTS: &[(&str, fn())] = &[
             r#"{"fixed":{"snap_distance":0.2}}"#,
         ] {
             Scratch::new()
-                .run_with("check --case predictor/models/1?", &adapter("hello", fixed))
+                .run_with(
+                    "check --case predictor/models/1?",
+                    &adapter(&format!("hello {fixed}")),
+                )
                 .exits(0);
         }
     }),
     ("everything_skipped", || {
-        drop(
-            hello(json!({"features": []}), "--case room/kick")
-                .exits(2)
-                .says("nothing ran"),
-        )
+        hello(json!({"features": []}), "--case room/kick").gives(2, &["nothing ran"]);
     }),
     ("fixed_settings_are_used", || {
         let report = hello(
@@ -304,22 +263,15 @@ const TESTS: &[(&str, fn())] = &[
         )
         .exits(0)
         .json();
-        assert_eq!(
-            (&report["passed"], report["skipped"].as_u64().unwrap() > 3),
-            (&json!(10), true)
-        );
+        assert_eq!(&report["passed"], &json!(10));
+        assert!(report["skipped"].as_u64().unwrap() > 3);
     }),
     ("a_crash_is_blamed_on_its_step_and_the_run_goes_on", || {
-        let ran = check(&format!("{KICKS} --format json"), "crashes", "").exits(1);
+        let ran = check(&format!("{KICKS} --format json"), "crashes").exits(1);
         let (report, failure) = (ran.json(), &ran.json()["failures"][0]);
-        assert_eq!(
-            (ran.failures(), &failure["steps"], &failure["logs"]),
-            (
-                vec!["stdio.reply.alive".to_owned()],
-                &json!(1),
-                &json!(["Segmentation fault in kick()"])
-            )
-        );
+        assert_eq!(ran.failures(), vec!["stdio.reply.alive".to_owned()]);
+        assert_eq!(&failure["steps"], &json!(1));
+        assert_eq!(&failure["logs"], &json!(["Segmentation fault in kick()"]));
         assert!(
             report["passed"].as_u64() > Some(3) && report["skipped"] == 0,
             "{report}"
@@ -331,11 +283,9 @@ const TESTS: &[(&str, fn())] = &[
         scratch
             .run_with(
                 "check --role room --known-failures known.yaml",
-                &adapter("crashes-in-reset", ""),
+                &adapter("crashes-in-reset"),
             )
-            .exits(3)
-            .says("INCONCLUSIVE")
-            .says("the adapter died too often");
+            .gives(3, &["INCONCLUSIVE", "the adapter died too often"]);
     }),
     ("a_known_hang_hides_no_other_bug", || {
         let scratch = Scratch::new();
@@ -343,16 +293,13 @@ const TESTS: &[(&str, fn())] = &[
         scratch
             .run_with(
                 &format!("check {KICKS} --timeout 0.5 --known-failures known.yaml"),
-                &adapter("hangs", "--fault=room-short-tail"),
+                &adapter("hangs --fault=room-short-tail"),
             )
-            .exits(1)
-            .says("FAIL room.tail.length");
+            .gives(1, &["FAIL room.tail.length"]);
     }),
     ("a_protocol_error_loses_no_finding", || {
-        check(KICKS, "bad-json", "--fault=room-short-tail")
-            .exits(3)
-            .says("FAIL room.tail.length")
-            .says("not valid JSON");
+        check(KICKS, "bad-json --fault=room-short-tail")
+            .gives(3, &["FAIL room.tail.length", "not valid JSON"]);
     }),
     (
         "a_number_that_is_too_large_fails_its_case_and_is_no_protocol_error",
@@ -360,127 +307,80 @@ const TESTS: &[(&str, fn())] = &[
             Scratch::new()
                 .run_with(
                     "check --role predictor --engine vectors",
-                    &adapter("huge-health", ""),
+                    &adapter("huge-health"),
                 )
-                .exits(1)
-                .says("4294967295");
+                .gives(1, &["4294967295"]);
         },
     ),
     ("a_whole_number_may_be_written_as_a_float", || {
-        hello(json!({"fixed": {"seats": 2.0}}), "--case room/models/2?")
-            .exits(0)
-            .says("10 passed");
+        hello(json!({"fixed": {"seats": 2.0}}), "--case room/models/2?").gives(0, &["10 passed"]);
     }),
     ("a_crash_is_no_rejection", || {
-        drop(
-            check("--engine vectors", "crashes-on-garbage", "")
-                .exits(1)
-                .says("FAIL stdio.reply.alive")
-                .says("packet: \"0a0515090000\""),
-        )
+        check("--engine vectors", "crashes-on-garbage")
+            .gives(1, &["FAIL stdio.reply.alive", "packet: \"0a0515090000\""]);
     }),
     ("an_exception_fails_its_case", || {
-        drop(
-            check(KICKS, "raises", "")
-                .exits(1)
-                .says("1. kick: {seat: 0}")
-                .says("an exception: KeyError: 3"),
-        )
+        check(KICKS, "raises").gives(1, &["1. kick: {seat: 0}", "an exception: KeyError: 3"]);
     }),
     ("hangs_until_the_budget_is_spent", || {
-        check(
-            &format!("{KICKS} --timeout 0.5 --shrink-time 0.1"),
-            "hangs",
-            "",
-        )
-        .exits(1)
-        .says("no reply came within 0.5 s")
-        .says("the adapter died too often");
+        check(&format!("{KICKS} --timeout 0.5 --shrink-time 0.1"), "hangs").gives(
+            1,
+            &["no reply came within 0.5 s", "the adapter died too often"],
+        );
     }),
     ("logs_do_not_extend_the_timeout", || {
-        drop(
-            check(
-                &format!("{KICKS} --timeout 0.5 --shrink-time 0.1"),
-                "logs-for-ever",
-                "",
-            )
-            .exits(1)
-            .says("| still working"),
+        check(
+            &format!("{KICKS} --timeout 0.5 --shrink-time 0.1"),
+            "logs-for-ever",
         )
+        .gives(1, &["| still working"]);
     }),
     ("floods_stderr", || {
-        drop(check(KICKS, "floods-stderr", "").exits(0))
+        check(KICKS, "floods-stderr").exits(0);
     }),
     ("bad_json", || {
-        drop(
-            check(KICKS, "bad-json", "")
-                .exits(3)
-                .says("not valid JSON")
-                .says("at `kick"),
-        )
+        check(KICKS, "bad-json").gives(3, &["not valid JSON", "at `kick"]);
     }),
     ("pretty_json", || {
-        drop(check(KICKS, "pretty", "").exits(3).says("on one line"))
+        check(KICKS, "pretty").gives(3, &["on one line"]);
     }),
     ("wrong_id", || {
-        drop(
-            check(KICKS, "wrong-id", "")
-                .exits(3)
-                .says("the reply has id 0"),
-        )
+        check(KICKS, "wrong-id").gives(3, &["the reply has id 0"]);
     }),
     ("json_log", || {
-        drop(
-            check(KICKS, "json-log", "")
-                .exits(3)
-                .says("send it to stderr"),
-        )
+        check(KICKS, "json-log").gives(3, &["send it to stderr"]);
     }),
     ("signed_words", || {
-        drop(
-            check(KICKS, "signed", "")
-                .exits(3)
-                .says("send[0].packet.frames.frames[0][0]")
-                .says("unsigned"),
-        )
+        check(KICKS, "signed").gives(3, &["send[0].packet.frames.frames[0][0]", "unsigned"]);
     }),
     ("bad_hex", || {
-        drop(check(KICKS, "bad-hex", "").exits(3).says("is not hex"))
+        check(KICKS, "bad-hex").gives(3, &["is not hex"]);
     }),
     ("endless_line", || {
-        drop(
-            check(KICKS, "endless-line", "")
-                .exits(3)
-                .says("over 64 MiB"),
-        )
+        check(KICKS, "endless-line").gives(3, &["over 64 MiB"]);
     }),
     ("every_legal_way_to_write_a_line", || {
-        drop(check("--engine vectors", "windows", "").exits(0))
+        check("--engine vectors", "windows").exits(0);
     }),
     ("state_that_survives_reset_is_saved_as_two_cases", || {
         let scratch = Scratch::new();
         scratch
             .run_with(
                 "check --case room/tail --out found",
-                &adapter("keeps-state", ""),
+                &adapter("keeps-state"),
             )
-            .exits(1)
-            .says("`reset` does not discard all state");
+            .gives(1, &["`reset` does not discard all state"]);
         scratch
-            .run_with("replay found", &adapter("keeps-state", ""))
+            .run_with("replay found", &adapter("keeps-state"))
             .exits(1);
         scratch.run("replay found").exits(0);
     }),
     ("a_failure_that_does_not_repeat_says_so", || {
-        drop(
-            check("--case room/tail", "flaky", "marker")
-                .exits(1)
-                .says("not deterministic"),
-        )
+        check("--case room/tail", "flaky marker").gives(1, &["not deterministic"]);
     }),
     ("markup_stays_text", || {
         let [text, html, junit] = ["text", "html", "junit"].map(|format| {
-            check(&format!("{KICKS} --format {format}"), "markup", "")
+            check(&format!("{KICKS} --format {format}"), "markup")
                 .exits(1)
                 .out
         });
@@ -510,11 +410,8 @@ const TESTS: &[(&str, fn())] = &[
     }),
     ("doctor_explains", || {
         Scratch::new()
-            .run_with("doctor", &adapter("bad-hex", ""))
-            .exits(3)
-            .says("ok hello")
-            .says("ok codec")
-            .says("is not hex");
+            .run_with("doctor", &adapter("bad-hex"))
+            .gives(3, &["ok hello", "ok codec", "is not hex"]);
     }),
     ("no_process_outlives_a_timeout", || {
         assert_eq!(outlive("--start-timeout 3", |_| {}), Some(3))
@@ -532,10 +429,10 @@ const TESTS: &[(&str, fn())] = &[
         let mut runner = scratch
             .command("nohup")
             .args([TICKSPEC, "check", "--start-timeout", "2"])
-            .args(adapter(
-                "hangs-with-a-child",
-                &listener.local_addr().unwrap().to_string(),
-            ))
+            .args(adapter(&format!(
+                "hangs-with-a-child {}",
+                listener.local_addr().unwrap()
+            )))
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()

@@ -128,11 +128,9 @@ impl Connection {
             key: getrandom::u64().map_err(io::Error::from)? | 1,
             epoch: 0,
         });
-        let (socket, joiner, now) = (
-            connect(resolve(server)?)?,
-            Joiner::new(ticket, options.token.as_bytes()),
-            Instant::now(),
-        );
+        let socket = connect(resolve(server)?)?;
+        let joiner = Joiner::new(ticket, options.token.as_bytes());
+        let now = Instant::now();
         let mut connection = Self {
             socket,
             joiner,

@@ -18,6 +18,10 @@ const PYTHON_ADAPTER: [&str; 2] = [
 ];
 const RUST_ADAPTER: [&str; 2] = [TICKSPEC, "adapter"];
 
+macro_rules! row {
+    ($name:expr, $($figure:tt)*) => { println!("{:<58} {}", $name, format_args!($($figure)*)) };
+}
+
 const PARTS: [(&str, fn()); 7] = [
     ("rust", rust_pipe),
     ("python", python_pipe),
@@ -45,10 +49,6 @@ fn main() {
 
 fn this_program() -> Command {
     Command::new(std::env::current_exe().unwrap())
-}
-
-fn row(name: &str, figure: std::fmt::Arguments<'_>) {
-    println!("{name:<58} {figure}");
 }
 
 fn median(mut figures: Vec<f64>) -> f64 {
@@ -129,25 +129,23 @@ fn pipe(language: &str, bare: impl Fn() -> Command, steps: u64, adapter: &[&str]
             judged_rate(adapter, cases),
         ]
     });
-    row(
-        &format!("{language}: bare loop, one at a time"),
-        format_args!("{single:.0} steps/s"),
+    row!(
+        format!("{language}: bare loop, one at a time"),
+        "{single:.0} steps/s"
     );
-    row(
-        &format!("{language}: bare loop, written ahead"),
-        format_args!("{ahead:.0} steps/s"),
+    row!(
+        format!("{language}: bare loop, written ahead"),
+        "{ahead:.0} steps/s"
     );
-    row(
-        &format!("{language}: the adapter alone, room steps from a file"),
-        format_args!("{file:.0} steps/s"),
+    row!(
+        format!("{language}: the adapter alone, room steps from a file"),
+        "{file:.0} steps/s"
     );
-    row(
-        &format!("{language}: room models generated, sent and judged"),
-        format_args!(
-            "{judged:.0} steps/s, {:.0}% of the bare loop, {:.0}% of the file",
-            100.0 * judged / ahead,
-            100.0 * judged / file
-        ),
+    row!(
+        format!("{language}: room models generated, sent and judged"),
+        "{judged:.0} steps/s, {:.0}% of the bare loop, {:.0}% of the file",
+        100.0 * judged / ahead,
+        100.0 * judged / file
     );
 }
 
@@ -177,10 +175,10 @@ fn default_checks() {
             seconds("check --role stack", &PYTHON_ADAPTER),
         ]
     });
-    row("Default check, reference", format_args!("{reference:.2} s"));
-    row(
+    row!("Default check, reference", "{reference:.2} s");
+    row!(
         "Default check, Python",
-        format_args!("{python:.1} s, of which the stack takes {stack:.1} s"),
+        "{python:.1} s, of which the stack takes {stack:.1} s"
     );
 }
 
@@ -188,9 +186,10 @@ fn jobs() {
     let [one, two] = medians(5, || {
         [1, 2].map(|jobs| seconds(&format!("check --cases 1000 --jobs {jobs}"), &[]))
     });
-    row(
+    row!(
         "Two jobs against one, in process",
-        format_args!("{:.2} times as fast", one / two),
+        "{:.2} times as fast",
+        one / two
     );
 }
 
@@ -201,9 +200,10 @@ fn stack() {
             &[],
         )]
     });
-    row(
+    row!(
         "Stack in process, 4 players at 30 Hz, mobile network",
-        format_args!("{:.0} times real time", 3600.0 / hour),
+        "{:.0} times real time",
+        3600.0 / hour
     );
 }
 
@@ -212,9 +212,10 @@ fn scale() {
     let [base, few, many] = medians(3, || {
         [200, 700, 5200].map(|cases| seconds(&format!("check --cases {cases}"), &[]))
     });
-    row(
+    row!(
         "Ten times the cases",
-        format_args!("{:.1} times the time", (many - base) / (few - base)),
+        "{:.1} times the time",
+        (many - base) / (few - base)
     );
     let [short, long] = medians(5, || {
         [3000, 30_000].map(|length| {
@@ -224,15 +225,17 @@ fn scale() {
             )
         })
     });
-    row(
+    row!(
         "Ten times the length of a match",
-        format_args!("{:.1} times the time", long / short),
+        "{:.1} times the time",
+        long / short
     );
     for cases in ["default", "500", "5000"] {
         let output = this_program().args(["--memory", cases]).output().unwrap();
-        row(
-            &format!("Peak memory, {cases} cases"),
-            format_args!("{}", String::from_utf8_lossy(&output.stdout).trim()),
+        row!(
+            format!("Peak memory, {cases} cases"),
+            "{}",
+            String::from_utf8_lossy(&output.stdout).trim()
         );
     }
 }
@@ -268,8 +271,9 @@ fn first_failures() {
     };
     let times: Vec<f64> = catalogue.lines().map(time).collect();
     let slowest = times.iter().copied().fold(0.0, f64::max);
-    row(
+    row!(
         "The first failure of a known fault, shrunk",
-        format_args!("median {:.2} s, slowest {slowest:.1} s", median(times)),
+        "median {:.2} s, slowest {slowest:.1} s",
+        median(times)
     );
 }

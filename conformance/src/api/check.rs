@@ -85,8 +85,8 @@ impl Check {
         self
     }
 
-    /// Runs the check. An adapter that breaks the protocol is an error, unless a rule of its role was
-    /// found broken too.
+    /// Runs the check. An adapter that breaks the protocol is an error, unless a rule of its role
+    /// was found broken too.
     pub fn run(&self) -> Result<Report, Error> {
         self.run_on(None)
     }
@@ -98,10 +98,8 @@ impl Check {
 
     fn run_on(&self, files: Option<&[Document]>) -> Result<Report, Error> {
         let report = runner::run(DRIVERS, &self.subject, &self.options, files)?;
-        let has_findings = report
-            .broken_rules()
-            .iter()
-            .any(|&rule| rule != STDIO_REPLY_LINE.id());
+        let mut failures = report.failures.iter();
+        let has_findings = failures.any(|own| own.violation.rule != STDIO_REPLY_LINE);
         match &report.error {
             Some(error) if !has_findings => Err(error.clone()),
             _ => Ok(report),

@@ -86,8 +86,8 @@ pub(crate) fn exported(document: &Document) -> Result<Value, Error> {
     Ok(vector::to_value(&vector::read(driver.role, document)?))
 }
 
-/// Reads any bytes as a vector file and as a known-failures file. What is accepted must be read back
-/// the same from the JSON that `export` writes.
+/// Reads any bytes as a vector file and as a known-failures file. What is accepted must be read
+/// back the same from the JSON that `export` writes.
 pub fn parse_file(bytes: &[u8]) {
     let export =
         |bytes: &[u8]| Document::parse("file", bytes).and_then(|document| exported(&document));
@@ -155,15 +155,7 @@ pub fn parse_reply(line: &[u8]) {
 }
 
 fn generated(role: &'static dyn AnyRole, hello: &Hello, seed: u64, index: u64) -> Case {
-    role.generate(
-        Engine::Models,
-        seed,
-        &CaseRequest {
-            hello,
-            index,
-            impairment: None,
-        },
-    )
+    role.generate(Engine::Models, seed, &CaseRequest::new(hello, index, None))
 }
 
 /// A hash of the cases with these numbers that a role's models and fuzzer make from seed 1.
@@ -173,11 +165,7 @@ pub fn digest(role: &str, indices: std::ops::Range<u64>) -> u64 {
     for index in indices {
         for (engine, _) in role.generators() {
             if matches!(engine, Engine::Models | Engine::Fuzz) {
-                let request = CaseRequest {
-                    hello: &hello,
-                    index,
-                    impairment: None,
-                };
+                let request = CaseRequest::new(&hello, index, None);
                 text += &vector::write(&[&role.generate(engine, 1, &request)]);
             }
         }
@@ -186,8 +174,8 @@ pub fn digest(role: &str, indices: std::ops::Range<u64>) -> u64 {
 }
 
 /// Puts datagrams in place of some packets of a generated case, and panics unless the role's judge
-/// passes the reference on it. The first byte picks the case. Then come pairs of bytes, which say how
-/// many packets to leave alone and how long a datagram follows.
+/// passes the reference on it. The first byte picks the case. Then come pairs of bytes, which say
+/// how many packets to leave alone and how long a datagram follows.
 pub fn judge_stream(role: &str, bytes: &[u8]) {
     fn run<R: Receiver>(driver: &Driver, bytes: &[u8]) {
         let Some((&seed, mut rest)) = bytes.split_first() else {
@@ -200,10 +188,8 @@ pub fn judge_stream(role: &str, bytes: &[u8]) {
         while let [skip, length, tail @ ..] = rest
             && let Some(entry) = entries.nth(usize::from(skip % 4))
         {
-            let (mut step, datagram) = (
-                R::Step::clone(entry.step.get()),
-                &tail[..tail.len().min((*length).into())],
-            );
+            let mut step = R::Step::clone(entry.step.get());
+            let datagram = &tail[..tail.len().min((*length).into())];
             *R::packet_mut(&mut step).expect("it has one") = WirePacket::bytes(datagram.to_vec());
             (entry.step, rest) = (Erased::new(step), &tail[datagram.len()..]);
         }
@@ -226,7 +212,8 @@ pub fn judge_stream(role: &str, bytes: &[u8]) {
     }
 }
 
-/// Panics if prost rejects a datagram that is sorted as regular, or accepts one sorted as malformed.
+/// Panics if prost rejects a datagram that is sorted as regular, or accepts one sorted as
+/// malformed.
 pub fn compare_sorting(datagram: &[u8], from_client: bool) {
     let (schema, decodes) = if from_client {
         (CLIENT_PACKET, ClientPacket::decode(datagram).is_ok())
@@ -239,7 +226,8 @@ pub fn compare_sorting(datagram: &[u8], from_client: bool) {
     }
 }
 
-/// The lines that `check --role room --engine models --cases N` sends to an adapter with every feature.
+/// The lines that `check --role room --engine models --cases N` sends to an adapter with every
+/// feature.
 pub fn room_requests(cases: u64) -> Vec<u8> {
     let (hello, mut out, mut id) = (Subject::reference().hello, Vec::new(), 0);
     let mut begin = |out: &mut Vec<u8>| {

@@ -104,9 +104,9 @@ impl Subject {
         self
     }
 
-    /// Declares that Rust code has a wire format of its own, and that a shim translates ours for it.
-    /// It is then sent only plain encodings of valid packets, and the rules about bytes are reported
-    /// as unchecked.
+    /// Declares that Rust code has a wire format of its own, and that a shim translates ours for
+    /// it. It is then sent only plain encodings of valid packets, and the rules about bytes are
+    /// reported as unchecked.
     #[must_use]
     pub fn messages(mut self) -> Self {
         self.hello.packets = PacketForm::Messages;

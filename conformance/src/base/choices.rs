@@ -118,7 +118,8 @@ impl Random {
         (0..seats).map(|_| self.word()).collect()
     }
 
-    /// A little more than a size that a programmer might give a table or a timer, which is at most `most`.
+    /// A little more than a size that a programmer might give a table or a timer, which is at most
+    /// `most`.
     pub fn past_round(&mut self, most: u32) -> u32 {
         let sizes = [8, 16, 32, 64, 100, 128, 256, 512, 1000, 1024, 2048, 4096];
         let fitting = sizes.partition_point(|&size| size <= most).max(1);
@@ -130,11 +131,9 @@ impl Random {
     /// A frame that a cache, a checksum or a comparison cut short may take for this one.
     pub fn like_frame(&mut self, frame: &[u32]) -> Vec<u32> {
         let mut like = frame.to_vec();
-        let (one, other, bit) = (
-            self.index(like.len()),
-            self.index(like.len()),
-            1 << self.range(0..=31),
-        );
+        let one = self.index(like.len());
+        let other = self.index(like.len());
+        let bit = 1 << self.range(0..=31);
         match self.range(0..=6) {
             0 => {}
             1 => like.swap(one, other),

@@ -11,3 +11,14 @@ pub enum Error {
     #[error("{0}")]
     Adapter(String),
 }
+
+/// An `Err` of each kind, with a formatted message.
+macro_rules! bad_usage {
+    ($($words:tt)*) => { Err($crate::base::Error::Usage(format!($($words)*))) };
+}
+
+macro_rules! bad_adapter {
+    ($($words:tt)*) => { Err($crate::base::Error::Adapter(format!($($words)*))) };
+}
+
+pub(crate) use {bad_adapter, bad_usage};

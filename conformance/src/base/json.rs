@@ -20,6 +20,15 @@ pub fn to_json(value: &impl Serialize) -> Value {
         .unwrap_or(Value::Null)
 }
 
+/// The fields of an object. Any other value has none.
+pub fn fields(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
+}
+
+pub fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
 /// A value as one line of YAML, such as `{seat: 0, packet: "1200"}`.
 pub fn flow(value: &impl Serialize) -> String {
     let mut text = String::new();

@@ -9,8 +9,8 @@ thread_local! {
     static CAUGHT: RefCell<Option<String>> = const { RefCell::new(None) };
 }
 
-/// Runs `code`. Its panic is returned and not printed, since shrinking repeats it many times. Panics
-/// anywhere else reach the hook that was there before.
+/// Runs `code`. Its panic is returned and not printed, since shrinking repeats it many times.
+/// Panics anywhere else reach the hook that was there before.
 pub fn catch_panic<T>(code: impl FnOnce() -> T) -> Result<T, String> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {

@@ -126,12 +126,8 @@ mod tests {
 
     #[cfg(unix)]
     fn after(program: &[&'static str]) -> Vec<&'static OsStr> {
-        program
-            .iter()
-            .copied()
-            .chain(WORDS)
-            .map(OsStr::new)
-            .collect()
+        let program = program.iter().copied();
+        program.chain(WORDS).map(OsStr::new).collect()
     }
 
     #[cfg(unix)]

@@ -1,5 +1,5 @@
-//! A parsed file, and a strict reader from it into our types: no key is ever passed over. The shrinker
-//! reads through it too, so that each step is compiled for one reader.
+//! A parsed file, and a strict reader from it into our types: no key is ever passed over. The
+//! shrinker reads through it too, so that each step is compiled for one reader.
 
 use std::fmt;
 
@@ -33,12 +33,15 @@ pub struct FileError {
     pub message: String,
 }
 
+impl FileError {
+    pub fn new(line: Option<usize>, message: String) -> Self {
+        Self { line, message }
+    }
+}
+
 impl de::Error for FileError {
     fn custom<T: fmt::Display>(message: T) -> Self {
-        Self {
-            line: None,
-            message: message.to_string(),
-        }
+        Self::new(None, message.to_string())
     }
 
     fn unknown_variant(name: &str, choices: &'static [&'static str]) -> Self {
@@ -51,11 +54,12 @@ impl de::Error for FileError {
 }
 
 impl Tree {
+    pub const fn new(line: usize, shape: Shape) -> Self {
+        Self { line, shape }
+    }
+
     pub fn error(&self, message: impl ToString) -> FileError {
-        FileError {
-            line: Some(self.line),
-            message: message.to_string(),
-        }
+        FileError::new(Some(self.line), message.to_string())
     }
 
     fn locate<T>(&self, result: Result<T, FileError>) -> Result<T, FileError> {
@@ -107,7 +111,10 @@ impl Tree {
         for (key, _) in self.entries()? {
             let name = key.text()?;
             if name == "<<" {
-                return Err(key.error("merge keys (`<<`) are not supported; write the keys out, or alias a whole value"));
+                return Err(key.error(
+                    "merge keys (`<<`) are not supported; write the keys out, or alias a \
+                 whole value",
+                ));
             }
             if !keys.contains(&name) {
                 return Err(key.error(unknown("key", name, keys)));
@@ -243,10 +250,7 @@ impl<'de> Deserializer<'de> for &'de Tree {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, FileError> {
-        static NOTHING: Tree = Tree {
-            line: 0,
-            shape: Shape::Null,
-        };
+        static NOTHING: Tree = Tree::new(0, Shape::Null);
         let variant = match &self.shape {
             Shape::Text(_) => Variant {
                 name: self,
@@ -293,7 +297,10 @@ impl<'de> de::VariantAccess<'de> for &'de Tree {
     fn unit_variant(self) -> Result<(), FileError> {
         match self.entries() {
             Ok([]) => Ok(()),
-            _ => Err(self.error("this step takes no fields; `expect` and `repeat` stand beside it, at the same indent")),
+            _ => Err(self.error(
+                "this step takes no fields; `expect` and `repeat` stand beside it, at the \
+             same indent",
+            )),
         }
     }
 

@@ -8,7 +8,7 @@ use tickspec_spec::Rule;
 use super::select::{SelectArgs, find_rules};
 use super::{CommandResult, print};
 use crate::api::internals::deviant;
-use crate::base::{Error, printable, unknown};
+use crate::base::{Error, bad_usage, printable, unknown};
 use crate::contract::Engine;
 use crate::drive::find_driver;
 use crate::faults::Deviation;
@@ -91,7 +91,7 @@ pub fn list(arguments: ListArgs) -> CommandResult {
         }
     }
     if lines.is_empty() {
-        Err(Error::Usage("nothing is selected".to_owned()))
+        bad_usage!("nothing is selected")
     } else {
         print(&lines).map(|()| true)
     }
@@ -137,10 +137,11 @@ impl AdapterArgs {
         match deviations(self.variant.is_some())
             .find(|(_, deviation)| name.is_some_and(|name| name == deviation.name))
         {
-            Some((owner, deviation)) if owner != role => Err(Error::Usage(format!(
-                "`{}` would do nothing: it is of the role `{owner}`, and this command plays `{role}`",
+            Some((owner, deviation)) if owner != role => bad_usage!(
+                "`{}` would do nothing: it is of the role `{owner}`, and this command \
+                 plays `{role}`",
                 deviation.name
-            ))),
+            ),
             _ => self.subject(),
         }
     }

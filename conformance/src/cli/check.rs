@@ -1,6 +1,5 @@
 //! `check` and `replay`.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,94 +10,13 @@ use super::network::NetworkArgs;
 use super::output::ReportArgs;
 use super::progress::Progress;
 use super::select::SelectArgs;
-use super::{CommandResult, kill_adapters_on_interrupt, parse_duration};
-use crate::base::{Error, printable};
+use super::subject::SubjectArgs;
+use super::{CommandResult, parse_duration};
+use crate::base::{Error, bad_usage, printable};
 use crate::file::{Document, known};
 use crate::registry::DRIVERS;
 use crate::runner::{self, Options};
-use crate::subject::{Settings, Subject};
-
-/// Which implementation to run, and how.
-#[derive(Args)]
-#[command(next_help_heading = "Adapter")]
-pub struct SubjectArgs {
-    /// How long one reply may take [default: 5]
-    #[arg(long, value_name = "SECONDS", value_parser = parse_duration)]
-    timeout: Option<Duration>,
-    /// How long the reply to `hello` may take [default: 60]
-    #[arg(long, value_name = "SECONDS", value_parser = parse_duration)]
-    start_timeout: Option<Duration>,
-    /// For a stack, the server's adapter if it is another program. Words are split at spaces, except inside double quotes
-    #[arg(long, value_name = "COMMAND", requires = "adapter")]
-    server_adapter: Option<String>,
-    /// The adapter's program and arguments. Without one, the reference is used
-    #[arg(last = true, value_name = "ADAPTER")]
-    pub adapter: Vec<OsString>,
-}
-
-impl SubjectArgs {
-    pub fn subject(&self) -> Result<Subject, Error> {
-        if self.adapter.is_empty() {
-            // `-- $ADAPTER` with the variable unset must not pass as a check of the reference.
-            if std::env::args_os()
-                .next_back()
-                .is_some_and(|word| word == "--")
-            {
-                return Err(Error::Usage("no adapter follows `--`".to_owned()));
-            }
-            return Ok(Subject::reference());
-        }
-        kill_adapters_on_interrupt();
-        let subject = Subject::adapter(&self.adapter);
-        Ok(match &self.server_adapter {
-            Some(command) => subject.server_adapter(split_words(command)),
-            None => subject,
-        })
-    }
-
-    pub fn settings(&self) -> Settings {
-        let default = Settings::default();
-        Settings {
-            timeout: self.timeout.unwrap_or(default.timeout),
-            start_timeout: self.start_timeout.unwrap_or(default.start_timeout),
-            ..default
-        }
-    }
-
-    /// The words that give the same subject to another command.
-    pub fn words(&self) -> Vec<OsString> {
-        let mut words: Vec<OsString> = Vec::new();
-        for (flag, time) in [
-            ("--timeout", self.timeout),
-            ("--start-timeout", self.start_timeout),
-        ] {
-            if let Some(time) = time {
-                words.extend([flag.into(), time.as_secs_f64().to_string().into()]);
-            }
-        }
-        if let Some(command) = &self.server_adapter {
-            words.extend(["--server-adapter".into(), command.into()]);
-        }
-        if !self.adapter.is_empty() {
-            words.push("--".into());
-            words.extend(self.adapter.iter().cloned());
-        }
-        words
-    }
-}
-
-/// A backslash is not special, so that Windows paths can be typed as they are.
-fn split_words(command: &str) -> Vec<String> {
-    let mut quoted = false;
-    let words = command.split(|c: char| {
-        quoted ^= c == '"';
-        c.is_whitespace() && !quoted
-    });
-    words
-        .filter(|word| !word.is_empty())
-        .map(|word| word.replace('"', ""))
-        .collect()
-}
+use crate::subject::Settings;
 
 /// What `check` and `replay` share.
 #[derive(Args)]
@@ -164,7 +82,8 @@ pub struct CheckArgs {
     /// How many cases each engine generates for each role
     #[arg(long, value_name = "N")]
     cases: Option<u64>,
-    /// Run cases for this long in all, such as 90 or 10m: the default ones, shortest first, and then more
+    /// Run cases for this long in all, such as 90 or 10m: the default ones, shortest first, and
+    /// then more
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration, conflicts_with = "cases")]
     time: Option<Duration>,
     /// How many cases run at once [default: 1 for an adapter, else one for each core]
@@ -179,7 +98,8 @@ pub struct CheckArgs {
     /// Where failures are saved
     #[arg(long, value_name = "DIR", default_value = "tickspec-failures")]
     out: PathBuf,
-    /// How long one failure may be shrunk. A stack's gets twice as long, and all of a role's three times
+    /// How long one failure may be shrunk. A stack's gets twice as long, and all of a role's three
+    /// times
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration, default_value = "10")]
     shrink_time: Duration,
     #[command(flatten)]
@@ -246,10 +166,7 @@ pub fn replay(arguments: ReplayArgs) -> CommandResult {
     for path in arguments.files {
         if !path.exists() && !documents.is_empty() && arguments.run.subject.adapter.is_empty() {
             let name = printable(&path.display().to_string());
-            return Err(Error::Usage(format!(
-                "there is no file {name}; {}",
-                super::ADAPTER_TIP
-            )));
+            return bad_usage!("there is no file {name}; {}", super::ADAPTER_TIP);
         }
         // Windows shells do not expand `*.yaml`, so a folder stands for its files.
         let Ok(folder) = std::fs::read_dir(&path) else {

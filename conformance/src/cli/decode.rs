@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 use tickspec_reference::codec::{InputWord, MAX_SEATS, decode_frame};
 
 use super::{CommandResult, print};
-use crate::base::{Error, Hex, count};
+use crate::base::{Error, Hex, bad_usage, count};
 use crate::file::{as_text, foreign_kind, read_limited};
 use crate::wire::{CLIENT_PACKET, Dialect, Kind, Payload, Record, SERVER_PACKET, walk};
 
@@ -73,17 +73,13 @@ fn read(arguments: &DecodeArgs) -> Result<Vec<Vec<u8>>, Error> {
         None => match std::io::stdin().take(MAX_INPUT + 1).read_to_end(&mut bytes) {
             Ok(length) if length as u64 <= MAX_INPUT => {}
             Ok(_) => {
-                return Err(Error::Usage(
-                    "stdin holds more than the limit of 1 MiB".to_owned(),
-                ));
+                return bad_usage!("stdin holds more than the limit of 1 MiB");
             }
-            Err(error) => return Err(Error::Usage(format!("cannot read stdin: {error}"))),
+            Err(error) => return bad_usage!("cannot read stdin: {error}"),
         },
     }
     if let Some(kind) = foreign_kind(&bytes) {
-        return Err(Error::Usage(format!(
-            "the input is {kind}, and `decode` takes the bytes of a datagram"
-        )));
+        return bad_usage!("the input is {kind}, and `decode` takes the bytes of a datagram");
     }
     let looks_typed = |text: &String| {
         !text.trim().is_empty()
@@ -229,11 +225,26 @@ fn describe(datagram: &[u8], sender: Sender, seats: Option<usize>) -> Reading {
         },
     );
     let problem = match (walked, bad_frame) {
-        (Err(found), _) if found.malformed => Some(format!("malformed at byte {}: {}. A receiver must drop it (codec.packet.reject).", found.offset, found.why)),
-        (Err(found), _) => Some(format!("ambiguous at byte {}: {}. Receivers may differ on it, so do not send it.", found.offset, found.why)),
-        (_, Some((offset, why))) => Some(format!("malformed at byte {offset}: the frame is rejected, since {why}. A receiver must drop it (codec.packet.frames).")),
-        _ if first_frame + frames > 1 << 32 => Some("malformed: a frame's number is above 4294967295. A receiver must drop it (codec.packet.frames).".to_owned()),
-        _ if !has_member => Some("it holds no known member. A receiver must drop it (codec.packet.reject).".to_owned()),
+        (Err(found), _) if found.malformed => Some(format!(
+            "malformed at byte {}: {}. A receiver must drop it (codec.packet.reject).",
+            found.offset, found.why
+        )),
+        (Err(found), _) => Some(format!(
+            "ambiguous at byte {}: {}. Receivers may differ on it, so do not send it.",
+            found.offset, found.why
+        )),
+        (_, Some((offset, why))) => Some(format!(
+            "malformed at byte {offset}: the frame is rejected, since {why}. A receiver must \
+         drop it (codec.packet.frames)."
+        )),
+        _ if first_frame + frames > 1 << 32 => Some(
+            "malformed: a frame's number is above 4294967295. A receiver must drop it \
+         (codec.packet.frames)."
+                .to_owned(),
+        ),
+        _ if !has_member => Some(
+            "it holds no known member. A receiver must drop it (codec.packet.reject).".to_owned(),
+        ),
         _ => None,
     };
     text.extend(problem.as_ref().map(|problem| format!("{problem}\n")));

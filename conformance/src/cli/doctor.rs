@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::check::SubjectArgs;
+use super::subject::SubjectArgs;
 use super::{CommandResult, print, program_name};
-use crate::base::{Error, clip, command_line, flow};
+use crate::base::{bad_usage, clip, command_line, flow};
 use crate::contract::Engine;
 use crate::drive::role_names;
 use crate::registry::DRIVERS;
@@ -14,9 +14,9 @@ use crate::subject::{Session, Subject};
 
 pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
     if arguments.adapter.is_empty() {
-        return Err(Error::Usage(
-            "name the adapter after `--`, as in `tickspec doctor -- python3 adapter.py`".to_owned(),
-        ));
+        return bad_usage!(
+            "name the adapter after `--`, as in `tickspec doctor -- python3 adapter.py`"
+        );
     }
     let subject = arguments.subject()?;
     let session = Session::open(&subject, arguments.settings())?;
@@ -78,10 +78,10 @@ pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
         )?;
     }
     if !tried {
-        return Err(Error::Usage(format!(
+        return bad_usage!(
             "the adapter has none of the roles: {}",
             role_names(DRIVERS).join(", ")
-        )));
+        );
     }
     let check = command_line(
         [program_name(), "check".into()]

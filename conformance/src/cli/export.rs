@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::{CommandResult, print, write_new};
 use crate::api::internals::exported;
-use crate::base::printable;
+use crate::base::{fields, items, printable};
 use crate::contract::{Hello, PROTOCOL};
 use crate::file::Document;
 use crate::registry::EXTRAS;
@@ -63,17 +63,11 @@ fn requests(steps: &Value) -> Vec<Value> {
         .as_array()
         .map_or(std::slice::from_ref(steps), Vec::as_slice);
     let lines = variants.iter().flat_map(|variant| {
-        let bare = variant["enum"]
-            .as_array()
-            .into_iter()
-            .flatten()
+        let bare = items(&variant["enum"])
             .chain(variant.get("const"))
             .map(|op| (op.clone(), json!({})));
-        let with_fields = variant["properties"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(op, fields)| (json!(op), fields.clone()));
+        let with_fields =
+            fields(&variant["properties"]).map(|(op, fields)| (json!(op), fields.clone()));
         bare.chain(with_fields)
             .map(|(op, fields)| line(&[("op", op)], fields))
             .collect::<Vec<_>>()
@@ -141,7 +135,8 @@ fn stdio_schema() -> Value {
     json!({
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": format!("A line of the tickspec stdio protocol, version {PROTOCOL}"),
-        "description": "To check one kind of line, refer to its definition, such as #/$defs/room.request or #/$defs/room.reply.",
+        "description": "To check one kind of line, refer to its definition, such as #/$defs/room.request \
+         or #/$defs/room.reply.",
         "anyOf": lines,
         "$defs": named,
     })
@@ -151,14 +146,16 @@ fn stdio_schema() -> Value {
 mod tests {
     use serde_json::Value;
 
+    use crate::base::{fields, items};
+
     fn properties(schema: &Value, found: &mut Vec<String>) {
-        for (name, _) in schema["properties"].as_object().into_iter().flatten() {
+        for (name, _) in fields(&schema["properties"]) {
             if !found.contains(name) {
                 found.push(name.clone());
             }
         }
         let inner = schema.as_object().into_iter().flat_map(|map| map.values());
-        for inner in inner.chain(schema.as_array().into_iter().flatten()) {
+        for inner in inner.chain(items(schema)) {
             properties(inner, found);
         }
     }

@@ -212,11 +212,8 @@ fn role_tests(role: &str, report: &Report) -> Vec<Test> {
         });
     }
     // An engine's test shows one failure, so any other that only it found gets a test of its own.
-    for (failure, _) in failures
-        .iter()
-        .zip(is_shown)
-        .filter(|&(_, is_shown)| !is_shown)
-    {
+    let failures = failures.iter();
+    for (failure, _) in failures.zip(is_shown).filter(|&(_, is_shown)| !is_shown) {
         tests.push(Test::new(
             &failure.case,
             "failure",

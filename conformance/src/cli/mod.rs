@@ -12,8 +12,10 @@ mod network;
 mod output;
 mod progress;
 mod select;
+mod signals;
 mod simulate;
 mod starter;
+mod subject;
 mod sweep;
 mod udp;
 
@@ -27,9 +29,9 @@ use std::time::Duration;
 use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::base::{Error, printable};
+use crate::base::{Error, bad_usage, printable};
 use crate::file::store::write_whole;
-use crate::stdio;
+use subject::SubjectArgs;
 
 /// Checks game netcode, in any language, against an executable specification.
 #[derive(Parser)]
@@ -73,7 +75,7 @@ enum Command {
     /// Write a starter adapter that runs at once
     New(starter::NewArgs),
     /// Try an adapter's handshake and a few steps of each role, and explain what is wrong
-    Doctor(check::SubjectArgs),
+    Doctor(SubjectArgs),
     /// Write the .proto files, the vectors and a JSON Schema of the stdio protocol
     Export {
         /// The folder to write to
@@ -154,7 +156,7 @@ fn print(text: &str) -> Result<(), Error> {
         .and_then(|()| stdout.flush())
     {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::Usage(format!("cannot write to stdout: {error}")))
+            bad_usage!("cannot write to stdout: {error}")
         }
         _ => Ok(()),
     }
@@ -197,25 +199,6 @@ fn program_name() -> OsString {
         .unwrap_or_else(|| "tickspec".into())
 }
 
-/// Adapters have process groups of their own, so Ctrl-C does not reach them by itself.
-fn kill_adapters_on_interrupt() {
-    on_interrupt(|| stdio::kill_all(130));
-}
-
-/// Calls `handler` on Ctrl-C, and on SIGTERM. SIGHUP is left alone, so that `nohup` works.
-#[cfg(unix)]
-fn on_interrupt(handler: fn()) {
-    use signal_hook::consts::{SIGINT, SIGTERM};
-    if let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) {
-        std::thread::spawn(move || signals.forever().for_each(|_| handler()));
-    }
-}
-
-#[cfg(windows)]
-fn on_interrupt(handler: fn()) {
-    ctrlc::set_handler(handler).ok();
-}
-
 /// Parses seconds, or a number with one of the units `ms`, `s`, `m` and `h`.
 fn parse_duration(text: &str) -> Result<Duration, String> {
     const LONGEST: f64 = 365.0 * 86_400.0;
@@ -226,6 +209,10 @@ fn parse_duration(text: &str) -> Result<Duration, String> {
         .unwrap_or((text, 1.0));
     match number.parse::<f64>().map(|number| number * unit) {
         Ok(seconds) if seconds > 0.0 && seconds <= LONGEST => Ok(Duration::from_secs_f64(seconds)),
-        _ => Err("expected seconds above 0 and at most a year, such as 2.5, or a time such as 500ms, 10m or 2h".to_owned()),
+        _ => Err(
+            "expected seconds above 0 and at most a year, such as 2.5, or a time such as \
+         500ms, 10m or 2h"
+                .to_owned(),
+        ),
     }
 }

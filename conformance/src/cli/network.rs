@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use crate::base::Error;
+use crate::base::{Error, bad_usage};
 use crate::net::{Conditions, Impairment, Profile};
 
 /// Each flag overrides the profile, and holds for each direction.
@@ -136,7 +136,7 @@ impl NetworkArgs {
         ];
         match flags.into_iter().find(|&(_, is_idle, _)| is_idle) {
             Some((flag, _, needs)) => {
-                Err(Error::Usage(format!("{flag} does nothing without {needs}")))
+                bad_usage!("{flag} does nothing without {needs}")
             }
             None => Ok(()),
         }

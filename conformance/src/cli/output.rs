@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::{CommandResult, print};
-use crate::base::{Error, printable};
+use crate::base::{Error, bad_adapter, printable};
 use crate::file::store::write_whole;
 use crate::report::text::Extras;
 use crate::report::{self, Conclusion, Report};
@@ -60,7 +60,8 @@ pub struct ReportArgs {
     /// The format of the report on stdout
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-    /// Also write the report to this .txt, .json, .html or (for JUnit) .xml file. Repeat it for several
+    /// Also write the report to this .txt, .json, .html or (for JUnit) .xml file. Repeat it for
+    /// several
     #[arg(long, value_name = "FILE", value_parser = ReportFile::parse)]
     report: Vec<ReportFile>,
     /// Show how often each rule was exercised, and how many pairs of situations the cases met
@@ -97,10 +98,9 @@ impl ReportArgs {
 pub fn verdict(report: &Report) -> CommandResult {
     match (&report.error, report.conclusion()) {
         (Some(error), _) => Err(error.clone()),
-        (None, Conclusion::Inconclusive) => Err(Error::Adapter(format!(
-            "inconclusive: {}",
-            report.obstacles().join("; ")
-        ))),
+        (None, Conclusion::Inconclusive) => {
+            bad_adapter!("inconclusive: {}", report.obstacles().join("; "))
+        }
         (None, conclusion) => Ok(conclusion == Conclusion::Pass),
     }
 }

@@ -8,13 +8,13 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
 use super::catalogue::AdapterArgs;
-use super::check::SubjectArgs;
 use super::network::{NetworkArgs, parse_chance};
 use super::output::{Format, ReportFile};
 use super::progress::Progress;
+use super::subject::SubjectArgs;
 use super::sweep::{Row, Sweep};
 use super::{CommandResult, parse_duration, print};
-use crate::base::{Error, clip, normalised, suggestion};
+use crate::base::{Error, bad_usage, clip, normalised, suggestion};
 use crate::runner::refuse_idle_server;
 use crate::runner::simulate::{Scenario, Simulation, measure};
 use crate::subject::Session;
@@ -103,10 +103,8 @@ impl SimulateArgs {
     /// The network, and the stack's own settings, for one value of the sweep.
     fn row(&self, value: Option<f64>) -> (NetworkArgs, BTreeMap<String, serde_json::Number>) {
         let (mut network, mut settings) = (self.network.clone(), BTreeMap::new());
-        let fixed = self
-            .set
-            .iter()
-            .map(|setting| (&setting.name, setting.values[0]));
+        let set = self.set.iter();
+        let fixed = set.map(|setting| (&setting.name, setting.values[0]));
         for (name, value) in fixed.chain(self.sweep.as_ref().map(|sweep| &sweep.name).zip(value)) {
             if !network.set(name, value) {
                 let number = normalised(value.into()).as_number().cloned();
@@ -121,23 +119,19 @@ impl SimulateArgs {
         for (index, Setting { name, values }) in self.set.iter().enumerate() {
             let shown = clip(name, 40);
             if values.len() > 1 {
-                return Err(Error::Usage(format!(
-                    "--set gives `{shown}` several values; use --sweep for that"
-                )));
+                return bad_usage!("--set gives `{shown}` several values; use --sweep for that");
             }
             if settings[index + 1..]
                 .iter()
                 .any(|later| later.name == *name)
             {
-                return Err(Error::Usage(format!(
-                    "--set {shown} does nothing, since it is given again"
-                )));
+                return bad_usage!("--set {shown} does nothing, since it is given again");
             }
         }
         if self.report.iter().any(|file| file.format == Format::Junit) {
-            return Err(Error::Usage(
-                "a simulation has no JUnit report; name a .txt, .json or .html file".to_owned(),
-            ));
+            return bad_usage!(
+                "a simulation has no JUnit report; name a .txt, .json or .html file"
+            );
         }
         let largest = self
             .sweep
@@ -154,18 +148,16 @@ pub fn simulate(arguments: &SimulateArgs) -> CommandResult {
         arguments.deviation.is_given(),
     ) {
         (false, true) => {
-            return Err(Error::Usage(
-                "--fault and --variant replace the reference, so they take no adapter".to_owned(),
-            ));
+            return bad_usage!(
+                "--fault and --variant replace the reference, so they take no adapter"
+            );
         }
         (true, true) => arguments.deviation.subject_for("stack")?,
         _ => arguments.subject.subject()?,
     };
     let mut session = Session::open(&subject, arguments.subject.settings())?;
     if !session.hello.plays("stack") {
-        return Err(Error::Usage(
-            "the adapter lacks the role `stack`".to_owned(),
-        ));
+        return bad_usage!("the adapter lacks the role `stack`");
     }
     refuse_idle_server(&subject, &session.hello, true)?;
     let swept = arguments.sweep.as_ref();

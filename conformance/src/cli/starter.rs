@@ -86,7 +86,8 @@ impl Language {
             Some((code, owner)) => (owner.trim() == role).then(|| format!("{}\n", code.trim_end())),
             None => Some(format!("{line}\n")),
         };
-        // A manifest is stored under another name, since cargo leaves a nested package out of a crate.
+        // A manifest is stored under another name, since cargo leaves a nested package out of a
+        // crate.
         lists
             .flat_map(|(_, names)| names.split_whitespace())
             .map(|name| {
@@ -130,7 +131,8 @@ pub fn new(arguments: &NewArgs) -> CommandResult {
     commands.push(format!("{} check -- {adapter}", command_line([program])));
     let names: Vec<&str> = files.iter().map(|(name, _)| name.as_str()).collect();
     let text = format!(
-        "wrote to {}: {}\n\nIt holds a working `{role}`, so it passes as it is:\n\n    {}\n\nThen keep the stdio loop, and put your own netcode in place of the rest.\n",
+        "wrote to {}: {}\n\nIt holds a working `{role}`, so it passes as it is:\n\n    \
+         {}\n\nThen keep the stdio loop, and put your own netcode in place of the rest.\n",
         printable(&name),
         names.join(", "),
         commands.join("\n    ")

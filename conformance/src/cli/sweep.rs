@@ -44,7 +44,8 @@ pub const COLUMNS: [Column; 10] = [
     ("frozen", 0, |m| Some(m.frozen as f64)),
 ];
 
-pub const LEGEND: &str = "For each player: stalls and their length, input latency (p50, p99), traffic, and frames that had to be asked for.";
+pub const LEGEND: &str = "For each player: stalls and their length, input latency (p50, p99), traffic, and frames \
+ that had to be asked for.";
 
 impl Sweep {
     pub fn title(&self) -> String {
@@ -71,11 +72,8 @@ impl Sweep {
                     .and_then(figure)
                     .map_or("-".to_owned(), |figure| format!("{figure:.decimals$}"))
             });
-            row.value
-                .iter()
-                .map(f64::to_string)
-                .chain(figures)
-                .collect()
+            let value = row.value.iter();
+            value.map(f64::to_string).chain(figures).collect()
         };
         [headings.collect()]
             .into_iter()

@@ -15,8 +15,9 @@ use tickspec_reference::udp::resolve;
 use super::catalogue::AdapterArgs;
 use super::network::NetworkArgs;
 use super::output::ReportArgs;
+use super::signals::on_interrupt;
 use super::{CommandResult, parse_duration, print};
-use crate::base::{Error, Hex, count};
+use crate::base::{Error, Hex, bad_usage, count};
 use crate::contract::REPAIR_BUDGET;
 use crate::live::probe::Target;
 use crate::live::serve::{Game, Server, Setup};
@@ -80,14 +81,13 @@ pub fn serve(arguments: &ServeArgs) -> CommandResult {
         repair_budget,
         ..
     } = *arguments;
-    let (seats, token) = (
-        usize::from(arguments.seats),
-        arguments.token.clone().unwrap_or_default(),
-    );
+    let seats = usize::from(arguments.seats);
+    let token = arguments.token.clone().unwrap_or_default();
     if token.is_empty() && !listen.ip().is_loopback() {
-        return Err(Error::Usage(format!(
-            "{listen} is not loopback, so anyone could join: give a --token. Traffic is not encrypted"
-        )));
+        return bad_usage!(
+            "{listen} is not loopback, so anyone could join: give a --token. Traffic is \
+             not encrypted"
+        );
     }
     let welcome = Welcome {
         seats: seats as u32,
@@ -97,9 +97,7 @@ pub fn serve(arguments: &ServeArgs) -> CommandResult {
         // Clients count the authority's time in whole milliseconds.
         let tick_ms = (1000.0 / f64::from(arguments.tick_rate.unwrap_or(20))).round();
         if !(5.0..=250.0).contains(&tick_ms) {
-            return Err(Error::Usage(
-                "the authority's --tick-rate is from 4 to 200".to_owned(),
-            ));
+            return bad_usage!("the authority's --tick-rate is from 4 to 200");
         }
         let authority = Authority::new(seats)
             .map_err(|_| Error::Usage("the authority takes at most 4 --seats".to_owned()))?;
@@ -150,9 +148,9 @@ pub fn serve(arguments: &ServeArgs) -> CommandResult {
         .zip(impairment.to)
         .is_some_and(|(from, to)| from.max(to) < seats)
     {
-        return Err(Error::Usage(format!(
+        return bad_usage!(
             "--from and --to name two seats, which talk only to the server, node {seats}"
-        )));
+        );
     }
     let setup = Setup {
         game,
@@ -166,7 +164,7 @@ pub fn serve(arguments: &ServeArgs) -> CommandResult {
 
     static STOP: AtomicBool = AtomicBool::new(false);
     // The first Ctrl-C ends the match, and a second does not wait for that.
-    super::on_interrupt(|| {
+    on_interrupt(|| {
         if STOP.swap(true, Relaxed) {
             std::process::exit(130)
         }
@@ -179,7 +177,11 @@ pub fn serve(arguments: &ServeArgs) -> CommandResult {
             count(seats as u64, "player")
         ));
         if listen.ip().is_unspecified() {
-            log("note: on a host with several addresses, a reply may leave from another than the one that a client wrote to, and be ignored; if so, name that one in --listen");
+            log(
+                "note: on a host with several addresses, a reply may leave from another than \
+             the one that a client wrote to, and be ignored; if so, name that one in \
+             --listen",
+            );
         }
         Server::new(socket, setup, &log)?.run(&STOP)
     });
@@ -202,7 +204,8 @@ pub struct ProbeArgs {
     /// Its repair budget, if it has one and does not say
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     repair_budget: Option<u32>,
-    /// The datagram that a seat sends first, for a server with its own admission. Give one for all seats, or one for each
+    /// The datagram that a seat sends first, for a server with its own admission. Give one for all
+    /// seats, or one for each
     #[arg(long, value_name = "HEX", value_parser = Hex::parse)]
     greeting: Vec<Hex>,
     /// The join token
@@ -232,9 +235,7 @@ pub fn probe(arguments: &ProbeArgs) -> CommandResult {
         ..
     } = *arguments;
     if address.port() == 0 || address.ip().is_unspecified() || address.ip().is_multicast() {
-        return Err(Error::Usage(format!(
-            "{address} is not the address of one server"
-        )));
+        return bad_usage!("{address} is not the address of one server");
     }
     if time.max(timeout) > Duration::from_secs(600)
         || arguments
@@ -242,15 +243,12 @@ pub fn probe(arguments: &ProbeArgs) -> CommandResult {
             .iter()
             .any(|greeting| greeting.0.len() > 1200)
     {
-        return Err(Error::Usage(
+        return bad_usage!(
             "--time and --timeout are at most 10 minutes, and a --greeting at most 1200 bytes"
-                .to_owned(),
-        ));
+        );
     }
     if arguments.greeting.len() > arguments.seats.unwrap_or(16).into() {
-        return Err(Error::Usage(
-            "there is a --greeting for more seats than the room has".to_owned(),
-        ));
+        return bad_usage!("there is a --greeting for more seats than the room has");
     }
     let facts = Facts {
         seats: arguments.seats.map(usize::from),

@@ -11,8 +11,8 @@ use serde_json::Value;
 use tickspec_spec::Rule;
 
 use super::{
-    Case, CaseCounts, CaseFormat, CaseRequest, Engine, Generator, Hello, Needs, Protocol, Role,
-    Situations, generated_name,
+    Case, CaseCounts, CaseFormat, CaseRequest, Engine, Hello, Needs, Protocol, Role, Situations,
+    generated_name,
 };
 use crate::base::{Data, FileError, Random, Tree, to_json};
 
@@ -115,14 +115,8 @@ impl<R: Role> AnyRole for R {
     }
 
     fn generators(&self) -> Vec<(Engine, CaseCounts)> {
-        let counts = |own: &Generator<R>| CaseCounts {
-            usual: own.cases,
-            long: own.long_cases,
-        };
-        R::GENERATORS
-            .iter()
-            .map(|(engine, generator)| (*engine, counts(generator)))
-            .collect()
+        let all = R::GENERATORS.iter();
+        all.map(|(engine, own)| (*engine, own.counts)).collect()
     }
 
     fn generate(&'static self, engine: Engine, seed: u64, case: &CaseRequest<'_>) -> Case {

@@ -85,10 +85,8 @@ impl Case {
 
     /// The number of steps, with repeats expanded.
     pub fn len(&self) -> u64 {
-        self.entries
-            .iter()
-            .map(|entry| u64::from(entry.repeat))
-            .sum()
+        let entries = self.entries.iter();
+        entries.map(|entry| u64::from(entry.repeat)).sum()
     }
 
     /// This case up to and including step number `length`, counting from 1.
@@ -134,17 +132,11 @@ impl Case {
             return Some("needs packets as bytes".to_owned());
         }
         if !hello.fixed.is_empty() {
-            let (own, fixed) = (
-                self.config.json(),
-                self.role.fixed_config(&self.config, hello).json(),
-            );
+            let own = self.config.json();
+            let fixed = self.role.fixed_config(&self.config, hello).json();
             let differs = |key: &&String| own.get(key) != fixed.get(key);
-            if let Some(key) = own
-                .as_object()
-                .into_iter()
-                .flat_map(|map| map.keys())
-                .find(differs)
-            {
+            let as_object = own.as_object().into_iter();
+            if let Some(key) = as_object.flat_map(|map| map.keys()).find(differs) {
                 return Some(format!(
                     "needs `{key}` other than {}",
                     fixed.get(key).unwrap_or(&Value::Null)

@@ -51,7 +51,8 @@ pub fn fuzz<R: Receiver + Role>(rng: &mut Random, case: &CaseRequest<'_>) -> Scr
         },
     );
     let dialect = R::dialect(&config, case.hello);
-    // An ambiguous datagram leaves the judge less to go on, so many cases have none, or have them late.
+    // An ambiguous datagram leaves the judge less to go on, so many cases have none, or have them
+    // late.
     let ambiguous_from = if rng.one_in(2) {
         valid.len()
     } else {
@@ -100,8 +101,8 @@ pub fn fuzz<R: Receiver + Role>(rng: &mut Random, case: &CaseRequest<'_>) -> Scr
     (config, entries)
 }
 
-/// In some cases, writes packets oddly and puts damaged copies before others. The case means what it
-/// did, so each comes while the implementation is at the edges that the case has led it to.
+/// In some cases, writes packets oddly and puts damaged copies before others. The case means what
+/// it did, so each comes while the implementation is at the edges that the case has led it to.
 pub fn roughen<R: Receiver>(
     (config, plain): Script<R>,
     hello: &Hello,

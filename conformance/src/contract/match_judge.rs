@@ -70,7 +70,8 @@ pub trait MatchJudge {
 
     fn setup(&self, node: usize) -> <Self::Wire as Protocol>::Setup;
 
-    /// Whether to play another tick. The first `false` starts the schedule, and the second ends the match.
+    /// Whether to play another tick. The first `false` starts the schedule, and the second ends the
+    /// match.
     fn goes_on(&mut self, now: u64, links: &Links, tally: &mut Tally) -> Judged<bool>;
 
     /// `end` tells a server to end the match.

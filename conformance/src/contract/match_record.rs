@@ -19,7 +19,8 @@ pub struct MatchRecord {
     /// Matches whose schedule had a fault.
     pub with_faults: u64,
     /// Of those, the ones in which every fault was held back so as not to cause a timeout, the ones
-    /// that a node left after a real timeout, and the ones in which a fault struck and the match went on.
+    /// that a node left after a real timeout, and the ones in which a fault struck and the match
+    /// went on.
     pub spared: u64,
     pub excused: u64,
     pub survived: u64,
@@ -61,7 +62,8 @@ impl fmt::Display for Figures {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "{:.1} frames a second; {:.1}% of inputs delivered; longest stall {} ms, or {} ms on a healthy network; {} of {} lost",
+            "{:.1} frames a second; {:.1}% of inputs delivered; longest stall {} ms, or \
+             {} ms on a healthy network; {} of {} lost",
             self.frames_per_second,
             100.0 * self.inputs_delivered,
             self.longest_stall_ms,

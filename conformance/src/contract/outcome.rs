@@ -24,6 +24,7 @@ pub enum BreachKind {
 }
 
 /// What came of one case.
+#[derive(Default)]
 pub struct Outcome {
     /// How many replies were judged.
     pub steps: u64,
@@ -42,13 +43,8 @@ pub struct Outcome {
 impl Outcome {
     pub fn new(strict: bool) -> Self {
         Self {
-            steps: 0,
             tally: Tally::new(strict),
-            breach: None,
-            trace: Trace::default(),
-            logs: Vec::new(),
-            skip_reason: None,
-            record: None,
+            ..Self::default()
         }
     }
 }

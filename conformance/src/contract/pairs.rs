@@ -1,5 +1,6 @@
 //! The pairs engine. Most bugs that ordinary play misses need two edges at once, such as an event
-//! while a buffer is full. So each role lists its edges, and its cases go through every two of them.
+//! while a buffer is full. So each role lists its edges, and its cases go through every two of
+//! them.
 
 use crate::base::Random;
 

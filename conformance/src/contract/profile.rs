@@ -55,16 +55,44 @@ impl StackProfile {
     pub(crate) fn validate(hello: &Hello) -> Result<(), String> {
         match hello.stack {
             None => Err("its `hello` has no `stack` object".to_owned()),
-            Some(Self { tick_ms: 0 | 1001.., .. }) => Err("`stack.tick_ms` must be from 1 to 1000".to_owned()),
-            Some(Self { input_bits: 0, .. }) => Err("`stack.input_bits` must be 1 or more".to_owned()),
-            Some(Self { max_players: 0, .. }) => Err("`stack.max_players` must be 1 or more".to_owned()),
-            Some(Self { timeout_ms: Some(0), .. } | Self { max_datagram: Some(0), .. }) => {
-                Err("`stack.timeout_ms` and `stack.max_datagram` cannot be 0; leave one out for no limit".to_owned())
+            Some(Self {
+                tick_ms: 0 | 1001..,
+                ..
+            }) => Err("`stack.tick_ms` must be from 1 to 1000".to_owned()),
+            Some(Self { input_bits: 0, .. }) => {
+                Err("`stack.input_bits` must be 1 or more".to_owned())
             }
-            Some(Self { timeout_ms: Some(timeout), tick_ms, .. }) if timeout < MIN_TIMEOUT_TICKS * tick_ms => Err(format!(
-                "`stack.timeout_ms` is {timeout}, which is under {MIN_TIMEOUT_TICKS} ticks of {tick_ms} ms and leaves no room to lose packets; both are in milliseconds, not seconds or ticks"
+            Some(Self { max_players: 0, .. }) => {
+                Err("`stack.max_players` must be 1 or more".to_owned())
+            }
+            Some(
+                Self {
+                    timeout_ms: Some(0),
+                    ..
+                }
+                | Self {
+                    max_datagram: Some(0),
+                    ..
+                },
+            ) => Err(
+                "`stack.timeout_ms` and `stack.max_datagram` cannot be 0; leave one out \
+                 for no limit"
+                    .to_owned(),
+            ),
+            Some(Self {
+                timeout_ms: Some(timeout),
+                tick_ms,
+                ..
+            }) if timeout < MIN_TIMEOUT_TICKS * tick_ms => Err(format!(
+                "`stack.timeout_ms` is {timeout}, which is under {MIN_TIMEOUT_TICKS} \
+                 ticks of {tick_ms} ms and leaves no room to lose packets; both are in \
+                 milliseconds, not seconds or ticks"
             )),
-            Some(Self { ends: true, server: false, .. }) => Err("`stack.ends` needs a server".to_owned()),
+            Some(Self {
+                ends: true,
+                server: false,
+                ..
+            }) => Err("`stack.ends` needs a server".to_owned()),
             Some(_) => Ok(()),
         }
     }

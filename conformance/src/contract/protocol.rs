@@ -40,6 +40,12 @@ pub struct Needs {
     pub bytes: bool,
 }
 
+impl Needs {
+    pub fn new(feature: Option<&'static str>, bytes: bool) -> Self {
+        Self { feature, bytes }
+    }
+}
+
 /// The data of a role's cases, and what makes it valid.
 pub trait CaseFormat: Sized + Sync + 'static {
     type Config: Data + Default;
@@ -82,7 +88,8 @@ pub trait CaseFormat: Sized + Sync + 'static {
     /// Adapts a step to a configuration that the shrinker has made smaller.
     fn fit(_config: &Self::Config, _step: &mut Self::Step) {}
 
-    /// Simpler forms of a step that the shrinker cannot reach by making its numbers and lists smaller.
+    /// Simpler forms of a step that the shrinker cannot reach by making its numbers and lists
+    /// smaller.
     fn simpler(_config: &Self::Config, _step: &Self::Step) -> Vec<Self::Step> {
         Vec::new()
     }

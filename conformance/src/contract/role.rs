@@ -46,15 +46,32 @@ pub struct CaseRequest<'a> {
     pub impairment: Option<&'a Impairment>,
 }
 
+impl<'a> CaseRequest<'a> {
+    pub fn new(hello: &'a Hello, index: u64, impairment: Option<&'a Impairment>) -> Self {
+        Self {
+            hello,
+            index,
+            impairment,
+        }
+    }
+}
+
 /// A configuration and its steps.
 pub type Script<R> = (<R as CaseFormat>::Config, Vec<Entry>);
 
+type Make<R> = fn(&mut Random, &CaseRequest<'_>) -> Script<R>;
+
 /// How one engine makes a role's cases.
 pub struct Generator<R: CaseFormat> {
-    pub make: fn(&mut Random, &CaseRequest<'_>) -> Script<R>,
-    /// How many it makes by default, and how many of the first are long.
-    pub cases: u64,
-    pub long_cases: u64,
+    pub make: Make<R>,
+    pub counts: CaseCounts,
+}
+
+impl<R: CaseFormat> Generator<R> {
+    pub const fn new(make: Make<R>, usual: u64, long: u64) -> Self {
+        let counts = CaseCounts { usual, long };
+        Self { make, counts }
+    }
 }
 
 /// How many cases an engine makes by default, and how many of the first are long.

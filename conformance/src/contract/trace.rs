@@ -70,8 +70,8 @@ impl Trace {
         self.moments.iter().any(|moment| !moment.samples.is_empty())
     }
 
-    /// Adds where each unit belongs, from the reference's trace of the same steps: its prediction, or
-    /// for a remote unit, what it shows.
+    /// Adds where each unit belongs, from the reference's trace of the same steps: its prediction,
+    /// or for a remote unit, what it shows.
     pub fn expect(&mut self, reference: Trace) {
         for moment in &mut self.moments {
             let Ok(index) = reference

@@ -52,6 +52,12 @@ pub struct Tally {
     pub warnings: Vec<Violation>,
 }
 
+impl Default for Tally {
+    fn default() -> Self {
+        Self::new(false)
+    }
+}
+
 impl Tally {
     pub fn new(strict: bool) -> Self {
         Self {
@@ -115,10 +121,8 @@ macro_rules! require {
         let (rule, holds): (tickspec_spec::Rule, bool) = ($rule, $holds);
         $tally.exercise(rule);
         if !holds {
-            let (expected, actual) = (
-                $crate::contract::words!($expected),
-                $crate::contract::words!($actual),
-            );
+            let expected = $crate::contract::words!($expected);
+            let actual = $crate::contract::words!($actual);
             $tally.broken($crate::contract::Violation::new(rule, &expected, &actual))?;
         }
     }};

@@ -44,10 +44,8 @@ impl Driver {
         };
         let mut list = JobList::new(cases.iter().map(job));
         (self.play)(session, &mut list)?;
-        Ok(list
-            .finished
-            .pop()
-            .map_or(Outcome::new(false), |(_, outcome)| outcome))
+        let last = list.finished.pop();
+        Ok(last.map(|(_, outcome)| outcome).unwrap_or_default())
     }
 
     /// Runs a case against the reference, with every feature.

@@ -203,11 +203,8 @@ pub fn play<J: MatchJudge>(
     source: &mut dyn JobSource,
 ) -> Result<(), Error> {
     while let Some(job) = source.next() {
-        let steps = job
-            .case
-            .entries
-            .iter()
-            .map(|entry| entry.step.get::<Step>());
+        let entries = job.case.entries.iter();
+        let steps = entries.map(|entry| entry.step.get::<Step>());
         let schedule = steps.clone().cloned().map(Arc::new).collect();
         let mut game = Match::<J>::new(session, *job.case.config.get(), schedule);
         let result = game
@@ -244,7 +241,8 @@ pub fn play<J: MatchJudge>(
     Ok(())
 }
 
-/// Such as "2 players; drop the server's packets to player 1 at ticks 3 to 5: player 1 never passes frame 2".
+/// Such as "2 players; drop the server's packets to player 1 at ticks 3 to 5: player 1 never passes
+/// frame 2".
 fn story(case: &Case, violation: &Violation) -> String {
     const TOLD: usize = 6;
     let MatchConfig {

@@ -112,11 +112,8 @@ impl<P: Protocol> Nodes<P> {
                 .map(|line| format!("{name}: {line}"))
                 .collect::<Vec<_>>()
         };
-        self.processes
-            .into_iter()
-            .enumerate()
-            .flat_map(last_words)
-            .collect()
+        let processes = self.processes.into_iter().enumerate();
+        processes.flat_map(last_words).collect()
     }
 }
 

@@ -50,10 +50,7 @@ impl PendingCase {
     }
 
     fn finish(mut self) -> (Job, Outcome) {
-        (
-            self.job,
-            std::mem::replace(self.judging.outcome(), Outcome::new(false)),
-        )
+        (self.job, std::mem::take(self.judging.outcome()))
     }
 }
 
@@ -133,8 +130,8 @@ impl Pipeline {
         }
     }
 
-    /// Plays until the source is empty, or the process dies. Then it returns the cases that were under
-    /// way, of which the first is failed at its first unanswered step.
+    /// Plays until the source is empty, or the process dies. Then it returns the cases that were
+    /// under way, of which the first is failed at its first unanswered step.
     fn run(
         mut self,
         session: &mut Session<'_>,
@@ -230,8 +227,8 @@ impl Pipeline {
         process.write(&out);
     }
 
-    /// An adapter may hold its replies until its input runs dry, so the work written ahead must stay
-    /// far below the timeout.
+    /// An adapter may hold its replies until its input runs dry, so the work written ahead must
+    /// stay far below the timeout.
     fn resize_window(&mut self, session: &Session<'_>) {
         let elapsed = std::mem::replace(&mut self.last_fill, Instant::now()).elapsed();
         if elapsed < session.settings.timeout / 200 {

@@ -5,47 +5,69 @@ use std::collections::VecDeque;
 
 use tickspec_proto::client_packet::Msg as ClientMsg;
 use tickspec_proto::server_packet::Msg as ServerMsg;
-use tickspec_proto::{Command, Commands, Position, Resources, Snapshot, Unit};
+use tickspec_proto::{Command, Commands, Resources, Snapshot, Unit};
 use tickspec_reference::Outgoing;
 use tickspec_reference::arena::{self, Arena, PlayerInput};
 use tickspec_reference::codec::{decode_client, encode_server};
 
 use super::{DatagramClass, deviations, replace, restyled};
 use crate::roles::authority::{Authority, AuthorityConfig, AuthorityRole, COMMANDS};
+use crate::roles::shared::point;
 use crate::subject::Subject;
 use crate::wire::{CLIENT_PACKET, SERVER_PACKET};
 use Kind::*;
 
 deviations! {
     faults {
-        TrustsTargets "authority-trusts-targets" ARENA_MOVE_TARGET "takes any target that is a number";
-        FastDiagonals "authority-fast-diagonals" ARENA_MOVE_STEP "moves at full speed along each axis";
-        Overshoots "authority-overshoots" ARENA_MOVE_STEP "takes a whole step however near the target is";
-        FriendlyFire "authority-friendly-fire" ARENA_ATTACK_DAMAGE "lets a player attack its own team";
-        UnknownEntity "authority-unknown-entity" STDIO_REPLY_ALIVE "unwraps the victim of an attack";
+        TrustsTargets "authority-trusts-targets" ARENA_MOVE_TARGET
+            "takes any target that is a number";
+        FastDiagonals "authority-fast-diagonals" ARENA_MOVE_STEP
+            "moves at full speed along each axis";
+        Overshoots "authority-overshoots" ARENA_MOVE_STEP
+            "takes a whole step however near the target is";
+        FriendlyFire "authority-friendly-fire" ARENA_ATTACK_DAMAGE
+            "lets a player attack its own team";
+        UnknownEntity "authority-unknown-entity" STDIO_REPLY_ALIVE
+            "unwraps the victim of an attack";
         Undead "authority-undead" ARENA_ATTACK_DEATH "keeps a unit that has no health";
         NoUnitLimit "authority-no-unit-limit" ARENA_TRAIN_UNIT "trains a fifth unit";
-        LongPackets "authority-long-packets" AUTHORITY_PACKET_DROP "takes more than 64 commands from a packet";
-        Duplicates "authority-applies-duplicates" AUTHORITY_QUEUE_ORDER "queues a command each time that it arrives";
-        JumpsHoles "authority-jumps-holes" AUTHORITY_QUEUE_ORDER "takes commands that follow a hole";
-        NumberWrap "authority-16-bit-commands" AUTHORITY_QUEUE_ORDER "compares command numbers in 16 bits";
-        EndlessQueue "authority-endless-queue" AUTHORITY_QUEUE_BOUND "queues any number of commands";
-        NoBanking "authority-no-banking" AUTHORITY_CREDIT_EARN "applies one command a tick, so a backlog never clears";
-        SpeedCheat "authority-speed-cheat" AUTHORITY_CREDIT_LIMIT "applies four commands a tick without credit";
-        EndlessCredit "authority-endless-credit" AUTHORITY_CREDIT_LIMIT "banks credit without limit";
-        MovesEveryone "authority-moves-everyone" AUTHORITY_COMMAND_OWNER "orders every unit of the player's team";
-        SharedLimit "authority-shared-limit" AUTHORITY_CREDIT_EARN "applies at most 15 commands a tick for all players together";
-        BountyOnly "authority-no-income-in-a-kill" AUTHORITY_TICK_INCOME "pays no income in a tick in which a unit dies";
+        LongPackets "authority-long-packets" AUTHORITY_PACKET_DROP
+            "takes more than 64 commands from a packet";
+        Duplicates "authority-applies-duplicates" AUTHORITY_QUEUE_ORDER
+            "queues a command each time that it arrives";
+        JumpsHoles "authority-jumps-holes" AUTHORITY_QUEUE_ORDER
+            "takes commands that follow a hole";
+        NumberWrap "authority-16-bit-commands" AUTHORITY_QUEUE_ORDER
+            "compares command numbers in 16 bits";
+        EndlessQueue "authority-endless-queue" AUTHORITY_QUEUE_BOUND
+            "queues any number of commands";
+        NoBanking "authority-no-banking" AUTHORITY_CREDIT_EARN
+            "applies one command a tick, so a backlog never clears";
+        SpeedCheat "authority-speed-cheat" AUTHORITY_CREDIT_LIMIT
+            "applies four commands a tick without credit";
+        EndlessCredit "authority-endless-credit" AUTHORITY_CREDIT_LIMIT
+            "banks credit without limit";
+        MovesEveryone "authority-moves-everyone" AUTHORITY_COMMAND_OWNER
+            "orders every unit of the player's team";
+        SharedLimit "authority-shared-limit" AUTHORITY_CREDIT_EARN
+            "applies at most 15 commands a tick for all players together";
+        BountyOnly "authority-no-income-in-a-kill" AUTHORITY_TICK_INCOME
+            "pays no income in a tick in which a unit dies";
         SmallIds "authority-8-bit-ids" ARENA_TRAIN_UNIT "numbers units in one byte";
         NoGoldCap "authority-no-gold-cap" AUTHORITY_TICK_INCOME "lets gold pass 1,000";
-        EarlyTick "authority-tick-off-by-one" AUTHORITY_SNAPSHOT_EVERYONE "labels each snapshot one tick early";
-        AcksReceived "authority-acks-received" AUTHORITY_SNAPSHOT_ACK "acknowledges commands that it has not applied";
-        NoTargets "authority-omits-targets" AUTHORITY_SNAPSHOT_STATE "leaves move targets out of snapshots";
-        Deltas "authority-sends-deltas" AUTHORITY_SNAPSHOT_STATE "sends only the units that are moving, with no baseline";
+        EarlyTick "authority-tick-off-by-one" AUTHORITY_SNAPSHOT_EVERYONE
+            "labels each snapshot one tick early";
+        AcksReceived "authority-acks-received" AUTHORITY_SNAPSHOT_ACK
+            "acknowledges commands that it has not applied";
+        NoTargets "authority-omits-targets" AUTHORITY_SNAPSHOT_STATE
+            "leaves move targets out of snapshots";
+        Deltas "authority-sends-deltas" AUTHORITY_SNAPSHOT_STATE
+            "sends only the units that are moving, with no baseline";
     }
     variants {
         Doubles "authority-doubles" "computes in doubles, and is otherwise plain";
-        Reversed "authority-reversed-order" "lists players, units and resources last first, and sends a member of its own";
+        Reversed "authority-reversed-order"
+            "lists players, units and resources last first, and sends a member of its own";
         OddEncoding "authority-odd-encoding" "pads numbers, reorders fields and adds unknown ones";
         ReadsAmbiguous "authority-reads-ambiguous" "finds a command in every ambiguous datagram";
     }
@@ -212,11 +234,9 @@ impl Deviant {
             let (Some(target), Some(stats)) = (unit.target, arena::kind(unit.kind)) else {
                 continue;
             };
-            let (dx, dy, speed) = (
-                f64::from(target.x) - *x,
-                f64::from(target.y) - *y,
-                f64::from(stats.speed),
-            );
+            let dx = f64::from(target.x) - *x;
+            let dy = f64::from(target.y) - *y;
+            let speed = f64::from(stats.speed);
             let distance = if kind == FastDiagonals {
                 dx.abs().max(dy.abs())
             } else {
@@ -282,10 +302,7 @@ impl Deviant {
             .iter()
             .filter(|(unit, _)| kind != Deltas || unit.target.is_some())
             .map(|&(unit, [x, y])| Unit {
-                position: Some(Position {
-                    x: x as f32,
-                    y: y as f32,
-                }),
+                position: Some(point(x as f32, y as f32)),
                 target: unit.target.filter(|_| kind != NoTargets),
                 ..unit
             });

@@ -15,15 +15,23 @@ deviations! {
     faults {
         BigEndianWord "codec-big-endian-word" CODEC_WORD_LAYOUT "packs buttons into the high byte";
         ByteMask "codec-8-bit-mask" CODEC_FRAME_ENCODE "leaves seats from 8 up out of a frame";
-        PacksSeats "codec-packs-seats" CODEC_FRAME_DECODE "gives the words to the lowest seats, whatever the mask says";
-        TrailingBytes "codec-ignores-trailing-bytes" CODEC_FRAME_REJECT "accepts a frame with bytes left over";
-        ExtraSeats "codec-ignores-extra-seats" CODEC_FRAME_REJECT "accepts a mask that names a seat that the match lacks";
-        OmitsEmptyMember "codec-omits-empty-member" CODEC_PACKET_ENCODE "writes nothing for a member whose fields are all zero";
+        PacksSeats "codec-packs-seats" CODEC_FRAME_DECODE
+            "gives the words to the lowest seats, whatever the mask says";
+        TrailingBytes "codec-ignores-trailing-bytes" CODEC_FRAME_REJECT
+            "accepts a frame with bytes left over";
+        ExtraSeats "codec-ignores-extra-seats" CODEC_FRAME_REJECT
+            "accepts a mask that names a seat that the match lacks";
+        OmitsEmptyMember "codec-omits-empty-member" CODEC_PACKET_ENCODE
+            "writes nothing for a member whose fields are all zero";
         FourByteVarints "codec-4-byte-varints" CODEC_PACKET_DECODE "reads only 28 bits of a varint";
-        NoUnknownFields "codec-rejects-unknown-fields" CODEC_PACKET_DECODE "rejects any encoding but its own";
-        KeepsPartial "codec-keeps-partial" CODEC_PACKET_REJECT "returns what it had read when a datagram broke off";
-        ByteCount "codec-8-bit-frame-count" CODEC_PACKET_DECODE "keeps at most 255 frames of a packet";
-        SkipsBadFrames "codec-skips-bad-frames" CODEC_PACKET_FRAMES "leaves a bad frame out, and keeps the rest";
+        NoUnknownFields "codec-rejects-unknown-fields" CODEC_PACKET_DECODE
+            "rejects any encoding but its own";
+        KeepsPartial "codec-keeps-partial" CODEC_PACKET_REJECT
+            "returns what it had read when a datagram broke off";
+        ByteCount "codec-8-bit-frame-count" CODEC_PACKET_DECODE
+            "keeps at most 255 frames of a packet";
+        SkipsBadFrames "codec-skips-bad-frames" CODEC_PACKET_FRAMES
+            "leaves a bad frame out, and keeps the rest";
     }
     variants {
         OddEncoding "codec-odd-encoding" "pads numbers, reorders fields and adds unknown ones";

@@ -9,24 +9,37 @@ use Kind::*;
 
 deviations! {
     faults {
-        TakesLastConsumed "buffer-takes-last-consumed" FRAME_BUFFER_ADD_OLD "accepts the frame that it has just consumed";
-        NarrowNext "buffer-16-bit-next" FRAME_BUFFER_ADD_OLD "compares with a 16-bit copy of `next`";
-        Overwrites "buffer-overwrites" FRAME_BUFFER_ADD_DUPLICATE "refuses a duplicate, but keeps its inputs";
-        SignedFrames "buffer-signed-frames" FRAME_BUFFER_ADD_ACCEPT "takes frames from 2^31 for negative";
+        TakesLastConsumed "buffer-takes-last-consumed" FRAME_BUFFER_ADD_OLD
+            "accepts the frame that it has just consumed";
+        NarrowNext "buffer-16-bit-next" FRAME_BUFFER_ADD_OLD
+            "compares with a 16-bit copy of `next`";
+        Overwrites "buffer-overwrites" FRAME_BUFFER_ADD_DUPLICATE
+            "refuses a duplicate, but keeps its inputs";
+        SignedFrames "buffer-signed-frames" FRAME_BUFFER_ADD_ACCEPT
+            "takes frames from 2^31 for negative";
         Capacity "buffer-capacity" FRAME_BUFFER_ADD_ACCEPT "holds at most 1,024 frames";
-        RefusesIdle "buffer-loses-idle-frames" FRAME_BUFFER_CONSUME_NEXT "takes a frame of zeros for no frame";
-        SkipsHole "buffer-skips-hole" FRAME_BUFFER_CONSUME_WAIT "consumes the lowest frame that it holds";
-        CountsRefused "buffer-counts-duplicates" FRAME_BUFFER_STATE_COUNTS "counts a refused duplicate as buffered";
-        ExclusiveGap "buffer-exclusive-gap" FRAME_BUFFER_GAP_REPORT "ends a gap on the frame that it holds";
-        InsertionOrder "buffer-unordered-keys" FRAME_BUFFER_GAP_REPORT "looks at frames in the order of arrival";
-        QuietConsume "buffer-quiet-consume" FRAME_BUFFER_GAP_REPORT "does not look for a gap after consuming";
-        NarrowGap "buffer-16-bit-gap" FRAME_BUFFER_GAP_REPORT "compares the ends of gaps in 16 bits";
+        RefusesIdle "buffer-loses-idle-frames" FRAME_BUFFER_CONSUME_NEXT
+            "takes a frame of zeros for no frame";
+        SkipsHole "buffer-skips-hole" FRAME_BUFFER_CONSUME_WAIT
+            "consumes the lowest frame that it holds";
+        CountsRefused "buffer-counts-duplicates" FRAME_BUFFER_STATE_COUNTS
+            "counts a refused duplicate as buffered";
+        ExclusiveGap "buffer-exclusive-gap" FRAME_BUFFER_GAP_REPORT
+            "ends a gap on the frame that it holds";
+        InsertionOrder "buffer-unordered-keys" FRAME_BUFFER_GAP_REPORT
+            "looks at frames in the order of arrival";
+        QuietConsume "buffer-quiet-consume" FRAME_BUFFER_GAP_REPORT
+            "does not look for a gap after consuming";
+        NarrowGap "buffer-16-bit-gap" FRAME_BUFFER_GAP_REPORT
+            "compares the ends of gaps in 16 bits";
         RepeatsGap "buffer-repeats-gap" FRAME_BUFFER_GAP_QUIET "reports an unchanged gap again";
-        ForgetsOnMiss "buffer-forgets-on-miss" FRAME_BUFFER_GAP_QUIET "forgets the last gap when nothing is ready";
+        ForgetsOnMiss "buffer-forgets-on-miss" FRAME_BUFFER_GAP_QUIET
+            "forgets the last gap when nothing is ready";
     }
     variants {}
 }
 
+#[derive(Default)]
 struct Deviant {
     kind: Kind,
     /// Each frame's inputs, and when it arrived.
@@ -44,11 +57,7 @@ fn install(subject: &mut Subject, kind: Kind) {
 fn new(kind: Kind) -> Box<dyn FrameBuffer> {
     Box::new(Deviant {
         kind,
-        held: BTreeMap::new(),
-        arrivals: 0,
-        duplicates: 0,
-        next: 0,
-        last_gap: None,
+        ..Deviant::default()
     })
 }
 

@@ -15,47 +15,77 @@ use Kind::*;
 
 deviations! {
     faults {
-        SendsChanges "client-sends-only-changes" LOCKSTEP_CLIENT_INPUT_EVERY_TICK "sends an input only when it changes";
-        NoEnvelope "client-no-envelope" LOCKSTEP_CLIENT_SEND_VALID "sends a request without its ClientPacket";
-        KeepsGoodFrames "client-keeps-good-frames" LOCKSTEP_CLIENT_PACKET_DROP "stores the frames that precede a bad one";
-        DecodePanic "client-decode-panic" STDIO_REPLY_ALIVE "unwraps the result of decoding a frame";
-        SmallWindow "client-window-off-by-one" LOCKSTEP_CLIENT_WINDOW_STORE "drops the last frame of its window";
-        FrameWrap "client-16-bit-frames" LOCKSTEP_CLIENT_FRAMES_ORDER "gives the game frame numbers that wrap at 65,536";
-        Unbounded "client-unbounded-buffer" LOCKSTEP_CLIENT_WINDOW_BOUND "stores frames however far ahead they are";
+        SendsChanges "client-sends-only-changes" LOCKSTEP_CLIENT_INPUT_EVERY_TICK
+            "sends an input only when it changes";
+        NoEnvelope "client-no-envelope" LOCKSTEP_CLIENT_SEND_VALID
+            "sends a request without its ClientPacket";
+        KeepsGoodFrames "client-keeps-good-frames" LOCKSTEP_CLIENT_PACKET_DROP
+            "stores the frames that precede a bad one";
+        DecodePanic "client-decode-panic" STDIO_REPLY_ALIVE
+            "unwraps the result of decoding a frame";
+        SmallWindow "client-window-off-by-one" LOCKSTEP_CLIENT_WINDOW_STORE
+            "drops the last frame of its window";
+        FrameWrap "client-16-bit-frames" LOCKSTEP_CLIENT_FRAMES_ORDER
+            "gives the game frame numbers that wrap at 65,536";
+        Unbounded "client-unbounded-buffer" LOCKSTEP_CLIENT_WINDOW_BOUND
+            "stores frames however far ahead they are";
         SkipsHole "client-skips-hole" LOCKSTEP_CLIENT_FRAMES_ORDER "plays on past a missing frame";
-        Overwrites "client-overwrites" LOCKSTEP_CLIENT_FRAMES_CONTENT "lets a later copy replace a frame";
-        IgnoresSingles "client-ignores-single-hole" LOCKSTEP_CLIENT_REPAIR_ASK "takes a range with from == to for empty";
+        Overwrites "client-overwrites" LOCKSTEP_CLIENT_FRAMES_CONTENT
+            "lets a later copy replace a frame";
+        IgnoresSingles "client-ignores-single-hole" LOCKSTEP_CLIENT_REPAIR_ASK
+            "takes a range with from == to for empty";
         ShortRange "client-short-range" LOCKSTEP_CLIENT_REPAIR_ASK "asks for one frame too few";
-        FirstHoleOnly "client-first-hole-only" LOCKSTEP_CLIENT_REPAIR_EVERY_GAP "asks only for its first hole";
-        ShortScan "client-short-scan" LOCKSTEP_CLIENT_REPAIR_ASK "looks for missing frames only 4,096 ahead";
-        NoLateJoin "client-no-late-join" LOCKSTEP_CLIENT_REPAIR_LATE_JOIN "learns nothing from a frame beyond its window";
+        FirstHoleOnly "client-first-hole-only" LOCKSTEP_CLIENT_REPAIR_EVERY_GAP
+            "asks only for its first hole";
+        ShortScan "client-short-scan" LOCKSTEP_CLIENT_REPAIR_ASK
+            "looks for missing frames only 4,096 ahead";
+        NoLateJoin "client-no-late-join" LOCKSTEP_CLIENT_REPAIR_LATE_JOIN
+            "learns nothing from a frame beyond its window";
         NoRetry "client-no-retry" LOCKSTEP_CLIENT_REPAIR_RETRY "asks for each frame once";
-        StarvedRetry "client-starved-retry" LOCKSTEP_CLIENT_REPAIR_RETRY "restarts its retry timers whenever frames arrive";
-        FloatClock "client-float-clock" LOCKSTEP_CLIENT_REPAIR_RETRY "keeps its clock in a 32-bit float, which small ticks no longer move";
-        ZeroIsNever "client-zero-is-never" LOCKSTEP_CLIENT_REPAIR_PACE "takes a request made at time 0 for none";
-        FewTimers "client-few-timers" LOCKSTEP_CLIENT_REPAIR_EVERY_GAP "tracks only its first 100 holes";
+        StarvedRetry "client-starved-retry" LOCKSTEP_CLIENT_REPAIR_RETRY
+            "restarts its retry timers whenever frames arrive";
+        FloatClock "client-float-clock" LOCKSTEP_CLIENT_REPAIR_RETRY
+            "keeps its clock in a 32-bit float, which small ticks no longer move";
+        ZeroIsNever "client-zero-is-never" LOCKSTEP_CLIENT_REPAIR_PACE
+            "takes a request made at time 0 for none";
+        FewTimers "client-few-timers" LOCKSTEP_CLIENT_REPAIR_EVERY_GAP
+            "tracks only its first 100 holes";
         GivesUp "client-gives-up" LOCKSTEP_CLIENT_REPAIR_RETRY "stops after eight tries";
-        Storm "client-request-storm" LOCKSTEP_CLIENT_REPAIR_PACE "asks for every hole on every tick";
-        StampsFirst "client-stamps-first-frame" LOCKSTEP_CLIENT_REPAIR_PACE "starts the retry timer of a range's first frame only";
-        Greedy "client-asks-for-everything" LOCKSTEP_CLIENT_REPAIR_LIMIT "asks for all that it lacks at once";
-        NeverSatisfied "client-never-satisfied" LOCKSTEP_CLIENT_REPAIR_NEEDED "repeats its last request after the answer has come";
-        MissesLastFrames "client-misses-last-frames" LOCKSTEP_CLIENT_END_COUNT "notices a gap only when a later frame arrives";
-        FinishesEarly "client-finishes-early" LOCKSTEP_CLIENT_END_FINISHED "is finished as soon as MatchEnd arrives";
-        RoundedHash "client-rounded-hash" LOCKSTEP_CLIENT_HASH_REPORT "passes a hash through a double";
-        DropsOldHash "client-drops-old-hash" LOCKSTEP_CLIENT_HASH_REPORT "sends no hash for a frame over 256 old";
-        EarlyHash "client-early-hash" LOCKSTEP_CLIENT_HASH_CONSUMED "reports a hash for a frame that is not final";
+        Storm "client-request-storm" LOCKSTEP_CLIENT_REPAIR_PACE
+            "asks for every hole on every tick";
+        StampsFirst "client-stamps-first-frame" LOCKSTEP_CLIENT_REPAIR_PACE
+            "starts the retry timer of a range's first frame only";
+        Greedy "client-asks-for-everything" LOCKSTEP_CLIENT_REPAIR_LIMIT
+            "asks for all that it lacks at once";
+        NeverSatisfied "client-never-satisfied" LOCKSTEP_CLIENT_REPAIR_NEEDED
+            "repeats its last request after the answer has come";
+        MissesLastFrames "client-misses-last-frames" LOCKSTEP_CLIENT_END_COUNT
+            "notices a gap only when a later frame arrives";
+        FinishesEarly "client-finishes-early" LOCKSTEP_CLIENT_END_FINISHED
+            "is finished as soon as MatchEnd arrives";
+        RoundedHash "client-rounded-hash" LOCKSTEP_CLIENT_HASH_REPORT
+            "passes a hash through a double";
+        DropsOldHash "client-drops-old-hash" LOCKSTEP_CLIENT_HASH_REPORT
+            "sends no hash for a frame over 256 old";
+        EarlyHash "client-early-hash" LOCKSTEP_CLIENT_HASH_CONSUMED
+            "reports a hash for a frame that is not final";
     }
     variants {
-        Patient "client-patient" "waits a whole retry_ms before it first asks, and nearly twice that to retry";
-        Eager "client-eager" "asks as soon as a packet shows a hole, and retries after half of retry_ms";
+        Patient "client-patient"
+            "waits a whole retry_ms before it first asks, and nearly twice that to retry";
+        Eager "client-eager"
+            "asks as soon as a packet shows a hole, and retries after half of retry_ms";
         SmallRanges "client-small-ranges" "asks for one frame in each request";
-        WideRanges "client-wide-ranges" "asks for held frames too, to join two holes, and sends a stale frame_index";
-        Chatty "client-chatty" "sends inputs twice and after the end, repeats hashes, and sends members of its own";
+        WideRanges "client-wide-ranges"
+            "asks for held frames too, to join two holes, and sends a stale frame_index";
+        Chatty "client-chatty"
+            "sends inputs twice and after the end, repeats hashes, and sends members of its own";
         OddEncoding "client-odd-encoding" "pads numbers, reorders fields and adds unknown ones";
         ReadsAmbiguous "client-reads-ambiguous" "finds a frame in every ambiguous datagram";
     }
 }
 
+#[derive(Default)]
 struct Deviant {
     kind: Kind,
     config: LockstepClientConfig,
@@ -81,16 +111,7 @@ pub fn new(config: &LockstepClientConfig, kind: Kind) -> Box<dyn LockstepClient>
     Box::new(Deviant {
         kind,
         config: *config,
-        clock: 0,
-        next: 0,
-        horizon: 0,
-        end: None,
-        held: BTreeMap::new(),
-        timers: BTreeMap::new(),
-        round: Vec::new(),
-        last_request: None,
-        last_input: None,
-        last_hash: None,
+        ..Deviant::default()
     })
 }
 

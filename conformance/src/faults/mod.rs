@@ -33,8 +33,8 @@ macro_rules! deviations {
         faults { $($fault:ident $fault_name:literal $rule:ident $fault_about:literal;)* }
         variants { $($variant:ident $name:literal $about:literal;)* }
     ) => {
-        #[derive(Clone, Copy, Debug, PartialEq)]
-        pub enum Kind { $($fault,)* $($variant,)* }
+        #[derive(Clone, Copy, Debug, Default, PartialEq)]
+        pub enum Kind { #[default] $($fault,)* $($variant,)* }
 
         pub const DEVIATIONS: &[$crate::faults::Deviation] = &[
             $($crate::faults::Deviation {
@@ -75,7 +75,7 @@ pub enum DatagramClass {
 
 impl DatagramClass {
     pub fn of(datagram: &[u8], schema: Schema, members: &'static [u32]) -> Self {
-        match sort(datagram, schema, Dialect { members, seats: 0 }) {
+        match sort(datagram, schema, Dialect::new(members, 0)) {
             Ok(()) => Self::Regular,
             Err(irregularity) if irregularity.malformed => Self::Malformed,
             Err(_) => Self::Ambiguous,

@@ -13,45 +13,72 @@ use tickspec_reference::predictor::{
 
 use super::{deviations, replace, restyled};
 use crate::roles::predictor::{Predictor, PredictorConfig, PredictorRole};
+use crate::roles::shared::point;
 use crate::subject::Subject;
 use crate::wire::CLIENT_PACKET;
 use Kind::*;
 
 deviations! {
     faults {
-        TakesNanTarget "predictor-takes-nan-target" PREDICTOR_INPUT_REFUSE "a NaN target passes its range check";
-        NoPrediction "predictor-no-prediction" PREDICTOR_INPUT_PREDICT "waits for the server to move its units";
-        RepeatsInput "predictor-repeats-input" PREDICTOR_COMMAND_EACH_TICK "repeats an input in every tick of a slow frame";
-        EndlessBuffer "predictor-endless-buffer" PREDICTOR_COMMAND_BOUND "makes commands for as long as a blackout lasts";
-        NarrowQueued "predictor-8-bit-queued" PREDICTOR_COMMAND_PACE "keeps only the low byte of `queued`";
+        TakesNanTarget "predictor-takes-nan-target" PREDICTOR_INPUT_REFUSE
+            "a NaN target passes its range check";
+        NoPrediction "predictor-no-prediction" PREDICTOR_INPUT_PREDICT
+            "waits for the server to move its units";
+        RepeatsInput "predictor-repeats-input" PREDICTOR_COMMAND_EACH_TICK
+            "repeats an input in every tick of a slow frame";
+        EndlessBuffer "predictor-endless-buffer" PREDICTOR_COMMAND_BOUND
+            "makes commands for as long as a blackout lasts";
+        NarrowQueued "predictor-8-bit-queued" PREDICTOR_COMMAND_PACE
+            "keeps only the low byte of `queued`";
         NoPacing "predictor-no-pacing" PREDICTOR_COMMAND_PACE "never lets the server's queue drain";
-        SendsNewest "predictor-sends-newest" PREDICTOR_COMMAND_SEND "sends the newest 64 commands, not the oldest";
-        SendsEverything "predictor-sends-everything" PREDICTOR_COMMAND_SEND "puts every unacknowledged command in one packet";
-        DropsLeftOver "predictor-drops-left-over-time" PREDICTOR_TIME_ADVANCE "forgets the time left over from a tick";
-        HugeDelta "predictor-unclamped-delta" PREDICTOR_TIME_BAD "counts up to 10 s of a delta_time";
-        NanPasses "predictor-nan-passes" PREDICTOR_SNAPSHOT_INVALID "a NaN position passes as a small error";
-        EchoesHealth "predictor-echoes-health" PREDICTOR_SNAPSHOT_INVALID "shows whatever health a snapshot gives";
+        SendsNewest "predictor-sends-newest" PREDICTOR_COMMAND_SEND
+            "sends the newest 64 commands, not the oldest";
+        SendsEverything "predictor-sends-everything" PREDICTOR_COMMAND_SEND
+            "puts every unacknowledged command in one packet";
+        DropsLeftOver "predictor-drops-left-over-time" PREDICTOR_TIME_ADVANCE
+            "forgets the time left over from a tick";
+        HugeDelta "predictor-unclamped-delta" PREDICTOR_TIME_BAD
+            "counts up to 10 s of a delta_time";
+        NanPasses "predictor-nan-passes" PREDICTOR_SNAPSHOT_INVALID
+            "a NaN position passes as a small error";
+        EchoesHealth "predictor-echoes-health" PREDICTOR_SNAPSHOT_INVALID
+            "shows whatever health a snapshot gives";
         TakesStale "predictor-takes-stale" PREDICTOR_SNAPSHOT_STALE "takes snapshots in any order";
-        TickWrap "predictor-16-bit-tick" PREDICTOR_REMOTE_CLOCK "derives time from a tick that wraps at 65,536";
-        TakesFutureAck "predictor-takes-future-ack" PREDICTOR_SNAPSHOT_FUTURE "believes an ack for a command that it has not made";
-        KeepsAcked "predictor-keeps-acked" PREDICTOR_SNAPSHOT_ACK "keeps the acknowledged command, so that it is applied twice";
-        NoReplay "predictor-no-replay" PREDICTOR_RECONCILE_REPLAY "compares the present prediction with the past snapshot";
-        ReverseReplay "predictor-reverse-replay" PREDICTOR_RECONCILE_REPLAY "replays its commands newest first";
-        KeepsSmallError "predictor-keeps-small-error" PREDICTOR_RECONCILE_REPLAY "keeps the old prediction when the error is small";
-        ShortReplay "predictor-short-replay" PREDICTOR_RECONCILE_REPLAY "replays at most 127 commands";
-        NoThreshold "predictor-no-threshold" PREDICTOR_RECONCILE_ACCEPT "corrects the smallest error";
-        SnapsOnError "predictor-snaps-on-error" PREDICTOR_RECONCILE_SNAP "tests the snap distance on the error, not the total";
+        TickWrap "predictor-16-bit-tick" PREDICTOR_REMOTE_CLOCK
+            "derives time from a tick that wraps at 65,536";
+        TakesFutureAck "predictor-takes-future-ack" PREDICTOR_SNAPSHOT_FUTURE
+            "believes an ack for a command that it has not made";
+        KeepsAcked "predictor-keeps-acked" PREDICTOR_SNAPSHOT_ACK
+            "keeps the acknowledged command, so that it is applied twice";
+        NoReplay "predictor-no-replay" PREDICTOR_RECONCILE_REPLAY
+            "compares the present prediction with the past snapshot";
+        ReverseReplay "predictor-reverse-replay" PREDICTOR_RECONCILE_REPLAY
+            "replays its commands newest first";
+        KeepsSmallError "predictor-keeps-small-error" PREDICTOR_RECONCILE_REPLAY
+            "keeps the old prediction when the error is small";
+        ShortReplay "predictor-short-replay" PREDICTOR_RECONCILE_REPLAY
+            "replays at most 127 commands";
+        NoThreshold "predictor-no-threshold" PREDICTOR_RECONCILE_ACCEPT
+            "corrects the smallest error";
+        SnapsOnError "predictor-snaps-on-error" PREDICTOR_RECONCILE_SNAP
+            "tests the snap distance on the error, not the total";
         AlwaysSnaps "predictor-always-snaps" PREDICTOR_RECONCILE_SMOOTH "jumps at every correction";
         Wobbles "predictor-wobbles" PREDICTOR_SMOOTH_MONOTONIC "overshoots when a frame is slow";
-        NeverArrives "predictor-never-arrives" PREDICTOR_SMOOTH_CONVERGE "decays an offset too slowly to ever end";
-        OneTimer "predictor-one-timer" PREDICTOR_SMOOTH_CONVERGE "restarts every unit's smoothing when one is corrected";
+        NeverArrives "predictor-never-arrives" PREDICTOR_SMOOTH_CONVERGE
+            "decays an offset too slowly to ever end";
+        OneTimer "predictor-one-timer" PREDICTOR_SMOOTH_CONVERGE
+            "restarts every unit's smoothing when one is corrected";
         NoDelay "predictor-no-delay" PREDICTOR_REMOTE_CLOCK "plays remote units with no delay";
-        NoInterpolation "predictor-no-interpolation" PREDICTOR_REMOTE_INTERPOLATE "shows remote units at the sample before";
-        StopsShort "predictor-stops-short" PREDICTOR_REMOTE_REST "leaves a remote unit just short of its last sample";
-        KeepsAllSnapshots "predictor-keeps-all-snapshots" PREDICTOR_REMOTE_BOUND "never drops a snapshot";
+        NoInterpolation "predictor-no-interpolation" PREDICTOR_REMOTE_INTERPOLATE
+            "shows remote units at the sample before";
+        StopsShort "predictor-stops-short" PREDICTOR_REMOTE_REST
+            "leaves a remote unit just short of its last sample";
+        KeepsAllSnapshots "predictor-keeps-all-snapshots" PREDICTOR_REMOTE_BOUND
+            "never drops a snapshot";
         RawAlpha "predictor-unclamped-alpha" PREDICTOR_REMOTE_ALPHA "does not clamp alpha";
         TextOrder "predictor-ids-sorted-as-text" PREDICTOR_VIEW_UNITS "lists unit 10 before unit 9";
-        ZeroInterval "predictor-zero-interval" PREDICTOR_VIEW_FINITE "divides by the interval between two samples that are one";
+        ZeroInterval "predictor-zero-interval" PREDICTOR_VIEW_FINITE
+            "divides by the interval between two samples that are one";
     }
     variants {
         EaseOut "predictor-ease-out" "smooths along a curve that starts fast";
@@ -59,13 +86,14 @@ deviations! {
         PerAxis "predictor-per-axis" "removes an offset one axis at a time";
         EdgeOfThreshold "predictor-edge-of-threshold" "draws both of its limits 0.015 further out";
         FloatTime "predictor-float-time" "reports `game_time` as a 32-bit float";
-        RestsNearby "predictor-rests-nearby" "shows every unit one step of a float away from its place";
+        RestsNearby "predictor-rests-nearby"
+            "shows every unit one step of a float away from its place";
         Prunes "predictor-prunes" "discards snapshots older than the one just behind playback";
         Chatty "predictor-chatty" "sends its commands twice and in every step, in an odd encoding";
     }
 }
 
-const ZERO: Position = Position { x: 0.0, y: 0.0 };
+const ZERO: Position = point(0.0, 0.0);
 
 #[derive(Clone, Copy, Default)]
 struct Own {
@@ -75,6 +103,7 @@ struct Own {
     age: u64,
 }
 
+#[derive(Default)]
 struct Deviant {
     kind: Kind,
     config: PredictorConfig,
@@ -98,16 +127,7 @@ fn new(config: &PredictorConfig, kind: Kind) -> Box<dyn Predictor> {
     Box::new(Deviant {
         kind,
         config: *config,
-        queue: VecDeque::new(),
-        made: false,
-        ticks: 0,
-        left_over: 0,
-        commands: VecDeque::new(),
-        last_made: 0,
-        send_due: false,
-        own: BTreeMap::new(),
-        kept: VecDeque::new(),
-        playback: 0,
+        ..Deviant::default()
     })
 }
 
@@ -305,10 +325,10 @@ impl Predictor for Deviant {
 
     fn interpolate_position(&self, current: Position, target: Position, alpha: f32) -> Position {
         match self.kind {
-            RawAlpha => Position {
-                x: current.x + (target.x - current.x) * alpha,
-                y: current.y + (target.y - current.y) * alpha,
-            },
+            RawAlpha => point(
+                current.x + (target.x - current.x) * alpha,
+                current.y + (target.y - current.y) * alpha,
+            ),
             _ => interpolate_position(current, target, alpha),
         }
     }
@@ -353,11 +373,8 @@ impl Deviant {
             _ => {}
         }
         let before = std::mem::take(&mut self.own);
-        for &(mut unit) in snapshot
-            .units
-            .iter()
-            .filter(|unit| unit.owner == self.config.player)
-        {
+        let units = snapshot.units.iter();
+        for &(mut unit) in units.filter(|unit| unit.owner == self.config.player) {
             for &command in replay.iter() {
                 arena::steer(&mut unit, command);
             }
@@ -376,13 +393,7 @@ impl Deviant {
         if self.kind == OneTimer && self.own.values().any(is_corrected) {
             for (id, mut own) in self.own.clone() {
                 let (shown, at) = (self.shown(&own), place(&own.unit));
-                (own.corrected, own.age) = (
-                    Position {
-                        x: shown.x - at.x,
-                        y: shown.y - at.y,
-                    },
-                    0,
-                );
+                (own.corrected, own.age) = (point(shown.x - at.x, shown.y - at.y), 0);
                 self.own.insert(id, own);
             }
         }
@@ -456,10 +467,7 @@ impl Deviant {
             corrected: if jumps {
                 ZERO
             } else {
-                Position {
-                    x: was_shown.x - now.x,
-                    y: was_shown.y - now.y,
-                }
+                point(was_shown.x - now.x, was_shown.y - now.y)
             },
             age: 0,
         }
@@ -476,10 +484,10 @@ impl Deviant {
             PerAxis => ((2.0 * left - 1.0).max(0.0), (2.0 * left).min(1.0)),
             _ => (left, left),
         };
-        Position {
-            x: place(&own.unit).x + own.corrected.x * x,
-            y: place(&own.unit).y + own.corrected.y * y,
-        }
+        point(
+            place(&own.unit).x + own.corrected.x * x,
+            place(&own.unit).y + own.corrected.y * y,
+        )
     }
 
     fn remote(&self, id: u64) -> Position {
@@ -504,10 +512,7 @@ impl Deviant {
             StopsShort if later == samples.len() => {
                 interpolate_position(samples[later.saturating_sub(2)].1, to, 0.999)
             }
-            ZeroInterval if start == end && start == self.playback => Position {
-                x: f32::NAN,
-                y: f32::NAN,
-            },
+            ZeroInterval if start == end && start == self.playback => point(f32::NAN, f32::NAN),
             _ => interpolate_position(
                 from,
                 to,

@@ -19,54 +19,81 @@ deviations! {
         TicksInLobby "room-ticks-in-lobby" ROOM_START_WAITING "publishes frames before the start";
         Restarts "room-restarts" ROOM_START_ONCE "a second start clears the history";
         StrictParser "room-strict-parser" ROOM_PACKET_ACCEPT "ignores any encoding but its own";
-        GarbageIsZero "room-garbage-is-zero" ROOM_PACKET_DROP "takes a datagram that does not decode for an input of zero";
+        GarbageIsZero "room-garbage-is-zero" ROOM_PACKET_DROP
+            "takes a datagram that does not decode for an input of zero";
         DecodePanic "room-decode-panic" STDIO_REPLY_ALIVE "unwraps the result of decoding";
-        ReorderPanic "room-reorder-panic" STDIO_REPLY_ALIVE "assumes that frame_index never goes back";
-        FarIndex "room-far-future-index" STDIO_REPLY_ALIVE "grows a buffer to reach whatever frame_index it is sent";
-        SilentSeat "room-silent-seat-overflow" STDIO_REPLY_ALIVE "a 64-slot ring overflows for a seat that has gone silent";
-        IgnoresZero "room-ignores-zero-input" ROOM_INPUT_LATEST "takes an input of zero for no input";
+        ReorderPanic "room-reorder-panic" STDIO_REPLY_ALIVE
+            "assumes that frame_index never goes back";
+        FarIndex "room-far-future-index" STDIO_REPLY_ALIVE
+            "grows a buffer to reach whatever frame_index it is sent";
+        SilentSeat "room-silent-seat-overflow" STDIO_REPLY_ALIVE
+            "a 64-slot ring overflows for a seat that has gone silent";
+        IgnoresZero "room-ignores-zero-input" ROOM_INPUT_LATEST
+            "takes an input of zero for no input";
         SignedInput "room-signed-input" ROOM_INPUT_LATEST "loses the top bit of an input";
-        FirstInputWins "room-first-input-wins" ROOM_INPUT_LATEST "keeps the first input of each tick";
+        FirstInputWins "room-first-input-wins" ROOM_INPUT_LATEST
+            "keeps the first input of each tick";
         SeatMask "room-eight-seats" ROOM_INPUT_SEAT "keeps only three bits of the seat number";
         LobbyInput "room-lobby-input" ROOM_INPUT_RUNNING "takes inputs before the start";
-        DropsLateInput "room-drops-late-input" ROOM_INPUT_FRAME_INDEX "ignores an input whose frame_index is old";
+        DropsLateInput "room-drops-late-input" ROOM_INPUT_FRAME_INDEX
+            "ignores an input whose frame_index is old";
         ClearsInput "room-clears-input" ROOM_INPUT_HELD "clears the inputs after each tick";
         InputExpires "room-input-expires" ROOM_INPUT_HELD "forgets an input after 1,000 ticks";
-        SkipsIdleFrames "room-skips-idle-frames" ROOM_TICK_FRAME "appends no frame while every seat is idle";
+        SkipsIdleFrames "room-skips-idle-frames" ROOM_TICK_FRAME
+            "appends no frame while every seat is idle";
         FrameWrap "room-16-bit-frames" ROOM_TICK_FRAME "frame numbers wrap at 65,536";
-        SkipsLastSeat "room-skips-last-seat" ROOM_TAIL_EVERYONE "broadcasts to all seats but the last";
+        SkipsLastSeat "room-skips-last-seat" ROOM_TAIL_EVERYONE
+            "broadcasts to all seats but the last";
         ShortTail "room-short-tail" ROOM_TAIL_LENGTH "the tail is one frame short";
         ZeroTail "room-zero-tail" ROOM_TAIL_LENGTH "redundant_frames of 0 sends the whole history";
-        AliasedFrame "room-aliased-frame" ROOM_HISTORY_IMMUTABLE "the newest frame shares memory with the pending inputs";
-        RingHistory "room-ring-history" ROOM_HISTORY_IMMUTABLE "keeps its history in a ring of 1,024 frames";
-        KickRewrites "room-kick-rewrites" ROOM_HISTORY_IMMUTABLE "a kick erases the seat from the last published frame";
+        AliasedFrame "room-aliased-frame" ROOM_HISTORY_IMMUTABLE
+            "the newest frame shares memory with the pending inputs";
+        RingHistory "room-ring-history" ROOM_HISTORY_IMMUTABLE
+            "keeps its history in a ring of 1,024 frames";
+        KickRewrites "room-kick-rewrites" ROOM_HISTORY_IMMUTABLE
+            "a kick erases the seat from the last published frame";
         ExclusiveTo "room-exclusive-to" ROOM_REPAIR_ANSWER "takes `to` for one past the end";
         ToOverflow "room-to-overflows" ROOM_REPAIR_ANSWER "`to + 1` wraps at 4,294,967,295";
-        ForgetsHistory "room-forgets-history" ROOM_REPAIR_ANSWER "cannot repair frames more than 256 old";
-        FreesHistory "room-frees-history" ROOM_REPAIR_ANSWER "frees its history 600 ticks after the end";
+        ForgetsHistory "room-forgets-history" ROOM_REPAIR_ANSWER
+            "cannot repair frames more than 256 old";
+        FreesHistory "room-frees-history" ROOM_REPAIR_ANSWER
+            "frees its history 600 ticks after the end";
         NoRepairAfterEnd "room-no-repair-after-end" ROOM_REPAIR_ANSWER "repairs only while running";
-        RepairPastTo "room-repair-past-to" ROOM_REPAIR_RANGE "sends one frame more than was asked for";
-        ChunkNumbers "room-chunk-numbers" ROOM_REPAIR_RANGE "every datagram of a repair claims the same first frame";
+        RepairPastTo "room-repair-past-to" ROOM_REPAIR_RANGE
+            "sends one frame more than was asked for";
+        ChunkNumbers "room-chunk-numbers" ROOM_REPAIR_RANGE
+            "every datagram of a repair claims the same first frame";
         SwapsRange "room-swaps-range" ROOM_REPAIR_NOTHING "answers a reversed range";
-        BroadcastsRepair "room-broadcasts-repair" ROOM_REPAIR_PRIVATE "sends a repair to every seat";
+        BroadcastsRepair "room-broadcasts-repair" ROOM_REPAIR_PRIVATE
+            "sends a repair to every seat";
         ZeroWords "room-writes-zero-words" ROOM_SEND_VALID "writes a word for an idle seat";
         Oversized "room-oversized-repair" ROOM_SEND_SIZE "puts a whole repair in one datagram";
-        ForgetsHeader "room-forgets-header" ROOM_SEND_SIZE "leaves first_frame out of its sum of sizes";
+        ForgetsHeader "room-forgets-header" ROOM_SEND_SIZE
+            "leaves first_frame out of its sum of sizes";
         EchoesTail "room-echoes-tail" ROOM_SEND_UNASKED "answers every input with a tail";
-        Unbudgeted "room-budget-per-request" ROOM_BUDGET_LIMIT "applies the budget to each request, not each tick";
+        Unbudgeted "room-budget-per-request" ROOM_BUDGET_LIMIT
+            "applies the budget to each request, not each tick";
         SavesBudget "room-saves-budget" ROOM_BUDGET_LIMIT "adds to the budget on each tick";
         SharedBudget "room-shared-budget" ROOM_BUDGET_FULL "all seats draw on one budget";
-        NoRefillAfterEnd "room-no-refill-after-end" ROOM_BUDGET_REFILL "refills budgets only while running";
-        KickKeepsInput "room-kick-keeps-input" ROOM_KICK_ZERO "a kick leaves the held input in place";
+        NoRefillAfterEnd "room-no-refill-after-end" ROOM_BUDGET_REFILL
+            "refills budgets only while running";
+        KickKeepsInput "room-kick-keeps-input" ROOM_KICK_ZERO
+            "a kick leaves the held input in place";
         KickedPlaysOn "room-kicked-plays-on" ROOM_KICK_IGNORE "takes inputs from a kicked seat";
         EndsInLobby "room-ends-in-lobby" ROOM_END_FINAL "`end` ends a match that has not started";
         EndsOnce "room-announces-end-once" ROOM_END_ANNOUNCE "sends MatchEnd on one tick only";
-        EndCountsLast "room-end-names-last-frame" ROOM_END_ANNOUNCE "MatchEnd holds the last frame's number, not the count";
-        KeepsAllHashes "room-keeps-all-hashes" ROOM_ARBITER_REPORT "takes hashes for frames of any age";
-        FoldsHash "room-folds-hash" ROOM_ARBITER_DESYNC "keeps the two halves of a hash XORed together";
-        KickClearsHashes "room-kick-clears-hashes" ROOM_ARBITER_MAJORITY "a kick erases the other seats' reports";
-        TrustsFirstSeat "room-trusts-first-seat" ROOM_ARBITER_MAJORITY "takes the lowest seat's hash for the truth";
-        SilentDesync "room-silent-desync" ROOM_ARBITER_DESYNC "says nothing when no hash has a majority";
+        EndCountsLast "room-end-names-last-frame" ROOM_END_ANNOUNCE
+            "MatchEnd holds the last frame's number, not the count";
+        KeepsAllHashes "room-keeps-all-hashes" ROOM_ARBITER_REPORT
+            "takes hashes for frames of any age";
+        FoldsHash "room-folds-hash" ROOM_ARBITER_DESYNC
+            "keeps the two halves of a hash XORed together";
+        KickClearsHashes "room-kick-clears-hashes" ROOM_ARBITER_MAJORITY
+            "a kick erases the other seats' reports";
+        TrustsFirstSeat "room-trusts-first-seat" ROOM_ARBITER_MAJORITY
+            "takes the lowest seat's hash for the truth";
+        SilentDesync "room-silent-desync" ROOM_ARBITER_DESYNC
+            "says nothing when no hash has a majority";
     }
     variants {
         SingleFrames "room-one-frame-datagrams" "splits a repair into one datagram for each frame";
@@ -78,7 +105,8 @@ deviations! {
         IgnoresKicked "room-ignores-kicked" "announces a kick, and then sends that seat nothing";
         ChattyEnd "room-chatty-end" "sends MatchEnd and a tail at once, and on every tick after";
         RepeatsNotices "room-repeats-notices" "repeats the arbiter's notices on every tick";
-        ReadsAmbiguous "room-reads-ambiguous" "finds an input or a request in every ambiguous datagram";
+        ReadsAmbiguous "room-reads-ambiguous"
+            "finds an input or a request in every ambiguous datagram";
         DropsAmbiguous "room-drops-ambiguous" "drops every ambiguous datagram";
     }
 }
@@ -92,6 +120,7 @@ struct Seat {
     last_input: Option<(usize, u32)>,
 }
 
+#[derive(Default)]
 struct Deviant {
     kind: Kind,
     config: RoomConfig,
@@ -138,13 +167,8 @@ pub fn new(config: &RoomConfig, kind: Kind) -> Box<dyn Room> {
     Box::new(Deviant {
         kind,
         config: *config,
-        started: false,
-        ended: None,
         seats,
-        history: Vec::new(),
-        hashes: BTreeMap::new(),
-        notices: Vec::new(),
-        out: Vec::new(),
+        ..Deviant::default()
     })
 }
 

@@ -3,7 +3,9 @@
 use tickspec_proto::client_packet::Msg;
 use tickspec_reference::codec::decode_client;
 
+use super::lockstep_client::Kind as ClientKind;
 use super::peer::{Peer, Style};
+use super::room::Kind as RoomKind;
 use super::{deviations, replace};
 use crate::contract::{Protocol, StackProfile};
 use crate::roles::lockstep_client::ClientRole;
@@ -13,29 +15,38 @@ use crate::roles::stack::{Node, NodeConfig, NodeProtocol, NodeReply, NodeState, 
 use crate::subject::Subject;
 use Kind::*;
 
-use super::lockstep_client::Kind as ClientKind;
-use super::room::Kind as RoomKind;
-
 deviations! {
     faults {
-        NoRetry "stack-no-retry" STACK_RECOVERY_PROGRESS "the client asks for each missing frame once";
-        HandshakeOnce "stack-handshake-once" STACK_RECOVERY_PROGRESS "each packet of the handshake is sent once";
-        TailLoss "stack-tail-loss-deadlock" STACK_RECOVERY_PROGRESS "a peer that has moved on never repeats its last turn";
-        MutedSeat "stack-muted-seat" STACK_RECOVERY_PROGRESS "a player's inputs are ignored for good after it has been silent";
+        NoRetry "stack-no-retry" STACK_RECOVERY_PROGRESS
+            "the client asks for each missing frame once";
+        HandshakeOnce "stack-handshake-once" STACK_RECOVERY_PROGRESS
+            "each packet of the handshake is sent once";
+        TailLoss "stack-tail-loss-deadlock" STACK_RECOVERY_PROGRESS
+            "a peer that has moved on never repeats its last turn";
+        MutedSeat "stack-muted-seat" STACK_RECOVERY_PROGRESS
+            "a player's inputs are ignored for good after it has been silent";
         LostEnd "stack-lost-end" STACK_END_FINISHED "the end of the match is announced once";
-        RewrittenFrame "stack-rewritten-frame" STACK_FRAMES_AGREE "an input changes a frame that has been sent";
-        SwappedSeats "stack-swapped-seats" STACK_INPUT_OFFERED "players take their node number for their seat";
-        SkippedFrame "stack-skipped-frame" STACK_FRAMES_CONSECUTIVE "the client plays on past a missing frame";
+        RewrittenFrame "stack-rewritten-frame" STACK_FRAMES_AGREE
+            "an input changes a frame that has been sent";
+        SwappedSeats "stack-swapped-seats" STACK_INPUT_OFFERED
+            "players take their node number for their seat";
+        SkippedFrame "stack-skipped-frame" STACK_FRAMES_CONSECUTIVE
+            "the client plays on past a missing frame";
         FrameWrap "stack-8-bit-frames" STACK_FRAMES_CONSECUTIVE "frame numbers wrap at 256";
-        NumbersApart "stack-numbers-apart" STACK_FRAMES_SHARED "each player counts its frames from a number of its own";
-        EarlyTimeout "stack-early-timeout" STACK_LINK_TIMEOUT "a player gives up after a third of the timeout";
-        Oversized "stack-oversized-catch-up" STACK_LINK_DATAGRAM "a whole catch-up goes in one datagram";
-        ReorderPanic "stack-reorder-panic" STDIO_REPLY_ALIVE "the server assumes that a client's frame never goes back";
+        NumbersApart "stack-numbers-apart" STACK_FRAMES_SHARED
+            "each player counts its frames from a number of its own";
+        EarlyTimeout "stack-early-timeout" STACK_LINK_TIMEOUT
+            "a player gives up after a third of the timeout";
+        Oversized "stack-oversized-catch-up" STACK_LINK_DATAGRAM
+            "a whole catch-up goes in one datagram";
+        ReorderPanic "stack-reorder-panic" STDIO_REPLY_ALIVE
+            "the server assumes that a client's frame never goes back";
     }
     variants {
         RealTimeout "stack-real-timeout" "a player gives up after the whole timeout";
         OneBit "stack-one-bit-inputs" "carries one bit of input";
-        StopAndWait "stack-stop-and-wait" "peers take turns, append inputs, count frames from 1,000 and reverse their seats";
+        StopAndWait "stack-stop-and-wait"
+            "peers take turns, append inputs, count frames from 1,000 and reverse their seats";
         SlowBackoff "stack-slow-backoff" "peers double their pause between repeats, up to 8 s";
         Reliable "stack-reliable" "peers send everything once, on a reliable channel";
     }

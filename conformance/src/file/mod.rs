@@ -11,7 +11,7 @@ use std::path::Path;
 
 use tickspec_spec::Rule;
 
-use crate::base::{Error, FileError, Shape, Tree, clip, printable, unknown};
+use crate::base::{Error, FileError, Shape, Tree, bad_usage, clip, printable, unknown};
 
 const MAX_BYTES: u64 = 16 << 20;
 
@@ -31,9 +31,7 @@ impl Document {
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Error> {
         if let Some(kind) = foreign_kind(bytes) {
             let name = printable(name);
-            return Err(Error::Usage(format!(
-                "{name} is {kind}, and not a YAML or JSON file of tickspec's"
-            )));
+            return bad_usage!("{name} is {kind}, and not a YAML or JSON file of tickspec's");
         }
         let root = decode_text(bytes)
             .and_then(|text| yaml::parse(&text))
@@ -83,11 +81,11 @@ pub fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
     let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
     match read {
         Ok(length) if length as u64 <= limit => Ok(bytes),
-        Ok(_) => Err(Error::Usage(format!(
+        Ok(_) => bad_usage!(
             "{name}: the file is larger than the limit of {} MiB",
             limit >> 20
-        ))),
-        Err(error) => Err(Error::Usage(format!("cannot read {name}: {error}"))),
+        ),
+        Err(error) => bad_usage!("cannot read {name}: {error}"),
     }
 }
 
@@ -137,10 +135,10 @@ fn decode_text(bytes: &[u8]) -> Result<String, FileError> {
     if let Some(offset) =
         text.find(|c| c == '\0' || (is_malformed && c == char::REPLACEMENT_CHARACTER))
     {
-        return Err(FileError {
-            line: Some(1 + text[..offset].matches('\n').count()),
-            message: "this is not UTF-8 text; save the file as UTF-8".to_owned(),
-        });
+        return Err(FileError::new(
+            Some(1 + text[..offset].matches('\n').count()),
+            "this is not UTF-8 text; save the file as UTF-8".to_owned(),
+        ));
     }
     Ok(text
         .trim_start_matches('\u{feff}')

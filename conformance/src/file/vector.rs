@@ -171,11 +171,7 @@ fn read_entry(
             let is_beside =
                 |(key, _): &(Tree, Tree)| key.text().is_ok_and(|key| BESIDE.contains(&key));
             let (beside, named): (Vec<_>, Vec<_>) = entries.iter().cloned().partition(is_beside);
-            Tree {
-                line: node.line,
-                shape: Shape::Map(beside),
-            }
-            .check_keys(&BESIDE)?;
+            Tree::new(node.line, Shape::Map(beside)).check_keys(&BESIDE)?;
             if named.len() > 1 {
                 for (key, _) in named.iter() {
                     let hint = suggestion(key.text()?, BESIDE);
@@ -186,15 +182,12 @@ fn read_entry(
             }
             if let Some((key, _)) = named.get(1) {
                 let key_name = clip(key.text()?, 80);
-                return Err(key.error(format!("unexpected key `{key_name}`: each step starts with its own `-`, and only `expect` and `repeat` stand beside it")));
+                return Err(key.error(format!(
+                    "unexpected key `{key_name}`: each step starts with its own `-`, and only \
+                 `expect` and `repeat` stand beside it"
+                )));
             }
-            role.read_step(
-                config,
-                &Tree {
-                    line: node.line,
-                    shape: Shape::Map(named),
-                },
-            )?
+            role.read_step(config, &Tree::new(node.line, Shape::Map(named)))?
         }
         _ => role.read_step(config, node)?,
     };

@@ -26,10 +26,10 @@ pub fn parse(text: &str) -> Result<Tree, FileError> {
         let problem = error
             .to_string()
             .replace("repetition limit exceeded", "aliases repeat too much");
-        FileError {
+        FileError::new(
             line,
-            message: problem + line.map_or("", |line| likely_cause(text, line)),
-        }
+            problem + line.map_or("", |line| likely_cause(text, line)),
+        )
     };
     let budget = Budget {
         nodes: Cell::new(MAX_NODES),
@@ -101,10 +101,10 @@ fn refuse_deep_brackets(text: &str) -> Result<(), FileError> {
                 _ => {}
             }
             if depth > 16 * MAX_DEPTH {
-                return Err(FileError {
-                    line: Some(index + 1),
-                    message: format!("nested more than {MAX_DEPTH} levels deep"),
-                });
+                return Err(FileError::new(
+                    Some(index + 1),
+                    format!("nested more than {MAX_DEPTH} levels deep"),
+                ));
             }
         }
     }
@@ -149,7 +149,7 @@ impl<'de> DeserializeSeed<'de> for ReadShape<'_> {
         spend(&self.budget.nodes, 1, "2,000,000 values")?;
         deserializer
             .deserialize_any(self)
-            .map(|shape| Tree { line: 1, shape })
+            .map(|shape| Tree::new(1, shape))
     }
 }
 
@@ -245,10 +245,7 @@ impl<'de> Visitor<'de> for ReadText<'_> {
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<(), E> {
         spend(&self.budget.text, text.len(), "64 MiB of text")?;
-        *self.node = Tree {
-            line: self.lines.last.get(),
-            shape: Shape::Text(text.to_owned()),
-        };
+        *self.node = Tree::new(self.lines.last.get(), Shape::Text(text.to_owned()));
         Ok(())
     }
 

@@ -65,8 +65,8 @@ pub struct Server<'a> {
     heard: Instant,
 }
 
-/// Reads the socket on a thread that waits for as long as it takes, since Windows leaves a socket in
-/// no defined state after a read has timed out.
+/// Reads the socket on a thread that waits for as long as it takes, since Windows leaves a socket
+/// in no defined state after a read has timed out.
 fn listen(socket: UdpSocket) -> Receiver<io::Result<(SocketAddr, Vec<u8>)>> {
     let (sender, arrivals) = mpsc::sync_channel(64);
     std::thread::spawn(move || {
@@ -186,14 +186,16 @@ impl<'a> Server<'a> {
         } else {
             Fate::default()
         };
-        // [admission.address.proof] A copy, either way, would give a stranger more bytes than it sent.
+        // [admission.address.proof] A copy, either way, would give a stranger more bytes than it
+        // sent.
         Fate {
             copy_after_ms: fate.copy_after_ms.filter(|_| seat != STRANGER),
             ..fate
         }
     }
 
-    /// Takes a datagram off the socket. Its sender's conduct is judged before our own network harms it.
+    /// Takes a datagram off the socket. Its sender's conduct is judged before our own network harms
+    /// it.
     fn take(&mut self, from: SocketAddr, datagram: &[u8]) {
         let seat = self.seat_at(from);
         self.taken[seat] += 1;

@@ -101,6 +101,13 @@ impl Impairment {
 }
 
 impl Conditions {
+    pub fn lossy(loss: f64) -> Self {
+        Self {
+            loss,
+            ..Self::default()
+        }
+    }
+
     pub fn loses(&self) -> bool {
         self.loss > 0.0 || self.burst > 0.0 || self.blackout_ms > 0
     }

@@ -140,7 +140,8 @@ impl Links {
             .fold(self.longest_silence, u64::max)
     }
 
-    /// Sends what a node sent in one step. `tick` is on the schedule's clock, once that has started.
+    /// Sends what a node sent in one step. `tick` is on the schedule's clock, once that has
+    /// started.
     pub fn send(
         &mut self,
         from: usize,
@@ -160,7 +161,8 @@ impl Links {
                 self.scheduled(from, packet.to, tick, nth, now)
             });
             let fate = self.tempered(wanted, from, &packet, now);
-            // A reliable packet that is dropped is only late, and must be dropped again to be as late.
+            // A reliable packet that is dropped is only late, and must be dropped again to be as
+            // late.
             fates.push((
                 packet.to,
                 if packet.reliable && wanted.lost {
@@ -219,29 +221,20 @@ impl Links {
             {
                 continue;
             }
-            fate = fate.and(match step {
-                Step::Drop(_) => Fate {
-                    lost: true,
-                    ..Fate::default()
-                },
-                Step::Delay(span) => Fate {
-                    delay_ms: span.ms.unwrap_or(0),
-                    ..Fate::default()
-                },
-                Step::Duplicate(span) => Fate {
-                    copy_after_ms: span.ms.or(Some(0)),
-                    ..Fate::default()
-                },
-                Step::Corrupt(_) => Fate {
-                    corrupt: true,
-                    ..Fate::default()
-                },
-                Step::Weather { network, seed, .. } => sources
-                    .entry((from, to))
-                    .or_insert_with(|| Link::new(*seed, from, to))
-                    .fate(network, now),
-                Step::Play { .. } | Step::End { .. } => Fate::default(),
-            });
+            let mut own = Fate::default();
+            match step {
+                Step::Drop(_) => own.lost = true,
+                Step::Delay(span) => own.delay_ms = span.ms.unwrap_or(0),
+                Step::Duplicate(span) => own.copy_after_ms = span.ms.or(Some(0)),
+                Step::Corrupt(_) => own.corrupt = true,
+                Step::Weather { network, seed, .. } => {
+                    let new = || Link::new(*seed, from, to);
+                    let link = sources.entry((from, to)).or_insert_with(new);
+                    own = link.fate(network, now);
+                }
+                Step::Play { .. } | Step::End { .. } => {}
+            }
+            fate = fate.and(own);
         }
         fate
     }
@@ -286,13 +279,7 @@ impl Links {
         let (Some(explicit), Some(&first)) = (&mut self.explicit, fates.first()) else {
             return;
         };
-        let span = Span {
-            from: Some(from),
-            to: Some(to),
-            first: tick,
-            ticks: 1,
-            ..Span::default()
-        };
+        let span = Span::default().on(Some(from), Some(to)).during(tick, 1);
         let steps: Vec<Step> = if fates.iter().all(|&fate| fate == first) {
             Step::spelling(first, span).collect()
         } else {

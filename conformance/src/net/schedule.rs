@@ -60,6 +60,19 @@ pub struct Span {
 }
 
 impl Span {
+    pub fn on(self, from: Option<usize>, to: Option<usize>) -> Self {
+        Self { from, to, ..self }
+    }
+
+    pub fn during(mut self, first: u32, ticks: u32) -> Self {
+        (self.first, self.ticks) = (first, ticks);
+        self
+    }
+
+    pub fn late_by(self, ms: Option<u32>) -> Self {
+        Self { ms, ..self }
+    }
+
     pub fn end(&self) -> u32 {
         self.first + self.ticks
     }
@@ -154,7 +167,8 @@ impl Step {
         }
         if let Some(node) = span.from.max(span.to).filter(|&node| node > players) {
             return Err(format!(
-                "there is no node {node}: the players are below {players}, and the server is {players}"
+                "there is no node {node}: the players are below {players}, and the server \
+                 is {players}"
             ));
         }
         match (self, span.ms) {
@@ -201,14 +215,10 @@ impl Step {
     pub fn spelling(fate: Fate, span: Span) -> impl Iterator<Item = Step> {
         let steps = [
             fate.lost.then_some(Self::Drop(span)),
-            (!fate.lost && fate.delay_ms > 0).then_some(Self::Delay(Span {
-                ms: Some(fate.delay_ms),
-                ..span
-            })),
-            (!fate.lost && fate.copy_after_ms.is_some()).then_some(Self::Duplicate(Span {
-                ms: fate.copy_after_ms,
-                ..span
-            })),
+            (!fate.lost && fate.delay_ms > 0)
+                .then_some(Self::Delay(span.late_by(Some(fate.delay_ms)))),
+            (!fate.lost && fate.copy_after_ms.is_some())
+                .then_some(Self::Duplicate(span.late_by(fate.copy_after_ms))),
             (!fate.lost && fate.corrupt).then_some(Self::Corrupt(span)),
         ];
         steps.into_iter().flatten()

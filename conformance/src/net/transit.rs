@@ -39,7 +39,8 @@ pub struct Link {
 }
 
 impl Link {
-    /// Each link has a stream of its own, so that traffic on one does not change the luck of another.
+    /// Each link has a stream of its own, so that traffic on one does not change the luck of
+    /// another.
     pub fn new(seed: u64, from: usize, to: usize) -> Self {
         Self {
             rng: Random::new(stable_hash(&format!("{seed} {from} {to}"))),
@@ -199,15 +200,10 @@ mod tests {
             blackout_every_ms: 1000,
             ..Conditions::default()
         });
-        assert_eq!(
-            (
-                fates[899].lost,
-                fates[900].lost,
-                fates[999].lost,
-                fates[1000].lost
-            ),
-            (false, true, true, false)
-        );
+        assert!(!fates[899].lost);
+        assert!(fates[900].lost);
+        assert!(fates[999].lost);
+        assert!(!fates[1000].lost);
         let delays = fates.iter().map(|fate| fate.delay_ms);
         assert_eq!((delays.clone().min(), delays.max()), (Some(50), Some(60)));
     }
@@ -249,9 +245,8 @@ mod tests {
                 .map(|(label, _)| label)
                 .collect::<String>()
         };
-        assert_eq!(
-            (by(9), by(14), by(99)),
-            ("c".into(), "ab".into(), "a".into())
-        );
+        assert_eq!(by(9), "c");
+        assert_eq!(by(14), "ab");
+        assert_eq!(by(99), "a");
     }
 }

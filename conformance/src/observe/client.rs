@@ -126,10 +126,8 @@ impl ClientObserver {
                 asked,
                 ..
             } = std::mem::take(&mut self.seats[seat]);
-            let (rounds, repeats) = (
-                inputs.max(self.usual_inputs),
-                asked.into_values().max().unwrap_or(0),
-            );
+            let rounds = inputs.max(self.usual_inputs);
+            let repeats = asked.into_values().max().unwrap_or(0);
             let breaches = [
                 (inputs < self.usual_inputs / 8).then(|| {
                     (

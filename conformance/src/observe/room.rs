@@ -1,5 +1,5 @@
-//! What the probe concludes from a single datagram. Each verdict here holds under any loss, delay or
-//! reordering: the datagram is one that no correct room could ever have sent to that socket.
+//! What the probe concludes from a single datagram. Each verdict here holds under any loss, delay
+//! or reordering: the datagram is one that no correct room could ever have sent to that socket.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -125,10 +125,7 @@ impl RoomObserver {
         self.note_format(datagram);
         let packet = WirePacket::<ServerMessage>::bytes(datagram.to_vec());
         let list = match packet
-            .decode(Dialect {
-                members: SERVER_CORE,
-                seats: MAX_SEATS,
-            })
+            .decode(Dialect::new(SERVER_CORE, MAX_SEATS))
             .map(|message| message.map(std::borrow::Cow::into_owned))
         {
             Ok(Some(ServerMessage::Frames(list))) => list,
@@ -226,10 +223,8 @@ impl RoomObserver {
     fn explain(&mut self, socket: usize, list: &FrameList) -> Judged<(bool, bool)> {
         let (first, end, length) = (list.first_frame, list.end(), list.frames.len());
         let actual = format!("socket {socket} is sent frames {first}..={}", end - 1);
-        let any_request = self
-            .sockets
-            .iter()
-            .any(|socket| !socket.requests.is_empty());
+        let mut sockets = self.sockets.iter();
+        let any_request = sockets.any(|socket| !socket.requests.is_empty());
         let declared = self
             .facts
             .redundant_frames

@@ -228,15 +228,13 @@ fn write_failure(out: &mut String, failure: &Failure) -> fmt::Result {
     )?;
     if !failure.logs.is_empty() {
         writeln!(out, "  last log lines:")?;
-        failure
-            .logs
-            .iter()
-            .try_for_each(|line| writeln!(out, "  | {line}"))?;
+        for line in &failure.logs {
+            writeln!(out, "  | {line}")?;
+        }
     }
-    failure
-        .notes
-        .iter()
-        .try_for_each(|note| writeln!(out, "{}", wrap(&format!("note: {note}"), 2)))?;
+    for note in &failure.notes {
+        writeln!(out, "{}", wrap(&format!("note: {note}"), 2))?;
+    }
     match (&failure.replay, &failure.repro) {
         (Some(command), _) => writeln!(out, "  replay: {command}"),
         (None, Some(file)) => writeln!(out, "  saved in {}", clip(file, 300)),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tickspec_reference::arena::Position;
+use tickspec_reference::arena::{PlayerInput, Position};
 use tickspec_reference::codec::MAX_DATAGRAM;
 use tickspec_spec::Rule;
 
@@ -17,8 +17,8 @@ use crate::wire::{ClientMessage, Dialect, WirePacket};
 pub enum Knowledge {
     #[default]
     Exact,
-    /// An ambiguous datagram, or a number that may round either way, could have had any effect. Only
-    /// what holds whatever it meant is judged.
+    /// An ambiguous datagram, or a number that may round either way, could have had any effect.
+    /// Only what holds whatever it meant is judged.
     Lost,
 }
 
@@ -33,6 +33,14 @@ pub const TOLERANCE: f32 = 0.02;
 
 /// How far a position that is only handed on, or is the end of a line, may be from it.
 pub const ROUNDING: f32 = 0.001;
+
+pub const fn point(x: f32, y: f32) -> Position {
+    Position { x, y }
+}
+
+pub fn move_to(target: Position) -> PlayerInput {
+    PlayerInput::Move { target }
+}
 
 pub fn is_within(a: Position, b: Position, tolerance: f32) -> bool {
     (a.x - b.x).abs() <= tolerance && (a.y - b.y).abs() <= tolerance

@@ -55,10 +55,8 @@ fn why_unchecked(
     hello: &Hello,
     has_stopped: bool,
 ) -> Option<String> {
-    let role = roles
-        .iter()
-        .find(|role| role.owns(rule))
-        .map(|role| role.name());
+    let mut roles = roles.iter();
+    let role = roles.find(|role| role.owns(rule)).map(|role| role.name());
     Some(match (role, rule.feature()) {
         (Some(role), _) if !hello.plays(role) => "the role is not implemented".to_owned(),
         (Some(role), _) if !report.ran(role) && has_stopped => {

@@ -1,8 +1,9 @@
 //! Sorts a role's failed cases into distinct failures, each with a reproduction of its own.
 //!
-//! A reproduction's *cause* is the situations that its last step had both before and after shrinking.
-//! It accounts for every case with the same symptom whose failing step had all of those. A case that
-//! none accounts for is shrunk in its turn, and kept from turning into one that is known already.
+//! A reproduction's *cause* is the situations that its last step had both before and after
+//! shrinking. It accounts for every case with the same symptom whose failing step had all of those.
+//! A case that none accounts for is shrunk in its turn, and kept from turning into one that is
+//! known already.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -19,7 +20,8 @@ use crate::contract::Situations;
 use crate::drive::Driver;
 use crate::report::{Failure, Status};
 
-/// How many cases are shrunk for each of the judge's checks and rules. Any more count with the last.
+/// How many cases are shrunk for each of the judge's checks and rules. Any more count with the
+/// last.
 const MAX_TRIES: usize = 6;
 
 /// All of a role's failures together are shrunk for this many times `--shrink-time`.

@@ -2,6 +2,8 @@
 
 mod coverage;
 mod findings;
+#[cfg(feature = "cli")]
+mod meter;
 mod options;
 mod pattern;
 mod queue;

@@ -23,8 +23,8 @@ impl Pattern {
             .is_none_or(|places| self.is_complete(&places))
     }
 
-    /// The least number from `least` on that is selected when it follows `prefix`. It is worked out,
-    /// since counting up to it could take for ever.
+    /// The least number from `least` on that is selected when it follows `prefix`. It is worked
+    /// out, since counting up to it could take for ever.
     pub fn next_number(&self, prefix: &str, least: u64) -> Option<u64> {
         let Some(places) = self.after(prefix) else {
             return Some(least);
@@ -34,7 +34,8 @@ impl Pattern {
         found?.try_into().ok()
     }
 
-    /// Appends `digits` digits to `number`, lowest first, for a selected number of at least `least`.
+    /// Appends `digits` digits to `number`, lowest first, for a selected number of at least
+    /// `least`.
     fn search(&self, places: &Places, number: u128, digits: u32, least: u64) -> Option<u128> {
         let with_any_digits = (0..digits).fold(places.clone(), |places, _| {
             self.step(&places, |c| c.is_ascii_digit())
@@ -126,25 +127,14 @@ mod tests {
 
     #[test]
     fn the_next_number_is_the_one_that_counting_finds() {
-        for text in [
-            "room",
-            "*/models/1?",
-            "*7",
-            "room/*/3",
-            "*0*5",
-            "room/tail",
-            "*/07",
-            "*/0",
-            "*/??",
-        ] {
+        for text in "room */models/1? *7 room/*/3 *0*5 room/tail */07 */0 */??".split(' ') {
             let pattern = Pattern::new(text);
+            let is_selected = |n: &u64| pattern.selects(&format!("room/models/{n}"));
+            let selected: Vec<u64> = (0..2000).filter(is_selected).collect();
             for least in 0..250 {
-                let counted = (least..2000).find(|n| pattern.selects(&format!("room/models/{n}")));
-                assert_eq!(
-                    pattern.next_number("room/models/", least),
-                    counted,
-                    "{text} {least}"
-                );
+                let counted = selected.iter().copied().find(|&n| n >= least);
+                let found = pattern.next_number("room/models/", least);
+                assert_eq!(found, counted, "{text} {least}");
             }
         }
         let last = Pattern::new("*/18446744073709551615");

@@ -10,7 +10,7 @@ use super::results::{DIED_TOO_OFTEN, Played, RoleResults};
 use super::run::Run;
 use super::streams::{Round, Streams};
 use super::{Options, findings};
-use crate::base::{Error, clip, lock};
+use crate::base::{Error, bad_adapter, clip, lock};
 use crate::contract::{
     Breach, BreachKind, Case, CaseRequest, Engine, Entry, Erased, Hello, Outcome, generated_name,
 };
@@ -54,9 +54,7 @@ impl Queue {
         let (role, options, hello) = (driver.role, run.options, run.sessions[0].hello.clone());
         if let Err(problem) = role.validate_hello(&hello) {
             let (name, problem) = (role.name(), clip(&problem, 300));
-            return Err(Error::Adapter(format!(
-                "the adapter cannot play `{name}`: {problem}"
-            )));
+            return bad_adapter!("the adapter cannot play `{name}`: {problem}");
         }
         let mut vectors = Vec::new();
         if run.files.is_none() && options.runs(Engine::Vectors) {
@@ -187,11 +185,7 @@ impl Queue {
             return skip(DIED_TOO_OFTEN);
         }
         let case = vector.cloned().unwrap_or_else(|| {
-            let request = CaseRequest {
-                hello: &self.hello,
-                index,
-                impairment: options.impairment.as_ref(),
-            };
+            let request = CaseRequest::new(&self.hello, index, options.impairment.as_ref());
             let case = role.generate(engine, options.seed, &request);
             debug_assert_eq!(
                 (role.validate(&case), case.skip_reason(&self.hello)),

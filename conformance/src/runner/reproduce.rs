@@ -92,14 +92,16 @@ pub fn reproduce(
                 return reproduction;
             }
             note = Some(
-                "a smaller case did not fail again in a fresh process, so the implementation may not be deterministic",
+                "a smaller case did not fail again in a fresh process, so the \
+                 implementation may not be deterministic",
             );
         }
     }
     if let Some(reproduction) = confirm(driver, vec![whole.clone()], breach, note, run) {
         return reproduction;
     }
-    let note = "it fails only after another case, so `reset` does not discard all state, or the implementation is not deterministic";
+    let note = "it fails only after another case, so `reset` does not discard all state, or the \
+     implementation is not deterministic";
     if let Some(previous) = suspect.previous.clone()
         && let Some(reproduction) = confirm(driver, vec![previous, whole], breach, Some(note), run)
     {

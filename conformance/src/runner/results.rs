@@ -75,6 +75,7 @@ pub struct Group {
     pub cases: FailedCases,
 }
 
+#[derive(Default)]
 pub struct RoleResults {
     role: &'static str,
     counts: Counts,
@@ -100,19 +101,7 @@ impl RoleResults {
     pub fn new(role: &'static str) -> Self {
         Self {
             role,
-            counts: Counts::default(),
-            tally: Tally::new(false),
-            results: BTreeMap::new(),
-            groups: BTreeMap::new(),
-            listed_cases: 0,
-            warnings: BTreeMap::new(),
-            skip_reasons: BTreeMap::new(),
-            known_hits: BTreeMap::new(),
-            known_cases_run: Vec::new(),
-            known_symptoms: BTreeMap::new(),
-            idle_citations: BTreeSet::new(),
-            matches: None,
-            pairs: Pairs::new(),
+            ..Self::default()
         }
     }
 
@@ -162,8 +151,8 @@ impl RoleResults {
         self.settle(cases, &Status::Known(known[index].reason.clone()));
     }
 
-    /// A list that accepts a bug case by case may be older than the `pairs` engine. So such an entry
-    /// also covers that engine's cases, where they fail the same check.
+    /// A list that accepts a bug case by case may be older than the `pairs` engine. So such an
+    /// entry also covers that engine's cases, where they fail the same check.
     pub fn entry_for_newer_cases(&self, group: &Group) -> Option<usize> {
         let index = self
             .known_symptoms

@@ -26,8 +26,8 @@ pub struct Run<'a> {
     pub report: Report,
 }
 
-/// An error means that no case gave a result. One that comes later is in the report, beside what was
-/// found before it.
+/// An error means that no case gave a result. One that comes later is in the report, beside what
+/// was found before it.
 pub fn run(
     drivers: &'static [Driver],
     subject: &Subject,
@@ -115,8 +115,8 @@ pub fn run(
     }
 }
 
-/// Under `--time` the roles take turns, in rounds, so that the cases have one order and any run is a
-/// longer one cut short.
+/// Under `--time` the roles take turns, in rounds, so that the cases have one order and any run is
+/// a longer one cut short.
 fn play(roles: &mut [Queue], run: &mut Run<'_>) -> Result<(), Error> {
     let deadline = run.options.time.map(|time| Instant::now() + time);
     for number in 0.. {

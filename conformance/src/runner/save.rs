@@ -77,9 +77,7 @@ fn holds(path: &Path, cases: &[&Case]) -> bool {
         && Document::open(path)
             .and_then(|document| vector::read(cases[0].role, &document))
             .is_ok_and(|found| {
-                found
-                    .iter()
-                    .map(script)
-                    .eq(cases.iter().copied().map(script))
+                let found = found.iter();
+                found.map(script).eq(cases.iter().copied().map(script))
             })
 }

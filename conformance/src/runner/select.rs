@@ -1,7 +1,7 @@
 //! Choosing the roles of a run, and refusing a request that would do nothing.
 
 use super::Options;
-use crate::base::{Error, clip, suggestion};
+use crate::base::{Error, bad_usage, clip, fields, suggestion};
 use crate::contract::{AnyRole, Engine, FEATURES, Hello, StackProfile};
 use crate::drive::{Driver, role_names};
 use crate::file::vector;
@@ -17,14 +17,12 @@ pub fn roles(
     let named: Vec<&str> = named.iter().map(|driver| driver.role.name()).collect();
     let declared = clip(&hello.roles.join(", "), 200);
     if let Some(role) = named.iter().find(|role| !hello.plays(role)) {
-        return Err(Error::Usage(format!(
-            "the adapter lacks the role `{role}`; it has: {declared}"
-        )));
+        return bad_usage!("the adapter lacks the role `{role}`; it has: {declared}");
     }
     if let Some(feature) = options.require.iter().find(|feature| !hello.has(feature)) {
-        return Err(Error::Usage(format!(
+        return bad_usage!(
             "the feature `{feature}` is required, but the adapter does not declare it"
-        )));
+        );
     }
     let is_selected = |&Driver { role, .. }: &&Driver| {
         hello.plays(role.name())
@@ -37,9 +35,7 @@ pub fn roles(
             .iter()
             .map(|note| format!("\n{note}"))
             .collect();
-        return Err(Error::Usage(format!(
-            "nothing is selected: the adapter's roles are: {declared}{hint}"
-        )));
+        return bad_usage!("nothing is selected: the adapter's roles are: {declared}{hint}");
     }
     Ok(selected)
 }
@@ -48,9 +44,7 @@ pub fn roles(
 pub fn refuse_idle_filters(selected: &[&Driver], options: &Options) -> Result<(), Error> {
     let selected: Vec<&dyn AnyRole> = selected.iter().map(|driver| driver.role).collect();
     let refuse = |filter: String, hint: String| {
-        Err(Error::Usage(format!(
-            "nothing is selected by {filter}; `tickspec list` shows the cases{hint}"
-        )))
+        bad_usage!("nothing is selected by {filter}; `tickspec list` shows the cases{hint}")
     };
     if let Some(rule) = options
         .rules
@@ -129,9 +123,7 @@ pub fn refuse_idle_server(subject: &Subject, hello: &Hello, runs_stack: bool) ->
     } else {
         return Ok(());
     };
-    Err(Error::Usage(format!(
-        "--server-adapter would do nothing, since {why}"
-    )))
+    bad_usage!("--server-adapter would do nothing, since {why}")
 }
 
 /// Names in `hello` that mean nothing to the runner. A typo there would silently switch checks off.
@@ -139,12 +131,7 @@ pub fn misspellings(drivers: &[Driver], session: &Session<'_>) -> Vec<String> {
     let (hello, mut settings) = (&session.hello, Vec::new());
     for driver in drivers {
         let config = driver.role.default_config().json();
-        settings.extend(
-            config
-                .as_object()
-                .into_iter()
-                .flat_map(|map| map.keys().cloned()),
-        );
+        settings.extend(fields(&config).map(|(key, _)| key.clone()));
     }
     let lists: [(&str, Vec<&String>, Vec<&str>); 3] = [
         ("role", hello.roles.iter().collect(), role_names(drivers)),

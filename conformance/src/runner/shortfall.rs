@@ -1,7 +1,7 @@
 //! Compares what a run set out to test with what really happened.
 //!
-//! A difference that leaves nothing to trust makes the verdict *hollow*, and the run is no pass. Any
-//! other is a *limit*, which stands beside the word PASS.
+//! A difference that leaves nothing to trust makes the verdict *hollow*, and the run is no pass.
+//! Any other is a *limit*, which stands beside the word PASS.
 
 use tickspec_spec::Rule;
 
@@ -170,11 +170,8 @@ fn requests(
     if is_check && (options.is_filtered() || options.cases.is_some_and(is_small)) {
         found.limit("only some of the default cases were selected");
     }
-    for engine in options
-        .engines
-        .iter()
-        .filter(|&&engine| engine != Engine::Vectors)
-    {
+    let engines = options.engines.iter();
+    for engine in engines.filter(|&&engine| engine != Engine::Vectors) {
         if !ran(&format!("/{}", engine.name())) {
             found.limit(format!("the engine `{}` had no case to run", engine.name()));
         }

@@ -8,6 +8,7 @@ use std::time::Instant;
 use serde_json::Value;
 
 use super::symptom::Symptom;
+use crate::base::fields;
 use crate::contract::{Breach, Case, Entry, Erased, Situations};
 use crate::drive::Driver;
 use crate::subject::Session;
@@ -110,8 +111,9 @@ impl<'a> Shrinker<'a> {
                 .is_some_and(|deadline| Instant::now() >= deadline)
     }
 
-    /// A judge has to guess which of several steps led to a wrong value. If the very same wrong value
-    /// comes without the step that it blamed, then that step was innocent, and the rule changes.
+    /// A judge has to guess which of several steps led to a wrong value. If the very same wrong
+    /// value comes without the step that it blamed, then that step was innocent, and the rule
+    /// changes.
     fn fails_alike(&self, other: &Breach, has_fewer_steps: bool) -> bool {
         let (old, new) = (&self.breach.violation, &other.violation);
         let is_same_value =
@@ -192,17 +194,11 @@ impl<'a> Shrinker<'a> {
         }
     }
 
-    /// Puts back each default setting that makes no difference, so that only those that matter stand out.
+    /// Puts back each default setting that makes no difference, so that only those that matter
+    /// stand out.
     fn restore_defaults(&mut self) {
-        for (key, default) in self
-            .driver
-            .role
-            .default_config()
-            .json()
-            .as_object()
-            .into_iter()
-            .flatten()
-        {
+        let defaults = self.driver.role.default_config().json();
+        for (key, default) in fields(&defaults) {
             let mut config = self.best.config.json();
             if !["seats", "players"].contains(&key.as_str())
                 && std::mem::replace(&mut config[key], default.clone()) != *default

@@ -6,11 +6,12 @@ use std::time::Duration;
 use foldhash::HashSet;
 use serde::Serialize;
 
-use crate::base::Error;
+use super::meter::Meter;
+use crate::base::{Error, bad_adapter, bad_usage};
 use crate::contract::{Halt, MatchConfig, StackProfile};
 use crate::drive::Match;
 use crate::net::{Impairment, Span, Step};
-use crate::roles::stack::{NodeReply, StackJudge, Tokens};
+use crate::roles::stack::StackJudge;
 use crate::subject::Session;
 
 pub struct Scenario {
@@ -52,71 +53,6 @@ pub struct Simulation {
     pub caveat: Option<&'static str>,
 }
 
-#[derive(Default)]
-struct Meter {
-    stall_ms: u64,
-    /// For each player: when it last confirmed a frame, and the offers that have been timed.
-    advanced_at: Vec<u64>,
-    timed: Vec<HashSet<(i64, u64)>>,
-    stalls: Vec<u64>,
-    latencies: Vec<u64>,
-    up: usize,
-    down: usize,
-    frames: usize,
-    missed: Option<u64>,
-}
-
-impl Meter {
-    fn watch(&mut self, replies: &[NodeReply], tokens: &Tokens, now: u64) {
-        let players = self.advanced_at.len();
-        for (node, reply) in replies.iter().enumerate() {
-            for packet in &reply.send {
-                self.up += if node < players {
-                    packet.packet.len()
-                } else {
-                    0
-                };
-                self.down += if packet.to < players {
-                    packet.packet.len()
-                } else {
-                    0
-                };
-            }
-        }
-        for (player, reply) in replies.iter().enumerate().take(players) {
-            self.missed = reply
-                .missed
-                .map(|missed| self.missed.unwrap_or(0) + u64::from(missed))
-                .or(self.missed);
-            self.frames += reply.confirmed.len();
-            if !reply.confirmed.is_empty() {
-                self.end_wait(player, now);
-            }
-            let seat = reply
-                .seat
-                .and_then(|seat| usize::try_from(seat).ok())
-                .unwrap_or(player);
-            for &token in reply
-                .confirmed
-                .iter()
-                .filter_map(|confirmed| confirmed.inputs.get(seat))
-                .flatten()
-            {
-                // A held input is confirmed many times, and felt at the first.
-                let offer = tokens
-                    .offered_to(player, token)
-                    .filter(|offer| self.timed[player].insert((token, offer.at)));
-                self.latencies.extend(offer.map(|offer| now - offer.at));
-            }
-        }
-    }
-
-    fn end_wait(&mut self, player: usize, now: u64) {
-        let wait = now - std::mem::replace(&mut self.advanced_at[player], now);
-        self.stalls.extend((wait > self.stall_ms).then_some(wait));
-    }
-}
-
 /// Plays one match. Measuring begins after a clean start.
 pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulation, Error> {
     StackProfile::validate(&session.hello)
@@ -133,10 +69,7 @@ pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulat
     } = *scenario;
     let profile = StackProfile::of(&session.hello);
     if players > profile.max_players {
-        return Err(Error::Usage(format!(
-            "the stack takes at most {} players",
-            profile.max_players
-        )));
+        return bad_usage!("the stack takes at most {} players", profile.max_players);
     }
     let ticks = (scenario.duration.as_millis() / u128::from(profile.tick_ms))
         .clamp(1, u32::MAX.into()) as u32;
@@ -170,10 +103,7 @@ pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulat
     game.judge.settings = scenario.settings.clone();
     match game.seat() {
         Err(halt) if !scenario.settings.is_empty() => {
-            return Err(Error::Usage(format!(
-                "the match did not start: {}",
-                why(halt)?
-            )));
+            return bad_usage!("the match did not start: {}", why(halt)?);
         }
         seated => {
             if let Err(halt) = seated.and_then(|()| game.start()) {
@@ -208,7 +138,7 @@ pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulat
         });
     }
     if let Some(why) = record.why_untouchable() {
-        return Err(Error::Adapter(format!("inconclusive: {why}")));
+        return bad_adapter!("inconclusive: {why}");
     }
     let caveat = if record.traffic.reliable == record.traffic.sent && conditions.loses() {
         Some("every packet was `reliable`, so a loss only delayed it by 200 ms")
@@ -218,11 +148,8 @@ pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulat
         None
     };
 
-    let frozen = meter
-        .advanced_at
-        .iter()
-        .filter(|&&at| now - at >= 5000)
-        .count();
+    let advanced_at = meter.advanced_at.iter();
+    let frozen = advanced_at.filter(|&&at| now - at >= 5000).count();
     for player in 0..players {
         meter.end_wait(player, now);
     }
@@ -260,10 +187,7 @@ pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulat
 fn why(halt: Halt) -> Result<String, Error> {
     match halt {
         Halt::Broken(violation, _) if violation.rule == tickspec_spec::rules::STDIO_REPLY_LINE => {
-            Err(Error::Adapter(format!(
-                "the adapter broke {}: {}",
-                violation.rule, violation.actual
-            )))
+            bad_adapter!("the adapter broke {}: {}", violation.rule, violation.actual)
         }
         Halt::Broken(violation, _) => Ok(format!("{} ({})", violation.actual, violation.rule)),
         Halt::Excused | Halt::OutOfTime => Ok("a node timed out".to_owned()),
@@ -278,13 +202,11 @@ mod tests {
     use crate::subject::{Settings, Subject};
 
     fn run(subject: &Subject, conditions: Conditions, tail: u32, seconds: u64) -> Measurement {
-        let (impairment, settings) = (
-            Impairment {
-                conditions,
-                ..Impairment::default()
-            },
-            BTreeMap::from([("redundancy".to_owned(), tail.into())]),
-        );
+        let impairment = Impairment {
+            conditions,
+            ..Impairment::default()
+        };
+        let settings = BTreeMap::from([("redundancy".to_owned(), tail.into())]);
         let scenario = Scenario {
             players: 2,
             seed: 1,
@@ -305,17 +227,9 @@ mod tests {
     #[test]
     fn a_frame_misses_every_copy_with_probability_p_to_the_n() {
         for (loss, tail) in [(0.1, 1), (0.1, 2), (0.3, 2), (0.3, 3), (0.5, 5)] {
-            let missed = run(
-                &Subject::reference(),
-                Conditions {
-                    loss,
-                    ..Conditions::default()
-                },
-                tail,
-                1000,
-            )
-            .missed
-            .unwrap();
+            let missed = run(&Subject::reference(), Conditions::lossy(loss), tail, 1000)
+                .missed
+                .unwrap();
             assert!(
                 (missed / loss.powi(tail as i32) - 1.0).abs() < 0.12,
                 "{missed} at {loss} with a tail of {tail}"
@@ -335,15 +249,11 @@ mod tests {
             300,
         );
         // 50 ms is two ticks each way.
-        assert_eq!(
-            (
-                measured.latency_p50_ms,
-                measured.latency_p99_ms,
-                measured.stalls_per_minute
-            ),
-            (Some(132), Some(132), 0.0)
-        );
-        // A tail is 2 bytes, then 3 for `first_frame`, then 12 for each frame; an input is 10 bytes.
+        assert_eq!(measured.latency_p50_ms, Some(132));
+        assert_eq!(measured.latency_p99_ms, Some(132));
+        assert_eq!(measured.stalls_per_minute, 0.0);
+        // A tail is 2 bytes, then 3 for `first_frame`, then 12 for each frame; an input is 10
+        // bytes.
         assert!(
             (measured.down_bytes_per_second - 41.0 / 0.033).abs() < 2.0,
             "{measured:?}"
@@ -371,10 +281,7 @@ mod tests {
                 && (990.0..1200.0).contains(&measured.stall_mean_ms),
             "{measured:?}"
         );
-        let lossy = Conditions {
-            loss: 0.3,
-            ..Conditions::default()
-        };
+        let lossy = Conditions::lossy(0.3);
         assert_eq!(
             [
                 Subject::reference(),

@@ -1,5 +1,5 @@
-//! The order of a role's cases: the vectors, the short default cases, the long ones, and then any more
-//! that `--cases` or `--time` asks for.
+//! The order of a role's cases: the vectors, the short default cases, the long ones, and then any
+//! more that `--cases` or `--time` asks for.
 
 use std::ops::Range;
 use std::time::Instant;
@@ -25,7 +25,8 @@ struct Stream {
     engine: Engine,
     /// The numbers that have not been dealt.
     left: Range<u64>,
-    /// The first round in which it deals, how many cases it deals in each, and how many it still may.
+    /// The first round in which it deals, how many cases it deals in each, and how many it still
+    /// may.
     first_round: u64,
     quota: u64,
     allowance: u64,
@@ -52,10 +53,8 @@ impl Streams {
         add(Engine::Vectors, 0..vectors as u64, 0, u64::MAX);
         for (engine, counts) in role.generators() {
             if generates && options.runs(engine) {
-                let (all, quota) = (
-                    options.case_count(counts.usual),
-                    counts.usual.div_ceil(SHORT_ROUNDS),
-                );
+                let all = options.case_count(counts.usual);
+                let quota = counts.usual.div_ceil(SHORT_ROUNDS);
                 let (long, usual) = (counts.long.min(all), counts.usual.min(all));
                 add(engine, long..usual, 0, quota);
                 add(engine, 0..long, SHORT_ROUNDS, u64::MAX);
@@ -161,13 +160,11 @@ mod tests {
     #[test]
     fn a_timed_run_plays_the_default_cases_before_any_other_and_the_long_ones_last() {
         let hour = Duration::from_secs(3600);
-        let (options, deadline) = (
-            Options {
-                time: Some(hour),
-                ..Options::default()
-            },
-            Instant::now() + hour,
-        );
+        let options = Options {
+            time: Some(hour),
+            ..Options::default()
+        };
+        let deadline = Instant::now() + hour;
         let timed = dealt(
             &options,
             (0..7).map(|number| Round::Timed { number, deadline }),
@@ -176,7 +173,9 @@ mod tests {
         let mut first = timed[..default.len()].to_vec();
         let long: Vec<Order> = RoomRole::GENERATORS
             .iter()
-            .flat_map(|(engine, generator)| (0..generator.long_cases).map(|index| (*engine, index)))
+            .flat_map(|(engine, generator)| {
+                (0..generator.counts.long).map(|index| (*engine, index))
+            })
             .collect();
         assert!(long.len() >= 7 && first.ends_with(&long));
         first.sort();

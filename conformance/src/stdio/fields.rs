@@ -1,11 +1,11 @@
-//! The field names that an adapter uses. Unknown ones are ignored, so a misspelt one looks like a bug
-//! in the netcode unless it is pointed out.
+//! The field names that an adapter uses. Unknown ones are ignored, so a misspelt one looks like a
+//! bug in the netcode unless it is pointed out.
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::base::{clip, suggestion};
+use crate::base::{clip, fields, items, suggestion};
 
 /// No more names than this are kept, and no more lines are read for them.
 const MAX_NAMES: usize = 200;
@@ -28,15 +28,11 @@ impl Fields {
     }
 
     fn visit(&mut self, value: &Value) {
-        for item in value.as_array().into_iter().flatten() {
+        for item in items(value) {
             self.visit(item);
         }
-        for (name, item) in value
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(name, _)| *name != "fixed")
-        {
+        let as_object = fields(value);
+        for (name, item) in as_object.filter(|(name, _)| *name != "fixed") {
             self.has_decoded_packet |= name == "packet" && item.is_object();
             self.names
                 .extend((self.names.len() < MAX_NAMES).then(|| name.clone()));
@@ -44,7 +40,8 @@ impl Fields {
         }
     }
 
-    /// A note on each name that the protocol does not have in a reply to `hello`, or in one of a role.
+    /// A note on each name that the protocol does not have in a reply to `hello`, or in one of a
+    /// role.
     pub fn unknown(&self, place: &str, kind: &str) -> Vec<String> {
         let lines = include_str!("field_names.txt").lines();
         let mut lists = lines.filter_map(|line| line.split_once(": "));

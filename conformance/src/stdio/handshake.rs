@@ -16,11 +16,8 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 /// An error that ends the run, with the adapter's last words.
 fn adapter_error(problem: &str, process: Process) -> Error {
-    let logs: String = process
-        .kill()
-        .iter()
-        .map(|line| format!("\n  | {line}"))
-        .collect();
+    let lines = process.kill().into_iter();
+    let logs: String = lines.map(|line| format!("\n  | {line}")).collect();
     let heading = if logs.is_empty() {
         ""
     } else {

@@ -136,7 +136,8 @@ impl Process {
             (Silence::Closed, None) => "the adapter closed its stdout".to_owned(),
             _ if !self.unfinished_line().is_empty() => {
                 format!(
-                    "no whole line came within {seconds} s, only part of one; end each reply with a newline, and flush"
+                    "no whole line came within {seconds} s, only part of one; end each \
+                     reply with a newline, and flush"
                 )
             }
             _ if self
@@ -145,11 +146,13 @@ impl Process {
                 .is_some_and(|line| line.contains("\"id\"")) =>
             {
                 format!(
-                    "no reply came within {seconds} s, but the last log line looks like one; a reply goes to stdout, in UTF-8, and starts with `{{`"
+                    "no reply came within {seconds} s, but the last log line looks like \
+                     one; a reply goes to stdout, in UTF-8, and starts with `{{`"
                 )
             }
             _ => format!(
-                "no reply came within {seconds} s; the adapter hangs, has stopped reading stdin, or does not flush stdout"
+                "no reply came within {seconds} s; the adapter hangs, has stopped reading \
+                 stdin, or does not flush stdout"
             ),
         }
     }

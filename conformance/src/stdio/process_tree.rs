@@ -92,8 +92,8 @@ impl ProcessTree {
     }
 }
 
-/// On Windows each look at a job uses up one of its notifications, and a wait then blocks for ever on
-/// another. The process inside has no such trap.
+/// On Windows each look at a job uses up one of its notifications, and a wait then blocks for ever
+/// on another. The process inside has no such trap.
 fn waitable(child: &mut dyn ChildWrapper) -> &mut dyn ChildWrapper {
     if cfg!(windows) {
         child.inner_mut()

@@ -85,7 +85,8 @@ fn parse_slowly<T: DeserializeOwned>(text: &str, id: u64) -> Result<T, NoReply> 
         Some(found) => {
             let found = clip(&found.to_string(), 40);
             return Err(NoReply::Garbled(quoted(format!(
-                "the reply has id {found}, not {id}; answer every request once, in order, with its own id as a number, and end each log with a newline"
+                "the reply has id {found}, not {id}; answer every request once, in order, \
+                 with its own id as a number, and end each log with a newline"
             ))));
         }
         None => {

@@ -1,8 +1,8 @@
 //! Requests as lines: `{"id":3,"op":"kick","seat":0}`.
 //!
-//! A step's type serialises as `"tick"` or `{"kick":{"seat":0}}`, which is what a vector file holds.
-//! These functions rearrange that text, which is several times faster than a second, internally
-//! tagged type would be to read.
+//! A step's type serialises as `"tick"` or `{"kick":{"seat":0}}`, which is what a vector file
+//! holds. These functions rearrange that text, which is several times faster than a second,
+//! internally tagged type would be to read.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -95,7 +95,8 @@ impl<'a> Session<'a> {
         Ok(self.take_several(&[server])?.remove(0))
     }
 
-    /// A process for each entry, which says whether it is for a server. New ones start side by side.
+    /// A process for each entry, which says whether it is for a server. New ones start side by
+    /// side.
     pub fn take_several(&mut self, servers: &[bool]) -> Result<Vec<Process>, Error> {
         let mut started = Vec::new();
         for &server in servers {
@@ -115,10 +116,8 @@ impl<'a> Session<'a> {
                 stdio::await_hello(process, self.settings.start_timeout).map(|(process, _)| process)
             }
         };
-        let mut processes = started
-            .into_iter()
-            .map(ready)
-            .collect::<Result<Vec<_>, _>>()?;
+        let started = started.into_iter();
+        let mut processes = started.map(ready).collect::<Result<Vec<_>, _>>()?;
         for process in &mut processes {
             process.fields = self.settings.record.then(|| self.fields.clone());
         }
@@ -134,17 +133,18 @@ impl<'a> Session<'a> {
         let fields = lock(&self.fields);
         let mut notes = fields.unknown("a reply", role);
         if fields.has_decoded_packet && self.hello.takes_bytes() {
-            notes.push("the adapter replies with decoded packets, but is sent hex; add `\"packets\":\"messages\"` to its `hello`".to_owned());
+            notes.push(
+                "the adapter replies with decoded packets, but is sent hex; add \
+             `\"packets\":\"messages\"` to its `hello`"
+                    .to_owned(),
+            );
         }
         notes
     }
 
     /// Ends the session, and returns the last lines that its processes logged.
     pub fn close(self) -> Vec<String> {
-        self.idle
-            .into_iter()
-            .flatten()
-            .flat_map(Process::close)
-            .collect()
+        let idle = self.idle.into_iter().flatten();
+        idle.flat_map(Process::close).collect()
     }
 }

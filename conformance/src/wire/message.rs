@@ -1,6 +1,6 @@
 //! Decoded packets, in the JSON form of the stdio protocol.
 
-use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
+use prost::encoding::{DecodeContext, WireType, decode_key, skip_field};
 use prost::{DecodeError, Message as _};
 use serde::{Deserialize, Serialize};
 use tickspec_proto::client_packet::Msg as ClientMsg;
@@ -130,6 +130,13 @@ pub struct FrameList {
 }
 
 impl FrameList {
+    pub fn new(first_frame: u32, frames: Vec<Frame>) -> Self {
+        Self {
+            first_frame,
+            frames,
+        }
+    }
+
     /// How many frames fit a datagram, whatever they hold.
     pub fn capacity(seats: usize) -> u32 {
         ((codec::MAX_DATAGRAM - 9) / (4 + 4 * seats)) as u32
@@ -229,9 +236,7 @@ impl Message for ServerMessage {
         let merge = |member: &mut _, number, wire_type, rest: &mut &[u8]| {
             ServerMsg::merge(member, number, wire_type, rest, DecodeContext::default())
         };
-        if let Some(list) = plain_frames(datagram, dialect) {
-            return Ok(Self::Frames(list));
-        }
+
         Ok(match merge_members(datagram, dialect, merge)? {
             Some(ServerMsg::Frames(Frames {
                 first_frame,
@@ -271,30 +276,6 @@ impl Message for ServerMessage {
     fn is_dropped(&self) -> bool {
         matches!(self, Self::Frames(list) if list.end() > 1 << 32)
     }
-}
-
-/// Decodes a valid `Frames` that has nothing odd about it, without prost's copy of each frame.
-fn plain_frames(datagram: &[u8], dialect: Dialect) -> Option<FrameList> {
-    let mut rest = datagram
-        .strip_prefix(&[0x0a])
-        .filter(|_| dialect.implements(server::FRAMES.into()))?;
-    decode_varint(&mut rest)
-        .ok()
-        .filter(|&length| length == rest.len() as u64)?;
-    let mut list = FrameList::default();
-    while let Some(tag) = rest.split_off_first() {
-        let number = decode_varint(&mut rest).ok()?;
-        match tag {
-            0x08 => list.first_frame = number.try_into().ok()?,
-            0x12 => {
-                let frame = rest.split_off(..usize::try_from(number).ok()?)?;
-                list.frames
-                    .push(codec::decode_frame(frame, dialect.seats).ok()?);
-            }
-            _ => return None,
-        }
-    }
-    Some(list)
 }
 
 pub fn validate_frame(frame: &[u32], seats: usize) -> Result<(), String> {

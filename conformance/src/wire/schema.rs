@@ -25,7 +25,8 @@ pub const SERVER_ALL: &[u32] = &[
 ];
 
 impl Dialect {
-    /// Every member of either packet. A client's have the same numbers as the first few of a server's.
+    /// Every member of either packet. A client's have the same numbers as the first few of a
+    /// server's.
     pub const EVERYTHING: Self = Self {
         members: &[
             server::FRAMES,
@@ -39,6 +40,10 @@ impl Dialect {
         ],
         seats: 0,
     };
+    pub const fn new(members: &'static [u32], seats: usize) -> Self {
+        Self { members, seats }
+    }
+
     pub fn implements(self, number: u64) -> bool {
         self.members
             .iter()

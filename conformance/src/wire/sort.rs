@@ -33,7 +33,8 @@ pub enum Payload<'a> {
     Message(u64),
 }
 
-/// Reads a datagram left to right, showing each record to `visit`, as far as its first irregularity.
+/// Reads a datagram left to right, showing each record to `visit`, as far as its first
+/// irregularity.
 pub fn walk<'a>(
     datagram: &'a [u8],
     schema: Schema,
@@ -233,14 +234,7 @@ mod tests {
 
     fn verdict(hex: &str) -> &'static str {
         let datagram = const_hex::decode(hex.replace(' ', "")).unwrap();
-        match sort(
-            &datagram,
-            CLIENT_PACKET,
-            Dialect {
-                members: CLIENT_CORE,
-                seats: 2,
-            },
-        ) {
+        match sort(&datagram, CLIENT_PACKET, Dialect::new(CLIENT_CORE, 2)) {
             Ok(()) => "regular",
             Err(Irregularity {
                 malformed: true, ..

@@ -137,18 +137,12 @@ mod tests {
         for seed in 0..2000 {
             let mut rng = Random::for_case(seed, "");
             let frames = (0..rng.small(40)).map(|_| rng.frame(3)).collect();
-            let message = ServerMessage::Frames(FrameList {
-                first_frame: rng.word() >> 1,
-                frames,
-            });
+            let message = ServerMessage::Frames(FrameList::new(rng.word() >> 1, frames));
             let styles = rng.some_of(&STYLES, seed as usize % 7);
             let datagram = styled(&message.encode(), SERVER_PACKET, &styles, &mut rng);
             longest = longest.max(datagram.len());
             let packet = WirePacket::<ServerMessage>::bytes(datagram);
-            let reading = packet.read(Dialect {
-                members: SERVER_CORE,
-                seats: 3,
-            });
+            let reading = packet.read(Dialect::new(SERVER_CORE, 3));
             assert!(
                 matches!(reading, Reading::Regular(read) if *read == message),
                 "{seed}"

@@ -19,6 +19,25 @@ pub fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
+/// Runs tickspec in a folder of its own.
+pub fn run(words: &str) -> Ran {
+    Scratch::new().run(words)
+}
+
+/// The items of a JSON list.
+#[track_caller]
+pub fn items(list: &Value) -> std::slice::Iter<'_, Value> {
+    list.as_array().unwrap().iter()
+}
+
+pub fn json(report: &tickspec::Report) -> Value {
+    serde_json::from_str(&report.to_json()).unwrap()
+}
+
+pub fn failures(report: &tickspec::Report) -> Vec<Value> {
+    items(&json(report)["failures"]).cloned().collect()
+}
+
 pub struct Scratch(tempfile::TempDir);
 
 pub struct Ran {
@@ -86,6 +105,14 @@ impl Ran {
         self
     }
 
+    /// Asserts the exit code, and that the output holds each text.
+    #[track_caller]
+    pub fn gives(self, code: i32, texts: &[&str]) {
+        texts
+            .iter()
+            .fold(self.exits(code), |ran, text| ran.says(text));
+    }
+
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
         let flat = format!("{} {}", self.out, self.err)
@@ -110,10 +137,7 @@ impl Ran {
     /// The rule that heads each failure of a JSON report.
     #[track_caller]
     pub fn failures(&self) -> Vec<String> {
-        self.json()["failures"]
-            .as_array()
-            .unwrap()
-            .iter()
+        items(&self.json()["failures"])
             .map(|failure| failure["rule"].as_str().unwrap().to_owned())
             .collect()
     }

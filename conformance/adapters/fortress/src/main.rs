@@ -30,8 +30,9 @@ fn main() -> stdio::Result<()> {
             peer = Some(Peer::new(&config)?);
             Ok(json!({}))
         }
-        Request::Step(step) => {
-            peer.as_mut().ok_or("no case has begun: send reset first")?.step(step)
-        }
+        Request::Step(step) => peer
+            .as_mut()
+            .ok_or("no case has begun: send reset first")?
+            .step(step),
     })
 }

@@ -88,7 +88,9 @@ impl Peer {
             .with_num_players(setup.players)?
             .with_disconnect_timeout(Duration::from_millis(TIMEOUT_MS))
             .with_protocol_config(ProtocolConfig {
-                clock: Some(Arc::new(move || start + Duration::from_millis(elapsed.load(Relaxed)))),
+                clock: Some(Arc::new(move || {
+                    start + Duration::from_millis(elapsed.load(Relaxed))
+                })),
                 protocol_rng_seed: Some(setup.seed),
                 ..ProtocolConfig::default()
             })
@@ -117,8 +119,10 @@ impl Peer {
             }
         }
         self.session.poll_remote_clients();
-        self.disconnected |=
-            self.session.events().any(|event| matches!(event, FortressEvent::Disconnected { .. }));
+        self.disconnected |= self
+            .session
+            .events()
+            .any(|event| matches!(event, FortressEvent::Disconnected { .. }));
 
         let mut reply = if self.disconnected {
             json!({ "state": "disconnected" })
@@ -140,17 +144,20 @@ impl Peer {
     /// Runs the game. Returns false if the session is too far ahead to move on from `input`.
     fn advance(&mut self, input: u32) -> Result<bool> {
         let before = self.session.current_frame();
-        self.session.add_local_input(PlayerHandle::new(self.seat), input)?;
+        self.session
+            .add_local_input(PlayerHandle::new(self.seat), input)?;
         for request in self.session.advance_frame()? {
             match request {
                 FortressRequest::SaveGameState { cell, frame } => {
                     cell.save(frame, Some(self.played.len()), None);
                 }
                 FortressRequest::LoadGameState { cell, .. } => {
-                    self.played.truncate(cell.load().ok_or("a rollback to an unsaved frame")?);
+                    self.played
+                        .truncate(cell.load().ok_or("a rollback to an unsaved frame")?);
                 }
                 FortressRequest::AdvanceFrame { inputs } => {
-                    self.played.push(inputs.iter().map(|&(input, _)| input).collect());
+                    self.played
+                        .push(inputs.iter().map(|&(input, _)| input).collect());
                 }
             }
         }
@@ -160,11 +167,23 @@ impl Peer {
     /// Reports what the game played, and not the session's own record of the inputs, so that a
     /// missed rollback breaks `stack.frames.agree`.
     fn newly_confirmed(&mut self) -> Vec<Value> {
-        let count = self.session.confirmed_frame().as_usize().map_or(0, |last| last + 1);
+        let count = self
+            .session
+            .confirmed_frame()
+            .as_usize()
+            .map_or(0, |last| last + 1);
         let mut frames = Vec::new();
-        for (frame, words) in self.played.iter().enumerate().take(count).skip(self.reported) {
-            let inputs: Vec<_> =
-                words.iter().map(|&word| if word == 0 { vec![] } else { vec![word] }).collect();
+        for (frame, words) in self
+            .played
+            .iter()
+            .enumerate()
+            .take(count)
+            .skip(self.reported)
+        {
+            let inputs: Vec<_> = words
+                .iter()
+                .map(|&word| if word == 0 { vec![] } else { vec![word] })
+                .collect();
             frames.push(json!({ "frame": frame, "inputs": inputs }));
         }
         self.reported += frames.len();

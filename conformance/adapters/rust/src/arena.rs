@@ -18,8 +18,20 @@ pub struct Kind {
 }
 
 pub const KINDS: [Kind; 2] = [
-    Kind { name: "scout", speed: 5.0, health: 30, damage: 10, cost: 20 },
-    Kind { name: "tank", speed: 2.0, health: 100, damage: 25, cost: 50 },
+    Kind {
+        name: "scout",
+        speed: 5.0,
+        health: 30,
+        damage: 10,
+        cost: 20,
+    },
+    Kind {
+        name: "tank",
+        speed: 2.0,
+        health: 100,
+        damage: 25,
+        cost: 50,
+    },
 ];
 
 impl Position {
@@ -36,21 +48,30 @@ impl Position {
 impl Add for Position {
     type Output = Self;
     fn add(self, other: Self) -> Self {
-        Self { x: self.x + other.x, y: self.y + other.y }
+        Self {
+            x: self.x + other.x,
+            y: self.y + other.y,
+        }
     }
 }
 
 impl Sub for Position {
     type Output = Self;
     fn sub(self, other: Self) -> Self {
-        Self { x: self.x - other.x, y: self.y - other.y }
+        Self {
+            x: self.x - other.x,
+            y: self.y - other.y,
+        }
     }
 }
 
 impl Mul<f32> for Position {
     type Output = Self;
     fn mul(self, factor: f32) -> Self {
-        Self { x: self.x * factor, y: self.y * factor }
+        Self {
+            x: self.x * factor,
+            y: self.y * factor,
+        }
     }
 }
 
@@ -70,8 +91,9 @@ impl Unit {
         match command.order {
             // arena.move.target
             Some(Order::Move(Move { target })) => {
-                self.target =
-                    Some(target.unwrap_or_default()).filter(|t| t.is_valid()).or(self.target);
+                self.target = Some(target.unwrap_or_default())
+                    .filter(|t| t.is_valid())
+                    .or(self.target);
             }
             // arena.attack.damage
             Some(Order::Attack(_)) => self.target = None,
@@ -81,8 +103,11 @@ impl Unit {
         let Some(target) = self.target else { return };
         let way = target - self.at();
         let (distance, speed) = (way.length(), self.stats().speed);
-        self.position =
-            Some(if distance <= speed { target } else { self.at() + way * (speed / distance) });
+        self.position = Some(if distance <= speed {
+            target
+        } else {
+            self.at() + way * (speed / distance)
+        });
     }
 }
 
@@ -95,8 +120,14 @@ pub struct Arena {
 
 impl Arena {
     pub fn new(players: u32) -> Self {
-        let resources = (0..players).map(|player| Resources { player, gold: 100 }).collect();
-        let mut arena = Self { units: Vec::new(), resources, last_id: 0 };
+        let resources = (0..players)
+            .map(|player| Resources { player, gold: 100 })
+            .collect();
+        let mut arena = Self {
+            units: Vec::new(),
+            resources,
+            last_id: 0,
+        };
         for player in 0..players {
             arena.create(player, 0);
         }
@@ -110,7 +141,10 @@ impl Arena {
             owner,
             team: owner % 2,
             kind,
-            position: Some(Position { x: 100.0 * owner as f32, y: 0.0 }),
+            position: Some(Position {
+                x: 100.0 * owner as f32,
+                y: 0.0,
+            }),
             health: KINDS[kind as usize].health,
             target: None,
         });
@@ -142,7 +176,10 @@ impl Arena {
     /// arena.attack.damage, arena.attack.death
     fn attack(&mut self, player: u32, id: u64) {
         let damage = self.owned(player).map(|unit| unit.stats().damage).sum();
-        let enemy = self.units.iter_mut().find(|unit| unit.id == id && unit.team != player % 2);
+        let enemy = self
+            .units
+            .iter_mut()
+            .find(|unit| unit.id == id && unit.team != player % 2);
         let Some(enemy) = enemy else { return };
         enemy.health = enemy.health.saturating_sub(damage);
         if enemy.health == 0 {
@@ -153,7 +190,9 @@ impl Arena {
 
     /// arena.train.unit
     fn train(&mut self, player: u32, kind: u32) {
-        let Some(&Kind { cost, .. }) = KINDS.get(kind as usize) else { return };
+        let Some(&Kind { cost, .. }) = KINDS.get(kind as usize) else {
+            return;
+        };
         let has_room = self.owned(player).count() < MAX_UNITS_EACH;
         let gold = &mut self.resources[player as usize].gold;
         if has_room && *gold >= cost {

@@ -1,6 +1,10 @@
 //! The authority chapter: the snapshot server.
 
-#[allow(dead_code, clippy::duplicate_mod, reason = "each role includes the chapters that it needs")]
+#[allow(
+    dead_code,
+    clippy::duplicate_mod,
+    reason = "each role includes the chapters that it needs"
+)]
 #[path = "arena.rs"]
 mod arena;
 
@@ -31,12 +35,19 @@ impl Authority {
     pub fn new(config: &Value) -> Self {
         let count = number(&config["players"]);
         let players = vec![Player::default(); count as usize];
-        Self { arena: Arena::new(count), players, ticks: 0 }
+        Self {
+            arena: Arena::new(count),
+            players,
+            ticks: 0,
+        }
     }
 
     fn receive(&mut self, player: usize, datagram: &[u8]) {
         // authority.packet.drop
-        let Ok(ClientPacket { commands: Some(packet) }) = ClientPacket::decode(datagram) else {
+        let Ok(ClientPacket {
+            commands: Some(packet),
+        }) = ClientPacket::decode(datagram)
+        else {
             return;
         };
         if packet.first == 0 || packet.commands.len() > MAX_COMMANDS {
@@ -69,7 +80,10 @@ impl Authority {
             self.arena.earn(index, 1);
         }
         // authority.snapshot.everyone
-        self.players.iter().map(|player| self.snapshot(player)).collect()
+        self.players
+            .iter()
+            .map(|player| self.snapshot(player))
+            .collect()
     }
 
     /// authority.snapshot.ack, authority.snapshot.state
@@ -81,7 +95,10 @@ impl Authority {
             units: self.arena.units.clone(),
             resources: self.arena.resources.clone(),
         };
-        ServerPacket { snapshot: Some(snapshot) }.encode_to_vec()
+        ServerPacket {
+            snapshot: Some(snapshot),
+        }
+        .encode_to_vec()
     }
 }
 

@@ -11,8 +11,13 @@ pub type Frame = Vec<u32>;
 
 /// codec.frame.encode
 pub fn encode_frame(inputs: &[u32]) -> Vec<u8> {
-    let mask = inputs.iter().rfold(0, |mask, &word| mask << 1 | u16::from(word != 0));
-    let words = inputs.iter().filter(|&&word| word != 0).flat_map(|word| word.to_le_bytes());
+    let mask = inputs
+        .iter()
+        .rfold(0, |mask, &word| mask << 1 | u16::from(word != 0));
+    let words = inputs
+        .iter()
+        .filter(|&&word| word != 0)
+        .flat_map(|word| word.to_le_bytes());
     mask.to_le_bytes().into_iter().chain(words).collect()
 }
 
@@ -22,7 +27,9 @@ pub fn decode_frame(bytes: &[u8], seats: usize) -> Option<Frame> {
     let mask = u16::from_le_bytes(*mask);
     let mut inputs = vec![0; seats];
     for seat in (0..16).filter(|seat| mask >> seat & 1 == 1) {
-        let (word, after) = rest.split_first_chunk().filter(|(word, _)| **word != [0; 4])?;
+        let (word, after) = rest
+            .split_first_chunk()
+            .filter(|(word, _)| **word != [0; 4])?;
         *inputs.get_mut(seat)? = u32::from_le_bytes(*word);
         rest = after;
     }
@@ -138,7 +145,11 @@ pub fn decode_frames(packet: &Frames, seats: usize) -> Option<Vec<Frame>> {
     if u64::from(packet.first_frame) + packet.frames.len() as u64 > 1 << 32 {
         return None;
     }
-    packet.frames.iter().map(|frame| decode_frame(frame, seats)).collect()
+    packet
+        .frames
+        .iter()
+        .map(|frame| decode_frame(frame, seats))
+        .collect()
 }
 
 // Steps
@@ -152,7 +163,9 @@ pub struct Codec {
 
 impl Codec {
     pub fn new(config: &Value) -> Self {
-        Self { seats: number(&config["seats"]) }
+        Self {
+            seats: number(&config["seats"]),
+        }
     }
 }
 
@@ -174,9 +187,10 @@ impl Role for Codec {
                 json!({ "fields": Value::from_iter(WORD_FIELDS.into_iter().zip(fields)) })
             }
             "encode_frame" => encoded(encode_frame(&words(&request["inputs"]))),
-            "decode_frame" => {
-                decoded("inputs", decode_frame(&given(), self.seats).map(Value::from))
-            }
+            "decode_frame" => decoded(
+                "inputs",
+                decode_frame(&given(), self.seats).map(Value::from),
+            ),
             "encode_client" => encoded(encode_client(client_from_json(&request["message"]))),
             "encode_server" => encoded(encode_server(server_from_json(&request["message"]))),
             "decode_client" => decoded("message", client_to_json(&given())),
@@ -200,10 +214,18 @@ fn client_from_json(message: &Value) -> ClientMsg {
 
 fn server_from_json(message: &Value) -> ServerMsg {
     if let Some(packet) = message.get("frames") {
-        let frames = list(&packet["frames"]).iter().map(|f| encode_frame(&words(f))).collect();
-        ServerMsg::Frames(Frames { first_frame: number(&packet["first_frame"]), frames })
+        let frames = list(&packet["frames"])
+            .iter()
+            .map(|f| encode_frame(&words(f)))
+            .collect();
+        ServerMsg::Frames(Frames {
+            first_frame: number(&packet["first_frame"]),
+            frames,
+        })
     } else if let Some(end) = message.get("match_end") {
-        ServerMsg::MatchEnd(MatchEnd { frame_count: number(&end["frame_count"]) })
+        ServerMsg::MatchEnd(MatchEnd {
+            frame_count: number(&end["frame_count"]),
+        })
     } else {
         panic!("unknown member: {message}")
     }

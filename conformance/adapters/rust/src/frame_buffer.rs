@@ -41,7 +41,12 @@ impl FrameBuffer {
 
     /// frame_buffer.gap.report, frame_buffer.gap.quiet
     fn look_for_gap(&mut self) {
-        let Some(lowest) = self.held.keys().next().filter(|&&lowest| lowest > self.next) else {
+        let Some(lowest) = self
+            .held
+            .keys()
+            .next()
+            .filter(|&&lowest| lowest > self.next)
+        else {
             return;
         };
         let gap = [self.next, lowest - 1];

@@ -1,6 +1,10 @@
 //! The lockstep client chapter: inputs, repair and retry, with `arbiter`.
 
-#[allow(dead_code, clippy::duplicate_mod, reason = "each role includes the chapters that it needs")]
+#[allow(
+    dead_code,
+    clippy::duplicate_mod,
+    reason = "each role includes the chapters that it needs"
+)]
 #[path = "codec.rs"]
 mod codec;
 
@@ -43,7 +47,10 @@ impl Client {
     /// lockstep_client.input.every_tick, lockstep_client.input.frame_index
     fn tick(&mut self, elapsed_ms: u64, input: u32) {
         self.clock += elapsed_ms;
-        self.outbox.push(ClientMsg::InputCmd(InputCmd { frame_index: self.next as u32, input }));
+        self.outbox.push(ClientMsg::InputCmd(InputCmd {
+            frame_index: self.next as u32,
+            input,
+        }));
         self.repair();
     }
 
@@ -57,7 +64,9 @@ impl Client {
     }
 
     fn store(&mut self, packet: &Frames) {
-        let Some(frames) = codec::decode_frames(packet, self.seats) else { return };
+        let Some(frames) = codec::decode_frames(packet, self.seats) else {
+            return;
+        };
         for (frame, inputs) in (u64::from(packet.first_frame)..).zip(frames) {
             if !self.end_known {
                 self.horizon = self.horizon.max(frame + 1);
@@ -90,7 +99,10 @@ impl Client {
         for frame in self.next..self.wanted_end() {
             // lockstep_client.repair.exact, lockstep_client.repair.pace
             if self.held.contains_key(&frame)
-                || self.asked.get(&frame).is_some_and(|at| self.clock - at < self.retry_ms)
+                || self
+                    .asked
+                    .get(&frame)
+                    .is_some_and(|at| self.clock - at < self.retry_ms)
             {
                 continue;
             }
@@ -98,7 +110,10 @@ impl Client {
             if let Some(last) = requests.last_mut().filter(|last| last.to + 1 == number) {
                 last.to = number;
             } else if requests.len() < MAX_REQUESTS {
-                requests.push(FrameRequest { from: number, to: number });
+                requests.push(FrameRequest {
+                    from: number,
+                    to: number,
+                });
             } else {
                 break;
             }
@@ -108,7 +123,8 @@ impl Client {
                 break;
             }
         }
-        self.outbox.extend(requests.into_iter().map(ClientMsg::FrameRequest));
+        self.outbox
+            .extend(requests.into_iter().map(ClientMsg::FrameRequest));
     }
 
     /// lockstep_client.end.count
@@ -128,7 +144,8 @@ impl Client {
     /// lockstep_client.hash.report, lockstep_client.hash.consumed
     fn report_hash(&mut self, frame: u32, hash: u64) {
         if u64::from(frame) < self.next {
-            self.outbox.push(ClientMsg::StateHash(StateHash { frame, hash }));
+            self.outbox
+                .push(ClientMsg::StateHash(StateHash { frame, hash }));
         }
     }
 }

@@ -21,8 +21,12 @@ fn roles() -> BTreeMap<&'static str, Make> {
     let mut roles = BTreeMap::<_, Make>::new();
     roles.insert("codec", |c| Box::new(codec::Codec::new(c))); // role: codec
     roles.insert("room", |c| Box::new(room::Room::new(c))); // role: room
-    roles.insert("frame_buffer", |_| Box::new(frame_buffer::FrameBuffer::default())); // role: frame_buffer
-    roles.insert("lockstep_client", |c| Box::new(lockstep_client::Client::new(c))); // role: lockstep_client
+    roles.insert("frame_buffer", |_| {
+        Box::new(frame_buffer::FrameBuffer::default())
+    }); // role: frame_buffer
+    roles.insert("lockstep_client", |c| {
+        Box::new(lockstep_client::Client::new(c))
+    }); // role: lockstep_client
     roles.insert("authority", |c| Box::new(authority::Authority::new(c))); // role: authority
     roles.insert("predictor", |c| Box::new(predictor::Predictor::new(c))); // role: predictor
     roles.insert("stack", stack::node); // role: stack
@@ -52,6 +56,9 @@ fn main() -> std::io::Result<()> {
             role = Some(make(&request["config"]));
             json!({})
         }
-        op => role.as_mut().expect("a step before reset").step(op, request),
+        op => role
+            .as_mut()
+            .expect("a step before reset")
+            .step(op, request),
     })
 }

@@ -1,6 +1,10 @@
 //! The predictor chapter: the snapshot client. Times are in microseconds.
 
-#[allow(dead_code, clippy::duplicate_mod, reason = "each role includes the chapters that it needs")]
+#[allow(
+    dead_code,
+    clippy::duplicate_mod,
+    reason = "each role includes the chapters that it needs"
+)]
 #[path = "arena.rs"]
 mod arena;
 
@@ -76,7 +80,12 @@ impl Predictor {
     /// predictor.input.refuse. Returns whether the input was accepted.
     fn predict_input(&mut self, order: Order) -> bool {
         match (order, self.queue.back()) {
-            (Order::Move(Move { target: Some(target) }), _) if !target.is_valid() => return false,
+            (
+                Order::Move(Move {
+                    target: Some(target),
+                }),
+                _,
+            ) if !target.is_valid() => return false,
             (Order::Train(Train { kind }), _) if kind as usize >= KINDS.len() => return false,
             (Order::Move(_), Some(Order::Move(_))) => _ = self.queue.pop_back(),
             _ if self.queue.len() == MAX_QUEUE => return false,
@@ -128,7 +137,10 @@ impl Predictor {
             return None;
         }
         let commands = self.buffer.iter().take(MAX_COMMANDS).copied().collect();
-        let commands = Some(Commands { first: self.ack + 1, commands });
+        let commands = Some(Commands {
+            first: self.ack + 1,
+            commands,
+        });
         Some(ClientPacket { commands }.encode_to_vec())
     }
 
@@ -163,7 +175,9 @@ impl Predictor {
     // Taking a snapshot
 
     fn receive(&mut self, datagram: &[u8]) {
-        let Ok(ServerPacket { snapshot: Some(mut snapshot) }) = ServerPacket::decode(datagram)
+        let Ok(ServerPacket {
+            snapshot: Some(mut snapshot),
+        }) = ServerPacket::decode(datagram)
         else {
             return;
         };
@@ -177,12 +191,21 @@ impl Predictor {
         self.buffer.drain(..(snapshot.ack - self.ack) as usize);
         self.ack = snapshot.ack;
 
-        let own = snapshot.units.iter().filter(|unit| unit.owner == self.player);
+        let own = snapshot
+            .units
+            .iter()
+            .filter(|unit| unit.owner == self.player);
         self.own = own.map(|&unit| (unit.id, self.reconcile(unit))).collect();
 
         // predictor.remote.clock
-        let lag = if self.kept.is_empty() { self.delay } else { 2 * self.delay };
-        self.playback = self.playback.max(self.time_of(&snapshot).saturating_sub(lag));
+        let lag = if self.kept.is_empty() {
+            self.delay
+        } else {
+            2 * self.delay
+        };
+        self.playback = self
+            .playback
+            .max(self.time_of(&snapshot).saturating_sub(lag));
 
         // predictor.remote.bound
         if self.kept.len() == MAX_KEPT {
@@ -199,8 +222,14 @@ impl Predictor {
         for command in &self.buffer {
             predicted.follow(command);
         }
-        let exact = OwnUnit { predicted, offset: Position::default(), smooth_left: 0 };
-        let Some(old) = self.own.get(&predicted.id) else { return exact };
+        let exact = OwnUnit {
+            predicted,
+            offset: Position::default(),
+            smooth_left: 0,
+        };
+        let Some(old) = self.own.get(&predicted.id) else {
+            return exact;
+        };
         let error = old.predicted.at() - predicted.at();
         let total = old.offset + error;
         if error.length() <= self.threshold {
@@ -211,7 +240,11 @@ impl Predictor {
             exact
         } else {
             // predictor.reconcile.smooth
-            OwnUnit { predicted, offset: total, smooth_left: self.smooth_time }
+            OwnUnit {
+                predicted,
+                offset: total,
+                smooth_left: self.smooth_time,
+            }
         }
     }
 
@@ -240,19 +273,23 @@ impl Predictor {
 
     /// predictor.view.units
     fn get_frontend_snapshot(&self) -> Value {
-        let units = self.newest().into_iter().flat_map(|s| &s.units).map(|unit| {
-            let shown = match self.own.get(&unit.id) {
-                Some(own) => own.predicted.at() + own.offset,
-                None => self.remote_position(unit.id),
-            };
-            json!({
-                "id": unit.id.to_string(),
-                "position": position_to_json(shown),
-                "health": [unit.health, unit.stats().health],
-                "unit_type": unit.stats().name,
-                "team_id": unit.team,
-            })
-        });
+        let units = self
+            .newest()
+            .into_iter()
+            .flat_map(|s| &s.units)
+            .map(|unit| {
+                let shown = match self.own.get(&unit.id) {
+                    Some(own) => own.predicted.at() + own.offset,
+                    None => self.remote_position(unit.id),
+                };
+                json!({
+                    "id": unit.id.to_string(),
+                    "position": position_to_json(shown),
+                    "health": [unit.health, unit.stats().health],
+                    "unit_type": unit.stats().name,
+                    "team_id": unit.team,
+                })
+            });
         let resources = self.newest().into_iter().flat_map(|s| &s.resources);
         let resources = resources.map(|r| json!({ "player": r.player, "gold": r.gold }));
         json!({
@@ -271,11 +308,19 @@ fn is_valid(snapshot: &Snapshot) -> bool {
             && unit.target.is_none_or(Position::is_valid)
             && unit.owner < MAX_PLAYERS
             && unit.team <= 255
-            && KINDS.get(unit.kind as usize).is_some_and(|k| (1..=k.health).contains(&unit.health))
+            && KINDS
+                .get(unit.kind as usize)
+                .is_some_and(|k| (1..=k.health).contains(&unit.health))
     };
     snapshot.units.len() <= MAX_UNITS
-        && snapshot.units.iter().all(|unit| valid_unit(unit) && ids.insert(unit.id))
-        && snapshot.resources.iter().all(|r| r.player < MAX_PLAYERS && players.insert(r.player))
+        && snapshot
+            .units
+            .iter()
+            .all(|unit| valid_unit(unit) && ids.insert(unit.id))
+        && snapshot
+            .resources
+            .iter()
+            .all(|r| r.player < MAX_PLAYERS && players.insert(r.player))
 }
 
 /// predictor.remote.alpha
@@ -323,18 +368,27 @@ impl Role for Predictor {
 
 fn order_from_json(input: &Value) -> Order {
     if let Some(order) = input.get("move") {
-        Order::Move(Move { target: Some(position_from_json(&order["target"])) })
+        Order::Move(Move {
+            target: Some(position_from_json(&order["target"])),
+        })
     } else if let Some(order) = input.get("attack") {
-        Order::Attack(Attack { entity_id: number(&order["entity_id"]) })
+        Order::Attack(Attack {
+            entity_id: number(&order["entity_id"]),
+        })
     } else if let Some(order) = input.get("train") {
-        Order::Train(Train { kind: number(&order["kind"]) })
+        Order::Train(Train {
+            kind: number(&order["kind"]),
+        })
     } else {
         panic!("unknown order: {input}")
     }
 }
 
 fn position_from_json(position: &Value) -> Position {
-    Position { x: float(&position["x"]) as f32, y: float(&position["y"]) as f32 }
+    Position {
+        x: float(&position["x"]) as f32,
+        y: float(&position["y"]) as f32,
+    }
 }
 
 fn position_to_json(position: Position) -> Value {

@@ -13,7 +13,9 @@ pub trait Role {
 }
 
 pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_else(|| panic!("not a string: {value}"))
+    value
+        .as_str()
+        .unwrap_or_else(|| panic!("not a string: {value}"))
 }
 
 /// An unsigned number. One of 64 bits is a decimal string, and an absent one is 0.
@@ -23,7 +25,8 @@ pub fn number<T: TryFrom<u64>>(value: &Value) -> T {
         Value::String(digits) => digits.parse().ok(),
         _ => value.as_u64(),
     };
-    wide.and_then(|n| n.try_into().ok()).unwrap_or_else(|| panic!("not a number in range: {value}"))
+    wide.and_then(|n| n.try_into().ok())
+        .unwrap_or_else(|| panic!("not a number in range: {value}"))
 }
 
 /// A float. One that is not finite is a string, and an absent one is 0.

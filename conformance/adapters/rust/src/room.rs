@@ -1,6 +1,10 @@
 //! The room chapter: the lockstep server, with `repair_budget`, `kick`, `end` and `arbiter`.
 
-#[allow(dead_code, clippy::duplicate_mod, reason = "each role includes the chapters that it needs")]
+#[allow(
+    dead_code,
+    clippy::duplicate_mod,
+    reason = "each role includes the chapters that it needs"
+)]
 #[path = "codec.rs"]
 mod codec;
 
@@ -46,7 +50,12 @@ pub struct Room {
 impl Room {
     pub fn new(config: &Value) -> Self {
         let budget = number(&config["repair_budget"]);
-        let seat = Seat { pending: 0, budget, kicked: false, hashes: BTreeMap::new() };
+        let seat = Seat {
+            pending: 0,
+            budget,
+            kicked: false,
+            hashes: BTreeMap::new(),
+        };
         Self {
             redundant_frames: number::<usize>(&config["redundant_frames"]).max(1),
             repair_budget: budget,
@@ -84,7 +93,10 @@ impl Room {
         }
         match &mut self.state {
             // room.start.waiting, room.end.final
-            State::Waiting | State::Ended { announcements_left: 0 } => {}
+            State::Waiting
+            | State::Ended {
+                announcements_left: 0,
+            } => {}
             // room.tick.frame, room.tail.everyone, room.tail.length
             State::Running => {
                 let inputs: Vec<u32> = self.seats.iter().map(|seat| seat.pending).collect();
@@ -119,12 +131,17 @@ impl Room {
 
     fn frames(&self, range: Range<usize>) -> ServerMsg {
         let first_frame = range.start as u32;
-        ServerMsg::Frames(Frames { first_frame, frames: self.history[range].to_vec() })
+        ServerMsg::Frames(Frames {
+            first_frame,
+            frames: self.history[range].to_vec(),
+        })
     }
 
     /// The seats that are not kicked.
     fn remaining(&self) -> Vec<usize> {
-        (0..self.seats.len()).filter(|&seat| !self.seats[seat].kicked).collect()
+        (0..self.seats.len())
+            .filter(|&seat| !self.seats[seat].kicked)
+            .collect()
     }
 
     fn broadcast(&mut self, msg: ServerMsg) {
@@ -143,7 +160,9 @@ impl Room {
     /// room.end.final
     fn end(&mut self) {
         if self.state == State::Running {
-            self.state = State::Ended { announcements_left: END_ANNOUNCEMENTS };
+            self.state = State::Ended {
+                announcements_left: END_ANNOUNCEMENTS,
+            };
         }
     }
 
@@ -167,7 +186,10 @@ impl Room {
 
         if let Some(&(_, winner)) = votes.iter().find(|v| 2 * support(v.1) > remaining.len()) {
             // room.arbiter.majority
-            let losers = votes.iter().filter(|vote| vote.1 != winner).map(|vote| vote.0);
+            let losers = votes
+                .iter()
+                .filter(|vote| vote.1 != winner)
+                .map(|vote| vote.0);
             for seat in losers.clone() {
                 self.kick(seat);
             }
@@ -176,7 +198,9 @@ impl Room {
             }
         } else if votes.len() == remaining.len() {
             // room.arbiter.desync
-            self.broadcast(ServerMsg::Desync(Desync { frame: frame as u32 }));
+            self.broadcast(ServerMsg::Desync(Desync {
+                frame: frame as u32,
+            }));
         }
     }
 }

@@ -29,9 +29,17 @@ pub fn hello() -> Value {
 pub fn node(config: &Value) -> Box<dyn Role> {
     let (node, players) = (number(&config["node"]), number(&config["players"]));
     if node == players {
-        Box::new(Server { reports: vec![Report::default(); players], history: Vec::new() })
+        Box::new(Server {
+            reports: vec![Report::default(); players],
+            history: Vec::new(),
+        })
     } else {
-        Box::new(Player { seat: node, players, next: 0, finished: false })
+        Box::new(Player {
+            seat: node,
+            players,
+            next: 0,
+            finished: false,
+        })
     }
 }
 
@@ -63,7 +71,10 @@ struct Update {
 /// The packets of a step that decode, each with its sender.
 fn received<M: Message + Default>(request: &Value) -> impl Iterator<Item = (usize, M)> {
     list(&request["receive"]).iter().filter_map(|entry| {
-        Some((number(&entry["from"]), M::decode(&bytes(&entry["packet"])[..]).ok()?))
+        Some((
+            number(&entry["from"]),
+            M::decode(&bytes(&entry["packet"])[..]).ok()?,
+        ))
     })
 }
 
@@ -90,14 +101,27 @@ impl Role for Server {
 
         // stack.input.offered: a frame holds each player's latest input.
         let ended = request["end"] == true;
-        if !ended && self.reports.iter().all(|report| count - (report.next as usize) < WINDOW) {
-            self.history.push(self.reports.iter().map(|report| report.input).collect());
+        if !ended
+            && self
+                .reports
+                .iter()
+                .all(|report| count - (report.next as usize) < WINDOW)
+        {
+            self.history
+                .push(self.reports.iter().map(|report| report.input).collect());
         }
 
         // stack.recovery.progress
         let updates = self.reports.iter().enumerate().map(|(seat, report)| {
             let inputs = self.history[report.next as usize..].concat();
-            send(seat, &Update { first: report.next, inputs, ended })
+            send(
+                seat,
+                &Update {
+                    first: report.next,
+                    inputs,
+                    ended,
+                },
+            )
         });
         json!({ "send": Value::from_iter(updates) })
     }
@@ -116,8 +140,14 @@ impl Role for Player {
         let mut confirmed = Vec::new();
         for (_, update) in received::<Update>(request) {
             // stack.frames.consecutive
-            let Some(known) = self.next.checked_sub(update.first) else { continue };
-            for frame in update.inputs.chunks_exact(self.players).skip(known as usize) {
+            let Some(known) = self.next.checked_sub(update.first) else {
+                continue;
+            };
+            for frame in update
+                .inputs
+                .chunks_exact(self.players)
+                .skip(known as usize)
+            {
                 let inputs: Vec<[u32; 1]> = frame.iter().map(|&token| [token]).collect();
                 confirmed.push(json!({ "frame": self.next, "inputs": inputs }));
                 self.next += 1;

@@ -17,10 +17,8 @@ pub struct Series {
 
 /// Round numbers that enclose some values.
 fn ticks(values: impl Iterator<Item = f64> + Clone, whole: bool) -> Vec<f64> {
-    let (low, high) = (
-        values.clone().fold(f64::MAX, f64::min),
-        values.fold(f64::MIN, f64::max),
-    );
+    let low = values.clone().fold(f64::MAX, f64::min);
+    let high = values.fold(f64::MIN, f64::max);
     let (low, high) = if high - low > 1e-6 * high.abs().max(1.0) {
         (low, high)
     } else {
@@ -71,10 +69,8 @@ pub fn render(title: &str, x_name: &str, series: &[Series]) -> Markup {
     let scale = |ticks: &[f64], value: f64, from: f64, to: f64| {
         from + (to - from) * (value - ticks[0]) / (ticks[ticks.len() - 1] - ticks[0])
     };
-    let (x, y) = (
-        |value| scale(&x_ticks, value, LEFT, RIGHT),
-        |value| scale(&y_ticks, value, BOTTOM, TOP),
-    );
+    let x = |value| scale(&x_ticks, value, LEFT, RIGHT);
+    let y = |value| scale(&y_ticks, value, BOTTOM, TOP);
 
     let short = |number: f64| format!("{number:.1}");
     html! {

@@ -59,10 +59,8 @@ pub fn render(number: usize, failure: &Failure) -> Markup {
     let is_match = failure.trace.story.is_some();
     let unit = if is_match { "tick" } else { "step" };
     let first_loss = moments.iter().position(|moment| {
-        moment
-            .arrows
-            .iter()
-            .any(|arrow| arrow.kind == ArrowKind::Lost)
+        let mut arrows = moment.arrows.iter();
+        arrows.any(|arrow| arrow.kind == ArrowKind::Lost)
     });
     let is_open = |index: usize| {
         last - index < if first_loss.is_some() { 2 } else { OPEN }
@@ -75,10 +73,8 @@ pub fn render(number: usize, failure: &Failure) -> Markup {
         }
     };
     let fold = |part: &[usize], inside: Markup| {
-        let (first, end) = (
-            moments[part[0]].number,
-            moments[part[part.len() - 1]].number,
-        );
+        let first = moments[part[0]].number;
+        let end = moments[part[part.len() - 1]].number;
         html! { details { summary { (unit) "s " (first) " to " (end) } (inside) } }
     };
     html! {
@@ -108,10 +104,8 @@ pub fn render(number: usize, failure: &Failure) -> Markup {
 /// `breaks` is the failure's number, for the step at which it happens.
 fn row(moment: &Moment, parties: &[&str], breaks: Option<usize>) -> Markup {
     let column = |party: &str| {
-        parties
-            .iter()
-            .position(|other| *other == party)
-            .unwrap_or(0)
+        let mut parties = parties.iter();
+        parties.position(|other| *other == party).unwrap_or(0)
     };
     let class = |kind| match kind {
         ArrowKind::Call => "call",

@@ -170,10 +170,8 @@ fn rules(report: &Report) -> Markup {
         _ => 0,
     });
     let first_failure = |rule| {
-        report
-            .failures
-            .iter()
-            .position(|own| own.violation.rule == rule)
+        let mut failures = report.failures.iter();
+        failures.position(|own| own.violation.rule == rule)
     };
     html! {
         section #rules {

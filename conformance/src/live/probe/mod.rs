@@ -2,6 +2,7 @@
 //! the method.
 
 mod plan;
+mod report;
 #[cfg(test)]
 mod tests;
 
@@ -13,23 +14,23 @@ use tickspec_proto::server_packet::Msg;
 use tickspec_reference::admission::{Joiner, MODE_ROOM, Refused, Ticket};
 use tickspec_reference::codec::{MAX_SEATS, decode_server};
 use tickspec_reference::udp;
-use tickspec_spec::Rule;
-use tickspec_spec::rules::STDIO_REPLY_ALIVE;
 
-use crate::base::{Error, flow};
-use crate::contract::{Arrow, ArrowKind, Hello, Moment, Trace, Violation};
+use crate::base::{Error, bad_usage};
+use crate::contract::Violation;
 use crate::observe::room::Facts;
-use crate::report::{CaseResult, Counts, Failure, Report, RoleSummary, Status};
+use crate::report::Report;
 use plan::Plan;
+use report::{OTHER_FORMAT, summarise};
 
 /// The least time between two rounds, and the most. A round has at most 32 datagrams.
 const FASTEST_ROUND: Duration = Duration::from_millis(16);
 const SLOWEST_ROUND: Duration = Duration::from_millis(150);
-/// How often a seat's greeting is repeated, and, if the room does not say how many it has, another taken.
+/// How often a seat's greeting is repeated, and, if the room does not say how many it has, another
+/// taken.
 const KNOCK: Duration = Duration::from_millis(200);
 /// More datagrams than this that hold no frame are not the answers to a greeting.
 const UNREAD: u64 = 8;
-const OTHER_FORMAT: &str = "it probably has other field numbers, or another wire format, than the spec; the probe speaks only the spec's, and an adapter that takes `messages` can check any";
+
 /// How many refusals in a row show that the port has closed.
 const REFUSALS: u32 = 8;
 
@@ -37,7 +38,8 @@ pub struct Target {
     pub address: SocketAddr,
     pub facts: Facts,
     pub token: String,
-    /// What each seat sends first, for a server with its own admission. The last serves for the rest.
+    /// What each seat sends first, for a server with its own admission. The last serves for the
+    /// rest.
     pub greetings: Vec<Vec<u8>>,
     pub seed: u64,
     /// How long to wait for the first frame, and to go on after it.
@@ -81,7 +83,8 @@ pub fn probe(target: &Target) -> Result<Report, Error> {
         let cause = match () {
             _ if plan.watch.has_ended => "the match ended".to_owned(),
             _ if plan.is_ignored() => format!(
-                "{} frames came, and the server has shown none of the probe's inputs and answered none of its requests, so {OTHER_FORMAT}",
+                "{} frames came, and the server has shown none of the probe's inputs and \
+                 answered none of its requests, so {OTHER_FORMAT}",
                 plan.watch.history.len()
             ),
             _ if advanced.elapsed() > Duration::from_secs(1) => format!(
@@ -98,11 +101,12 @@ pub fn probe(target: &Target) -> Result<Report, Error> {
             )));
         }
     }
-    Ok(report(&plan, target, began.elapsed()))
+    Ok(summarise(&plan, target, began.elapsed()))
 }
 
 impl Probe<'_> {
-    /// Joins by our admission, or by the user's greeting, or by simply sending an input, until frames come.
+    /// Joins by our admission, or by the user's greeting, or by simply sending an input, until
+    /// frames come.
     fn take_seats(&mut self) -> Result<(), Error> {
         let (began, address) = (Instant::now(), self.target.address);
         let mut knocks = 0;
@@ -115,14 +119,19 @@ impl Probe<'_> {
                             let (count, last) = &self.plan.watch.unread;
                             let last = const_hex::encode(&last[..last.len().min(64)]);
                             format!(
-                                "inconclusive: {address} sent {count} datagrams, such as \"{last}\", and none holds a frame. Unless it is waiting for more players, {OTHER_FORMAT}"
+                                "inconclusive: {address} sent {count} datagrams, such as \
+                                 \"{last}\", and none holds a frame. Unless it is waiting \
+                                 for more players, {OTHER_FORMAT}"
                             )
                         }
                         (true, _) => format!(
-                            "inconclusive: {address} answers, but sent no frame in {seconds} s; its match may be waiting for more players"
+                            "inconclusive: {address} answers, but sent no frame in \
+                             {seconds} s; its match may be waiting for more players"
                         ),
                         (_, 0) => format!(
-                            "nothing answers at {address} after {seconds} s; a server with its own admission needs --greeting, and one with other field numbers than the spec ignores the probe"
+                            "nothing answers at {address} after {seconds} s; a server \
+                             with its own admission needs --greeting, and one with other \
+                             field numbers than the spec ignores the probe"
                         ),
                         _ => format!(
                             "nothing answers at {address}: no server listens on that UDP port"
@@ -173,12 +182,8 @@ impl Probe<'_> {
                     .tick(KNOCK.as_millis() as u32)
                     .map(|join| (index, join)),
             };
-        let datagrams = self
-            .seats
-            .iter_mut()
-            .enumerate()
-            .filter_map(greeting)
-            .collect();
+        let seats = self.seats.iter_mut().enumerate();
+        let datagrams = seats.filter_map(greeting).collect();
         self.send(datagrams);
     }
 
@@ -238,9 +243,9 @@ impl Probe<'_> {
             .filter(|_| is_first);
         match seat.joiner.outcome() {
             Some(Ok(welcome)) if welcome.mode != MODE_ROOM => {
-                return Err(Error::Usage(
-                    "the server is a snapshot authority, and the probe checks rooms".to_owned(),
-                ));
+                return bad_usage!(
+                    "the server is a snapshot authority, and the probe checks rooms"
+                );
             }
             Some(Ok(welcome)) => self.plan.watch.facts.learn(welcome),
             Some(Err(refused))
@@ -284,7 +289,8 @@ impl Probe<'_> {
             }
             if self.refusals >= REFUSALS && self.advanced.elapsed() > Duration::from_secs(1) {
                 self.plan.violation = Some(Violation::crash(
-                    "the server's port has closed in the middle of the match, so its process has ended",
+                    "the server's port has closed in the middle of the match, so its \
+                     process has ended",
                 ));
             }
         }
@@ -297,113 +303,4 @@ fn is_refusal(error: &std::io::Error) -> bool {
         error.kind(),
         ErrorKind::ConnectionRefused | ErrorKind::ConnectionReset
     )
-}
-
-fn report(plan: &Plan, target: &Target, elapsed: Duration) -> Report {
-    let mut report = Report::new(
-        &Hello {
-            name: format!("the room at {}", target.address),
-            ..Hello::default()
-        },
-        target.seed,
-    );
-    report.seconds = elapsed.as_secs_f64();
-    report.tally = plan.watch.tally.clone();
-    let mut counts = Counts {
-        steps: plan.watch.datagrams,
-        ..Counts::default()
-    };
-    for rule in Rule::all() {
-        let status = match plan.why_unchecked(rule) {
-            _ if plan
-                .violation
-                .as_ref()
-                .is_some_and(|violation| violation.rule == rule) =>
-            {
-                Status::Failed(rule)
-            }
-            None => Status::Passed,
-            Some(reason) => {
-                report.unchecked.insert(rule, reason.to_owned());
-                continue;
-            }
-        };
-        counts.add(&status, 1);
-        report.cases.push(CaseResult {
-            role: "room",
-            id: format!("room/probe/{rule}"),
-            cases: 1,
-            seconds: 0.0,
-            status,
-        });
-    }
-    report.roles.push(RoleSummary {
-        name: "room",
-        counts,
-        ..RoleSummary::default()
-    });
-    report.concerned = Rule::all()
-        .filter(|&rule| rule.chapter() == "room" || rule == STDIO_REPLY_ALIVE)
-        .collect();
-    if !plan.is_done() {
-        let cause = if plan.watch.has_ended {
-            "the match ended"
-        } else {
-            "the time ran out"
-        };
-        report
-            .shortfalls
-            .limit(format!("{cause} before the probe had tried everything"));
-    }
-    let unchecked = report
-        .concerned
-        .iter()
-        .filter(|rule| report.unchecked.contains_key(rule))
-        .count();
-    report
-        .shortfalls
-        .limit(format!("{unchecked} of the room's rules went unchecked"));
-    let mut notes = vec![
-        "these are the probe's last datagrams, and not a shrunk case; an adapter gets one"
-            .to_owned(),
-    ];
-    if let Some(number) = plan.watch.unknown_field {
-        notes.push(format!("its `Frames` has a field {number}, which the spec's lacks. If that is no addition, {OTHER_FORMAT}"));
-    }
-    report
-        .failures
-        .extend(plan.violation.clone().map(|violation| {
-            let arrow = |(seat, packet): &(usize, String)| {
-                Arrow::new(ArrowKind::Sent, format!("socket {seat}"), "room", packet)
-            };
-            let mut trace = Trace::default();
-            trace.extend((1..).zip(&plan.recent).map(|(number, sent)| Moment {
-                number,
-                arrows: vec![arrow(sent)],
-                samples: Vec::new(),
-            }));
-            let case = format!("room/probe/{}", violation.rule);
-            Failure {
-                role: "room",
-                violation,
-                cases: 1,
-                case_ids: vec![case.clone()],
-                case,
-                is_expectation: false,
-                config: flow(&plan.watch.facts),
-                entries: plan
-                    .recent
-                    .iter()
-                    .map(|(seat, packet)| (format!("socket {seat} sends {packet}"), 1))
-                    .collect(),
-                steps: plan.recent.len() as u64,
-                trace,
-                logs: Vec::new(),
-                confirmed: true,
-                notes,
-                repro: None,
-                replay: None,
-            }
-        }));
-    report
 }

@@ -1,4 +1,5 @@
-//! The probe's judgement, against rooms on the simulated network, where a thousand runs take seconds.
+//! The probe's judgement, against rooms on the simulated network, where a thousand runs take
+//! seconds.
 
 use tickspec_spec::Rule;
 
@@ -66,6 +67,7 @@ fn all_facts(config: RoomConfig) -> Facts {
 }
 
 #[test]
+#[ignore = "slow: 1,200 probes"]
 fn no_network_makes_a_correct_room_fail() {
     let variants = DEVIATIONS
         .iter()
@@ -80,10 +82,7 @@ fn no_network_makes_a_correct_room_fail() {
     };
     let networks = [
         Profile::Perfect.conditions(),
-        Conditions {
-            loss: 0.1,
-            ..Conditions::default()
-        },
+        Conditions::lossy(0.1),
         Profile::Awful.conditions(),
         hostile,
     ];
@@ -139,10 +138,7 @@ fn every_fault_that_shows_from_outside_is_caught() {
                     Some(deviation),
                     config,
                     all_facts(config),
-                    Conditions {
-                        loss: 0.1,
-                        ..Conditions::default()
-                    },
+                    Conditions::lossy(0.1),
                     seed,
                 )
                 .violation

@@ -17,22 +17,8 @@ impl Role for AuthorityRole {
     type Wire = Self;
 
     const GENERATORS: &'static [(Engine, Generator<Self>)] = &[
-        (
-            Engine::Models,
-            Generator {
-                make: model::generate,
-                cases: 50,
-                long_cases: 3,
-            },
-        ),
-        (
-            Engine::Fuzz,
-            Generator {
-                make: fuzz::<Self>,
-                cases: 50,
-                long_cases: 0,
-            },
-        ),
+        (Engine::Models, Generator::new(model::generate, 50, 3)),
+        (Engine::Fuzz, Generator::new(fuzz::<Self>, 50, 0)),
         (Engine::Pairs, model::pairs::GENERATOR),
     ];
     const SITUATIONS: FindSituations = stepwise_situations::<Self>;

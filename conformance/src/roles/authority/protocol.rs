@@ -44,14 +44,8 @@ impl Default for AuthorityConfig {
 }
 
 /// The one member that goes each way in the arena.
-pub const COMMANDS: Dialect = Dialect {
-    members: &[client::COMMANDS],
-    seats: 0,
-};
-pub const SNAPSHOTS: Dialect = Dialect {
-    members: &[server::SNAPSHOT],
-    seats: 0,
-};
+pub const COMMANDS: Dialect = Dialect::new(&[client::COMMANDS], 0);
+pub const SNAPSHOTS: Dialect = Dialect::new(&[server::SNAPSHOT], 0);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
@@ -176,10 +170,10 @@ impl CaseFormat for AuthorityRole {
     }
 
     fn needs(_: &AuthorityConfig, step: &Step) -> Needs {
-        Needs {
-            feature: None,
-            bytes: matches!(step, Step::Receive { packet, .. } if packet.needs_bytes(COMMANDS)),
-        }
+        Needs::new(
+            None,
+            matches!(step, Step::Receive { packet, .. } if packet.needs_bytes(COMMANDS)),
+        )
     }
 
     fn fit(config: &AuthorityConfig, step: &mut Step) {

@@ -31,11 +31,8 @@ impl Judge<CodecRole> for CodecJudge {
     fn judge(&mut self, step: &Step, reply: &Reply, tally: &mut Tally) -> Judged {
         match step {
             Step::PackWord { fields } => {
-                let word = fields
-                    .low_to_high()
-                    .iter()
-                    .rev()
-                    .fold(0, |word, field| word << 8 | field);
+                let low_to_high = fields.low_to_high().into_iter().rev();
+                let word = low_to_high.fold(0, |word, field| word << 8 | field);
                 require!(
                     tally,
                     CODEC_WORD_LAYOUT,

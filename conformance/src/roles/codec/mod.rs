@@ -12,22 +12,8 @@ impl Role for CodecRole {
     type Wire = Self;
 
     const GENERATORS: &'static [(Engine, Generator<Self>)] = &[
-        (
-            Engine::Models,
-            Generator {
-                make: model::generate,
-                cases: 100,
-                long_cases: 0,
-            },
-        ),
-        (
-            Engine::Fuzz,
-            Generator {
-                make: model::fuzz,
-                cases: 100,
-                long_cases: 0,
-            },
-        ),
+        (Engine::Models, Generator::new(model::generate, 100, 0)),
+        (Engine::Fuzz, Generator::new(model::fuzz, 100, 0)),
         (Engine::Pairs, model::pairs::GENERATOR),
     ];
     const SITUATIONS: FindSituations = stepwise_situations::<Self>;

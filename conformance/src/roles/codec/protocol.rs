@@ -52,10 +52,7 @@ impl Default for CodecConfig {
 impl CodecConfig {
     pub(crate) fn dialect(self) -> Dialect {
         // A client's core members have the same numbers.
-        Dialect {
-            members: SERVER_CORE,
-            seats: self.seats,
-        }
+        Dialect::new(SERVER_CORE, self.seats)
     }
 }
 
@@ -196,82 +193,54 @@ impl Protocol for CodecRole {
     type Api = Configured;
 
     fn drive(Configured(codec, config): &mut Configured, step: &Step) -> Reply {
-        let none = Reply::default();
-        let rejected = Reply {
-            rejected: Some(true),
-            ..Reply::default()
-        };
-        let encoded = |bytes| Reply {
-            bytes: Some(Hex(bytes)),
-            ..Reply::default()
-        };
-        let decoded = |message| Reply {
-            message: Some(message),
-            ..Reply::default()
-        };
+        let (mut reply, dialect) = (Reply::default(), config.dialect());
         match step {
             Step::PackWord { fields } => {
                 let [buttons, angle, strength, aim] = fields.low_to_high().map(|field| field as u8);
-                Reply {
-                    word: Some(
-                        codec
-                            .pack_word(InputWord {
-                                buttons,
-                                angle,
-                                strength,
-                                aim,
-                            })
-                            .into(),
-                    ),
-                    ..none
-                }
-            }
-            Step::UnpackWord { word } => {
-                let InputWord {
+                let fields = InputWord {
                     buttons,
                     angle,
                     strength,
                     aim,
-                } = codec.unpack_word(*word);
-                Reply {
-                    fields: Some(Fields::from_bytes([buttons, angle, strength, aim])),
-                    ..none
-                }
+                };
+                reply.word = Some(codec.pack_word(fields).into());
             }
-            Step::EncodeFrame { inputs } => encoded(codec.encode_frame(inputs)),
-            Step::DecodeFrame { bytes } => {
-                codec
-                    .decode_frame(&bytes.0)
-                    .map_or(rejected, |inputs| Reply {
-                        inputs: Some(inputs.into_iter().map(i64::from).collect()),
-                        ..none
-                    })
+            Step::UnpackWord { word } => {
+                let word = codec.unpack_word(*word);
+                let bytes = [word.buttons, word.angle, word.strength, word.aim];
+                reply.fields = Some(Fields::from_bytes(bytes));
             }
-            Step::EncodeClient { message } => codec::decode_client(&message.encode())
-                .map_or(none, |member| encoded(codec.encode_client(member))),
-            Step::EncodeServer { message } => codec::decode_server(&message.encode())
-                .map_or(none, |member| encoded(codec.encode_server(member))),
+            Step::EncodeFrame { inputs } => reply.bytes = Some(Hex(codec.encode_frame(inputs))),
+            Step::DecodeFrame { bytes } => match codec.decode_frame(&bytes.0) {
+                Some(inputs) => reply.inputs = Some(inputs.into_iter().map(i64::from).collect()),
+                None => reply.rejected = Some(true),
+            },
+            Step::EncodeClient { message } => {
+                let member = codec::decode_client(&message.encode());
+                reply.bytes = member.map(|member| Hex(codec.encode_client(member)));
+            }
+            Step::EncodeServer { message } => {
+                let member = codec::decode_server(&message.encode());
+                reply.bytes = member.map(|member| Hex(codec.encode_server(member)));
+            }
             Step::DecodeClient { bytes } => match codec.decode_client(&bytes.0) {
-                Some(member @ (ClientMsg::InputCmd(_) | ClientMsg::FrameRequest(_))) => decoded(
-                    AnyMessage::decode::<ClientMessage>(
-                        codec::encode_client(member),
-                        config.dialect(),
-                    )
-                    .unwrap_or_default(),
-                ),
-                _ => rejected,
+                Some(member @ (ClientMsg::InputCmd(_) | ClientMsg::FrameRequest(_))) => {
+                    let datagram = codec::encode_client(member);
+                    let message = AnyMessage::decode::<ClientMessage>(datagram, dialect);
+                    reply.message = Some(message.unwrap_or_default());
+                }
+                _ => reply.rejected = Some(true),
             },
             Step::DecodeServer { bytes } => match codec.decode_server(&bytes.0) {
-                Some(member @ (ServerMsg::Frames(_) | ServerMsg::MatchEnd(_))) => decoded(
-                    AnyMessage::decode::<ServerMessage>(
-                        codec::encode_server(member),
-                        config.dialect(),
-                    )
-                    .unwrap_or_default(),
-                ),
-                _ => rejected,
+                Some(member @ (ServerMsg::Frames(_) | ServerMsg::MatchEnd(_))) => {
+                    let datagram = codec::encode_server(member);
+                    let message = AnyMessage::decode::<ServerMessage>(datagram, dialect);
+                    reply.message = Some(message.unwrap_or_default());
+                }
+                _ => reply.rejected = Some(true),
             },
         }
+        reply
     }
 
     fn reference(config: &CodecConfig) -> Result<Box<Configured>, String> {

@@ -122,10 +122,8 @@ impl BufferJudge {
                 FRAME_BUFFER_ADD_ACCEPT
             }
         };
-        let (accepted, actual) = (
-            rule == FRAME_BUFFER_ADD_ACCEPT,
-            reply.accepted.unwrap_or(false),
-        );
+        let accepted = rule == FRAME_BUFFER_ADD_ACCEPT;
+        let actual = reply.accepted.unwrap_or(false);
         require!(
             tally,
             rule,

@@ -12,14 +12,7 @@ impl Role for FrameBufferRole {
     type Wire = Self;
 
     const GENERATORS: &'static [(Engine, Generator<Self>)] = &[
-        (
-            Engine::Models,
-            Generator {
-                make: model::generate,
-                cases: 150,
-                long_cases: 3,
-            },
-        ),
+        (Engine::Models, Generator::new(model::generate, 150, 3)),
         (Engine::Pairs, model::pairs::GENERATOR),
     ];
     const SITUATIONS: FindSituations = stepwise_situations::<Self>;

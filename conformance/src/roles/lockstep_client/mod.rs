@@ -18,22 +18,8 @@ impl Role for ClientRole {
     type Wire = Self;
 
     const GENERATORS: &'static [(Engine, Generator<Self>)] = &[
-        (
-            Engine::Models,
-            Generator {
-                make: model::generate,
-                cases: 120,
-                long_cases: 5,
-            },
-        ),
-        (
-            Engine::Fuzz,
-            Generator {
-                make: fuzz::<Self>,
-                cases: 120,
-                long_cases: 0,
-            },
-        ),
+        (Engine::Models, Generator::new(model::generate, 120, 5)),
+        (Engine::Fuzz, Generator::new(fuzz::<Self>, 120, 0)),
         (Engine::Pairs, model::pairs::GENERATOR),
     ];
     const SITUATIONS: FindSituations = stepwise_situations::<Self>;
@@ -63,10 +49,7 @@ impl Stepwise for ClientRole {
         });
         let Some(reply) = reply else { return };
         for ToServer { packet } in &reply.send {
-            let label = packet.show(Dialect {
-                members: CLIENT_ALL,
-                seats: config.seats,
-            });
+            let label = packet.show(Dialect::new(CLIENT_ALL, config.seats));
             let kind = if label.starts_with("frame_request") {
                 ArrowKind::Repair
             } else {

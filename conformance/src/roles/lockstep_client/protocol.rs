@@ -89,10 +89,7 @@ impl From<LockstepClientConfig> for reference::Config {
 
 impl LockstepClientConfig {
     pub(crate) fn incoming(self) -> Dialect {
-        Dialect {
-            members: SERVER_CORE,
-            seats: self.seats,
-        }
+        Dialect::new(SERVER_CORE, self.seats)
     }
 }
 
@@ -227,10 +224,10 @@ impl CaseFormat for ClientRole {
     }
 
     fn needs(config: &LockstepClientConfig, step: &Step) -> Needs {
-        Needs {
-            feature: matches!(step, Step::ReportHash { .. }).then_some(ARBITER),
-            bytes: matches!(step, Step::Receive { packet } if packet.needs_bytes(config.incoming())),
-        }
+        Needs::new(
+            matches!(step, Step::ReportHash { .. }).then_some(ARBITER),
+            matches!(step, Step::Receive { packet } if packet.needs_bytes(config.incoming())),
+        )
     }
 
     fn fit(config: &LockstepClientConfig, step: &mut Step) {

@@ -23,22 +23,8 @@ impl Role for PredictorRole {
     type Wire = Self;
 
     const GENERATORS: &'static [(Engine, Generator<Self>)] = &[
-        (
-            Engine::Models,
-            Generator {
-                make: model::generate,
-                cases: 40,
-                long_cases: 1,
-            },
-        ),
-        (
-            Engine::Fuzz,
-            Generator {
-                make: fuzz::<Self>,
-                cases: 40,
-                long_cases: 0,
-            },
-        ),
+        (Engine::Models, Generator::new(model::generate, 40, 1)),
+        (Engine::Fuzz, Generator::new(fuzz::<Self>, 40, 0)),
         (Engine::Pairs, model::pairs::GENERATOR),
     ];
     const SITUATIONS: FindSituations = stepwise_situations::<Self>;

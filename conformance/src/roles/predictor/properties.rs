@@ -11,6 +11,7 @@ use crate::base::Random;
 use crate::net::{Conditions, Link, Transit};
 use crate::roles::authority::SNAPSHOTS;
 use crate::roles::authority::model::order;
+use crate::roles::shared::{move_to, point};
 use crate::wire::{ClientMessage, Message, ServerMessage};
 
 const TICK_MS: u64 = 50;
@@ -37,11 +38,9 @@ impl Game {
         let clients = (0..2)
             .map(|player| Predictor::new(Config::new(player)).unwrap())
             .collect();
-        let (authority, link, rng) = (
-            Authority::new(2).unwrap(),
-            Link::new(seed, 0, 0),
-            Random::for_case(seed, ""),
-        );
+        let authority = Authority::new(2).unwrap();
+        let link = Link::new(seed, 0, 0);
+        let rng = Random::for_case(seed, "");
         Self {
             authority,
             clients,
@@ -73,11 +72,8 @@ impl Game {
                 match ServerMessage::decode(&datagram, SNAPSHOTS) {
                     Ok(ServerMessage::Snapshot(mut snapshot)) if is_snapshot => {
                         let shift = self.shift;
-                        for at in snapshot
-                            .units
-                            .iter_mut()
-                            .filter_map(|unit| unit.position.as_mut())
-                        {
+                        let units = snapshot.units.iter_mut();
+                        for at in units.filter_map(|unit| unit.position.as_mut()) {
                             at.x = (at.x + shift).clamp(-1024.0, 1024.0);
                         }
                         self.queued = snapshot.queued;
@@ -197,7 +193,7 @@ proptest! {
     #[test]
     fn sending_commands_faster_gains_no_lasting_speed(bursts in prop::collection::vec(0..64usize, 150), rest in 0..200usize) {
         let mut authority = Authority::new(1).unwrap();
-        let run = Command::from(PlayerInput::Move { target: Position { x: 1024.0, y: 1024.0 } });
+        let run = Command::from(move_to(point(1024.0, 1024.0)));
         let mut sent = 0;
         for (tick, count) in (1u16..).zip(vec![0; rest].into_iter().chain(bursts)) {
             authority.receive(0, &ClientMessage::Commands(Commands { first: sent + 1, commands: vec![run; count] }).encode());

@@ -8,7 +8,7 @@ use tickspec_reference::predictor::{self, FrontendSnapshot};
 
 use crate::contract::{CaseFormat, Hello, Needs, Protocol, Receiver, decoded};
 use crate::roles::authority::SNAPSHOTS;
-use crate::roles::shared::ToServer;
+use crate::roles::shared::{ToServer, point};
 use crate::wire::{Dialect, ServerMessage, WirePacket};
 
 /// A snapshot client for the arena.
@@ -168,7 +168,8 @@ pub struct ShownUnit {
     #[cfg_attr(feature = "cli", schemars(with = "Wide"))]
     pub id: u64,
     pub position: Position,
-    /// Wide and signed, so that a number that should have been refused is judged as the bug that it is.
+    /// Wide and signed, so that a number that should have been refused is judged as the bug that it
+    /// is.
     pub health: (i64, i64),
     pub unit_type: String,
     pub team_id: i64,
@@ -196,10 +197,7 @@ pub struct View {
 impl From<FrontendSnapshot> for View {
     fn from(snapshot: FrontendSnapshot) -> Self {
         let units = snapshot.units.into_iter().map(|unit| {
-            let position = Position {
-                x: unit.position.0,
-                y: unit.position.1,
-            };
+            let position = point(unit.position.0, unit.position.1);
             ShownUnit {
                 id: unit.id,
                 position,
@@ -367,10 +365,10 @@ impl CaseFormat for PredictorRole {
     }
 
     fn needs(_: &PredictorConfig, step: &Step) -> Needs {
-        Needs {
-            feature: None,
-            bytes: matches!(step, Step::Receive { packet } if packet.needs_bytes(SNAPSHOTS)),
-        }
+        Needs::new(
+            None,
+            matches!(step, Step::Receive { packet } if packet.needs_bytes(SNAPSHOTS)),
+        )
     }
 
     fn simpler(_: &PredictorConfig, step: &Step) -> Vec<Step> {

@@ -91,9 +91,11 @@ pub fn meets(judge: &RoomJudge, step: &Step, expect: &[Expected]) -> Result<(), 
             .filter(|list| !list.frames.is_empty())
             .collect();
         parts.sort_by_key(|list| list.first_frame);
-        let frames = parts.first().map(|first| FrameList {
-            first_frame: first.first_frame,
-            frames: parts.iter().flat_map(|part| part.frames.clone()).collect(),
+        let frames = parts.first().map(|first| {
+            FrameList::new(
+                first.first_frame,
+                parts.iter().flat_map(|part| part.frames.clone()).collect(),
+            )
         });
         let runs: Vec<&Run> = expected
             .iter()

@@ -18,22 +18,8 @@ impl Role for RoomRole {
     type Wire = Self;
 
     const GENERATORS: &'static [(Engine, Generator<Self>)] = &[
-        (
-            Engine::Models,
-            Generator {
-                make: model::generate,
-                cases: 250,
-                long_cases: 7,
-            },
-        ),
-        (
-            Engine::Fuzz,
-            Generator {
-                make: fuzz::<Self>,
-                cases: 250,
-                long_cases: 0,
-            },
-        ),
+        (Engine::Models, Generator::new(model::generate, 250, 7)),
+        (Engine::Fuzz, Generator::new(fuzz::<Self>, 250, 0)),
         (Engine::Pairs, model::pairs::GENERATOR),
     ];
     const SITUATIONS: FindSituations = stepwise_situations::<Self>;

@@ -130,14 +130,8 @@ pub struct RoomRole;
 /// Every member that a room may take, and every one that it may send.
 pub fn widest(config: &RoomConfig) -> (Dialect, Dialect) {
     (
-        Dialect {
-            members: CLIENT_ALL,
-            seats: config.seats,
-        },
-        Dialect {
-            members: SERVER_ALL,
-            seats: config.seats,
-        },
+        Dialect::new(CLIENT_ALL, config.seats),
+        Dialect::new(SERVER_ALL, config.seats),
     )
 }
 
@@ -194,10 +188,7 @@ impl Receiver for RoomRole {
         if hello.has(ARBITER) {
             widest(config).0
         } else {
-            Dialect {
-                members: CLIENT_CORE,
-                seats: config.seats,
-            }
+            Dialect::new(CLIENT_CORE, config.seats)
         }
     }
 }
@@ -228,20 +219,14 @@ impl CaseFormat for RoomRole {
 
     fn needs(config: &RoomConfig, step: &Step) -> Needs {
         match step {
-            Step::Kick { .. } => Needs {
-                feature: Some(KICK),
-                bytes: false,
-            },
-            Step::End => Needs {
-                feature: Some(END),
-                bytes: false,
-            },
+            Step::Kick { .. } => Needs::new(Some(KICK), false),
+            Step::End => Needs::new(Some(END), false),
             Step::Receive { packet, .. } => {
                 let is_hash = matches!(packet, WirePacket::Message(ClientMessage::StateHash(_)));
-                Needs {
-                    feature: is_hash.then_some(ARBITER),
-                    bytes: packet.needs_bytes(widest(config).0),
-                }
+                Needs::new(
+                    is_hash.then_some(ARBITER),
+                    packet.needs_bytes(widest(config).0),
+                )
             }
             Step::Start | Step::Tick => Needs::default(),
         }

@@ -15,14 +15,7 @@ impl Role for StackRole {
     type Wire = NodeProtocol;
 
     const GENERATORS: &'static [(Engine, Generator<Self>)] = &[
-        (
-            Engine::Models,
-            Generator {
-                make: model::generate,
-                cases: 40,
-                long_cases: 2,
-            },
-        ),
+        (Engine::Models, Generator::new(model::generate, 40, 2)),
         (Engine::Pairs, model::pairs::GENERATOR),
     ];
     const SITUATIONS: FindSituations = |case, _, _| [situations::of(case)].into();

@@ -32,11 +32,8 @@ pub fn new(
     make_room: impl Fn(&RoomConfig) -> Result<Box<dyn Room>, String>,
     make_client: impl Fn(&LockstepClientConfig) -> Result<Box<dyn LockstepClient>, String>,
 ) -> Result<Box<dyn Node>, String> {
-    if let Some(name) = config
-        .settings
-        .keys()
-        .find(|name| !SETTINGS.contains(&name.as_str()))
-    {
+    let mut settings = config.settings.keys();
+    if let Some(name) = settings.find(|name| !SETTINGS.contains(&name.as_str())) {
         return Err(unknown("setting", name, &SETTINGS));
     }
     let setting = |name: &str, default: u32| {
@@ -198,10 +195,8 @@ impl Player {
         let Some(Msg::FrameRequest(request)) = decode_client(datagram) else {
             return 0;
         };
-        let (start, end) = (
-            request.from.max(self.asked_up_to),
-            request.to.saturating_add(1),
-        );
+        let start = request.from.max(self.asked_up_to);
+        let end = request.to.saturating_add(1);
         self.asked_up_to = self.asked_up_to.max(end);
         end.saturating_sub(start)
     }

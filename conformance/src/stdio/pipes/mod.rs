@@ -53,12 +53,10 @@ mod tests {
                 let ((mut requests, stdin), (stdout, mut replies)) =
                     (io::pipe().unwrap(), io::pipe().unwrap());
                 let mut pipes = $kind::Pipes::new(stdin, stdout).unwrap();
-                let (sent, mut got) = (
-                    (0..3_000_000u32)
-                        .map(|n| (n % 251) as u8)
-                        .collect::<Vec<_>>(),
-                    Vec::new(),
-                );
+                let sent = (0..3_000_000u32)
+                    .map(|n| (n % 251) as u8)
+                    .collect::<Vec<_>>();
+                let mut got = Vec::new();
 
                 // Nobody reads yet, and it is far more than a pipe holds.
                 for chunk in sent.chunks(100_000) {

@@ -66,7 +66,8 @@ impl Plan {
             self.kinds.pop();
             self.reset_evidence();
         }
-        // A control is one trip each way: a plain input, in the tail of the very frame that took it.
+        // A control is one trip each way: a plain input, in the tail of the very frame that took
+        // it.
         let word = list.frames[list.frames.len() - 1][seat];
         let is_first_showing = list
             .end()

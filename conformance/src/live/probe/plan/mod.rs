@@ -2,6 +2,9 @@
 
 mod evidence;
 mod send;
+mod state;
+
+pub use state::*;
 
 use std::collections::{HashMap, VecDeque};
 
@@ -10,83 +13,9 @@ use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
 use crate::base::Random;
-use crate::contract::{REPAIR_BUDGET, Violation};
+use crate::contract::REPAIR_BUDGET;
 use crate::observe::room::{Facts, RoomObserver};
-use crate::wire::{CLIENT_CORE, ClientMessage, Dialect, WirePacket};
-
-const EVIDENCE: u32 = 30;
-/// The repair stage uses frames below this, so no request is sent until there are enough after them.
-const OLD_FRAMES: u64 = 22;
-/// The frame that controls ask for.
-const CONTROL: u32 = 18;
-/// In this many rounds, one input is sent this many more times. A room that answers inputs with tails
-/// then sends more copies of one than a network makes.
-const BURSTS: u32 = 6;
-const BURST: usize = 16;
-const RECENT: usize = 8;
-const INCOMING: Dialect = Dialect {
-    members: CLIENT_CORE,
-    seats: 0,
-};
-
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-enum Stage {
-    /// No requests, so all that comes is tails. The inputs pause for a while.
-    Listen,
-    /// Small requests with room between them, so that a stray frame has one explanation.
-    Repair,
-    /// Inputs of each odd kind in turn.
-    Inputs,
-    Garbage,
-    Zero,
-    /// Requests for everything, which would explain any stray frame, and so come late.
-    Sweep,
-    Ambiguous,
-    Done,
-}
-
-/// A way to send an input.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Kind {
-    Plain,
-    TopBit,
-    Stale,
-    FarAhead,
-    OddlyEncoded,
-    Zero,
-}
-
-/// A request that must be answered with a certain frame.
-struct Ask {
-    rule: Rule,
-    request: FrameRequest,
-    frame: u64,
-    oddly_encoded: bool,
-}
-
-pub struct Plan {
-    pub watch: RoomObserver,
-    pub violation: Option<Violation>,
-    /// The last datagrams sent, with their sockets.
-    pub recent: VecDeque<(usize, String)>,
-    rng: Random,
-    stage: Stage,
-    /// Rounds in all, and when this stage began and the evidence was last reset.
-    round: u32,
-    stage_round: u32,
-    evidence_round: u32,
-    evidence: u32,
-    bursts: u32,
-    /// The socket that asks. It is one that is seated and hears.
-    asker: usize,
-    asks: Vec<Ask>,
-    kinds: Vec<Kind>,
-    /// The round in which each word was sent, and how.
-    words: HashMap<u32, (u32, Kind)>,
-    /// Repairs that each socket has had while its inputs, or its tails, have not shown.
-    unmatched_repairs: HashMap<usize, u32>,
-    out: Vec<(usize, Vec<u8>)>,
-}
+use crate::wire::{ClientMessage, WirePacket};
 
 impl Plan {
     pub fn new(facts: Facts, seed: u64) -> Self {
@@ -234,11 +163,8 @@ impl Plan {
         let is_live = |socket: usize| {
             self.watch.sockets[socket].seat.is_some() && self.watch.sockets[socket].tails > 1
         };
-        let input = self
-            .out
-            .iter()
-            .find(|&&(socket, _)| is_live(socket))
-            .cloned();
+        let mut out = self.out.iter();
+        let input = out.find(|&&(socket, _)| is_live(socket)).cloned();
         if let Some(input) = input
             && self.stage == Stage::Listen
             && self.bursts < BURSTS
@@ -292,7 +218,8 @@ impl Plan {
             // The room must be seen to go on afterwards.
             Stage::Ambiguous => age >= 12 && self.evidence > 0,
             Stage::Zero => is_settled && self.round >= self.evidence_round + 16,
-            // The history must come to more than one datagram, or a room that never splits would pass.
+            // The history must come to more than one datagram, or a room that never splits would
+            // pass.
             Stage::Sweep => {
                 let bytes: usize = watch
                     .history

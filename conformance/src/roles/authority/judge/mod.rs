@@ -81,11 +81,8 @@ impl Judge<AuthorityRole> for AuthorityJudge {
             killed: false,
             knowledge: Knowledge::Exact,
         };
-        let tracks = arena
-            .units()
-            .iter()
-            .map(|&unit| (unit.id, Track::new(unit)))
-            .collect();
+        let units = arena.units().iter();
+        let tracks = units.map(|&unit| (unit.id, Track::new(unit))).collect();
         Self {
             arena,
             tracks,
@@ -280,12 +277,8 @@ impl AuthorityJudge {
                 let alive = self.arena.units().len();
                 self.arena.apply(number, command);
                 player.killed |= self.arena.units().len() < alive;
-                for unit in self
-                    .arena
-                    .units()
-                    .iter()
-                    .filter(|unit| unit.owner == number)
-                {
+                let units = self.arena.units().iter();
+                for unit in units.filter(|unit| unit.owner == number) {
                     let moved = |track: &mut Track| {
                         arena::steer(&mut track.unit, command);
                         track.steps += 1;
@@ -356,10 +349,8 @@ impl AuthorityJudge {
     }
 
     fn judge_gold(&self, snapshot: &Snapshot, tally: &mut Tally) -> Judged {
-        let (listed, players) = (
-            snapshot.resources.iter().map(|entry| entry.player),
-            self.players.len(),
-        );
+        let listed = snapshot.resources.iter().map(|entry| entry.player);
+        let players = self.players.len();
         require!(
             tally,
             AUTHORITY_SNAPSHOT_STATE,
@@ -368,12 +359,8 @@ impl AuthorityJudge {
             flow(&snapshot.resources)
         );
         tally.exercise(AUTHORITY_TICK_INCOME);
-        for ((player, &due), entry) in self
-            .players
-            .iter()
-            .zip(self.arena.gold())
-            .zip(&snapshot.resources)
-        {
+        let players = self.players.iter();
+        for ((player, &due), entry) in players.zip(self.arena.gold()).zip(&snapshot.resources) {
             if entry.gold == due {
                 continue;
             }
@@ -393,10 +380,8 @@ impl AuthorityJudge {
 
     /// The rule that a unit breaks, if it is not as expected.
     fn fault_in(&self, expected: &Unit, actual: &Unit, any_attack: bool) -> Option<Rule> {
-        let (owner, track) = (
-            &self.players[expected.owner as usize],
-            &self.tracks[&expected.id],
-        );
+        let owner = &self.players[expected.owner as usize];
+        let track = &self.tracks[&expected.id];
         let is_new = owner.gave(is_train) && track.steps < MAX_COMMANDS_PER_TICK;
         let same_target = expected
             .target

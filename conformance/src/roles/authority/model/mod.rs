@@ -9,6 +9,7 @@ use tickspec_reference::authority::{Authority, MAX_PACKET_COMMANDS};
 use super::{AuthorityConfig, AuthorityRole, SNAPSHOTS, Step};
 use crate::base::Random;
 use crate::contract::{CaseRequest, Script, Steps};
+use crate::roles::shared::{move_to, point};
 use crate::wire::{ClientMessage, Message, ServerMessage, WirePacket};
 
 #[derive(Clone, Copy, Debug)]
@@ -55,10 +56,7 @@ pub fn position(rng: &mut Random, units: &[Unit]) -> Position {
         3 => rng.range(0..=200) as f32 - 100.0,
         _ => (rng.f32() * 2.0 - 1.0) * BOUND,
     };
-    Position {
-        x: coordinate(near.x),
-        y: coordinate(near.y),
-    }
+    point(coordinate(near.x), coordinate(near.y))
 }
 
 /// A position that is not valid on one axis.
@@ -72,7 +70,7 @@ pub fn bad_position(rng: &mut Random) -> Position {
         -1024.001,
         1e30,
     ]);
-    rng.pick(&[Position { x: bad, y: 7.0 }, Position { x: 7.0, y: bad }])
+    rng.pick(&[point(bad, 7.0), point(7.0, bad)])
 }
 
 /// Any order, now and then a bad one.
@@ -81,9 +79,7 @@ pub fn order(rng: &mut Random, units: &[Unit]) -> PlayerInput {
         .get(rng.index(units.len().max(1)))
         .map_or(1, |unit| unit.id);
     match rng.range(0..=19) {
-        0 => PlayerInput::Move {
-            target: bad_position(rng),
-        },
+        0 => move_to(bad_position(rng)),
         1 => PlayerInput::Train {
             kind: rng.pick(&[2, 256, u32::MAX]),
         },
@@ -96,9 +92,7 @@ pub fn order(rng: &mut Random, units: &[Unit]) -> PlayerInput {
         6..=9 => PlayerInput::Train {
             kind: rng.range(0..=1),
         },
-        _ => PlayerInput::Move {
-            target: position(rng, units),
-        },
+        _ => move_to(position(rng, units)),
     }
 }
 
@@ -127,7 +121,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<AuthorityRol
     let mut model = Model::new(rng, config.players);
     for _ in 0..long.map_or(0, |ticks| ticks / 64) {
         let target = position(model.rng, &[]);
-        model.made[0].push(PlayerInput::Move { target }.into());
+        model.made[0].push(move_to(target).into());
         model.made[0].extend([Command::default(); 63]);
         model.send_new(0);
         model.ticks(64);

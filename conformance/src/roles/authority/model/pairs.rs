@@ -8,6 +8,7 @@ use super::{Model, Move, order, position};
 use crate::base::Random;
 use crate::contract::{CaseRequest, Edges, Generator, Script, case_count, roughen};
 use crate::roles::authority::{AuthorityConfig, AuthorityRole, Step};
+use crate::roles::shared::{move_to, point};
 use crate::wire::{CLIENT_PACKET, ClientMessage, Message, Style, WirePacket, styled};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -65,11 +66,11 @@ const EVENTS: [Event; 10] = [
 
 const LONG_CASES: u64 = 4;
 
-pub const GENERATOR: Generator<AuthorityRole> = Generator {
-    make: generate,
-    cases: LONG_CASES + 2 * case_count(EDGES.len()),
-    long_cases: LONG_CASES,
-};
+pub const GENERATOR: Generator<AuthorityRole> = Generator::new(
+    generate,
+    LONG_CASES + 2 * case_count(EDGES.len()),
+    LONG_CASES,
+);
 
 fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<AuthorityRole> {
     let edges = Edges::draw(&EDGES, case.index, rng);
@@ -118,34 +119,26 @@ fn odd_target(rng: &mut Random, units: &[Unit]) -> Position {
         (5.1, 0.0),
         (1e-20, 0.0),
     ]);
-    let near = Position {
-        x: (from.x + x).clamp(-BOUND, BOUND),
-        y: (from.y + y).clamp(-BOUND, BOUND),
-    };
-    let mut edge = || rng.pick(&[-BOUND, BOUND, 0.0, -0.0, -1.0]);
-    let (corner, any) = (
-        Position {
-            x: edge(),
-            y: edge(),
-        },
-        position(rng, units),
+    let near = point(
+        (from.x + x).clamp(-BOUND, BOUND),
+        (from.y + y).clamp(-BOUND, BOUND),
     );
+    let mut edge = || rng.pick(&[-BOUND, BOUND, 0.0, -0.0, -1.0]);
+    let (corner, any) = (point(edge(), edge()), position(rng, units));
     rng.pick(&[near, corner, any])
 }
 
 fn owned(arena: &Arena, player: usize) -> usize {
-    arena
-        .units()
-        .iter()
-        .filter(|unit| unit.owner as usize == player)
-        .count()
+    let units = arena.units().iter();
+    units.filter(|unit| unit.owner as usize == player).count()
 }
 
 impl Model<'_> {
     fn long_case(&mut self, index: u64) {
         let players = self.made.len();
         match index {
-            // Rich players fight, first with their gold at its limit, until hundreds of units have lived.
+            // Rich players fight, first with their gold at its limit, until hundreds of units have
+            // lived.
             0 | 1 => {
                 self.ticks(1000);
                 for round in 0..90 {
@@ -161,15 +154,7 @@ impl Model<'_> {
             2 => {
                 for round in 0..36 {
                     let corner = if round / 5 % 3 == 0 { BOUND } else { -BOUND };
-                    self.made[0].push(
-                        PlayerInput::Move {
-                            target: Position {
-                                x: corner,
-                                y: corner,
-                            },
-                        }
-                        .into(),
-                    );
+                    self.made[0].push(move_to(point(corner, corner)).into());
                     self.made[0].extend([Command::default(); 63]);
                     self.send_new(0);
                     self.ticks(if round == 0 { 10 } else { 64 });
@@ -199,13 +184,10 @@ impl Model<'_> {
     /// Sends a target with a coordinate of zero, which is written out.
     fn move_along_an_axis(&mut self) {
         self.ticks(40);
-        let target = self.rng.pick(&[
-            Position { x: 0.0, y: 300.0 },
-            Position { x: -300.0, y: 0.0 },
-        ]);
+        let target = self.rng.pick(&[point(0.0, 300.0), point(-300.0, 0.0)]);
         let commands = Commands {
             first: self.received[0] as u32 + 1,
-            commands: vec![PlayerInput::Move { target }.into()],
+            commands: vec![move_to(target).into()],
         };
         let datagram = styled(
             &ClientMessage::Commands(commands).encode(),
@@ -236,10 +218,8 @@ impl Model<'_> {
         match edge {
             Edge::FullQueues => {
                 for player in 0..players {
-                    let (start, count) = (
-                        self.received[player],
-                        self.rng.pick(&[MAX_QUEUE, MAX_QUEUE, 125]),
-                    );
+                    let start = self.received[player];
+                    let count = self.rng.pick(&[MAX_QUEUE, MAX_QUEUE, 125]);
                     self.made[player].truncate(start);
                     let mut arena = self.authority.arena().clone();
                     for _ in 0..count {
@@ -268,15 +248,7 @@ impl Model<'_> {
                 self.ticks(2);
             }
             Edge::Marching => {
-                self.give_all(
-                    |this| {
-                        PlayerInput::Move {
-                            target: position(this.rng, &[]),
-                        }
-                        .into()
-                    },
-                    1,
-                );
+                self.give_all(|this| move_to(position(this.rng, &[])).into(), 1);
                 self.ticks(1);
             }
             Edge::WipedOut if turn == 1 && players > 1 => {
@@ -331,10 +303,8 @@ impl Model<'_> {
                 self.send_new(player);
             }
             Event::Impostors => {
-                let (wanted, train) = (
-                    received as u32 + 1,
-                    Command::from(PlayerInput::Train { kind: 0 }),
-                );
+                let wanted = received as u32 + 1;
+                let train = Command::from(PlayerInput::Train { kind: 0 });
                 let apart = 1 << self.rng.pick(&[7, 8, 15, 16, 24, 31]);
                 let packets = [
                     (wanted + apart - 1, 3),
@@ -372,9 +342,7 @@ impl Model<'_> {
             }
             Event::SameOrder => {
                 let units = self.authority.arena().units();
-                let same = Command::from(PlayerInput::Move {
-                    target: odd_target(self.rng, units),
-                });
+                let same = Command::from(move_to(odd_target(self.rng, units)));
                 let between = [
                     Command::default(),
                     PlayerInput::Train { kind: 0 }.into(),
@@ -405,8 +373,8 @@ impl Model<'_> {
         }
     }
 
-    /// A command that suits the arena as the commands before it will leave it. In mood 1 all attack, and in
-    /// mood 2 all train.
+    /// A command that suits the arena as the commands before it will leave it. In mood 1 all
+    /// attack, and in mood 2 all train.
     fn fierce_command(&mut self, arena: &mut Arena, player: usize, mood: u32) -> Command {
         let enemies: Vec<&Unit> = arena
             .units()
@@ -433,9 +401,7 @@ impl Model<'_> {
                 entity_id: self.last_victims[player],
             },
             (_, 5..=8) => train,
-            (_, 9 | 10) => PlayerInput::Move {
-                target: odd_target(self.rng, arena.units()),
-            },
+            (_, 9 | 10) => move_to(odd_target(self.rng, arena.units())),
             _ => order(self.rng, arena.units()),
         };
         if let PlayerInput::Attack { entity_id } = input {

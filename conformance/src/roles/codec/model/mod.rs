@@ -120,10 +120,10 @@ fn server_message(rng: &mut Random, seats: usize, may_overflow: bool) -> ServerM
     } else {
         u32::MAX - count.saturating_sub(1)
     });
-    ServerMessage::Frames(FrameList {
+    ServerMessage::Frames(FrameList::new(
         first_frame,
-        frames: (0..count).map(|_| rng.frame(seats)).collect(),
-    })
+        (0..count).map(|_| rng.frame(seats)).collect(),
+    ))
 }
 
 fn damaged<M: Message>(message: M, other: M, rng: &mut Random) -> Hex {

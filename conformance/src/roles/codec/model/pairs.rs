@@ -1,4 +1,5 @@
-//! A codec's pairs: packets that are at two edges at once, in what they hold or how they are written.
+//! A codec's pairs: packets that are at two edges at once, in what they hold or how they are
+//! written.
 
 use tickspec_reference::codec::{MAX_DATAGRAM, encode_frame};
 
@@ -39,11 +40,7 @@ const EDGES: [Edge; 13] = [
     Edge::Styled(STYLES[5]),
 ];
 
-pub const GENERATOR: Generator<CodecRole> = Generator {
-    make: generate,
-    cases: case_count(EDGES.len()),
-    long_cases: 0,
-};
+pub const GENERATOR: Generator<CodecRole> = Generator::new(generate, case_count(EDGES.len()), 0);
 
 fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<CodecRole> {
     let edges = Edges::draw(&EDGES, case.index, rng);
@@ -92,10 +89,7 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<CodecRole> {
 
 fn frames(edges: &Edges<Edge>, seats: usize, rng: &mut Random) -> FrameList {
     let is_busy = rng.one_in(2);
-    let mut list = FrameList {
-        first_frame: rng.word() >> 1,
-        frames: Vec::new(),
-    };
+    let mut list = FrameList::new(rng.word() >> 1, Vec::new());
     let mut frame: Vec<u32> = (0..seats).map(|_| rng.word().max(is_busy.into())).collect();
     for _ in 0..rng.small(FrameList::capacity(seats).min(12)) {
         list.frames.push(frame.clone());
@@ -115,8 +109,8 @@ fn frames(edges: &Edges<Edge>, seats: usize, rng: &mut Random) -> FrameList {
     list
 }
 
-/// Makes the body of a `Frames` this long. Each frame takes a multiple of 4 bytes, and `first_frame`
-/// the rest.
+/// Makes the body of a `Frames` this long. Each frame takes a multiple of 4 bytes, and
+/// `first_frame` the rest.
 fn fit_length(list: &mut FrameList, length: usize, seats: usize) {
     let (first_frame, header) = [(1 << 14, 4), (1 << 21, 5), (5, 2), (300, 3)][length % 4];
     let size = |frames: &[Vec<u32>]| {

@@ -30,11 +30,8 @@ const EDGES: [Edge; 7] = [
     Edge::LastFrames,
 ];
 
-pub const GENERATOR: Generator<FrameBufferRole> = Generator {
-    make: generate,
-    cases: 1 + 3 * case_count(EDGES.len()),
-    long_cases: 1,
-};
+pub const GENERATOR: Generator<FrameBufferRole> =
+    Generator::new(generate, 1 + 3 * case_count(EDGES.len()), 1);
 
 fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<FrameBufferRole> {
     let edges = Edges::draw(&EDGES, case.index, rng);
@@ -124,7 +121,8 @@ impl Model<'_> {
         self.consume(end - self.next);
     }
 
-    /// Tries an old frame, a copy of the lowest and of any other, and frames a power of two from those.
+    /// Tries an old frame, a copy of the lowest and of any other, and frames a power of two from
+    /// those.
     fn probe(&mut self) {
         self.play(Move::Old);
         self.play(Move::Duplicate);

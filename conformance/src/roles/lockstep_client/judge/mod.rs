@@ -63,14 +63,14 @@ impl Judge<ClientRole> for ClientJudge {
     fn new(config: &LockstepClientConfig, hello: &Hello) -> Self {
         Self {
             config: *config,
-            outgoing: Dialect {
-                members: if hello.has(ARBITER) {
+            outgoing: Dialect::new(
+                if hello.has(ARBITER) {
                     &[1, 2, 3]
                 } else {
                     &[1, 2]
                 },
-                seats: config.seats,
-            },
+                config.seats,
+            ),
             step: 0,
             last_request: 0,
             clock: 0,

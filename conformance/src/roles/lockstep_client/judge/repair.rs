@@ -57,8 +57,8 @@ impl ClientJudge {
                     continue;
                 };
                 if asked_in.is_some() {
-                    let (waited, least) =
-                        (self.clock - *since, u64::from(self.config.retry_ms / 2));
+                    let waited = self.clock - *since;
+                    let least = u64::from(self.config.retry_ms / 2);
                     require!(
                         tally,
                         LOCKSTEP_CLIENT_REPAIR_PACE,
@@ -153,11 +153,8 @@ impl ClientJudge {
                 index < earlier || u64::from(request.from) < frame
             };
             let lower = || {
-                self.round
-                    .iter()
-                    .enumerate()
-                    .filter(counts)
-                    .map(|(_, request)| request)
+                let round = self.round.iter().enumerate();
+                round.filter(counts).map(|(_, request)| request)
             };
             if self.is_overdue(since)
                 && lower().count() < MAX_REQUESTS

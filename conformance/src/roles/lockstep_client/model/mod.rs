@@ -156,10 +156,7 @@ impl<'a> Model<'a> {
             let frames: Vec<Frame> = (first_frame..=last)
                 .map(|_| self.rng.frame(self.config.seats))
                 .collect();
-            self.receive(ServerMessage::Frames(FrameList {
-                first_frame,
-                frames,
-            }));
+            self.receive(ServerMessage::Frames(FrameList::new(first_frame, frames)));
         }
     }
 
@@ -246,11 +243,7 @@ impl<'a> Model<'a> {
                 if self.rng.one_in(4) && self.hello.takes_bytes() {
                     self.steps.push(Step::Receive {
                         packet: WirePacket::bytes(
-                            ServerMessage::Frames(FrameList {
-                                first_frame: far,
-                                frames: Vec::new(),
-                            })
-                            .encode(),
+                            ServerMessage::Frames(FrameList::new(far, Vec::new())).encode(),
                         ),
                     })
                 } else {
@@ -287,7 +280,8 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// Long enough for several retries, in silence or with other traffic that must not postpone them.
+    /// Long enough for several retries, in silence or with other traffic that must not postpone
+    /// them.
     fn wait(&mut self) {
         let busy = self.rng.one_in(3);
         let retries = self.rng.pick(&[2, 2, 3, 3, 5, 14]);

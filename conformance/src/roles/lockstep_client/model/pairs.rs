@@ -90,11 +90,11 @@ const EVENTS: [Event; 17] = [
 
 const LONG_CASES: u64 = 5;
 
-pub const GENERATOR: Generator<ClientRole> = Generator {
-    make: generate,
-    cases: LONG_CASES + 2 * case_count(EDGES.len()),
-    long_cases: LONG_CASES,
-};
+pub const GENERATOR: Generator<ClientRole> = Generator::new(
+    generate,
+    LONG_CASES + 2 * case_count(EDGES.len()),
+    LONG_CASES,
+);
 
 fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<ClientRole> {
     if case.index < LONG_CASES {
@@ -202,7 +202,8 @@ fn long_case(rng: &mut Random, case: &CaseRequest<'_>) -> Script<ClientRole> {
             for hole in 0..140 {
                 model.deliver(4 * hole + 3, 4 * hole + 3);
                 model.tick(0);
-                // The first stays whole, so that a split, and not an opening, passes each even number.
+                // The first stays whole, so that a split, and not an opening, passes each even
+                // number.
                 if hole > 0 {
                     model.deliver(4 * hole + 1, 4 * hole + 1);
                 }
@@ -374,10 +375,7 @@ impl Model<'_> {
                         seat: self.rng.index(self.config.seats) as u32,
                     }),
                     ServerMessage::Desync(Desync { frame: next }),
-                    ServerMessage::Frames(FrameList {
-                        first_frame: self.published + 5,
-                        frames: Vec::new(),
-                    }),
+                    ServerMessage::Frames(FrameList::new(self.published + 5, Vec::new())),
                 ];
                 for notice in notices {
                     self.receive_ignored(notice.encode());
@@ -389,10 +387,8 @@ impl Model<'_> {
             }
             Event::Hashes => {
                 let (hash, apart) = (self.rng.wide(), 1 << self.rng.range(0..=8));
-                let (last, ahead) = (
-                    next.saturating_sub(1),
-                    self.frame_count.unwrap_or(self.published),
-                );
+                let last = next.saturating_sub(1);
+                let ahead = self.frame_count.unwrap_or(self.published);
                 for frame in [
                     last.saturating_sub(apart),
                     last,
@@ -518,10 +514,7 @@ impl Model<'_> {
             };
             frames.push(frame);
         }
-        ServerMessage::Frames(FrameList {
-            first_frame,
-            frames,
-        })
+        ServerMessage::Frames(FrameList::new(first_frame, frames))
     }
 
     /// Sends a datagram that must have no effect, to a client that takes datagrams.

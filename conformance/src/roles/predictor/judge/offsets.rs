@@ -10,9 +10,9 @@ use tickspec_spec::rules::*;
 use crate::base::flow;
 use crate::contract::{Judged, Tally, fail, require};
 use crate::roles::predictor::{Placed, PredictorConfig, ShownUnit};
-use crate::roles::shared::{TOLERANCE, is_close};
+use crate::roles::shared::{TOLERANCE, is_close, point};
 
-const ZERO: Position = Position { x: 0.0, y: 0.0 };
+const ZERO: Position = point(0.0, 0.0);
 
 /// What a step did that may change an offset.
 #[derive(Clone, Copy)]
@@ -37,10 +37,7 @@ pub struct Offsets {
 }
 
 fn minus(a: Position, b: Position) -> Position {
-    Position {
-        x: a.x - b.x,
-        y: a.y - b.y,
-    }
+    point(a.x - b.x, a.y - b.y)
 }
 
 impl Offsets {
@@ -149,10 +146,7 @@ impl Offsets {
         tally: &mut Tally,
     ) -> Judged<u64> {
         let error = minus(old.predicted, now.predicted);
-        let total = Position {
-            x: old.offset.x + error.x,
-            y: old.offset.y + error.y,
-        };
+        let total = point(old.offset.x + error.x, old.offset.y + error.y);
         let (error, length) = (distance(ZERO, error), distance(ZERO, total));
         let PredictorConfig {
             threshold,
@@ -198,7 +192,8 @@ impl Offsets {
                 fail!(
                     rule,
                     format!(
-                        "after an error of {error:.2} and a total of {length:.2}, unit {id}'s offset is {}",
+                        "after an error of {error:.2} and a total of {length:.2}, unit \
+                         {id}'s offset is {}",
                         flow(&offset)
                     ),
                     describe(id, now)

@@ -46,16 +46,15 @@ impl PredictorJudge {
         Ok(())
     }
 
-    /// Where a unit is shown if the samples from before it was left out are forgotten, oldest first.
+    /// Where a unit is shown if the samples from before it was left out are forgotten, oldest
+    /// first.
     fn after_forgetting(&self, id: u64) -> Vec<Position> {
         let sample = |snapshot: &Snapshot| {
             let unit = snapshot.units.iter().find(|unit| unit.id == id)?;
             Some((self.time_of(snapshot), unit.position.unwrap_or_default()))
         };
-        let kept = self
-            .taken
-            .iter()
-            .skip(self.taken.len().saturating_sub(KEPT_SNAPSHOTS));
+        let taken = self.taken.iter();
+        let kept = taken.skip(self.taken.len().saturating_sub(KEPT_SNAPSHOTS));
         let (samples, playback): (Vec<_>, _) = (kept.map(sample).collect(), self.view.game_time);
         let shown = |first: usize| {
             let left = samples[first..].iter().flatten().copied();

@@ -9,10 +9,8 @@ use crate::roles::predictor::Step;
 use crate::wire::{Reading, ServerMessage};
 
 pub fn of(judge: &PredictorJudge, step: &Step) -> Situations {
-    let (buffered, mut after) = (
-        judge.oracle.input_buffer().iter().len(),
-        judge.oracle.clone(),
-    );
+    let buffered = judge.oracle.input_buffer().iter().len();
+    let mut after = judge.oracle.clone();
     let mut found = holding([
         ("the input buffer is full", buffered == MAX_UNACKNOWLEDGED),
         ("the input buffer outgrows a packet", buffered > 64),

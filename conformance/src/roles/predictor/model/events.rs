@@ -1,11 +1,12 @@
 //! What happens to a predictor while it is at the edges of a pair.
 
-use tickspec_proto::{Position, Snapshot};
-use tickspec_reference::arena::{BOUND, PlayerInput};
+use tickspec_proto::Snapshot;
+use tickspec_reference::arena::BOUND;
 
 use super::Move;
 use super::world::{World, moved};
 use crate::roles::authority::model::{bad_position, position};
+use crate::roles::shared::{move_to, point};
 
 #[derive(Clone, Copy)]
 pub enum Event {
@@ -130,10 +131,7 @@ impl World<'_> {
                 }
             }
             Event::Border => {
-                let corner = Position {
-                    x: self.model.rng.pick(&[-BOUND, BOUND]),
-                    y: -BOUND,
-                };
+                let corner = point(self.model.rng.pick(&[-BOUND, BOUND]), -BOUND);
                 for away in [2.0, 4.0 + 1.5 * config.threshold] {
                     for index in self.own() {
                         self.state.units[index].position =
@@ -146,7 +144,7 @@ impl World<'_> {
                         self.meet(Event::Settle);
                     }
                 }
-                self.model.input(PlayerInput::Move { target: corner });
+                self.model.input(move_to(corner));
                 self.pass_ticks(1);
                 self.serve(1);
                 self.pass_ticks(1);
@@ -222,11 +220,8 @@ impl World<'_> {
     pub fn far_move(&mut self) {
         let rng = &mut *self.model.rng;
         let mut coordinate = || rng.range(1..=2000) as f32 - 1000.5;
-        let target = Position {
-            x: coordinate(),
-            y: coordinate(),
-        };
-        self.model.input(PlayerInput::Move { target });
+        let target = point(coordinate(), coordinate());
+        self.model.input(move_to(target));
     }
 
     /// Puts a unit out of place by this much, away from the nearer border.
@@ -275,10 +270,8 @@ impl World<'_> {
     }
 
     fn impostor(&mut self) {
-        let (newest, real) = (
-            self.model.client.input_buffer().newest(),
-            self.state.clone(),
-        );
+        let newest = self.model.client.input_buffer().newest();
+        let real = self.state.clone();
         let rng = &mut *self.model.rng;
         let mut fake = Snapshot {
             tick: real.tick.saturating_add(rng.pick(&[1, 1, 50])),

@@ -17,6 +17,7 @@ use crate::base::Random;
 use crate::contract::{CaseFormat, CaseRequest, Script, Steps};
 use crate::roles::authority::SNAPSHOTS;
 use crate::roles::authority::model::{bad_position, order, position};
+use crate::roles::shared::{move_to, point};
 use crate::wire::{ClientMessage, Message, ServerMessage, WirePacket};
 
 #[derive(Clone, Copy, Debug)]
@@ -92,10 +93,8 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<PredictorRol
     PredictorRole::settle(&mut config, case.hello);
     let players = (config.player as usize + 1).max(rng.pick(&[1, 2, 2, 2, 3]));
     let plan = rng.plan(MOVES, 4..=36);
-    let (latency, first_tick) = (
-        rng.pick(&[0, 1, 2, 2, 5]),
-        rng.pick(&[0, 0, 0, 250, 65_530, 0x7fff_fff8]),
-    );
+    let latency = rng.pick(&[0, 1, 2, 2, 5]);
+    let first_tick = rng.pick(&[0, 0, 0, 250, 65_530, 0x7fff_fff8]);
     let first_id = rng.pick(&[
         0,
         0,
@@ -219,10 +218,10 @@ impl<'a> Model<'a> {
             if let Some(position) = unit.position.as_mut()
                 && unit.owner == own
             {
-                *position = Position {
-                    x: (position.x + self.shift.x).clamp(-BOUND, BOUND),
-                    y: (position.y + self.shift.y).clamp(-BOUND, BOUND),
-                };
+                *position = point(
+                    (position.x + self.shift.x).clamp(-BOUND, BOUND),
+                    (position.y + self.shift.y).clamp(-BOUND, BOUND),
+                );
             }
         }
         snapshot
@@ -308,10 +307,7 @@ impl<'a> Model<'a> {
                 let length = length.min(300.0);
                 // A second push before the first has faded tests the total, not only the error.
                 for _ in 0..self.rng.range(1..=2) {
-                    self.shift = Position {
-                        x: self.shift.x + x * length,
-                        y: self.shift.y + y * length,
-                    };
+                    self.shift = point(self.shift.x + x * length, self.shift.y + y * length);
                     for _ in 0..=self.latency {
                         self.server_tick(false);
                     }
@@ -357,11 +353,9 @@ impl<'a> Model<'a> {
             Move::Corrupt => self.corrupt(),
             Move::Reshape => self.reshape(),
             Move::Interpolate => {
-                let (current, target, between) = (
-                    position(self.rng, &[]),
-                    position(self.rng, &[]),
-                    self.rng.f32(),
-                );
+                let current = position(self.rng, &[]);
+                let target = position(self.rng, &[]);
+                let between = self.rng.f32();
                 let alpha = self.rng.pick(&[
                     between,
                     between,
@@ -418,7 +412,7 @@ impl<'a> Model<'a> {
     fn reshape(&mut self) {
         let mut snapshot = self.next_snapshot();
         let target = position(self.rng, &[]);
-        self.input(PlayerInput::Move { target });
+        self.input(move_to(target));
         let (change, own, edge) = (self.rng.range(0..=3), self.config.player, self.rng.edge());
         for unit in &mut snapshot.units {
             match change {

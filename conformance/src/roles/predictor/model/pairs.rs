@@ -1,6 +1,5 @@
 //! A predictor's pairs: the edges, and the long cases.
 
-use tickspec_proto::Position;
 use tickspec_reference::arena::{BOUND, PlayerInput};
 
 use super::events::{EVENTS, Event};
@@ -9,6 +8,7 @@ use super::{Model, Move};
 use crate::base::Random;
 use crate::contract::{CaseFormat, CaseRequest, Edges, Generator, Script, case_count, roughen};
 use crate::roles::predictor::{PredictorConfig, PredictorRole};
+use crate::roles::shared::{move_to, point};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Edge {
@@ -48,11 +48,11 @@ const EDGES: [Edge; 11] = [
 
 const LONG_CASES: u64 = 4;
 
-pub const GENERATOR: Generator<PredictorRole> = Generator {
-    make: generate,
-    cases: LONG_CASES + 2 * case_count(EDGES.len()),
-    long_cases: LONG_CASES,
-};
+pub const GENERATOR: Generator<PredictorRole> = Generator::new(
+    generate,
+    LONG_CASES + 2 * case_count(EDGES.len()),
+    LONG_CASES,
+);
 
 fn config(edges: &Edges<Edge>, rng: &mut Random) -> PredictorConfig {
     let mut config = PredictorConfig {
@@ -140,10 +140,8 @@ impl World<'_> {
                 1 << 32,
             ]
             .map(|ms| ms / tick_ms);
-            let (by_time, by_tick) = (
-                rng.pick(&by_time),
-                rng.pick(&[1 << 16, 1 << 24, 1 << 31, (1 << 32) - 400]),
-            );
+            let by_time = rng.pick(&by_time);
+            let by_tick = rng.pick(&[1 << 16, 1 << 24, 1 << 31, (1 << 32) - 400]);
             (rng.pick(&[by_time, by_time, by_tick]) - 4) as u32
         } else if edges.has(Edge::ZeroClock) {
             0
@@ -183,12 +181,7 @@ impl World<'_> {
                 for fill in [self.model.rng.pick(&[0, 70, 126]), 128] {
                     self.pass_ticks(fill.max(self.unacknowledged()) - self.unacknowledged());
                     if fill < 128 {
-                        self.model.input(PlayerInput::Move {
-                            target: Position {
-                                x: corner,
-                                y: corner / 2.0,
-                            },
-                        });
+                        self.model.input(move_to(point(corner, corner / 2.0)));
                     }
                 }
                 // Pacing leaves out one command in eight.

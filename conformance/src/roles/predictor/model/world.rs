@@ -7,6 +7,7 @@ use tickspec_reference::arena::{self, BOUND};
 
 use super::Model;
 use crate::roles::authority::model::position;
+use crate::roles::shared::point;
 
 pub struct World<'a> {
     pub model: Model<'a>,
@@ -20,10 +21,10 @@ pub struct World<'a> {
 
 pub fn moved(from: Option<Position>, x: f32, y: f32) -> Option<Position> {
     let from = from.unwrap_or_default();
-    Some(Position {
-        x: (from.x + x).clamp(-BOUND, BOUND),
-        y: (from.y + y).clamp(-BOUND, BOUND),
-    })
+    Some(point(
+        (from.x + x).clamp(-BOUND, BOUND),
+        (from.y + y).clamp(-BOUND, BOUND),
+    ))
 }
 
 impl<'a> World<'a> {
@@ -94,13 +95,8 @@ impl<'a> World<'a> {
     /// Applies up to this many commands and moves the remote units, as a real authority would.
     pub fn advance(&mut self, commands: u32) {
         let (rng, player) = (&mut *self.model.rng, self.model.config.player);
-        for (number, command) in self
-            .model
-            .client
-            .input_buffer()
-            .iter()
-            .take(commands as usize)
-        {
+        let input_buffer = self.model.client.input_buffer().iter();
+        for (number, command) in input_buffer.take(commands as usize) {
             self.state.ack = number;
             for unit in self
                 .state
@@ -111,12 +107,8 @@ impl<'a> World<'a> {
                 arena::steer(unit, command);
             }
         }
-        for unit in self
-            .state
-            .units
-            .iter_mut()
-            .filter(|unit| unit.owner != player)
-        {
+        let units = self.state.units.iter_mut();
+        for unit in units.filter(|unit| unit.owner != player) {
             let mut step = || rng.range(0..=80) as f32 - 40.0;
             unit.position = moved(unit.position, step(), step());
         }

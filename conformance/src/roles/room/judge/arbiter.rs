@@ -21,8 +21,8 @@ pub struct Votes {
     /// By frame, then by seat.
     hashes: BTreeMap<(u32, usize), u64>,
     desyncs: BTreeSet<u32>,
-    /// The frames of reports that had to be ignored, and whether this step's report is for one. A wrong
-    /// verdict on such a frame is blamed on that.
+    /// The frames of reports that had to be ignored, and whether this step's report is for one. A
+    /// wrong verdict on such a frame is blamed on that.
     ignored: BTreeSet<u32>,
     is_suspect: bool,
     knowledge: Knowledge,

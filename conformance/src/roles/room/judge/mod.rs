@@ -86,10 +86,7 @@ impl Judge<RoomRole> for RoomJudge {
             outgoing: if hello.has(ARBITER) {
                 widest(config).1
             } else {
-                Dialect {
-                    members: SERVER_CORE,
-                    seats: config.seats,
-                }
+                Dialect::new(SERVER_CORE, config.seats)
             },
             has_budget: hello.has(REPAIR_BUDGET),
             takes_bytes: hello.takes_bytes(),

@@ -85,10 +85,8 @@ impl RoomJudge {
             tally.counts[ROOM_BUDGET_REFILL.index()] += u64::from(refilled > 0);
         }
         if count < due {
-            let anyone_spent = self
-                .seats
-                .iter()
-                .any(|seat| seat.budget < self.config.repair_budget);
+            let mut seats = self.seats.iter();
+            let anyone_spent = seats.any(|seat| seat.budget < self.config.repair_budget);
             let rule = match self.has_budget {
                 // Without the refills, the budget would not have reached.
                 true if u64::from(due) + refilled > budget.into() => ROOM_BUDGET_REFILL,

@@ -162,11 +162,8 @@ impl RoomJudge {
             return Ok(());
         };
         let is_anothers = |seat: usize| {
-            let others = self
-                .seats
-                .iter()
-                .enumerate()
-                .filter(|&(other, _)| other != seat);
+            let seats = self.seats.iter().enumerate();
+            let others = seats.filter(|&(other, _)| other != seat);
             frame[seat] != 0
                 && self.seats[seat].sent != Some(frame[seat])
                 && others

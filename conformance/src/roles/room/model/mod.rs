@@ -185,7 +185,8 @@ impl<'a> Model<'a> {
     }
 
     fn any_input(&mut self, seat: usize) {
-        // The same word again, or one bit from it, shows a room that skips what looks like no change.
+        // The same word again, or one bit from it, shows a room that skips what looks like no
+        // change.
         let word = match self.rng.range(0..=11) {
             0 => self.last_word,
             1 => self.last_word ^ (1 << self.rng.range(0..=31)),
@@ -343,7 +344,8 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// Plays a match whose frames keep changing, with idle stretches, and then asks for old history.
+    /// Plays a match whose frames keep changing, with idle stretches, and then asks for old
+    /// history.
     fn long_match(&mut self, length: u32) {
         self.ticks(length.min(2000));
         self.play(Move::Start);

@@ -77,11 +77,11 @@ const EVENTS: [Event; 16] = [
 
 const LONG_CASES: u64 = 4;
 
-pub const GENERATOR: Generator<RoomRole> = Generator {
-    make: generate,
-    cases: LONG_CASES + 2 * case_count(EDGES.len()),
-    long_cases: LONG_CASES,
-};
+pub const GENERATOR: Generator<RoomRole> = Generator::new(
+    generate,
+    LONG_CASES + 2 * case_count(EDGES.len()),
+    LONG_CASES,
+);
 
 fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<RoomRole> {
     if case.index < LONG_CASES {
@@ -140,7 +140,8 @@ fn long_case(rng: &mut Random, case: &CaseRequest<'_>) -> Script<RoomRole> {
     model.play(Move::Start);
     model.new_words(false);
     match case.index {
-        // One seat holds its word in silence. The other sends new ones, each lagging by a frame more.
+        // One seat holds its word in silence. The other sends new ones, each lagging by a frame
+        // more.
         0 => {
             model.ticks(300);
             for lag in 0..4400 {
@@ -337,18 +338,17 @@ impl Model<'_> {
         }
     }
 
-    /// One seat reports many frames, and all agree on the newest. The others' votes on older ones come later.
+    /// One seat reports many frames, and all agree on the newest. The others' votes on older ones
+    /// come later.
     fn vote_ahead(&mut self) {
         let count = self
             .rng
             .pick(&[10, 40, 70, 140, 250])
             .min(1000 / self.config.seats as u32);
         self.ticks(count.saturating_sub(self.frames));
-        let (first, last, hash) = (
-            self.frames.saturating_sub(count),
-            self.frames.saturating_sub(1),
-            self.rng.wide(),
-        );
+        let first = self.frames.saturating_sub(count);
+        let last = self.frames.saturating_sub(1);
+        let hash = self.rng.wide();
         for frame in first..=last {
             self.report(0, frame, hash);
         }

@@ -66,7 +66,8 @@ impl Frames {
         node_name(node, self.players.len())
     }
 
-    /// Judges a tick in which no node disconnected, and takes the confirmed frames out of its replies.
+    /// Judges a tick in which no node disconnected, and takes the confirmed frames out of its
+    /// replies.
     pub fn judge(
         &mut self,
         replies: &mut [NodeReply],
@@ -200,7 +201,8 @@ impl Frames {
             && self.bypass.is_none()
         {
             self.bypass = Some(format!(
-                "player {node} confirms an input of player {owner} before any packet can have brought it"
+                "player {node} confirms an input of player {owner} before any packet can \
+                 have brought it"
             ));
         }
     }
@@ -271,12 +273,8 @@ impl Frames {
         }
         self.frames.entry(frame).or_insert((inputs, node));
         // A server that reports frames may be a little behind the players.
-        let settled = self
-            .players
-            .iter()
-            .map(|player| player.last_frame)
-            .min()
-            .flatten();
+        let players = self.players.iter();
+        let settled = players.map(|player| player.last_frame).min().flatten();
         settled.inspect(|frame| drop(self.frames.remove(&frame.saturating_sub(1024))));
         Ok(())
     }
@@ -304,7 +302,8 @@ impl Frames {
         };
         let expected = || match holders.iter().find(|holder| !was_offered(holder)) {
             Some(holder) => format!(
-                "seat {seat} holds only tokens that were offered to player {holder}, which says that it has that seat"
+                "seat {seat} holds only tokens that were offered to player {holder}, \
+                 which says that it has that seat"
             ),
             None => format!("seat {seat} is empty, since no player says that it has that seat"),
         };

@@ -58,11 +58,8 @@ impl StackJudge {
                 .have_all(STACK_RECOVERY_PROGRESS, is_fresh, now, tally)?
                 .then_some(Stage::Faults),
             Stage::Faults => {
-                let has_frames = self
-                    .frames
-                    .players
-                    .iter()
-                    .all(|player| player.frames >= outline.frames);
+                let mut players = self.frames.players.iter();
+                let has_frames = players.all(|player| player.frames >= outline.frames);
                 let ends = outline.end.is_some();
                 if ticks >= outline.ticks && (ends || has_frames || ticks >= 4 * outline.frames) {
                     return Ok(Some(Stage::Healing(links.last_arrival())));
@@ -115,8 +112,8 @@ impl StackJudge {
         15_000 + 3 * self.trouble_ms()
     }
 
-    /// A player who is frozen between two faults, or after the last, need not be waited for any longer
-    /// than one who is frozen at the end.
+    /// A player who is frozen between two faults, or after the last, need not be waited for any
+    /// longer than one who is frozen at the end.
     fn refuse_stall(&self, now: u64, links: &Links) -> Judged {
         let healthy_ms = now.saturating_sub(links.last_trouble.unwrap_or(0).max(self.since));
         for (node, player) in self.frames.players.iter().enumerate() {
@@ -155,12 +152,8 @@ impl StackJudge {
         now: u64,
         tally: &mut Tally,
     ) -> Judged<bool> {
-        let waiting = self
-            .frames
-            .players
-            .iter()
-            .enumerate()
-            .filter(|(_, player)| !is_done(player));
+        let players = self.frames.players.iter().enumerate();
+        let waiting = players.filter(|(_, player)| !is_done(player));
         let Some((node, player)) = waiting.min_by_key(|(_, player)| player.last_frame) else {
             tally.exercise(rule);
             return Ok(true);
@@ -185,7 +178,8 @@ impl StackJudge {
             Some(frame) if is_stalled => format!("never passes frame {frame}"),
             Some(_) if rule == STACK_END_FINISHED => "never finishes".to_owned(),
             Some(_) if self.tokens.never_took(unheard) => format!(
-                "confirms no fresh token of player {unheard}, which has never replied `\"took\":true`"
+                "confirms no fresh token of player {unheard}, which has never replied \
+                 `\"took\":true`"
             ),
             Some(_) => format!("confirms frames, but no fresh token of player {unheard}"),
         };

@@ -29,7 +29,8 @@ pub struct Tokens {
     current: Vec<Option<u32>>,
     counts: Vec<u64>,
     offered: Vec<HashMap<u32, Offer>>,
-    /// For each player: how many of its tokens frames have shown, and the count at the last of those.
+    /// For each player: how many of its tokens frames have shown, and the count at the last of
+    /// those.
     delivered: Vec<(u64, u64)>,
     pub epoch: u8,
 }
@@ -93,7 +94,8 @@ impl Tokens {
         Some(*offer)
     }
 
-    /// How many tokens frames have shown, and of how many. Those taken later may still be on their way.
+    /// How many tokens frames have shown, and of how many. Those taken later may still be on their
+    /// way.
     pub fn delivered(&self) -> (u64, u64) {
         self.delivered
             .iter()

@@ -25,8 +25,9 @@ const MOVES: &[(usize, Move)] = &[
     (1, Move::Echo),
 ];
 
-/// Cases with this number play this many ticks and frames, with loss round the ticks at which a narrow
-/// counter wraps. The longest needs `--cases` or `--time`, since an adapter takes so long over it.
+/// Cases with this number play this many ticks and frames, with loss round the ticks at which a
+/// narrow counter wraps. The longest needs `--cases` or `--time`, since an adapter takes so long
+/// over it.
 const LONG_MATCHES: [(u64, u32); 3] = [(0, 4300), (1, 1200), (100, 66_000)];
 
 struct Model<'a> {
@@ -86,13 +87,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
         ) => {
             let ticks = long.unwrap_or(profile.ticks(6000));
             model.impairment(
-                Span {
-                    from,
-                    to,
-                    first,
-                    ticks,
-                    ..Span::default()
-                },
+                Span::default().on(from, to).during(first, ticks),
                 conditions,
             );
             for step in &mut model.steps {
@@ -100,7 +95,8 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
             }
         }
         (None, Some(ticks)) => model.long_match(ticks),
-        // The longest outage that the stack must survive, with the most players and with the fewest.
+        // The longest outage that the stack must survive, with the most players and with the
+        // fewest.
         (None, None) if case.index == 2 || case.index == 4 => model.longest_outage(case.index == 2),
         (None, None) => {
             for next in plan {
@@ -147,13 +143,9 @@ impl Model<'_> {
             (None, Some(to)),
             (None, None),
         ]);
-        let span = Span {
-            from,
-            to,
-            first: self.tick,
-            ticks: self.profile.ticks(ms).max(1),
-            ..Span::default()
-        };
+        let span = Span::default()
+            .on(from, to)
+            .during(self.tick, self.profile.ticks(ms).max(1));
         self.tick = span.end() + self.rng.pick(&[0, 0, 1, 3, 20]);
         span
     }
@@ -183,11 +175,7 @@ impl Model<'_> {
                 let span = self.span(ms);
                 self.impairment(
                     if everywhere {
-                        Span {
-                            from: None,
-                            to: None,
-                            ..span
-                        }
+                        span.on(None, None)
                     } else {
                         span
                     },
@@ -201,41 +189,24 @@ impl Model<'_> {
                 let span = self.span(ms);
                 self.steps.push(Step::Drop(span));
                 if span.from != span.to && self.rng.one_in(4) {
-                    self.steps.push(Step::Drop(Span {
-                        from: span.to,
-                        to: span.from,
-                        ..span
-                    }));
+                    self.steps.push(Step::Drop(span.on(span.to, span.from)));
                 }
             }
             Move::Crossfire => {
                 let (out, back) = (rng.range(4..=20), rng.range(4..=24));
                 let (from, to) = self.link();
-                let span = Span {
-                    from: Some(from),
-                    to: Some(to),
-                    first: self.tick,
-                    ticks: out,
-                    ..Span::default()
-                };
+                let span = Span::default()
+                    .on(Some(from), Some(to))
+                    .during(self.tick, out);
                 self.steps.extend([
                     Step::Drop(span),
-                    Step::Drop(Span {
-                        from: Some(to),
-                        to: Some(from),
-                        first: span.end(),
-                        ticks: back,
-                        ..span
-                    }),
+                    Step::Drop(span.on(Some(to), Some(from)).during(span.end(), back)),
                 ]);
                 self.tick += out + back;
             }
             Move::Late | Move::Echo => {
                 let (ms, length) = (rng.pick(&[20, 100, 400, 1000]), rng.small(600));
-                let span = Span {
-                    ms: Some(ms),
-                    ..self.span(length)
-                };
+                let span = self.span(length).late_by(Some(ms));
                 self.steps.push(if let Move::Late = next {
                     Step::Delay(span)
                 } else {
@@ -246,11 +217,10 @@ impl Model<'_> {
     }
 
     fn longest_outage(&mut self, inbound: bool) {
-        let span = Span {
-            first: self.tick,
-            ticks: self.profile.ticks(self.longest_outage_ms(30_000)),
-            ..Span::default()
-        };
+        let span = Span::default().during(
+            self.tick,
+            self.profile.ticks(self.longest_outage_ms(30_000)),
+        );
         self.steps.push(Step::Drop(if inbound {
             Span {
                 to: Some(0),
@@ -271,11 +241,7 @@ impl Model<'_> {
             .filter(|&wrap| wrap < ticks)
         {
             self.impairment(
-                Span {
-                    first: wrap - 60,
-                    ticks: 120,
-                    ..Span::default()
-                },
+                Span::default().during(wrap - 60, 120),
                 Conditions {
                     delay_ms: 0,
                     jitter_ms: 20,
@@ -301,11 +267,7 @@ mod tests {
         for seed in 0..40 {
             let (_, entries) = generate(
                 &mut Random::for_case(seed, ""),
-                &CaseRequest {
-                    hello: &hello,
-                    index: 0,
-                    impairment: None,
-                },
+                &CaseRequest::new(&hello, 0, None),
             );
             assert_eq!(
                 *entries.last().unwrap().step.get::<Step>(),

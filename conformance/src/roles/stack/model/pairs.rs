@@ -37,14 +37,11 @@ const EDGES: [Edge; 8] = [
     Edge::Overtaking,
 ];
 
-pub const GENERATOR: Generator<StackRole> = Generator {
-    make: generate,
-    cases: case_count(EDGES.len()),
-    long_cases: 0,
-};
+pub const GENERATOR: Generator<StackRole> = Generator::new(generate, case_count(EDGES.len()), 0);
 
 fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
-    // The user's own network stands in for every fault. The numbers below 4 have matches of their own.
+    // The user's own network stands in for every fault. The numbers below 4 have matches of their
+    // own.
     if case.impairment.is_some() {
         return model_case(
             rng,
@@ -54,10 +51,8 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
             },
         );
     }
-    let (profile, edges) = (
-        StackProfile::of(case.hello),
-        Edges::draw(&EDGES, case.index, rng),
-    );
+    let profile = StackProfile::of(case.hello);
+    let edges = Edges::draw(&EDGES, case.index, rng);
     let fewest = if edges.has(Edge::Handshake) { 3 } else { 2 };
     let players = if edges.has(Edge::ManyPlayers) {
         4
@@ -99,28 +94,16 @@ impl Model<'_> {
         let (from, to) = self.rng.pick(&[(one, other), (one, other), (other, one)]);
         let longest = self.profile.ticks(self.longest_outage_ms(1000)).max(1);
         let first = first + self.rng.pick(&[0, 0, 1, 2, longest / 2]);
-        let span = Span {
-            from: Some(from),
-            to: Some(to),
-            first,
-            ticks: longest,
-            ..Span::default()
-        };
-        let everywhere = Span {
-            from: None,
-            to: None,
-            first: 0,
-            ticks: first + 2 * longest,
-            ..span
-        };
+        let span = Span::default()
+            .on(Some(from), Some(to))
+            .during(first, longest);
+        let everywhere = span.on(None, None).during(0, first + 2 * longest);
         match edge {
             Edge::ManyPlayers => {}
             // One player is late, and meanwhile the others' greetings come again.
             Edge::Handshake => {
-                let (late, ticks) = (
-                    self.rng.index(self.players),
-                    self.rng.range(longest.div_ceil(8)..=longest.div_ceil(2)),
-                );
+                let late = self.rng.index(self.players);
+                let ticks = self.rng.range(longest.div_ceil(8)..=longest.div_ceil(2));
                 self.steps.push(Step::Drop(Span {
                     from: Some(late),
                     ticks,
@@ -152,45 +135,31 @@ impl Model<'_> {
                 let ticks = (longest / 2).max(1);
                 for outage in 0..self.rng.pick(&[5, 13, 13]) {
                     let first = first + outage * (ticks + longest / 3 + 2);
-                    self.steps.push(Step::Drop(Span {
-                        first,
-                        ticks,
-                        ..span
-                    }));
+                    self.steps.push(Step::Drop(span.during(first, ticks)));
                 }
                 // By then, whatever backed off must have come back.
                 let first = self.steps.last().map_or(first, Step::end) + 3 * longest;
-                self.steps.push(Step::Drop(Span {
-                    from: Some(to),
-                    to: Some(from),
-                    first,
-                    ticks,
-                    ..span
-                }));
+                self.steps.push(Step::Drop(
+                    span.on(Some(to), Some(from)).during(first, ticks),
+                ));
             }
             Edge::Flapping => {
                 for outage in 0..5 {
-                    self.steps.push(Step::Drop(Span {
-                        first: first + outage * longest,
-                        ticks: longest.max(2) - 1,
-                        ..span
-                    }));
+                    self.steps.push(Step::Drop(
+                        span.during(first + outage * longest, longest.max(2) - 1),
+                    ));
                 }
             }
             Edge::Trickle => {
                 let ticks = self
                     .profile
                     .ticks(self.profile.timeout_ms.unwrap_or(2000).min(4000) * 3 / 2);
-                let network = Conditions {
-                    loss: self.rng.pick(&[0.6, 0.8, 0.95]),
-                    ..Conditions::default()
-                };
+                let network = Conditions::lossy(self.rng.pick(&[0.6, 0.8, 0.95]));
                 self.impairment(Span { ticks, ..span }, network);
             }
-            Edge::LateCopies => self.steps.push(Step::Duplicate(Span {
-                ms: Some(1000),
-                ..everywhere
-            })),
+            Edge::LateCopies => self
+                .steps
+                .push(Step::Duplicate(everywhere.late_by(Some(1000)))),
             Edge::Overtaking => self.impairment(
                 everywhere,
                 Conditions {

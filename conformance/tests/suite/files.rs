@@ -1,8 +1,6 @@
 //! Vector files as people write and save them.
 
-mod common;
-
-use common::{Ran, Scratch};
+use crate::common::{Ran, Scratch};
 
 const FILE: &str = "\
 version: 1
@@ -48,9 +46,7 @@ r#"{"version": 1.0, "role": "room", "cases": [{"name": "\ud83d\ude00 \\ud83d \u0
         FILE.replace("[room.repair.answer]", "room.repair.answer"),
     ];
     for contents in texts.into_iter().map(String::into_bytes).chain([utf16]) {
-        replay(contents)
-            .exits(0)
-            .says("1 passed, 0 failed, 0 skipped; 4 steps");
+        replay(contents).gives(0, &["1 passed, 0 failed, 0 skipped; 4 steps"]);
     }
 }
 
@@ -167,9 +163,7 @@ fn a_mistake_is_an_error_with_its_line_and_a_suggestion() {
     ] {
         replay(FILE.replace(from, to)).exits(2).says(message);
     }
-    replay(b"version: 1\nrole: caf\xe9")
-        .exits(2)
-        .says("v.yaml:2: this is not UTF-8");
+    replay(b"version: 1\nrole: caf\xe9").gives(2, &["v.yaml:2: this is not UTF-8"]);
 }
 
 #[test]
@@ -210,5 +204,9 @@ fn a_file_past_a_limit_is_refused() {
 
 #[test]
 fn a_small_file_that_repeats_faults_without_end_is_refused() {
-    replay("{version: 1, role: stack, cases: [{name: a, steps: [{repeat: 400000, steps: [{drop: {first: 1, ticks: 100}}, {delay: {first: 1, ticks: 100, ms: 5}}]}]}]}").exits(2).says("over 10,000 faults hold in tick 1");
+    replay(
+        "{version: 1, role: stack, cases: [{name: a, steps: [{repeat: 400000, steps: [{drop: \
+     {first: 1, ticks: 100}}, {delay: {first: 1, ticks: 100, ms: 5}}]}]}]}",
+    )
+    .gives(2, &["over 10,000 faults hold in tick 1"]);
 }

@@ -1,15 +1,15 @@
 //! `serve`, `probe` and the UDP clients, on loopback. Real sockets need real time, so these tests
 //! pace themselves by the clock, but none passes or fails on speed.
 
-mod common;
-
 use std::io::{BufRead, BufReader, Lines};
 use std::net::UdpSocket;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use common::{PYTHON, Ran, Scratch, TICKSPEC, adapters};
+use crate::common::items;
+use crate::common::run;
+use crate::common::{PYTHON, Ran, TICKSPEC, adapters};
 use tickspec::reference::admission::{Joiner, Refused, Ticket};
 use tickspec::reference::udp::{Error, JoinOptions, LockstepSession};
 use tickspec::reference::{Client, PlayerInput, Position};
@@ -62,7 +62,7 @@ impl Server {
     }
 
     fn probe(&self, flags: &str) -> Ran {
-        Scratch::new().run(&format!("probe {} --format json {flags}", self.address))
+        run(&format!("probe {} --format json {flags}", self.address))
     }
 
     fn join(&self) -> LockstepSession {
@@ -186,7 +186,7 @@ fn a_client_is_told_why_it_has_no_seat() {
         LockstepSession::join(&server.address, &options),
         Err(Error::Refused(Refused::Token))
     ));
-    server.probe("").exits(3).says("refused the join token");
+    server.probe("").gives(3, &["refused the join token"]);
     options.token = "secret".to_owned();
     assert!(matches!(
         Client::join(&server.address, &options),
@@ -272,10 +272,7 @@ fn the_probe_passes_serve_and_lists_what_it_cannot_see() {
         .exits(0)
         .json();
     let status = |id: &str| {
-        report["rules"]
-            .as_array()
-            .unwrap()
-            .iter()
+        items(&report["rules"])
             .find(|rule| rule["rule"] == id)
             .unwrap()["status"]
             .clone()
@@ -313,17 +310,14 @@ fn the_probe_catches_faults_over_real_sockets() {
 #[test]
 fn the_probe_gives_no_verdict_on_silence() {
     let silent = UdpSocket::bind("127.0.0.1:0").unwrap();
-    Scratch::new()
-        .run(&format!(
-            "probe {} --timeout 0.5",
-            silent.local_addr().unwrap()
-        ))
-        .exits(3)
-        .says("nothing answers at 127.0.0.1");
+    run(&format!(
+        "probe {} --timeout 0.5",
+        silent.local_addr().unwrap()
+    ))
+    .gives(3, &["nothing answers at 127.0.0.1"]);
     Server::serve("--tick-rate 2")
         .probe("--time 1")
-        .exits(3)
-        .says("inconclusive");
+        .gives(3, &["inconclusive"]);
 }
 
 #[test]
@@ -346,7 +340,7 @@ fn the_probe_names_other_field_numbers_as_the_cause() {
                     }
                 }
             });
-            let ran = Scratch::new().run(&format!("probe {address} --timeout 2 --time 3"));
+            let ran = run(&format!("probe {address} --timeout 2 --time 3"));
             is_over.store(true, Relaxed);
             ran
         });

@@ -1,15 +1,10 @@
 //! The command line, with the reference and its faults.
 
-mod common;
-
 use std::process::Stdio;
 
-use common::{Ran, Scratch, TICKSPEC};
+use crate::common::items;
+use crate::common::{Ran, Scratch, TICKSPEC, run};
 use serde_json::{Value, json};
-
-fn run(words: &str) -> Ran {
-    Scratch::new().run(words)
-}
 
 fn timeless(ran: Ran) -> Value {
     let mut report = ran.json();
@@ -19,22 +14,15 @@ fn timeless(ran: Ran) -> Value {
 
 #[test]
 fn the_reference_passes_in_process_and_over_stdio_and_exercises_every_rule() {
-    let (direct, piped) = (
-        run("check --strict --format json").exits(0).json(),
-        run("check --strict --format json -- SELF adapter")
-            .exits(0)
-            .json(),
-    );
-    assert_eq!(
-        (&direct["passed"], &direct["steps"], &piped["skipped"]),
-        (&piped["passed"], &piped["steps"], &json!(0))
-    );
+    let direct = run("check --strict --format json").exits(0).json();
+    let piped = run("check --strict --format json -- SELF adapter")
+        .exits(0)
+        .json();
+    assert_eq!(&direct["passed"], &piped["passed"]);
+    assert_eq!(&direct["steps"], &piped["steps"]);
+    assert_eq!(&piped["skipped"], &json!(0));
     assert!(
-        piped["unchecked"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .all(|rule| rule.as_str().unwrap().starts_with("admission.")),
+        items(&piped["unchecked"]).all(|rule| rule.as_str().unwrap().starts_with("admission.")),
         "{}",
         piped["unchecked"]
     );
@@ -42,7 +30,7 @@ fn the_reference_passes_in_process_and_over_stdio_and_exercises_every_rule() {
 
 #[test]
 fn the_adapter_plays_the_exchange_of_the_stdio_chapter() {
-    let chapter = include_str!("../../spec/stdio.md");
+    let chapter = include_str!("../../../spec/stdio.md");
     let lines = |mark: &'static str| {
         chapter
             .lines()
@@ -50,7 +38,14 @@ fn the_adapter_plays_the_exchange_of_the_stdio_chapter() {
             .collect::<Vec<_>>()
     };
     let scratch = Scratch::new();
-    scratch.write("requests", format!("\u{feff}{}\r\n\r\n{{\"op\": \"tick\", \"more\": 1, \"id\": 5}}\n{{\"id\":6,\"op\":\"dance\"}}", lines("    > ").join("\r\n")));
+    scratch.write(
+        "requests",
+        format!(
+            "\u{feff}{}\r\n\r\n{{\"op\": \"tick\", \"more\": 1, \"id\": \
+     5}}\n{{\"id\":6,\"op\":\"dance\"}}",
+            lines("    > ").join("\r\n")
+        ),
+    );
     let ran = Ran::of(
         scratch
             .command(TICKSPEC)
@@ -94,7 +89,7 @@ fn a_saved_failure_replays_and_passes_once_the_bug_is_fixed() {
         let scratch = Scratch::new();
         let ran = scratch
             .run(&format!(
-                "check --role {role} --cases 20 --format json -- SELF adapter --fault {fault}"
+                "check --role {role} --cases 20 --shrink-time 0.5 --format json -- SELF adapter --fault {fault}"
             ))
             .exits(1);
         assert_eq!(ran.failures()[0], rule, "{fault}");
@@ -120,7 +115,13 @@ fn a_saved_failure_replays_and_passes_once_the_bug_is_fixed() {
 #[test]
 fn a_seed_gives_the_same_report_at_any_jobs_and_another_seed_does_not() {
     let report = |flags: &str| {
-        timeless(run(&format!("check --role room --engine models,fuzz --cases 60 --format json {flags} -- SELF adapter --fault room-swaps-range")).exits(1))
+        timeless(
+            run(&format!(
+                "check --role room --engine models,fuzz --cases 60 --format json {flags} -- SELF \
+         adapter --fault room-swaps-range"
+            ))
+            .exits(1),
+        )
     };
     let one = report("--seed 5 --jobs 1");
     assert_eq!(one, report("--seed 5 --jobs 4"));
@@ -131,13 +132,8 @@ fn a_seed_gives_the_same_report_at_any_jobs_and_another_seed_does_not() {
 fn fail_fast_stops_at_the_first_failure_and_changes_no_pass() {
     let ran =
         run("check --fail-fast --format json -- SELF adapter --fault codec-packs-seats").exits(1);
-    assert_eq!(
-        (
-            ran.failures(),
-            ran.json()["roles"].as_array().unwrap().len()
-        ),
-        (vec!["codec.frame.decode".to_owned()], 1)
-    );
+    assert_eq!(ran.failures(), vec!["codec.frame.decode".to_owned()]);
+    assert_eq!(ran.json()["roles"].as_array().unwrap().len(), 1);
     assert!(ran.json()["steps"].as_u64() < Some(5000));
     assert_eq!(
         timeless(run("check --role codec --fail-fast --format json")),
@@ -153,10 +149,7 @@ fn shards_have_no_overlap_and_no_hole() {
         ))
         .exits(0)
         .json();
-        report["rules"]
-            .as_array()
-            .unwrap()
-            .iter()
+        items(&report["rules"])
             .map(|rule| &rule["exercised"])
             .chain([&report["passed"], &report["steps"]])
             .map(|count| count.as_u64().unwrap())
@@ -181,7 +174,8 @@ fn time_goes_on_past_the_default_number_of_cases() {
 
 #[test]
 fn strict_turns_a_warning_into_a_failure() {
-    let words = "--role lockstep_client --engine vectors --format json -- SELF adapter --variant client-wide-ranges";
+    let words = "--role lockstep_client --engine vectors --format json -- SELF adapter --variant \
+     client-wide-ranges";
     let warnings = run(&format!("check {words}")).exits(0).json()["warnings"].clone();
     assert_eq!(warnings[0]["rule"], "lockstep_client.input.frame_index");
     assert!(
@@ -204,31 +198,16 @@ fn known_failures_are_accepted_until_they_pass_or_go_stale() {
             "check --role frame_buffer --known-failures known.yaml -- SELF adapter {fault}"
         ))
     };
-    check("rule: frame_buffer.gap.quiet", "--fault buffer-repeats-gap")
-        .exits(0)
-        .says("known to fail")
-        .says("later");
-    check(
-        "rule: frame_buffer.gap.quiet",
-        "--fault buffer-exclusive-gap",
-    )
-    .exits(1)
-    .says("FAIL frame_buffer.gap.report");
-    check("rule: frame_buffer.gap.quiet", "")
-        .exits(1)
-        .says("known.yaml:3: frame_buffer.gap.quiet now passes");
+    let quiet = "rule: frame_buffer.gap.quiet";
+    check(quiet, "--fault buffer-repeats-gap").gives(0, &["known to fail", "later"]);
+    check(quiet, "--fault buffer-exclusive-gap").gives(1, &["FAIL frame_buffer.gap.report"]);
+    check(quiet, "").gives(1, &["known.yaml:3: frame_buffer.gap.quiet now passes"]);
     check("rule: room.tail.length", "").exits(0);
     check("case: frame_buffer/models/1", "--fault buffer-capacity").exits(0);
-    check("case: frame_buffer/models/1", "")
-        .exits(1)
-        .says("no longer fails");
-    check("case: frame_buffer/gone", "")
-        .exits(1)
-        .says("there is no case frame_buffer/gone");
+    check("case: frame_buffer/models/1", "").gives(1, &["no longer fails"]);
+    check("case: frame_buffer/gone", "").gives(1, &["there is no case frame_buffer/gone"]);
     check("rule: frame_buffer.gap.quite", "")
-        .exits(2)
-        .says("known.yaml:3: unknown rule")
-        .says("did you mean `frame_buffer.gap.quiet`?");
+        .gives(2, &[":3: unknown rule", "mean `frame_buffer.gap.quiet`?"]);
 }
 
 #[test]
@@ -270,7 +249,7 @@ fn bad_usage_exits_with_2_and_says_why() {
         ("decode 0a0", "is not hex"),
         ("new python --role server", "unknown role"),
     ] {
-        run(words).exits(2).says(text);
+        run(words).gives(2, &[text]);
     }
 }
 
@@ -283,20 +262,16 @@ fn a_run_that_does_less_than_it_seems_to_says_so() {
     );
     scratch
         .run("replay v.yaml")
-        .exits(0)
-        .says("this ran the built-in reference");
+        .gives(0, &["this ran the built-in reference"]);
     scratch
         .run("replay v.yaml node room.js")
-        .exits(2)
-        .says("put `--` before");
+        .gives(2, &["put `--` before"]);
     scratch
         .run("check --case room/tail/grows --role room --delay 5ms")
-        .exits(0)
-        .says("affect only the `stack` role");
+        .gives(0, &["affect only the `stack` role"]);
     scratch
         .run("simulate --duration 5 --sweep los=1%")
-        .exits(2)
-        .says("did you mean `loss`?");
+        .gives(2, &["did you mean `loss`?"]);
 }
 
 #[test]
@@ -375,7 +350,7 @@ fn colour_obeys_the_environment_and_a_closed_pipe_is_no_panic() {
 fn the_server_of_a_stack_can_be_another_program() {
     let server = format!("\"{TICKSPEC}\" adapter --fault stack-oversized-catch-up");
     let ran = Scratch::new().run_with(
-        "check --role stack --engine models --cases 5 --format json --server-adapter",
+        "check --role stack --engine models --cases 5 --shrink-time 0.1 --format json --server-adapter",
         &[server.as_str(), "--", TICKSPEC, "adapter"],
     );
     assert_eq!(ran.exits(1).failures(), ["stack.link.datagram"]);
@@ -385,8 +360,7 @@ fn the_server_of_a_stack_can_be_another_program() {
 fn corruption_comes_only_on_request() {
     run("check --role stack --engine models --cases 4 --profile awful").exits(0);
     run("check --role stack --engine models --cases 8 --corrupt 20% --shrink-time 0.2")
-        .exits(1)
-        .says("corrupt");
+        .gives(1, &["corrupt"]);
 }
 
 #[test]
@@ -394,21 +368,14 @@ fn new_and_export_overwrite_nothing() {
     let scratch = Scratch::new();
     scratch
         .run("new python --role room mine")
-        .exits(0)
-        .says("python");
+        .gives(0, &["python"]);
     scratch.write("mine/room.py", "my work");
     std::fs::remove_file(scratch.path("mine/adapter.py")).unwrap();
     scratch
         .run("new python --role room mine")
-        .exits(2)
-        .says("nothing is overwritten");
-    assert_eq!(
-        (
-            scratch.read("mine/room.py").as_str(),
-            scratch.path("mine/adapter.py").exists()
-        ),
-        ("my work", false)
-    );
+        .gives(2, &["nothing is overwritten"]);
+    assert_eq!(scratch.read("mine/room.py").as_str(), "my work");
+    assert!(!scratch.path("mine/adapter.py").exists());
 }
 
 #[test]
@@ -430,10 +397,8 @@ fn exported_vectors_replay_the_same_as_yaml_and_as_json() {
                 .exits(0)
                 .json()
         });
-        assert_eq!(
-            (&from_yaml["passed"], &from_yaml["steps"]),
-            (&from_json["passed"], &from_json["steps"])
-        );
+        assert_eq!(&from_yaml["passed"], &from_json["passed"]);
+        assert_eq!(&from_yaml["steps"], &from_json["steps"]);
     }
 }
 
@@ -473,20 +438,14 @@ fn a_file_of_another_kind_is_named_for_what_it_is() {
     ] {
         scratch
             .run(&format!("decode --file {file}"))
-            .exits(2)
-            .says(kind);
-        scratch.run(&format!("replay {file}")).exits(2).says(kind);
+            .gives(2, &[kind]);
+        scratch.run(&format!("replay {file}")).gives(2, &[kind]);
     }
     scratch.write("two", "0a051507000000\r\n1200\r\n");
-    scratch
-        .run("decode --file two")
-        .exits(0)
-        .says("datagram 2:");
+    scratch.run("decode --file two").gives(0, &["datagram 2:"]);
 }
 
 #[test]
 fn one_case_of_very_many_is_found_at_once() {
-    run("check --cases 18446744073709551615 --case frame_buffer/models/3")
-        .exits(0)
-        .says("1 passed");
+    run("check --cases 18446744073709551615 --case frame_buffer/models/3").gives(0, &["1 passed"]);
 }

@@ -1,12 +1,10 @@
 //! Files that version 0.1.0 saved, and its generated cases, must keep their meaning. Nothing in
 //! `stored/`, and no number here, is ever regenerated.
 
-mod common;
-
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use common::{Scratch, TICKSPEC};
+use crate::common::{Scratch, TICKSPEC};
 use tickspec::{Check, Node, NodeReply, NodeStep, Packet, StackProfile, Subject};
 
 fn stored(name: &str) -> PathBuf {
@@ -121,16 +119,9 @@ fn a_saved_seed_gives_the_same_tokens_and_the_same_fate_to_every_packet() {
 /// A list of known failures names generated cases by their ids.
 #[test]
 fn a_generated_case_keeps_its_steps() {
-    let roles = [
-        "codec",
-        "room",
-        "frame_buffer",
-        "lockstep_client",
-        "authority",
-        "predictor",
-        "stack",
-    ];
-    let digests = roles.map(|role| tickspec::internals::digest(role, 2..40));
+    let roles = "codec room frame_buffer lockstep_client authority predictor stack";
+    let digest = |role| tickspec::internals::digest(role, 2..40);
+    let digests: Vec<u64> = roles.split(' ').map(digest).collect();
     assert_eq!(
         digests,
         [

@@ -1,11 +1,9 @@
 //! A run that tested nothing is no pass, and one that tested less says so beside its verdict.
 
-mod common;
-
 use std::collections::BTreeMap;
 
-use common::Scratch;
-use serde_json::Value;
+use crate::common::run;
+use crate::common::{Scratch, json};
 use tickspec::reference::room;
 use tickspec::{Check, Confirmed, Error, Node, NodeReply, NodeState, NodeStep, Packet};
 use tickspec::{Report, StackProfile, Subject};
@@ -95,10 +93,6 @@ fn plan(design: Design, declare: impl Fn(&mut StackProfile)) -> Check {
         ticks: 0,
     });
     Check::new(subject.fixed("players", 2)).cases(12)
-}
-
-fn json(report: &Report) -> Value {
-    serde_json::from_str(&report.to_json()).unwrap()
 }
 
 fn verdict_line(report: &Report) -> String {
@@ -254,9 +248,8 @@ fn a_room_behind_a_shim_leaves_the_rules_about_bytes_unchecked() {
 
 #[test]
 fn a_match_that_stops_has_no_figures() {
-    let ran = Scratch::new().run("simulate --duration 60 --loss 10% --fault stack-rewritten-frame");
-    ran.exits(1)
-        .says("frozen - - - - - - - - - - note: the match stopped");
+    let ran = run("simulate --duration 60 --loss 10% --fault stack-rewritten-frame");
+    ran.gives(1, &["frozen - - - - - - - - - - note: the match stopped"]);
 }
 
 #[test]
@@ -291,7 +284,7 @@ fn a_part_of_a_command_that_would_do_nothing_is_refused_by_name() {
         ),
         ("replay idle.yaml", "no steps"),
     ] {
-        scratch.run(words).exits(2).says(text);
+        scratch.run(words).gives(2, &[text]);
     }
 }
 
@@ -303,7 +296,9 @@ fn a_timed_run_proves_no_known_failure_mended() {
         "{version: 1, known_failures: [{rule: frame_buffer.add.accept, reason: later}]}",
     );
     scratch
-        .run("check --role frame_buffer --time 1ms --known-failures known.yaml -- SELF adapter --fault buffer-capacity")
-        .exits(0)
-        .says("But the time ran out before the default cases did");
+        .run(
+            "check --role frame_buffer --time 1ms --known-failures known.yaml -- SELF adapter \
+         --fault buffer-capacity",
+        )
+        .gives(0, &["But the time ran out before the default cases did"]);
 }

@@ -1,10 +1,8 @@
 //! The spec, the vectors and the code must agree on which rules there are.
 
-mod common;
-
 use std::path::{Path, PathBuf};
 
-use common::workspace;
+use crate::common::workspace;
 use tickspec_spec::Rule;
 
 fn files(folder: &Path, found: &mut Vec<PathBuf>) {

@@ -1,8 +1,6 @@
 //! Snapshots of what people read.
 
-mod common;
-
-use common::Scratch;
+use crate::common::Scratch;
 
 fn snapshot(name: &str, text: &str) {
     let filters = vec![

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use crate::common::failures;
 use tickspec::reference::arena::{self, PlayerInput};
 use tickspec::reference::codec::{decode_frames, decode_server, encode_client};
 use tickspec::reference::frame_buffer::FrameBuffer as Buffer;
 use tickspec::reference::predictor::{self, FrontendSnapshot};
-use tickspec::{Check, FrameBuffer, LockstepClient, Predictor, Report, Subject};
+use tickspec::{Check, FrameBuffer, LockstepClient, Predictor, Subject};
 use tickspec_proto::client_packet::Msg as ClientMsg;
 use tickspec_proto::server_packet::Msg as ServerMsg;
 use tickspec_proto::{FrameRequest, InputCmd, Position, Unit};
@@ -58,8 +58,8 @@ impl LockstepClient for AsksOnce {
     }
 }
 
-/// Compares each snapshot, which shows the past, with its prediction of the present. If they are far
-/// apart, it takes the snapshot's word. All else is the reference's.
+/// Compares each snapshot, which shows the past, with its prediction of the present. If they are
+/// far apart, it takes the snapshot's word. All else is the reference's.
 struct NeverReplays {
     rest: predictor::Predictor,
     player: u32,
@@ -101,11 +101,8 @@ impl Predictor for NeverReplays {
             return;
         }
         let before = std::mem::take(&mut self.own);
-        for mut unit in snapshot
-            .units
-            .into_iter()
-            .filter(|unit| unit.owner == self.player)
-        {
+        let units = snapshot.units.into_iter();
+        for mut unit in units.filter(|unit| unit.owner == self.player) {
             let authoritative = unit.position.unwrap_or_default();
             if let Some(predicted) = before.get(&unit.id).and_then(|old| old.position)
                 && arena::distance(predicted, authoritative) <= self.threshold
@@ -138,11 +135,6 @@ impl Predictor for NeverReplays {
     fn interpolate_position(&self, current: Position, target: Position, alpha: f32) -> Position {
         predictor::interpolate_position(current, target, alpha)
     }
-}
-
-fn failures(report: &Report) -> Vec<Value> {
-    let json: Value = serde_json::from_str(&report.to_json()).unwrap();
-    json["failures"].as_array().unwrap().clone()
 }
 
 #[test]

@@ -1,17 +1,10 @@
 //! Every distinct failure is reported, whole, with a reproduction that runs as printed.
 
-mod common;
-
-use common::Scratch;
+use crate::common::{Scratch, failures, json};
 use serde_json::Value;
 use tickspec::reference::frame_buffer::FrameBuffer as Reference;
 use tickspec::reference::room;
 use tickspec::{Check, FrameBuffer, Outgoing, Report, Room, Subject};
-
-fn failures(report: &Report) -> Vec<Value> {
-    let json: Value = serde_json::from_str(&report.to_json()).unwrap();
-    json["failures"].as_array().unwrap().clone()
-}
 
 fn check_fault(name: &str, role: &str) -> Report {
     Check::new(tickspec::internals::deviant(name).unwrap())
@@ -63,10 +56,7 @@ fn one_bug_does_not_hide_another_and_every_failing_case_is_listed() {
         .iter()
         .map(|failure| failure["case_ids"].as_array().unwrap().len())
         .sum();
-    assert_eq!(
-        serde_json::from_str::<Value>(&report.to_json()).unwrap()["failed"],
-        listed
-    );
+    assert_eq!(json(&report)["failed"], listed);
 }
 
 /// Panics at two places, and has room for `capacity` frames.
@@ -158,7 +148,10 @@ fn a_failure_names_the_rule_whose_situation_arose() {
 #[test]
 fn a_stall_comes_back_as_a_few_explicit_drops() {
     let scratch = Scratch::new();
-    let ran = scratch.run("check --case stack/models/4 --loss 30% --shrink-time 10m --format json -- SELF adapter --fault stack-no-retry");
+    let ran = scratch.run(
+        "check --case stack/models/4 --loss 30% --shrink-time 10m --format json -- SELF \
+     adapter --fault stack-no-retry",
+    );
     let saved = scratch.read(
         ran.exits(1).json()["failures"][0]["repro"]
             .as_str()
@@ -217,13 +210,14 @@ fn a_saved_failure_is_never_overwritten() {
 fn a_file_that_cannot_be_written_whole_does_not_appear() {
     let scratch = Scratch::new();
     let script = format!(
-        "trap '' XFSZ; ulimit -f 0; exec \"$0\" {SHORT_TAIL} -- \"$0\" adapter --fault room-short-tail"
+        "trap '' XFSZ; ulimit -f 0; exec \"$0\" {SHORT_TAIL} -- \"$0\" adapter --fault \
+         room-short-tail"
     );
-    let ran = common::Ran::of(
-        scratch
-            .command("sh")
-            .args(["-c", &script, common::TICKSPEC]),
-    )
+    let ran = crate::common::Ran::of(scratch.command("sh").args([
+        "-c",
+        &script,
+        crate::common::TICKSPEC,
+    ]))
     .exits(1);
     assert_eq!(ran.json()["failures"][0]["repro"], Value::Null);
     assert_eq!(
@@ -241,25 +235,26 @@ fn the_replay_command_runs_as_printed() {
     let script = "true\n\texec \"$0\" adapter --fault 'room-short-tail'\n";
     let ran = scratch.run_with(
         &format!("{SHORT_TAIL} --start-timeout 77 -- sh -c"),
-        &[script, common::TICKSPEC],
+        &[script, crate::common::TICKSPEC],
     );
     let replay = ran.exits(1).json()["failures"][0]["replay"]
         .as_str()
         .unwrap()
         .to_owned();
     assert!(replay.contains("--start-timeout 77"), "{replay}");
-    common::Ran::of(scratch.command("sh").args(["-c", &replay]))
-        .exits(1)
-        .says("FAIL room.tail.length");
+    crate::common::Ran::of(scratch.command("sh").args(["-c", &replay]))
+        .gives(1, &["FAIL room.tail.length"]);
 }
 
 #[test]
 fn one_run_writes_each_report_to_its_file_and_lists_the_failing_cases() {
     let scratch = Scratch::new();
     scratch
-        .run("check --case room/tail --failing-cases --report a.xml --report a.html --report a.json -- SELF adapter --fault room-short-tail")
-        .exits(1)
-        .says("room/tail/past-16-bits");
+        .run(
+            "check --case room/tail --failing-cases --report a.xml --report a.html --report \
+         a.json -- SELF adapter --fault room-short-tail",
+        )
+        .gives(1, &["room/tail/past-16-bits"]);
     roxmltree::Document::parse(&scratch.read("a.xml")).unwrap();
     assert_eq!(
         serde_json::from_str::<Value>(&scratch.read("a.json")).unwrap()["failed"],

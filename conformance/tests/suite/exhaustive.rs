@@ -1,8 +1,8 @@
 //! Explores every pattern of loss, duplication and reordering between the real reference room and
 //! clients, for small matches. `docs/power.md` states the bounds.
 //!
-//! The network is the set of all datagrams sent so far. Any of them may be delivered at any time, any
-//! number of times, or never.
+//! The network is the set of all datagrams sent so far. Any of them may be delivered at any time,
+//! any number of times, or never.
 
 use std::collections::BTreeSet;
 
@@ -180,17 +180,13 @@ impl Model for Match {
     fn properties(&self) -> Vec<Property<Self>> {
         vec![
             Property::always("agreement", |_, world: &World| {
-                world
-                    .seats
-                    .iter()
-                    .all(|seat| world.published.starts_with(&seat.played))
+                let mut seats = world.seats.iter();
+                seats.all(|seat| world.published.starts_with(&seat.played))
             }),
             Property::always("completion", Self::completes_once_healed),
             Property::sometimes("a repair is needed", |_, world: &World| {
-                world.seats[0]
-                    .outbound
-                    .iter()
-                    .any(|datagram| datagram[0] == 0x12)
+                let mut outbound = world.seats[0].outbound.iter();
+                outbound.any(|datagram| datagram[0] == 0x12)
             }),
         ]
     }

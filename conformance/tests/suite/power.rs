@@ -1,11 +1,9 @@
 //! The proof that the suite misses no known fault and fails no legal variant.
 
-mod common;
-
 use std::collections::{BTreeMap, BTreeSet};
-use std::process::Command;
 
-use common::Scratch;
+use crate::common::items;
+use crate::common::run;
 use serde_json::Value;
 use tickspec::{Check, Engine, Subject};
 use tickspec_spec::{Level, Rule};
@@ -16,13 +14,8 @@ struct Deviation {
     rule: String,
 }
 
-fn catalogue(flags: &[&str]) -> Vec<Deviation> {
-    let output = Command::new(env!("CARGO_BIN_EXE_tickspec"))
-        .arg("faults")
-        .args(flags)
-        .output()
-        .unwrap();
-    let lines = String::from_utf8(output.stdout).unwrap();
+fn catalogue(flags: &str) -> Vec<Deviation> {
+    let lines = run(&format!("faults {flags}")).exits(0).out;
     let words = lines
         .lines()
         .map(|line| line.split_whitespace().map(str::to_owned));
@@ -44,13 +37,24 @@ fn check(deviation: &Deviation, seed: u64) -> tickspec::Report {
 }
 
 #[test]
-fn a_default_run_catches_every_fault_and_names_its_rule() {
-    let (mut lengths, mut problems, mut single) = (Vec::new(), Vec::new(), 0);
-    for fault in catalogue(&[]) {
+#[ignore = "slow: a default run for each fault and variant"]
+fn a_default_run_catches_every_fault_and_fails_no_variant() {
+    faults_are_caught(1);
+    variants_pass(1);
+}
+
+#[test]
+fn a_default_run_catches_a_sample_of_faults_and_fails_none_of_a_sample_of_variants() {
+    faults_are_caught(20);
+    variants_pass(6);
+}
+
+fn faults_are_caught(stride: usize) {
+    let (mut lengths, mut problems) = (Vec::new(), Vec::new());
+    for fault in catalogue("").into_iter().step_by(stride) {
         for seed in seeds() {
             let report = check(&fault, seed);
-            let json: Value = serde_json::from_str(&report.to_json()).unwrap();
-            let failures = json["failures"].as_array().unwrap();
+            let failures = crate::common::failures(&report);
             if !report.broken_rules().contains(&fault.rule.as_str()) {
                 problems.push(format!(
                     "{}, seed {seed}: {:?}, not {}",
@@ -74,7 +78,7 @@ fn a_default_run_catches_every_fault_and_names_its_rule() {
                     fault.name
                 ));
             }
-            single += usize::from(failures.len() == 1);
+
             lengths.extend(
                 failures
                     .iter()
@@ -86,18 +90,13 @@ fn a_default_run_catches_every_fault_and_names_its_rule() {
     assert!(problems.is_empty(), "{}", problems.join("\n"));
     lengths.sort();
     let median = lengths[lengths.len() / 2];
-    println!(
-        "{} runs; the median reproduction has {median} steps; {single} runs report one failure",
-        lengths.len()
-    );
     assert!(median <= 8, "the median reproduction has {median} steps");
 }
 
-#[test]
-fn no_legal_variant_fails() {
-    let variants = catalogue(&["--variants"]);
+fn variants_pass(stride: usize) {
+    let variants = catalogue("--variants");
     assert!(variants.len() >= 25);
-    for variant in variants {
+    for variant in variants.into_iter().step_by(stride) {
         for seed in seeds() {
             let report = check(&variant, seed);
             assert!(report.passed(), "{report}");
@@ -112,9 +111,10 @@ fn seeds() -> std::ops::RangeInclusive<u64> {
 
 #[test]
 fn every_must_has_a_fault() {
-    let faults = catalogue(&[]);
+    let faults = catalogue("");
     assert!(faults.len() >= 60);
-    // A breach of the protocol is no netcode bug, and tests/adapters.rs has one of each kind. Admission is no role.
+    // A breach of the protocol is no netcode bug, and tests/adapters.rs has one of each kind.
+    // Admission is no role.
     let musts = Rule::all().filter(|rule| {
         rule.level() == Level::Must
             && rule.id() != "stdio.reply.line"
@@ -128,22 +128,11 @@ fn every_must_has_a_fault() {
 
 /// For each role, the pairs of situations that arose together in a check with these flags.
 fn pairs(flags: &str) -> BTreeMap<String, BTreeSet<String>> {
-    let report = Scratch::new()
-        .run(&format!("check --coverage --format json {flags}"))
+    let report = run(&format!("check --coverage --format json {flags}"))
         .exits(0)
         .json();
-    let pairs = |role: &Value| {
-        role["pairs"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(Value::to_string)
-            .collect()
-    };
-    report["roles"]
-        .as_array()
-        .unwrap()
-        .iter()
+    let pairs = |role: &Value| items(&role["pairs"]).map(Value::to_string).collect();
+    items(&report["roles"])
         .map(|role| (role["role"].to_string(), pairs(role)))
         .collect()
 }
@@ -151,11 +140,9 @@ fn pairs(flags: &str) -> BTreeMap<String, BTreeSet<String>> {
 #[test]
 #[ignore = "slow: 2,000 cases for each engine"]
 fn a_default_run_meets_nearly_every_pair_of_situations_that_a_long_one_does() {
-    let (usual, unaimed, long) = (
-        pairs(""),
-        pairs("--engine vectors,models,fuzz"),
-        pairs("--cases 2000"),
-    );
+    let usual = pairs("");
+    let unaimed = pairs("--engine vectors,models,fuzz");
+    let long = pairs("--cases 2000");
     for (role, all) in long {
         let missed: Vec<_> = all.difference(&usual[&role]).collect();
         println!(

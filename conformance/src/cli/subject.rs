@@ -1,0 +1,94 @@
+//! The flags that name an adapter.
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use clap::Args;
+
+use super::parse_duration;
+use super::signals::kill_adapters_on_interrupt;
+use crate::base::{Error, bad_usage};
+use crate::subject::{Settings, Subject};
+
+/// Which implementation to run, and how.
+#[derive(Args)]
+#[command(next_help_heading = "Adapter")]
+pub struct SubjectArgs {
+    /// How long one reply may take [default: 5]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_duration)]
+    timeout: Option<Duration>,
+    /// How long the reply to `hello` may take [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_duration)]
+    start_timeout: Option<Duration>,
+    /// For a stack, the server's adapter if it is another program. Words are split at spaces,
+    /// except inside double quotes
+    #[arg(long, value_name = "COMMAND", requires = "adapter")]
+    server_adapter: Option<String>,
+    /// The adapter's program and arguments. Without one, the reference is used
+    #[arg(last = true, value_name = "ADAPTER")]
+    pub adapter: Vec<OsString>,
+}
+
+impl SubjectArgs {
+    pub fn subject(&self) -> Result<Subject, Error> {
+        if self.adapter.is_empty() {
+            // `-- $ADAPTER` with the variable unset must not pass as a check of the reference.
+            if std::env::args_os()
+                .next_back()
+                .is_some_and(|word| word == "--")
+            {
+                return bad_usage!("no adapter follows `--`");
+            }
+            return Ok(Subject::reference());
+        }
+        kill_adapters_on_interrupt();
+        let subject = Subject::adapter(&self.adapter);
+        Ok(match &self.server_adapter {
+            Some(command) => subject.server_adapter(split_words(command)),
+            None => subject,
+        })
+    }
+
+    pub fn settings(&self) -> Settings {
+        let default = Settings::default();
+        Settings {
+            timeout: self.timeout.unwrap_or(default.timeout),
+            start_timeout: self.start_timeout.unwrap_or(default.start_timeout),
+            ..default
+        }
+    }
+
+    /// The words that give the same subject to another command.
+    pub fn words(&self) -> Vec<OsString> {
+        let mut words: Vec<OsString> = Vec::new();
+        for (flag, time) in [
+            ("--timeout", self.timeout),
+            ("--start-timeout", self.start_timeout),
+        ] {
+            if let Some(time) = time {
+                words.extend([flag.into(), time.as_secs_f64().to_string().into()]);
+            }
+        }
+        if let Some(command) = &self.server_adapter {
+            words.extend(["--server-adapter".into(), command.into()]);
+        }
+        if !self.adapter.is_empty() {
+            words.push("--".into());
+            words.extend(self.adapter.iter().cloned());
+        }
+        words
+    }
+}
+
+/// A backslash is not special, so that Windows paths can be typed as they are.
+fn split_words(command: &str) -> Vec<String> {
+    let mut quoted = false;
+    let words = command.split(|c: char| {
+        quoted ^= c == '"';
+        c.is_whitespace() && !quoted
+    });
+    words
+        .filter(|word| !word.is_empty())
+        .map(|word| word.replace('"', ""))
+        .collect()
+}

@@ -1,0 +1,70 @@
+//! Times the stalls and the inputs of a match, and counts its traffic.
+
+use foldhash::HashSet;
+
+use crate::roles::stack::{NodeReply, Tokens};
+
+#[derive(Default)]
+pub struct Meter {
+    pub stall_ms: u64,
+    /// For each player: when it last confirmed a frame, and the offers that have been timed.
+    pub advanced_at: Vec<u64>,
+    pub timed: Vec<HashSet<(i64, u64)>>,
+    pub stalls: Vec<u64>,
+    pub latencies: Vec<u64>,
+    pub up: usize,
+    pub down: usize,
+    pub frames: usize,
+    pub missed: Option<u64>,
+}
+
+impl Meter {
+    pub fn watch(&mut self, replies: &[NodeReply], tokens: &Tokens, now: u64) {
+        let players = self.advanced_at.len();
+        for (node, reply) in replies.iter().enumerate() {
+            for packet in &reply.send {
+                self.up += if node < players {
+                    packet.packet.len()
+                } else {
+                    0
+                };
+                self.down += if packet.to < players {
+                    packet.packet.len()
+                } else {
+                    0
+                };
+            }
+        }
+        for (player, reply) in replies.iter().enumerate().take(players) {
+            self.missed = reply
+                .missed
+                .map(|missed| self.missed.unwrap_or(0) + u64::from(missed))
+                .or(self.missed);
+            self.frames += reply.confirmed.len();
+            if !reply.confirmed.is_empty() {
+                self.end_wait(player, now);
+            }
+            let seat = reply
+                .seat
+                .and_then(|seat| usize::try_from(seat).ok())
+                .unwrap_or(player);
+            for &token in reply
+                .confirmed
+                .iter()
+                .filter_map(|confirmed| confirmed.inputs.get(seat))
+                .flatten()
+            {
+                // A held input is confirmed many times, and felt at the first.
+                let offer = tokens
+                    .offered_to(player, token)
+                    .filter(|offer| self.timed[player].insert((token, offer.at)));
+                self.latencies.extend(offer.map(|offer| now - offer.at));
+            }
+        }
+    }
+
+    pub fn end_wait(&mut self, player: usize, now: u64) {
+        let wait = now - std::mem::replace(&mut self.advanced_at[player], now);
+        self.stalls.extend((wait > self.stall_ms).then_some(wait));
+    }
+}

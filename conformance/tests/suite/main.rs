@@ -1,0 +1,18 @@
+//! The tests that need no harness of their own, in one program so that they are linked once.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod api;
+mod citations;
+mod classic_bugs;
+mod cli;
+mod empty_pass;
+mod exhaustive;
+mod files;
+mod findings;
+mod layers;
+mod power;
+mod reports;
+mod stored;
+mod udp;
