@@ -1,7 +1,7 @@
 //! Streams of random numbers that are the same in every release and on every platform.
 //!
 //! A saved failure holds seeds, and a list of known failures names generated cases, so these
-//! streams are part of the file formats. No library promises its own, and `tests/stored.rs` pins
+//! streams are part of the file formats. No library promises its own, and a test pins
 //! ours.
 
 use std::ops::RangeInclusive;

@@ -206,6 +206,14 @@ impl<'de> Deserializer<'de> for &'de Tree {
         }
     }
 
+    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, FileError> {
+        self.locate(visitor.visit_str(self.text()?))
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, FileError> {
+        Err(self.error("this key is unknown"))
+    }
+
     /// A key with no value is not an absent key: an expectation must not vanish.
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, FileError> {
         visitor.visit_some(self)
@@ -270,7 +278,7 @@ impl<'de> Deserializer<'de> for &'de Tree {
     }
 
     serde::forward_to_deserialize_any! {
-        char str string bytes byte_buf unit unit_struct tuple tuple_struct map identifier ignored_any
+        char str string bytes byte_buf unit unit_struct tuple tuple_struct map
     }
 }
 

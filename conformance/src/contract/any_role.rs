@@ -16,7 +16,7 @@ use super::{
 };
 use crate::base::{Data, FileError, Random, Tree, to_json};
 
-trait AnyData: Any + Send + Sync {
+trait AnyData: Any + std::fmt::Debug + Send + Sync {
     fn json(&self) -> Value;
 }
 
@@ -27,7 +27,7 @@ impl<T: Data> AnyData for T {
 }
 
 /// A configuration, step or expectation of some role. Copies share it.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Erased(Arc<dyn AnyData>);
 
 impl Erased {
@@ -43,12 +43,6 @@ impl Erased {
 
     pub fn json(&self) -> Value {
         self.0.json()
-    }
-}
-
-impl std::fmt::Debug for Erased {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.json().fmt(f)
     }
 }
 

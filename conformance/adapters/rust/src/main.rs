@@ -14,6 +14,9 @@ use role::{Role, text};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
+use frame_buffer::FrameBuffer; // role: frame_buffer
+use lockstep_client::Client; // role: lockstep_client
+
 /// Makes a role from its configuration.
 type Make = fn(&Value) -> Box<dyn Role>;
 
@@ -21,12 +24,8 @@ fn roles() -> BTreeMap<&'static str, Make> {
     let mut roles = BTreeMap::<_, Make>::new();
     roles.insert("codec", |c| Box::new(codec::Codec::new(c))); // role: codec
     roles.insert("room", |c| Box::new(room::Room::new(c))); // role: room
-    roles.insert("frame_buffer", |_| {
-        Box::new(frame_buffer::FrameBuffer::default())
-    }); // role: frame_buffer
-    roles.insert("lockstep_client", |c| {
-        Box::new(lockstep_client::Client::new(c))
-    }); // role: lockstep_client
+    roles.insert("frame_buffer", |_| Box::new(FrameBuffer::default())); // role: frame_buffer
+    roles.insert("lockstep_client", |c| Box::new(Client::new(c))); // role: lockstep_client
     roles.insert("authority", |c| Box::new(authority::Authority::new(c))); // role: authority
     roles.insert("predictor", |c| Box::new(predictor::Predictor::new(c))); // role: predictor
     roles.insert("stack", stack::node); // role: stack

@@ -168,8 +168,7 @@ pub struct ShownUnit {
     #[cfg_attr(feature = "cli", schemars(with = "Wide"))]
     pub id: u64,
     pub position: Position,
-    /// Wide and signed, so that a number that should have been refused is judged as the bug that it
-    /// is.
+    /// Wide and signed, so that a number that should have been refused is judged as a bug.
     pub health: (i64, i64),
     pub unit_type: String,
     pub team_id: i64,
