@@ -279,14 +279,18 @@ impl Deviant {
     }
 
     fn missing(&self) -> Vec<u64> {
-        (self.next..self.horizon.min(self.window_end()))
-            .take(if self.kind == ShortScan {
-                4096
-            } else {
-                usize::MAX
-            })
-            .filter(|frame| !self.held.contains_key(frame))
-            .collect()
+        let reach = if self.kind == ShortScan {
+            4096
+        } else {
+            u32::MAX
+        };
+        let end = self
+            .horizon
+            .min(self.window_end())
+            .min(self.next + u64::from(reach));
+        let mut held = self.held.keys().peekable();
+        let is_missing = |frame: &u64| held.next_if_eq(&frame).is_none();
+        (self.next..end).filter(is_missing).collect()
     }
 
     fn ask(&mut self) -> Vec<Vec<u8>> {

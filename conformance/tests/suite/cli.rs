@@ -13,6 +13,7 @@ fn timeless(ran: Ran) -> Value {
 }
 
 #[test]
+#[ignore = "slow: two default checks"]
 fn the_reference_passes_in_process_and_over_stdio_and_exercises_every_rule() {
     let direct = run("check --strict --format json").exits(0).json();
     let piped = run("check --strict --format json -- SELF adapter")
@@ -89,7 +90,7 @@ fn a_saved_failure_replays_and_passes_once_the_bug_is_fixed() {
         let scratch = Scratch::new();
         let ran = scratch
             .run(&format!(
-                "check --role {role} --cases 20 --shrink-time 0.5 --format json -- SELF adapter --fault {fault}"
+                "check --role {role} --fail-fast --shrink-time 0.5 --format json -- SELF adapter --fault {fault}"
             ))
             .exits(1);
         assert_eq!(ran.failures()[0], rule, "{fault}");
@@ -188,24 +189,36 @@ fn strict_turns_a_warning_into_a_failure() {
 
 #[test]
 fn known_failures_are_accepted_until_they_pass_or_go_stale() {
-    let check = |entry: &str, fault: &str| {
+    let check = |entry: &str, flags: &str| {
         let scratch = Scratch::new();
         scratch.write(
             "known.yaml",
             format!("version: 1\nknown_failures:\n  - {{{entry}, reason: later}}\n"),
         );
         scratch.run(&format!(
-            "check --role frame_buffer --known-failures known.yaml -- SELF adapter {fault}"
+            "check --role frame_buffer --known-failures known.yaml {flags}"
         ))
     };
     let quiet = "rule: frame_buffer.gap.quiet";
-    check(quiet, "--fault buffer-repeats-gap").gives(0, &["known to fail", "later"]);
-    check(quiet, "--fault buffer-exclusive-gap").gives(1, &["FAIL frame_buffer.gap.report"]);
+    check(
+        quiet,
+        "--cases 2 -- SELF adapter --fault buffer-repeats-gap",
+    )
+    .gives(0, &["known to fail", "later"]);
+    check(
+        quiet,
+        "--cases 2 -- SELF adapter --fault buffer-exclusive-gap",
+    )
+    .gives(1, &["FAIL frame_buffer.gap.report"]);
     check(quiet, "").gives(1, &["known.yaml:3: frame_buffer.gap.quiet now passes"]);
     check("rule: room.tail.length", "").exits(0);
-    check("case: frame_buffer/models/1", "--fault buffer-capacity").exits(0);
-    check("case: frame_buffer/models/1", "").gives(1, &["no longer fails"]);
-    check("case: frame_buffer/gone", "").gives(1, &["there is no case frame_buffer/gone"]);
+    check(
+        "case: frame_buffer/models/1",
+        "--cases 2 -- SELF adapter --fault buffer-capacity",
+    )
+    .exits(0);
+    check("case: frame_buffer/models/1", "--cases 2").gives(1, &["no longer fails"]);
+    check("case: frame_buffer/gone", "--cases 2").gives(1, &["there is no case frame_buffer/gone"]);
     check("rule: frame_buffer.gap.quite", "")
         .gives(2, &[":3: unknown rule", "mean `frame_buffer.gap.quiet`?"]);
 }

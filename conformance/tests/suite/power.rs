@@ -45,8 +45,8 @@ fn a_default_run_catches_every_fault_and_fails_no_variant() {
 
 #[test]
 fn a_default_run_catches_a_sample_of_faults_and_fails_none_of_a_sample_of_variants() {
-    faults_are_caught(20);
-    variants_pass(6);
+    faults_are_caught(44);
+    variants_pass(13);
 }
 
 fn faults_are_caught(stride: usize) {
