@@ -177,24 +177,17 @@ fn write_unchecked(out: &mut String, report: &Report) -> fmt::Result {
         if unchecked > 0 { " Unchecked:" } else { "" }
     )?;
     for (reason, rules) in groups {
-        let names = rules
-            .chunk_by(|a, b| a.chapter() == b.chapter())
-            .flat_map(|rules| {
-                let chapter = rules[0].chapter();
-                if Rule::all().filter(|rule| rule.chapter() == chapter).count() == rules.len() {
-                    vec![format!("{chapter}.*")]
-                } else {
-                    rules.iter().map(Rule::to_string).collect()
-                }
-            });
-        writeln!(
-            out,
-            "{}",
-            wrap(
-                &format!("{}: {reason}", names.collect::<Vec<_>>().join(", ")),
-                2
-            )
-        )?;
+        let mut names = Vec::new();
+        for rules in rules.chunk_by(|a, b| a.chapter() == b.chapter()) {
+            let chapter = rules[0].chapter();
+            if Rule::all().filter(|rule| rule.chapter() == chapter).count() == rules.len() {
+                names.push(format!("{chapter}.*"));
+            } else {
+                names.extend(rules.iter().map(Rule::to_string));
+            }
+        }
+        let line = format!("{}: {reason}", names.join(", "));
+        writeln!(out, "{}", wrap(&line, 2))?;
     }
     Ok(())
 }

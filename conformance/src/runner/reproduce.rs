@@ -127,21 +127,10 @@ pub fn describe(
     cases: FailedCases,
     run: &Run<'_>,
 ) -> Failure {
-    let (
-        Reproduction {
-            breach,
-            trace,
-            logs,
-            note,
-            ..
-        },
-        case,
-    ) = (reproduction, reproduction.case());
-    let mut notes: Vec<String> = note
-        .iter()
-        .map(|&note| note.to_owned())
-        .chain(trace.hints.clone())
-        .collect();
+    let (case, breach) = (reproduction.case(), &reproduction.breach);
+    let mut trace = reproduction.trace.clone();
+    let mut notes = Vec::from_iter(reproduction.note.map(str::to_owned));
+    notes.extend(trace.hints.clone());
     let mut repro = case.file.clone();
     if repro.is_none() {
         match save::failure(&reproduction.cases, &breach.violation, run.options) {
@@ -166,7 +155,6 @@ pub fn describe(
                     .chain(rest),
             )
         });
-    let mut trace = trace.clone();
     if trace.has_samples() {
         let settings = Settings {
             record: true,
@@ -189,8 +177,8 @@ pub fn describe(
             .collect(),
         steps: case.len(),
         trace,
-        logs: logs.clone(),
-        confirmed: note.is_none(),
+        logs: reproduction.logs.clone(),
+        confirmed: reproduction.note.is_none(),
         notes,
         repro,
         replay,
