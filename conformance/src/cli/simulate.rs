@@ -178,18 +178,11 @@ pub fn simulate(arguments: &SimulateArgs) -> CommandResult {
     }) {
         progress.now_doing(&format!("match {}", rows.len() + 1));
         let (network, settings) = arguments.row(value);
-        let SimulateArgs {
-            players,
-            seed,
-            duration,
-            stall,
-            ..
-        } = *arguments;
         let scenario = Scenario {
-            players: players.into(),
-            seed,
-            duration,
-            stall_ms: stall,
+            players: arguments.players.into(),
+            seed: arguments.seed,
+            duration: arguments.duration,
+            stall_ms: arguments.stall,
             impairment: network.impairment().unwrap_or_default(),
             settings,
         };

@@ -161,28 +161,17 @@ impl<'a> Server<'a> {
     }
 
     fn fate(&mut self, seat: usize, outbound: bool) -> Fate {
-        let (
-            Impairment {
-                conditions,
-                from,
-                to,
-            },
-            server,
-            now,
-        ) = (
-            self.setup.impairment,
-            self.setup.welcome.seats as usize,
-            self.now_ms(),
-        );
+        let (server, now) = (self.setup.welcome.seats as usize, self.now_ms());
+        let impairment = &self.setup.impairment;
         let (sender, receiver) = if outbound {
             (server, seat)
         } else {
             (seat, server)
         };
-        let applies =
-            from.is_none_or(|node| node == sender) && to.is_none_or(|node| node == receiver);
+        let applies = impairment.from.is_none_or(|node| node == sender)
+            && impairment.to.is_none_or(|node| node == receiver);
         let fate = if applies {
-            self.links[seat][usize::from(outbound)].fate(&conditions, now)
+            self.links[seat][usize::from(outbound)].fate(&impairment.conditions, now)
         } else {
             Fate::default()
         };

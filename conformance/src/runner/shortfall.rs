@@ -9,7 +9,7 @@ use super::Options;
 use super::results::DIED_TOO_OFTEN;
 use crate::base::{clip, count};
 use crate::contract::{AnyRole, Engine, Hello, Shortfalls};
-use crate::report::{Counts, Report, RoleSummary};
+use crate::report::{Report, RoleSummary};
 use crate::subject::Subject;
 
 /// Flags that an adapter is unlikely to have.
@@ -67,16 +67,8 @@ fn cases(
     is_check: bool,
     found: &mut Shortfalls,
 ) {
-    let (
-        name,
-        Counts {
-            passed,
-            failed,
-            known,
-            skipped,
-            ..
-        },
-    ) = (role.name, role.counts);
+    let (name, counts) = (role.name, role.counts);
+    let (known, skipped, judged) = (counts.known, counts.skipped, counts.passed + counts.failed);
     if let Some(&lost) = role.skip_reasons.get(DIED_TOO_OFTEN) {
         found.hollow(format!(
             "{} of `{name}` did not run to the end, since {DIED_TOO_OFTEN}",
@@ -84,8 +76,7 @@ fn cases(
         ));
     }
     let judged_nothing = !rules_of(roles, name).any(|rule| is_exercised(report, rule));
-    if known > 0 && passed + failed == 0 && (judged_nothing || (is_check && options.is_complete()))
-    {
+    if known > 0 && judged == 0 && (judged_nothing || (is_check && options.is_complete())) {
         found.hollow(format!("every case of `{name}` stopped at a known failure"));
     } else if known > 0 {
         found.limit(format!(
@@ -93,7 +84,7 @@ fn cases(
             count(known, "case")
         ));
     }
-    if passed + failed + known == 0 && options.roles.iter().any(|named| named == name) {
+    if judged + known == 0 && options.roles.iter().any(|named| named == name) {
         found.hollow(format!("every case of `{name}` was skipped"));
     } else if skipped > 0 {
         found.limit(format!("it skipped {} of `{name}`", count(skipped, "case")));

@@ -1,6 +1,6 @@
 //! Decoded packets, in the JSON form of the stdio protocol.
 
-use prost::encoding::{DecodeContext, WireType, decode_key, skip_field};
+use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
 use prost::{DecodeError, Message as _};
 use serde::{Deserialize, Serialize};
 use tickspec_proto::client_packet::Msg as ClientMsg;
@@ -237,6 +237,9 @@ impl Message for ServerMessage {
             ServerMsg::merge(member, number, wire_type, rest, DecodeContext::default())
         };
 
+        if let Some(list) = plain_frames(datagram, dialect) {
+            return Ok(Self::Frames(list));
+        }
         Ok(match merge_members(datagram, dialect, merge)? {
             Some(ServerMsg::Frames(Frames {
                 first_frame,
@@ -276,6 +279,31 @@ impl Message for ServerMessage {
     fn is_dropped(&self) -> bool {
         matches!(self, Self::Frames(list) if list.end() > 1 << 32)
     }
+}
+
+/// Decodes a valid `Frames` that has nothing odd about it, without prost's copy of each frame.
+/// Checking a room over stdio is a fifth slower without it.
+fn plain_frames(datagram: &[u8], dialect: Dialect) -> Option<FrameList> {
+    let mut rest = datagram
+        .strip_prefix(&[0x0a])
+        .filter(|_| dialect.implements(1))?;
+    decode_varint(&mut rest)
+        .ok()
+        .filter(|&length| length == rest.len() as u64)?;
+    let mut list = FrameList::default();
+    while let Some(tag) = rest.split_off_first() {
+        let number = decode_varint(&mut rest).ok()?;
+        match tag {
+            0x08 => list.first_frame = number.try_into().ok()?,
+            0x12 => {
+                let frame = rest.split_off(..usize::try_from(number).ok()?)?;
+                list.frames
+                    .push(codec::decode_frame(frame, dialect.seats).ok()?);
+            }
+            _ => return None,
+        }
+    }
+    Some(list)
 }
 
 pub fn validate_frame(frame: &[u32], seats: usize) -> Result<(), String> {
