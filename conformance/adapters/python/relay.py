@@ -3,18 +3,26 @@
 The host hands each datagram to `receive`, and calls `tick` for the ones to send.
 Times are in milliseconds. A datagram is a list of little-endian 32-bit words:
 
-    JOIN                      player to server, repeated until it is answered
-    WELCOME seat              server to player
+    JOIN or WATCH             player or spectator to server, until it is answered
+    WELCOME seat start        the answer: the player's first input is for frame `start`
     DATA ack first word...    both ways, in every tick
+    LEAVE                     to the server, once. If it is lost, the timeout serves
+
+Anyone may join at any time, and replays the match from frame 0. An empty seat plays 0.
 """
 
 from __future__ import annotations
 
 import struct
+import zlib
+from dataclasses import dataclass
 
-JOIN, WELCOME, DATA = 1, 2, 3
+JOIN, WATCH, WELCOME, DATA, LEAVE = range(5)
+NAMES = ["JOIN", "WATCH", "WELCOME", "DATA", "LEAVE"]
+NO_SEAT = 0xFFFFFFFF  # A spectator's seat.
 RETRY_MS = 100
 TIMEOUT_MS = 2000
+CONNECT_TIMEOUT_MS = 5000
 MAX_WORDS = 64
 MAX_DATAGRAM = 4 * (3 + MAX_WORDS)
 MAX_AHEAD = 32  # How many inputs a player may give before the first comes back.
@@ -24,31 +32,32 @@ def pack(*words: int) -> bytes:
     return struct.pack(f"<{len(words)}I", *words)
 
 
-def unpack(datagram: bytes) -> list[int]:
+def unpack(datagram: bytes) -> tuple[int, ...]:
     if len(datagram) % 4:
-        return []
-    return [word for (word,) in struct.iter_unpack("<I", datagram)]
+        return ()
+    return struct.unpack(f"<{len(datagram) // 4}I", datagram)
 
 
 class Stream:
     """One end of a link that delivers words once and in order."""
 
-    def __init__(self) -> None:
-        self.outgoing: list[int] = []
+    def __init__(self, outgoing: list[int]) -> None:
+        self.outgoing = outgoing
         self.sent = self.acked = 0  # Counts of outgoing words.
         self.incoming: list[int] = []
         self.early: dict[int, int] = {}  # Words that wait behind a gap, by index.
         self.heard_at = self.resend_at = 0
 
-    def receive(self, now: int, words: list[int]) -> None:
+    def receive(self, now: int, words: tuple[int, ...]) -> None:
         self.heard_at = now
         if len(words) < 3 or words[0] != DATA:
             return
-        _, ack, first, *payload = words
+        ack, first, payload = words[1], words[2], words[3:]
         self.acked = max(self.acked, ack)
-        for index, word in enumerate(payload, first):
-            if index >= len(self.incoming):
-                self.early[index] = word
+        if first <= len(self.incoming):
+            self.incoming += payload[len(self.incoming) - first :]
+        else:
+            self.early.update(enumerate(payload, first))
         while len(self.incoming) in self.early:
             self.incoming.append(self.early.pop(len(self.incoming)))
 
@@ -62,77 +71,128 @@ class Stream:
         return pack(DATA, len(self.incoming), first, *payload)
 
 
+@dataclass
+class Member:
+    """What the server knows of a player or spectator."""
+
+    stream: Stream
+    seat: int
+    start: int
+    wants_welcome: bool = False
+
+
 class Server:
-    def __init__(self, players: int) -> None:
-        self.players = players
-        self.streams: dict[int, Stream] = {}  # By address, in the order of the seats.
-        self.replies: list[tuple[int, bytes]] = []
+    def __init__(self, seats: int) -> None:
+        self.seats = seats
+        self.free_seats = list(range(seats))
+        self.members: dict[int, Member] = {}  # By address.
+        self.gone: set[int] = set()  # So that a delayed JOIN brings nobody back.
+        self.history: list[int] = []  # Every frame, as a word for each seat.
         self.frames = 0
-        self.connected = self.timed_out = False
 
     def receive(self, now: int, address: int, datagram: bytes) -> None:
         words = unpack(datagram)
-        if words == [JOIN] and not self.connected:
-            self.streams.setdefault(address, Stream())
-            self.connected = len(self.streams) == self.players
-        if address in self.streams:
-            self.streams[address].receive(now, words)
-            if words == [JOIN]:
-                seat = list(self.streams).index(address)
-                self.replies.append((address, pack(WELCOME, seat)))
+        if address not in self.members and address not in self.gone:
+            if words == (JOIN,) and self.free_seats:
+                self.admit(address, self.free_seats.pop(0))
+            elif words == (WATCH,):
+                self.admit(address, NO_SEAT)
+        member = self.members.get(address)
+        if member is None:
+            return
+        member.stream.receive(now, words)
+        if words in ((JOIN,), (WATCH,)):
+            member.wants_welcome = True
+        elif words == (LEAVE,):
+            self.drop(address)
+
+    def admit(self, address: int, seat: int) -> None:
+        self.members[address] = Member(Stream(self.history), seat, start=self.frames)
+
+    def drop(self, address: int) -> None:
+        del self.members[address]
+        self.gone.add(address)
+
+    def make_frame(self) -> bool:
+        """Return False if there is no player, or some player's input has yet to come."""
+        inputs = {}
+        for member in self.members.values():
+            if member.seat != NO_SEAT:
+                index = self.frames - member.start
+                if index >= len(member.stream.incoming):
+                    return False
+                inputs[member.seat] = member.stream.incoming[index]
+        if not inputs:
+            return False
+        self.history += [inputs.get(seat, 0) for seat in range(self.seats)]
+        self.frames += 1
+        return True
 
     def tick(self, now: int) -> list[tuple[int, bytes]]:
         """Return each datagram to send, with its address."""
-        streams = self.streams.values()
-        self.timed_out |= any(now - s.heard_at > TIMEOUT_MS for s in streams)
-        # Frame n is every player's input n, so it waits for the slowest.
-        while self.connected and all(len(s.incoming) > self.frames for s in streams):
-            frame = [stream.incoming[self.frames] for stream in streams]
-            self.frames += 1
-            for stream in streams:
-                stream.outgoing += frame
-        sends, self.replies = self.replies, []
-        sends += [(address, s.datagram(now)) for address, s in self.streams.items()]
-        return [] if self.timed_out else sends
+        while self.make_frame():
+            pass
+        sends = []
+        for address, member in list(self.members.items()):
+            if now - member.stream.heard_at > TIMEOUT_MS:
+                self.drop(address)
+            elif member.wants_welcome:
+                member.wants_welcome = False
+                sends.append((address, pack(WELCOME, member.seat, member.start)))
+            else:
+                sends.append((address, member.stream.datagram(now)))
+        return sends
 
 
-class Player:
-    def __init__(self, players: int, server: int) -> None:
-        self.players = players
+class Client:
+    """A player, or a spectator, who gets the frames and gives no input."""
+
+    def __init__(self, seats: int, server: int, spectator: bool) -> None:
+        self.seats = seats
         self.server = server
-        self.stream = Stream()
-        self.seat = self.frames = self.join_at = 0
-        self.connected = self.timed_out = False
+        self.spectator = spectator
+        self.stream = Stream([])
+        self.seat = self.start = self.frames = self.join_at = 0
+        self.give_up_at: int | None = None
+        self.connected = self.timed_out = self.leaving = False
+        self.checksum = 0  # Stands for the game's state, which every frame changes.
 
     def receive(self, now: int, address: int, datagram: bytes) -> None:
         if address == self.server:
             words = unpack(datagram)
             self.stream.receive(now, words)
-            if len(words) == 2 and words[0] == WELCOME:
-                self.seat, self.connected = words[1], True
+            if len(words) == 3 and words[0] == WELCOME:
+                self.seat, self.start, self.connected = words[1], words[2], True
 
     def give_input(self, word: int) -> bool:
         """Return False if the player must wait, and give it again later."""
-        ready = self.connected and len(self.stream.outgoing) < self.frames + MAX_AHEAD
+        frame = self.start + len(self.stream.outgoing)
+        ready = self.connected and frame < self.frames + MAX_AHEAD
         if ready:
             self.stream.outgoing.append(word)
         return ready
 
     def next_frame(self) -> tuple[int, list[int]] | None:
-        """Return the next frame's number and every seat's input, if it has arrived."""
-        start = self.frames * self.players
-        inputs = self.stream.incoming[start : start + self.players]
-        if len(inputs) < self.players:
+        """Play the next frame if it has arrived. Return its number and its inputs."""
+        first = self.frames * self.seats
+        inputs = self.stream.incoming[first : first + self.seats]
+        if len(inputs) < self.seats:
             return None
+        self.checksum = zlib.crc32(pack(*inputs), self.checksum)
         self.frames += 1
         return self.frames - 1, inputs
 
     def tick(self, now: int) -> list[tuple[int, bytes]]:
         """Return each datagram to send, with its address."""
+        if self.leaving:
+            return [(self.server, pack(LEAVE))]
         if self.connected:
             self.timed_out |= now - self.stream.heard_at > TIMEOUT_MS
             return [] if self.timed_out else [(self.server, self.stream.datagram(now))]
-        if now < self.join_at:
+        if self.give_up_at is None:
+            self.give_up_at = now + CONNECT_TIMEOUT_MS
+        self.timed_out |= now > self.give_up_at
+        if self.timed_out or now < self.join_at:
             return []
         self.join_at = now + RETRY_MS
-        return [(self.server, pack(JOIN))]
+        return [(self.server, pack(WATCH if self.spectator else JOIN))]

@@ -14,33 +14,56 @@ HELLO = {
     "timeout_ms": relay.TIMEOUT_MS,
     "max_datagram": relay.MAX_DATAGRAM,
     "reuse": True,
+    # The rest are optional. Declare only those that your netcode has.
+    "connect_timeout_ms": relay.CONNECT_TIMEOUT_MS,
+    "idles": True,
+    "pauses": True,
+    "leaves": True,
+    "joins": True,
+    "spectators": 2,
+    "recovery_ms": 3000,
+    "max_bytes_per_second": 63 * relay.MAX_DATAGRAM,  # One datagram in each 16 ms tick.
 }
+HASH_EVERY = 8  # stack.state.agree: a hash for some frames is enough.
 
 
 class Steps:
     def __init__(self, config: Json, _messages: bool) -> None:
-        players = config["players"]
-        self.node: relay.Server | relay.Player
-        if config["node"] == players:  # The server's number follows the players'.
+        node, players = config["node"], config["players"]
+        self.node: relay.Server | relay.Client
+        if node == players:  # The players come first, then the server, then spectators.
             self.node = relay.Server(players)
         else:
-            self.node = relay.Player(players, server=players)
+            self.node = relay.Client(players, server=players, spectator=node > players)
 
     def step(self, request: Json) -> Json:
         node, now = self.node, request["now"]
         for arrival in request["receive"]:
             node.receive(now, arrival["from"], bytes.fromhex(arrival["packet"]))
 
-        reply: Json = {"state": "playing" if node.connected else "connecting"}
-        if isinstance(node, relay.Player) and node.connected:
-            reply["seat"] = node.seat
-            reply["took"] = node.give_input(request["input"])
-            reply["confirmed"] = [
-                {"frame": frame, "inputs": [[word] for word in inputs]}
-                for frame, inputs in iter(node.next_frame, None)
-            ]
+        reply: Json = {}
+        if isinstance(node, relay.Client):
+            node.leaving = request.get("leave", False)
+            if node.connected:
+                reply = play(node, request)
 
-        reply["send"] = [{"to": to, "packet": p.hex()} for to, p in node.tick(now)]
-        if node.timed_out:
+        reply["send"] = [
+            {"to": to, "packet": packet.hex(), "label": relay.NAMES[packet[0]]}
+            for to, packet in node.tick(now)
+        ]
+        if isinstance(node, relay.Client) and node.timed_out:
             reply["state"] = "disconnected"
         return reply
+
+
+def play(client: relay.Client, request: Json) -> Json:
+    reply: Json = {"state": "playing", "confirmed": []}
+    if not client.spectator:
+        reply["seat"] = client.seat
+        reply["took"] = client.give_input(request["input"])
+    for frame, inputs in iter(client.next_frame, None):
+        confirmed = {"frame": frame, "inputs": [[word] for word in inputs]}
+        if frame % HASH_EVERY == 0:
+            confirmed["hash"] = client.checksum
+        reply["confirmed"].append(confirmed)
+    return reply
