@@ -1,26 +1,36 @@
 // Lockstep through a relay server, with a wire format of its own (spec/stack.md).
 //
-// A packet is a list of little-endian 32-bit words. On every tick each side sends all that the other has not
-// acknowledged, so any one packet repairs every earlier loss (stack.recovery.progress).
+// A packet is a list of little-endian 32-bit words. On every tick each side sends what the other has not
+// acknowledged, so any one packet repairs earlier losses (stack.recovery.progress).
 //
-//   player to relay: frames confirmed, number of the first input, inputs...
-//   relay to player: inputs played, frame count or NOT_ENDED, number of the first frame, a word for each seat of each frame...
+//   client to relay: frames confirmed or LEAVING, number of the first input, inputs...
+//   relay to client: inputs played, frame count or NOT_ENDED, number of the first frame, a word for each seat of each frame...
+//
+// A client is a player or a spectator. It may join at any time, and replays the match from frame 0.
 
 import { fromHex, toHex, type Steps } from "./role.js";
 
 const MAX_PLAYERS = 4;
-/** How many inputs, or frames, may await acknowledgement. */
+const TIMEOUT_MS = 2000;
+/** The most inputs, or frames, in a packet. */
 const WINDOW = 64;
 const NOT_ENDED = 0xffffffff;
+const LEAVING = 0xffffffff;
 
 export const stackHello = {
   server: true,
   tick_ms: 33,
   input_bits: 32,
   max_players: MAX_PLAYERS,
+  timeout_ms: TIMEOUT_MS,
   max_datagram: 4 * (3 + WINDOW * MAX_PLAYERS), // stack.link.datagram
   reuse: true,
   ends: true,
+  idles: true,
+  pauses: true,
+  leaves: true,
+  joins: true,
+  spectators: 2,
 };
 
 function encode(words: number[]): Buffer {
@@ -34,42 +44,73 @@ function decode(bytes: Buffer): number[] {
   return Array.from({ length: bytes.length / 4 }, (_, i) => bytes.readUInt32LE(4 * i));
 }
 
-/** Plays one queued input of each seat in each frame, and waits only for a player who is a whole window behind. */
+/** What the relay knows of a client. */
+interface Member {
+  heardAt: number;
+  confirmed: number;
+  played: number;
+  queue: number[];
+}
+
+/** Makes a frame on every tick and waits for nobody. A seat plays its next queued input, or else 0. */
 export class Relay {
   private readonly history: number[][] = [];
-  private readonly seats: { confirmed: number; played: number; queue: number[] }[];
+  /** By node, which for a player is its seat. */
+  private readonly members = new Map<number, Member>();
+  /** So that a delayed packet brings nobody back. */
+  private readonly gone = new Set<number>();
   private ended = false;
 
-  constructor(players: number) {
-    this.seats = Array.from({ length: players }, () => ({ confirmed: 0, played: 0, queue: [] }));
-  }
+  constructor(private readonly players: number) {}
 
-  receive(from: number, packet: Buffer): void {
-    const seat = this.seats[from];
+  receive(now: number, from: number, packet: Buffer): void {
     const [confirmed, first, ...inputs] = decode(packet);
-    if (!seat || confirmed === undefined || first === undefined) return;
-    if (confirmed > this.history.length || first > seat.played || inputs.length > WINDOW) return;
-    seat.confirmed = Math.max(seat.confirmed, confirmed);
-    seat.queue.push(...inputs.slice(seat.played + seat.queue.length - first));
+    if (confirmed === LEAVING) this.drop(from);
+    if (this.gone.has(from) || confirmed === undefined || first === undefined) return;
+    const member = this.members.get(from) ?? { heardAt: now, confirmed: 0, played: 0, queue: [] };
+    if (confirmed > this.history.length || first > member.played || inputs.length > WINDOW) return;
+
+    this.members.set(from, member);
+    member.heardAt = now;
+    member.confirmed = Math.max(member.confirmed, confirmed);
+    member.queue.push(...inputs.slice(member.played + member.queue.length - first));
   }
 
   end(): void {
     this.ended = true;
   }
 
-  /** Returns a packet for each seat. stack.frames.agree: a frame is made once, and only here. */
-  tick(): Buffer[] {
-    if (!this.ended && this.seats.every(({ confirmed }) => this.history.length - confirmed < WINDOW)) {
-      for (const seat of this.seats) if (seat.queue.length > 0) seat.played++;
-      this.history.push(this.seats.map(({ queue }) => queue.shift() ?? 0)); // stack.input.offered
-    }
+  /** Returns a packet for each client. stack.frames.agree: a frame is made once, and only here. */
+  tick(now: number): { to: number; packet: Buffer }[] {
+    for (const [node, { heardAt }] of this.members) if (now - heardAt > TIMEOUT_MS) this.drop(node);
+    if (!this.ended) this.history.push(Array.from({ length: this.players }, (_, seat) => this.nextInput(seat)));
+
     const count = this.ended ? this.history.length : NOT_ENDED;
-    return this.seats.map(({ played, confirmed }) => encode([played, count, confirmed, ...this.history.slice(confirmed).flat()]));
+    return Array.from(this.members, ([to, { played, confirmed }]) => {
+      const frames = this.history.slice(confirmed, confirmed + WINDOW);
+      return { to, packet: encode([played, count, confirmed, ...frames.flat()]) };
+    });
+  }
+
+  /** stack.input.offered */
+  private nextInput(seat: number): number {
+    const member = this.members.get(seat);
+    if (member && member.queue.length > 0) member.played++;
+    return member?.queue.shift() ?? 0;
+  }
+
+  /** stack.leave.survive: the match goes on without those who left or fell silent. */
+  private drop(node: number): void {
+    this.members.delete(node);
+    this.gone.add(node);
   }
 }
 
-export class Player {
+export class Client {
   connected = false;
+  timedOut = false;
+  /** When the relay was last heard, or else the time of the first tick. */
+  private heardAt: number | undefined;
   private next = 0;
   private frameCount = NOT_ENDED;
   private played = 0;
@@ -79,12 +120,13 @@ export class Player {
   constructor(private readonly players: number) {}
 
   /** stack.frames.consecutive: returns the frames that have become final. */
-  receive(packet: Buffer): { frame: number; inputs: number[] }[] {
+  receive(now: number, packet: Buffer): { frame: number; inputs: number[] }[] {
     const [played, frameCount, first, ...words] = decode(packet);
     if (played === undefined || frameCount === undefined || first === undefined) return [];
     if (played > this.played + this.unplayed.length || first > this.next || words.length % this.players !== 0) return [];
 
     this.connected = true;
+    this.heardAt = now;
     this.frameCount = Math.min(this.frameCount, frameCount);
     this.played += this.unplayed.splice(0, Math.max(played - this.played, 0)).length;
     const frames = [];
@@ -92,6 +134,12 @@ export class Player {
       frames.push({ frame: this.next++, inputs: words.slice(at, at + this.players) });
     }
     return frames;
+  }
+
+  /** stack.link.timeout, stack.leave.notice. Call it after `receive`, or a pause looks like silence. */
+  checkLink(now: number): void {
+    this.heardAt ??= now;
+    this.timedOut ||= now - this.heardAt > TIMEOUT_MS;
   }
 
   /** Returns whether there was room for the input. */
@@ -105,48 +153,73 @@ export class Player {
     return encode([this.next, this.played, ...this.unplayed]);
   }
 
+  /** Sent once. If it is lost, the relay's timeout serves. */
+  goodbye(): Buffer {
+    return encode([LEAVING]);
+  }
+
   /** stack.end.finished */
   get finished(): boolean {
     return this.next === this.frameCount;
   }
 }
 
+/** Stands for the game: returns its state after one more frame. */
+function simulate(state: number, inputs: number[]): number {
+  return inputs.reduce((sum, input) => (31 * sum + input) >>> 0, state);
+}
+
 // Steps
 
 interface Step {
+  now: number;
   receive?: { from: number; packet: string }[] | null;
-  input: number;
+  input?: number;
+  leave?: boolean;
   end?: boolean;
 }
 
+/** The players come first, then the relay, then the spectators. */
 export function stackSteps({ node, players }: { node: number; players: number }): Steps {
-  return node === players ? relaySteps(players) : playerSteps(node, players);
+  return node === players ? relaySteps(players) : clientSteps(node < players ? node : undefined, players);
 }
 
 function relaySteps(players: number): Steps {
   const relay = new Relay(players);
   return {
-    step({ receive, end }: Step) {
-      for (const { from, packet } of receive ?? []) relay.receive(from, fromHex(packet));
+    step({ now, receive, end }: Step) {
+      for (const { from, packet } of receive ?? []) relay.receive(now, from, fromHex(packet));
       if (end) relay.end();
-      return { state: "playing", send: relay.tick().map((packet, to) => ({ to, packet: toHex(packet) })) };
+      return { send: relay.tick(now).map(({ to, packet }) => ({ to, packet: toHex(packet), label: "frames" })) };
     },
   };
 }
 
-function playerSteps(seat: number, players: number): Steps {
-  const player = new Player(players);
+/** A spectator has no seat. */
+function clientSteps(seat: number | undefined, players: number): Steps {
+  const client = new Client(players);
+  let game = 0;
   return {
-    step({ receive, input }: Step) {
-      const frames = (receive ?? []).flatMap(({ packet }) => player.receive(fromHex(packet)));
-      const took = player.take(input);
+    step({ now, receive, input, leave }: Step) {
+      const confirmed = [];
+      for (const { packet } of receive ?? []) {
+        for (const { frame, inputs } of client.receive(now, fromHex(packet))) {
+          game = simulate(game, inputs); // stack.state.agree
+          confirmed.push({ frame, inputs: inputs.map((token) => [token]), hash: game });
+        }
+      }
+      client.checkLink(now);
+      if (client.timedOut) return { state: "disconnected" };
+
+      const took = seat !== undefined && client.take(input ?? 0);
+      const packet = leave ? client.goodbye() : client.packet();
       return {
-        state: player.connected ? "playing" : "connecting",
+        state: client.connected ? "playing" : "connecting",
         seat,
         took,
-        send: [{ to: players, packet: toHex(player.packet()) }],
-        confirmed: frames.map(({ frame, inputs }) => ({ frame, inputs: inputs.map((token) => (token === 0 ? [] : [token])) })),
-        finished: player.finished,
+        send: [{ to: players, packet: toHex(packet), label: leave ? "goodbye" : "inputs" }],
+        confirmed,
+        finished: client.finished,
       };
     },
   };
