@@ -107,3 +107,8 @@ pub fn vector_file(bytes: &[u8]) {
 pub fn adapter_reply(line: &[u8]) {
     tickspec::internals::parse_reply(line);
 }
+
+/// A recorded link is refused, or else delivers packets in order.
+pub fn trace_file(bytes: &[u8]) {
+    tickspec::internals::parse_trace(bytes);
+}

@@ -13,7 +13,8 @@ use crate::contract::{
     AnyRole, Case, CaseRequest, Engine, Entry, Erased, Hello, Outcome, Protocol, Receiver, Stepwise,
 };
 use crate::drive::{Driver, Judging, find_driver, write_step};
-use crate::file::{Document, known, vector};
+use crate::file::{Document, known, trace, vector};
+use crate::net::{Queue, RecordedLink};
 use crate::registry::{DRIVERS, EXTRAS};
 use crate::roles::authority::AuthorityRole;
 use crate::roles::codec::CodecRole;
@@ -161,7 +162,8 @@ fn generated(role: &'static dyn AnyRole, hello: &Hello, seed: u64, index: u64) -
 /// A hash of the cases with these numbers that a role's models and fuzzer make from seed 1.
 pub fn digest(role: &str, indices: std::ops::Range<u64>) -> u64 {
     let role = find_driver(DRIVERS, role).expect("the role exists").role;
-    let (hello, mut text) = (Subject::reference().hello, String::new());
+    let (mut hello, mut text) = (Subject::reference().hello, String::new());
+    hello.stack = Some(crate::faults::stack::PLAIN);
     for index in indices {
         for (engine, _) in role.generators() {
             if matches!(engine, Engine::Models | Engine::Fuzz) {
@@ -171,6 +173,25 @@ pub fn digest(role: &str, indices: std::ops::Range<u64>) -> u64 {
         }
     }
     stable_hash(&text)
+}
+
+/// Panics unless a trace is refused, or else survives being saved and keeps packets in order.
+pub fn parse_trace(bytes: &[u8]) {
+    let Ok(link) = trace::parse("trace", bytes) else {
+        return;
+    };
+    for link in [link.excerpt(link.length_ms() / 2, 100), link] {
+        assert_eq!(
+            RecordedLink::try_from(String::from(link.clone())).as_ref(),
+            Ok(&link)
+        );
+        let (mut queue, mut last_arrival) = (Queue::default(), 0);
+        for (now, length) in (0..50).map(|turn| (turn * turn * 7, turn as usize * 97)) {
+            let fate = queue.fate(&link, now, length);
+            let arrival = now + u64::from(fate.delay_ms);
+            assert!(fate.lost || arrival >= std::mem::replace(&mut last_arrival, arrival));
+        }
+    }
 }
 
 /// Puts datagrams in place of some packets of a generated case, and panics unless the role's judge

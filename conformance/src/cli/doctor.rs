@@ -9,6 +9,7 @@ use crate::contract::Engine;
 use crate::drive::role_names;
 use crate::registry::DRIVERS;
 use crate::report::text::failure_text;
+use crate::runner::real_clock::{self, Clock};
 use crate::runner::{self, Options, Pattern, misspellings};
 use crate::subject::{Session, Subject};
 
@@ -77,6 +78,17 @@ pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
                 .collect::<String>(),
         )?;
     }
+    if hello.plays("stack") {
+        healthy &= follows_now(&mut Session::open(&subject, arguments.settings())?)?;
+        let stack = DRIVERS
+            .iter()
+            .filter_map(|driver| driver.role.untested(&hello));
+        print(
+            &stack
+                .map(|note| format!("note  {note}\n"))
+                .collect::<String>(),
+        )?;
+    }
     if !tried {
         return bad_usage!(
             "the adapter has none of the roles: {}",
@@ -94,4 +106,24 @@ pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
         "The adapter speaks the protocol, but a step went wrong."
     };
     print(&format!("\n{summary} For a verdict, run: {check}\n")).map(|()| healthy)
+}
+
+fn follows_now(session: &mut Session<'_>) -> CommandResult {
+    let clock = real_clock::find(session, &std::thread::sleep)?;
+    print(&match &clock {
+        Clock::Virtual => {
+            "ok    stack: its nodes follow `now`, and not the real clock\n".to_owned()
+        }
+        Clock::Unsteady => {
+            "note  stack: its nodes act differently in identical matches, so a failure \
+            may not replay; take all time from `now`, and all randomness from `seed`\n"
+                .to_owned()
+        }
+        Clock::Real(difference) => format!(
+            "FAIL  stack: its nodes follow the real clock: when real time passes between the same \
+             steps, {difference}. A check runs far faster than real time, so take all time from \
+             `now`; docs/stack.md shows how, for a library that reads the clock itself\n"
+        ),
+    })?;
+    Ok(!matches!(clock, Clock::Real(_)))
 }

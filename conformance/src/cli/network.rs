@@ -1,9 +1,13 @@
 //! The flags that describe a network.
 
-use clap::Args;
+use std::path::PathBuf;
 
-use crate::base::{Error, bad_usage};
-use crate::net::{Conditions, Impairment, Profile};
+use clap::Args;
+use clap::builder::{PathBufValueParser, TypedValueParser};
+
+use crate::base::{Error, bad_usage, clip};
+use crate::file::trace;
+use crate::net::{Conditions, Impairment, Profile, RecordedLink};
 
 /// Each flag overrides the profile, and holds for each direction.
 #[derive(Args, Clone)]
@@ -42,12 +46,19 @@ pub struct NetworkArgs {
     /// How often there is a blackout [default: 5000]
     #[arg(long, value_name = "MS", value_parser = parse_ms::<1, { u32::MAX }>)]
     blackout_every: Option<u32>,
+    /// Replay a recorded link, in Mahimahi's format: one millisecond timestamp to a line
+    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(open_trace))]
+    trace: Option<(String, RecordedLink)>,
     /// Only for packets from this node. Players count from 0, and the server comes last
     #[arg(long, value_name = "NODE")]
     from: Option<usize>,
     /// Only for packets to this node
     #[arg(long, value_name = "NODE")]
     to: Option<usize>,
+}
+
+fn open_trace(path: PathBuf) -> Result<(String, RecordedLink), Error> {
+    Ok((clip(&path.display().to_string(), 200), trace::open(&path)?))
 }
 
 pub fn parse_chance(text: &str) -> Result<f64, String> {
@@ -108,10 +119,11 @@ impl NetworkArgs {
     pub fn refuse_idle_flags(&self) -> Result<(), Error> {
         let impairment = self.impairment();
         let conditions = impairment.unwrap_or_default().conditions;
-        let harms = Conditions {
-            burst_length: 0,
-            ..conditions
-        } != Conditions::default();
+        let harms = self.trace.is_some()
+            || Conditions {
+                burst_length: 0,
+                ..conditions
+            } != Conditions::default();
         let flags = [
             (
                 "--burst-length",
@@ -142,6 +154,10 @@ impl NetworkArgs {
         }
     }
 
+    pub fn trace_name(&self) -> Option<String> {
+        self.trace.as_ref().map(|(name, _)| name.clone())
+    }
+
     /// `None` if no flag asks for anything.
     pub fn impairment(&self) -> Option<Impairment> {
         let base = self.profile.unwrap_or(Profile::Perfect).conditions();
@@ -164,8 +180,11 @@ impl NetworkArgs {
                 .blackout
                 .map_or(0, |_| self.blackout_every.unwrap_or(5000)),
         };
-        (self.profile.is_some() || conditions != Conditions::default()).then_some(Impairment {
+        let trace = self.trace.as_ref().map(|(_, link)| link.clone());
+        let is_named = self.profile.is_some() || trace.is_some();
+        (is_named || conditions != Conditions::default()).then_some(Impairment {
             conditions,
+            trace,
             from: self.from,
             to: self.to,
         })

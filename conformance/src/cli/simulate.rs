@@ -211,6 +211,7 @@ pub fn simulate(arguments: &SimulateArgs) -> CommandResult {
             .impairment()
             .unwrap_or_default()
             .conditions,
+        trace: arguments.network.trace_name(),
         setting: swept.map(|sweep| clip(&sweep.name, 40)),
         rows,
     };

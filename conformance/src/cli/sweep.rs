@@ -24,6 +24,8 @@ pub struct Sweep {
     pub seed: String,
     pub players: u8,
     pub network: Conditions,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace: Option<String>,
     pub setting: Option<String>,
     pub rows: Vec<Row>,
 }
@@ -49,12 +51,14 @@ pub const LEGEND: &str = "For each player: stalls and their length, input latenc
 
 impl Sweep {
     pub fn title(&self) -> String {
+        let trace = self.trace.as_ref().map(|name| format!(", trace {name}"));
         format!(
-            "{}, {}, seed {}, network {}",
+            "{}, {}, seed {}, network {}{}",
             self.name,
             count(self.players.into(), "player"),
             self.seed,
-            flow(&self.network)
+            flow(&self.network),
+            trace.unwrap_or_default()
         )
     }
 

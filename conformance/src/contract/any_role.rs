@@ -75,9 +75,12 @@ pub trait AnyRole: Sync {
     fn validate_hello(&self, hello: &Hello) -> Result<(), String>;
     fn needs(&self, config: &Erased, step: &Erased) -> Needs;
     fn unsupported(&self, case: &Case, hello: &Hello) -> Option<String>;
+    fn untested(&self, hello: &Hello) -> Option<String>;
+    fn lacks_for(&self, rule: Rule, hello: &Hello) -> Option<&'static str>;
+    fn is_original(&self, step: &Erased) -> bool;
     fn is_same_step(&self, one: &Erased, other: &Erased) -> bool;
     fn is_same_kind(&self, one: &Erased, other: &Erased) -> bool;
-    fn fit(&self, config: &Erased, step: &Erased) -> Erased;
+    fn fit(&self, before: &Erased, config: &Erased, step: &Erased) -> Erased;
     fn simpler(&self, config: &Erased, step: &Erased) -> Vec<Erased>;
 
     /// Whether the rule is its own, or one of the protocol.
@@ -176,6 +179,18 @@ impl<R: Role> AnyRole for R {
         <R as CaseFormat>::unsupported(case.config.get(), &case.entries, hello)
     }
 
+    fn untested(&self, hello: &Hello) -> Option<String> {
+        <R as CaseFormat>::untested(hello)
+    }
+
+    fn lacks_for(&self, rule: Rule, hello: &Hello) -> Option<&'static str> {
+        <R as CaseFormat>::lacks_for(rule, hello)
+    }
+
+    fn is_original(&self, step: &Erased) -> bool {
+        <R as CaseFormat>::is_original(step.get())
+    }
+
     fn is_same_step(&self, one: &Erased, other: &Erased) -> bool {
         one.get::<R::Step>() == other.get::<R::Step>()
     }
@@ -184,9 +199,9 @@ impl<R: Role> AnyRole for R {
         discriminant::<R::Step>(one.get()) == discriminant(other.get())
     }
 
-    fn fit(&self, config: &Erased, step: &Erased) -> Erased {
+    fn fit(&self, before: &Erased, config: &Erased, step: &Erased) -> Erased {
         let mut step = step.get::<R::Step>().clone();
-        <R as CaseFormat>::fit(config.get(), &mut step);
+        <R as CaseFormat>::fit(before.get(), config.get(), &mut step);
         Erased::new(step)
     }
 

@@ -1,18 +1,18 @@
 //! Roles whose case is a whole match, and whose steps are the faults of its network.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 use tickspec_proto::json::wide;
 
 use super::{BreachKind, Judged, MatchRecord, Protocol, StackProfile, Tally, Violation};
-use crate::base::Error;
-use crate::net::{Incoming, Links, Packet, Step};
+use crate::base::{Error, is_zero};
+use crate::net::{Links, Load, Packet, Roster, Standing, Turn};
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(default)]
 pub struct MatchConfig {
     pub players: usize,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub spectators: usize,
     /// For the nodes' own randomness, and for the tokens.
     #[serde(with = "wide")]
     pub seed: u64,
@@ -26,9 +26,20 @@ impl Default for MatchConfig {
     fn default() -> Self {
         Self {
             players: 2,
+            spectators: 0,
             seed: 0,
             latency_ms: 0,
             clean_start: false,
+        }
+    }
+}
+
+impl MatchConfig {
+    pub fn roster(&self, has_server: bool) -> Roster {
+        Roster {
+            players: self.players,
+            has_server,
+            spectators: self.spectators,
         }
     }
 }
@@ -38,6 +49,8 @@ pub enum Halt {
     Broken(Violation, BreachKind),
     /// A node timed out, and the network was to blame.
     Excused,
+    /// A node has rightly ended the match.
+    Over,
     /// The session's deadline has passed.
     OutOfTime,
     Fatal(Error),
@@ -66,37 +79,40 @@ pub trait MatchJudge {
     /// What the reference declares.
     const REFERENCE: StackProfile;
 
-    fn new(config: MatchConfig, profile: StackProfile, schedule: &[Arc<Step>]) -> Self;
+    fn new(config: MatchConfig, profile: StackProfile, links: &Links) -> Self;
 
-    fn setup(&self, node: usize) -> <Self::Wire as Protocol>::Setup;
+    fn setup(&self, node: usize, links: &Links) -> <Self::Wire as Protocol>::Setup;
 
     /// Whether to play another tick. The first `false` starts the schedule, and the second ends the
     /// match.
     fn goes_on(&mut self, now: u64, links: &Links, tally: &mut Tally) -> Judged<bool>;
 
-    /// `end` tells a server to end the match.
-    fn request(
-        &mut self,
-        node: usize,
-        now: u64,
-        receive: Vec<Incoming>,
-        end: bool,
-    ) -> RequestOf<Self>;
+    fn request(&mut self, node: usize, now: u64, turn: Turn, links: &Links) -> RequestOf<Self>;
 
     /// What a node has done besides sending, for the diagram.
     fn describe(reply: &ReplyOf<Self>) -> Option<String>;
 
+    /// What a node calls one of the packets that it sends.
+    fn label(reply: &ReplyOf<Self>, index: usize) -> Option<&str>;
+
+    /// Judges the replies of the nodes that had a step in this tick.
     fn judge(
         &mut self,
-        replies: &mut [ReplyOf<Self>],
+        replies: &mut [(usize, ReplyOf<Self>)],
         now: u64,
         links: &Links,
         tally: &mut Tally,
     ) -> Result<(), Halt>;
 
-    /// The packets of a reply that has been judged.
-    fn packets(reply: ReplyOf<Self>) -> Vec<Packet>;
+    fn standing(&self, node: usize) -> Standing;
+
+    /// Takes the packets out of a reply that has been judged.
+    fn packets(reply: &mut ReplyOf<Self>) -> Vec<Packet>;
 
     /// How well the match was played. The driver adds what the network did.
     fn record(self, now: u64, links: &Links) -> MatchRecord;
+
+    /// Compares the loads in a match's record with those of a twin match in which nothing happens.
+    fn judge_loads(config: MatchConfig, loads: &[Load], calm: &[Load], tally: &mut Tally)
+    -> Judged;
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Shortfalls;
 use crate::base::count;
-use crate::net::Traffic;
+use crate::net::{Load, Traffic};
 
 /// An outage of fewer ticks than this is one that the simplest redundancy hides.
 const SHORT_OUTAGE: u32 = 10;
@@ -31,6 +31,8 @@ pub struct MatchRecord {
     pub is_seatless: bool,
     /// A player confirmed an input that no packet can have brought it.
     pub bypass: Option<String>,
+    /// What each link carried once the match had settled, if it lasted that long.
+    pub loads: Vec<Load>,
 }
 
 /// Sums over the players.
@@ -81,6 +83,8 @@ impl MatchRecord {
         self.traffic.targeted += other.traffic.targeted;
         self.traffic.harmed += other.traffic.harmed;
         self.traffic.lost += other.traffic.lost;
+        self.traffic.steps_targeted += other.traffic.steps_targeted;
+        self.traffic.steps_missed += other.traffic.steps_missed;
         let (play, more) = (&mut self.play, other.play);
         play.frames += more.frames;
         play.ms += more.ms;
@@ -103,6 +107,12 @@ impl MatchRecord {
             .flatten()
             .min()
             .cloned();
+    }
+
+    /// Leaves a match out of the count of those with faults. One packet is too slight a fault to
+    /// show that a stack recovers.
+    pub fn discount(&mut self) {
+        (self.with_faults, self.spared, self.survived) = (0, 0, 0);
     }
 
     pub fn figures(&self) -> Figures {
@@ -173,6 +183,11 @@ impl MatchRecord {
                 "its `timeout_ms` let no outage last over {}",
                 count(ticks.into(), "tick")
             ));
+        }
+        if self.traffic.steps_missed < self.traffic.steps_targeted.div_ceil(10) {
+            found.limit(
+                "its links are silent for so much of `timeout_ms` that its nodes hardly paused",
+            );
         }
         if self.is_seatless {
             found.limit("no player replied with its `seat`, so nothing checked whose input is in which seat");

@@ -7,6 +7,8 @@ use crate::net::Timing;
 
 /// Packets are lost only for half of the timeout, so a shorter one would leave none to lose.
 const MIN_TIMEOUT_TICKS: u32 = 5;
+/// Ten minutes.
+const MAX_LEAVE_TIMEOUT_MS: u32 = 600_000;
 
 /// What the runner must know of a stack. Start from the default, and set its fields.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -30,71 +32,139 @@ pub struct StackProfile {
     pub reuse: bool,
     /// Whether the server can end the match.
     pub ends: bool,
+    /// How long a node may try to connect before it gives up. `None` stands for `timeout_ms`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub connect_timeout_ms: Option<u32>,
+    /// Whether an input may be 0, when nothing is pressed.
+    pub idles: bool,
+    /// Whether a node may miss steps.
+    pub pauses: bool,
+    /// Whether the match goes on when a player or a spectator goes. It needs `timeout_ms`.
+    pub leaves: bool,
+    /// Whether a player may start after the others are playing.
+    pub joins: bool,
+    /// The most spectators in a match.
+    pub spectators: usize,
+    /// How soon after the network heals every player has fresh inputs from every seat.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recovery_ms: Option<u32>,
+    /// The most that one node sends another in any second.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_bytes_per_second: Option<u64>,
 }
 
 impl Default for StackProfile {
     fn default() -> Self {
-        Self {
-            server: false,
-            tick_ms: 16,
-            input_bits: 32,
-            max_players: 2,
-            timeout_ms: None,
-            max_datagram: None,
-            reuse: false,
-            ends: false,
-        }
+        Self::DEFAULT
     }
 }
 
 impl StackProfile {
+    pub(crate) const DEFAULT: Self = Self {
+        server: false,
+        tick_ms: 16,
+        input_bits: 32,
+        max_players: 2,
+        timeout_ms: None,
+        max_datagram: None,
+        reuse: false,
+        ends: false,
+        connect_timeout_ms: None,
+        idles: false,
+        pauses: false,
+        leaves: false,
+        joins: false,
+        spectators: 0,
+        recovery_ms: None,
+        max_bytes_per_second: None,
+    };
+
     pub(crate) fn of(hello: &Hello) -> Self {
         hello.stack.unwrap_or_default()
     }
 
     pub(crate) fn validate(hello: &Hello) -> Result<(), String> {
-        match hello.stack {
-            None => Err("its `hello` has no `stack` object".to_owned()),
-            Some(Self {
+        let profile = hello.stack.ok_or("its `hello` has no `stack` object")?;
+        let problem = match profile {
+            Self {
                 tick_ms: 0 | 1001..,
                 ..
-            }) => Err("`stack.tick_ms` must be from 1 to 1000".to_owned()),
-            Some(Self { input_bits: 0, .. }) => {
-                Err("`stack.input_bits` must be 1 or more".to_owned())
+            } => "`stack.tick_ms` must be from 1 to 1000",
+            Self { input_bits: 0, .. } => "`stack.input_bits` must be 1 or more",
+            Self { max_players: 0, .. } => "`stack.max_players` must be 1 or more",
+            Self {
+                timeout_ms: Some(0),
+                ..
             }
-            Some(Self { max_players: 0, .. }) => {
-                Err("`stack.max_players` must be 1 or more".to_owned())
-            }
-            Some(
-                Self {
-                    timeout_ms: Some(0),
-                    ..
-                }
-                | Self {
-                    max_datagram: Some(0),
-                    ..
-                },
-            ) => Err(
+            | Self {
+                max_datagram: Some(0),
+                ..
+            } => {
                 "`stack.timeout_ms` and `stack.max_datagram` cannot be 0; leave one out \
                  for no limit"
-                    .to_owned(),
-            ),
-            Some(Self {
-                timeout_ms: Some(timeout),
-                tick_ms,
+            }
+            Self {
+                recovery_ms: Some(0),
                 ..
-            }) if timeout < MIN_TIMEOUT_TICKS * tick_ms => Err(format!(
-                "`stack.timeout_ms` is {timeout}, which is under {MIN_TIMEOUT_TICKS} \
-                 ticks of {tick_ms} ms and leaves no room to lose packets; both are in \
-                 milliseconds, not seconds or ticks"
-            )),
-            Some(Self {
+            }
+            | Self {
+                max_bytes_per_second: Some(0),
+                ..
+            } => {
+                "`stack.recovery_ms` and `stack.max_bytes_per_second` cannot be 0; leave one out \
+                 for no budget"
+            }
+            Self {
                 ends: true,
                 server: false,
                 ..
-            }) => Err("`stack.ends` needs a server".to_owned()),
-            Some(_) => Ok(()),
+            } => "`stack.ends` needs a server",
+            Self {
+                leaves: true,
+                timeout_ms: None,
+                ..
+            } => "`stack.leaves` needs `timeout_ms`, since a node may go with no warning",
+            _ => {
+                profile.validate_timeout("timeout_ms", profile.timeout_ms)?;
+                return profile.validate_timeout("connect_timeout_ms", profile.connect_timeout_ms);
+            }
+        };
+        Err(problem.to_owned())
+    }
+
+    fn validate_timeout(&self, name: &str, timeout: Option<u32>) -> Result<(), String> {
+        let tick_ms = self.tick_ms;
+        match timeout {
+            Some(timeout) if timeout < MIN_TIMEOUT_TICKS * tick_ms => Err(format!(
+                "`stack.{name}` is {timeout}, which is under {MIN_TIMEOUT_TICKS} ticks of \
+                 {tick_ms} ms and leaves no room to lose packets; both are in milliseconds, not \
+                 seconds or ticks"
+            )),
+            Some(timeout)
+                if self.leaves && name == "timeout_ms" && timeout > MAX_LEAVE_TIMEOUT_MS =>
+            {
+                Err(format!(
+                    "`stack.timeout_ms` is {timeout}, but with `leaves` it is at most \
+                     {MAX_LEAVE_TIMEOUT_MS}, since matches must outlast it"
+                ))
+            }
+            _ => Ok(()),
         }
+    }
+
+    /// What a stack would add to its `hello` to have each ability tested that now is not.
+    pub(crate) fn undeclared(&self) -> Vec<&'static str> {
+        let abilities = [
+            (self.idles, r#""idles":true"#),
+            (self.pauses, r#""pauses":true"#),
+            (self.leaves, r#""leaves":true"#),
+            (self.joins, r#""joins":true"#),
+            (self.spectators > 0, r#""spectators":1"#),
+        ];
+        let missing = abilities
+            .into_iter()
+            .filter(|(is_declared, _)| !is_declared);
+        missing.map(|(_, field)| field).collect()
     }
 
     /// How many ticks cover this many milliseconds.
@@ -106,6 +176,7 @@ impl StackProfile {
         Timing {
             tick_ms: self.tick_ms,
             timeout_ms: self.timeout_ms,
+            connect_timeout_ms: self.connect_timeout_ms.or(self.timeout_ms),
         }
     }
 }

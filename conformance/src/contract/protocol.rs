@@ -1,5 +1,7 @@
 //! What a role's requests, replies and cases are made of.
 
+use tickspec_spec::Rule;
+
 use super::{Entry, Hello};
 use crate::base::Data;
 
@@ -85,8 +87,24 @@ pub trait CaseFormat: Sized + Sync + 'static {
         None
     }
 
-    /// Adapts a step to a configuration that the shrinker has made smaller.
-    fn fit(_config: &Self::Config, _step: &mut Self::Step) {}
+    /// What an implementation has not declared, and so is not tested for, with how to declare it.
+    fn untested(_hello: &Hello) -> Option<String> {
+        None
+    }
+
+    /// What an implementation lacks for a rule to be checked, besides a feature.
+    fn lacks_for(_rule: Rule, _hello: &Hello) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether version 0.1.0 had steps of this kind, so that a list of known failures from then can
+    /// name a vector that is made of them.
+    fn is_original(_step: &Self::Step) -> bool {
+        true
+    }
+
+    /// Adapts a step of one configuration to another, which the shrinker has made smaller.
+    fn fit(_before: &Self::Config, _config: &Self::Config, _step: &mut Self::Step) {}
 
     /// Simpler forms of a step that the shrinker cannot reach by making its numbers and lists
     /// smaller.

@@ -8,7 +8,7 @@ use tickspec_spec::Rule;
 
 use super::{Case, CaseFormat, Entry, Hello, Protocol, Situations};
 use crate::base::Random;
-use crate::net::Impairment;
+use crate::net::{Impairment, Sent};
 
 /// A source of cases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,6 +23,10 @@ pub enum Engine {
     Fuzz,
     /// Generated cases that bring edges together, such as a full buffer and a large clock.
     Pairs,
+    /// Generated matches as people play them: with held keys, pauses, leavers and late joiners.
+    Play,
+    /// Matches that each lose or repeat one packet of the handshake or the first frames.
+    Sweep,
 }
 
 impl Engine {
@@ -32,6 +36,8 @@ impl Engine {
             Engine::Models => "models",
             Engine::Fuzz => "fuzz",
             Engine::Pairs => "pairs",
+            Engine::Play => "play",
+            Engine::Sweep => "sweep",
         }
     }
 }
@@ -44,7 +50,12 @@ pub struct CaseRequest<'a> {
     pub index: u64,
     /// The network that the user has asked for, in place of random ones.
     pub impairment: Option<&'a Impairment>,
+    /// For a sweep: the packets of each of its first [`SURVEYS`] cases, played with no faults.
+    pub surveys: &'a [Vec<Sent>],
 }
+
+/// How many matches are played to learn which packets a sweep can aim at.
+pub const SURVEYS: u64 = 2;
 
 impl<'a> CaseRequest<'a> {
     pub fn new(hello: &'a Hello, index: u64, impairment: Option<&'a Impairment>) -> Self {
@@ -52,6 +63,7 @@ impl<'a> CaseRequest<'a> {
             hello,
             index,
             impairment,
+            surveys: &[],
         }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::Erased;
 use crate::base::clip;
+use crate::net::Sent;
 
 /// A trace keeps this many of its last moments.
 const MAX_MOMENTS: usize = 10_000;
@@ -61,6 +62,8 @@ pub struct Trace {
     pub story: Option<String>,
     /// Steps that spell out what the case left to chance, for the shrinker to start from.
     pub explicit_steps: Vec<Erased>,
+    /// The first packets of a match.
+    pub packets: Vec<Sent>,
     /// Mistakes in the adapter's replies that may be the real cause.
     pub hints: Vec<String>,
 }

@@ -1,18 +1,17 @@
 //! Plays a match tick by tick: its nodes, its network and its clock.
 
-use std::sync::Arc;
 use std::time::Instant;
 
 use tickspec_spec::rules::*;
 
-use super::JobSource;
 use super::nodes::Nodes;
-use crate::base::{Error, count};
+use super::{JobSource, telling};
+use crate::base::Error;
 use crate::contract::{
-    Arrow, ArrowKind, Breach, Case, Erased, Halt, MatchConfig, MatchJudge, MatchRecord, Moment,
-    Outcome, ReplyOf, StackProfile, Violation,
+    Breach, Case, Erased, Halt, MatchConfig, MatchJudge, MatchRecord, Moment, Outcome, ReplyOf,
+    StackProfile,
 };
-use crate::net::{Fate, Links, Packet, Step, node_name};
+use crate::net::{Links, Recorder, Roster, Step};
 use crate::subject::Session;
 
 const SPARED: &str = "all its faults were held back, since they might have caused a timeout";
@@ -20,7 +19,7 @@ const SPARED: &str = "all its faults were held back, since they might have cause
 pub struct Match<'s, 'a, J: MatchJudge> {
     session: &'s mut Session<'a>,
     profile: StackProfile,
-    players: usize,
+    roster: Roster,
     nodes: Nodes<J::Wire>,
     pub links: Links,
     pub judge: J,
@@ -31,32 +30,22 @@ pub struct Match<'s, 'a, J: MatchJudge> {
 }
 
 impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
-    pub fn new(
-        session: &'s mut Session<'a>,
-        config: MatchConfig,
-        schedule: Vec<Arc<Step>>,
-    ) -> Self {
-        let (profile, players) = (StackProfile::of(&session.hello), config.players);
-        let judge = J::new(config, profile, &schedule);
-        let count = players + usize::from(profile.server);
-        let mut links = Links::new(profile.timing(), count, config.latency_ms, schedule);
-        links.explicit = session.settings.record.then(Vec::new);
-        let outcome = Outcome::new(session.settings.strict);
+    pub fn new(session: &'s mut Session<'a>, config: MatchConfig, steps: Vec<Step>) -> Self {
+        let profile = StackProfile::of(&session.hello);
+        let roster = config.roster(profile.server);
+        let mut links = Links::new(profile.timing(), roster, config.latency_ms, steps);
+        links.recorder = session.settings.record.then(Recorder::default);
         Self {
+            outcome: Outcome::new(session.settings.strict),
             session,
             profile,
-            players,
-            nodes: Nodes::new(players),
+            roster,
+            nodes: Nodes::new(roster),
+            judge: J::new(config, profile, &links),
             links,
-            judge,
-            outcome,
             ticks: 0,
             origin: None,
         }
-    }
-
-    fn count(&self) -> usize {
-        self.players + usize::from(self.profile.server)
     }
 
     pub fn now(&self) -> u64 {
@@ -65,9 +54,8 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
 
     /// Makes the nodes.
     pub fn seat(&mut self) -> Result<(), Halt> {
-        let setups = (0..self.count())
-            .map(|node| self.judge.setup(node))
-            .collect();
+        let setup = |node| (node, self.judge.setup(node, &self.links));
+        let setups = self.roster.nodes().map(setup).collect();
         self.nodes.seat(self.session, setups)
     }
 
@@ -92,34 +80,37 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         Ok(())
     }
 
-    /// Steps every node once. `watch` sees their replies before they are judged.
-    pub fn tick(&mut self, mut watch: impl FnMut(&[ReplyOf<J>], &J, u64)) -> Result<(), Halt> {
-        if self
-            .session
-            .settings
-            .deadline
-            .is_some_and(|deadline| Instant::now() >= deadline)
-        {
+    fn play(&mut self) -> Result<(), Halt> {
+        self.seat()?;
+        self.start()?;
+        self.play_on()
+    }
+
+    /// Steps every node that is due a step. `watch` sees their replies before they are judged.
+    pub fn tick(
+        &mut self,
+        mut watch: impl FnMut(&[(usize, ReplyOf<J>)], &J, u64),
+    ) -> Result<(), Halt> {
+        let deadline = self.session.settings.deadline;
+        if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             return Err(Halt::OutOfTime);
         }
-        let (now, players) = (self.now(), self.players);
+        let (now, players) = (self.now(), self.roster.players);
         let tick = self.origin.map(|origin| (self.ticks - origin) as u32);
-        if let Some(tick) = tick {
-            self.links.advance(tick);
+        self.links.advance(now, tick);
+        let mut requests = Vec::with_capacity(self.roster.bound());
+        for node in self.roster.nodes() {
+            if let Some(turn) = self.links.turn(node, now) {
+                requests.push((node, self.judge.request(node, now, turn, &self.links)));
+            }
         }
-        let end = self.links.outline.end.is_some() && self.links.outline.end <= tick;
-        let mut inboxes = vec![Vec::new(); self.count()];
-        self.links
-            .deliver(now, |to, packet| inboxes[to].push(packet));
-        let request = |(node, inbox)| self.judge.request(node, now, inbox, end && node == players);
-        let requests = inboxes.into_iter().enumerate().map(request).collect();
 
-        self.outcome.steps += self.count() as u64;
+        self.outcome.steps += requests.len() as u64;
         self.outcome.tally.exercise(STDIO_REPLY_ALIVE);
         if !self.session.in_process() {
             self.outcome.tally.exercise(STDIO_REPLY_LINE);
         }
-        let mut replies = self.nodes.step(self.session, requests)?;
+        let mut replies = self.nodes.step(self.session, &requests)?;
         watch(&replies, &self.judge, now);
         let mut moment = self
             .session
@@ -129,30 +120,36 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         let verdict = self
             .judge
             .judge(&mut replies, now, &self.links, &mut self.outcome.tally);
-        for (node, reply) in replies.into_iter().enumerate() {
-            self.links
-                .send(node, J::packets(reply), now, tick, |packet, fate| {
-                    if let Some(moment) = &mut moment {
-                        moment.arrows.push(arrow(node, packet, fate, players));
-                    }
-                });
+        for (node, mut reply) in replies {
+            self.links.attendance.note(node, self.judge.standing(node));
+            let packets = J::packets(&mut reply);
+            self.links.send(node, packets, now, |index, packet, fate| {
+                if let Some(moment) = &mut moment {
+                    let label = J::label(&reply, index);
+                    moment
+                        .arrows
+                        .push(telling::arrow(node, packet, label, fate, players));
+                }
+            });
         }
         self.outcome.trace.extend(moment);
         self.ticks += 1;
         verdict
     }
 
-    fn draw(&self, replies: &[ReplyOf<J>], tick: Option<u32>) -> Moment {
+    fn draw(&self, replies: &[(usize, ReplyOf<J>)], tick: Option<u32>) -> Moment {
         let mut moment = Moment {
             number: tick.map_or(self.ticks as i64, i64::from),
             ..Moment::default()
         };
-        for (node, reply) in replies.iter().enumerate() {
-            if let Some(label) = J::describe(reply) {
-                let name = node_name(node, self.players);
+        for node in self.roster.nodes() {
+            let reply = replies.iter().find(|reply| reply.0 == node);
+            let event = telling::attendance(&self.links, node, reply.is_some(), self.now());
+            let deed = reply.and_then(|(_, reply)| J::describe(reply));
+            for text in event.into_iter().chain(deed.as_deref()) {
                 moment
                     .arrows
-                    .push(Arrow::new(ArrowKind::Call, &name, &name, &label));
+                    .push(telling::note(node, self.roster.players, text));
             }
         }
         moment
@@ -162,40 +159,37 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
     pub fn finish(mut self, is_excused: bool) -> Outcome {
         let (traffic, now) = (self.links.traffic, self.now());
         let is_spared = traffic.targeted > 0 && traffic.harmed == 0;
+        let steps = &self.links.schedule.steps;
         self.outcome.skip_reason = is_spared.then_some(SPARED);
         self.outcome.record = Some(MatchRecord {
             traffic,
-            with_faults: self
-                .links
-                .schedule()
-                .iter()
-                .any(|step| step.is_fault())
-                .into(),
+            with_faults: steps.iter().any(Step::is_fault).into(),
             spared: is_spared.into(),
             excused: is_excused.into(),
             survived: (traffic.harmed > 0 && !is_excused).into(),
             longest_outage: self.profile.timing().longest_outage(),
             ..self.judge.record(now, &self.links)
         });
+        if let Some(Recorder {
+            mut faults,
+            packets,
+            ..
+        }) = self.links.recorder
+        {
+            // The match must last as long with the faults spelled out as it did before.
+            faults.extend(steps.iter().map(|step| match step.span() {
+                Some(span) => Step::Play {
+                    ticks: span.end(),
+                    frames: 0,
+                },
+                None => step.clone(),
+            }));
+            self.outcome.trace.explicit_steps = faults.into_iter().map(Erased::new).collect();
+            self.outcome.trace.packets = packets;
+        }
         self.outcome.logs = self.nodes.clear(self.session, self.profile.reuse);
         self.outcome
     }
-}
-
-fn arrow(from: usize, packet: &Packet, fate: Fate, players: usize) -> Arrow {
-    let (to, bytes) = (node_name(packet.to, players), &packet.packet);
-    let late = match fate.delay_ms {
-        0 => String::new(),
-        ms => format!(", {ms} ms late"),
-    };
-    let hex = const_hex::encode(&bytes[..bytes.len().min(40)]);
-    let label = format!("{} bytes{late}: {hex}", bytes.len());
-    let kind = if fate.lost {
-        ArrowKind::Lost
-    } else {
-        ArrowKind::Sent
-    };
-    Arrow::new(kind, node_name(from, players), to, &label)
 }
 
 pub fn play<J: MatchJudge>(
@@ -203,79 +197,53 @@ pub fn play<J: MatchJudge>(
     source: &mut dyn JobSource,
 ) -> Result<(), Error> {
     while let Some(job) = source.next() {
-        let entries = job.case.entries.iter();
-        let steps = entries.map(|entry| entry.step.get::<Step>());
-        let schedule = steps.clone().cloned().map(Arc::new).collect();
-        let mut game = Match::<J>::new(session, *job.case.config.get(), schedule);
-        let result = game
-            .seat()
-            .and_then(|()| game.start())
-            .and_then(|()| game.play_on());
-        let explicit = game.links.explicit.take();
-        let mut outcome = game.finish(matches!(result, Err(Halt::Excused)));
-        if let Some(mut explicit) = explicit {
-            // The match must last as long with the faults spelled out as it did before.
-            explicit.extend(steps.map(|step| match step.span() {
-                Some(span) => Step::Play {
-                    ticks: span.end(),
-                    frames: 0,
-                },
-                None => step.clone(),
-            }));
-            outcome.trace.explicit_steps = explicit.into_iter().map(Erased::new).collect();
-        }
-        match result {
-            Ok(()) | Err(Halt::Excused | Halt::OutOfTime) => {}
-            Err(Halt::Fatal(error)) => return Err(error),
-            Err(Halt::Broken(violation, kind)) => {
-                outcome.trace.story = Some(story(&job.case, &violation));
-                outcome.breach = Some(Breach {
-                    violation,
-                    length: job.case.len(),
-                    kind,
-                });
-            }
-        }
+        let outcome = play_case::<J>(session, &job.case)?;
         source.done(job, outcome);
     }
     Ok(())
 }
 
-/// Such as "2 players; drop the server's packets to player 1 at ticks 3 to 5: player 1 never passes
-/// frame 2".
-fn story(case: &Case, violation: &Violation) -> String {
-    const TOLD: usize = 6;
-    let MatchConfig {
-        players,
-        latency_ms,
-        clean_start,
-        ..
-    } = *case.config.get();
-    let mut faults: Vec<String> = case
+fn play_case<J: MatchJudge>(session: &mut Session<'_>, case: &Case) -> Result<Outcome, Error> {
+    let config: MatchConfig = *case.config.get();
+    let steps = case
         .entries
         .iter()
-        .take(TOLD)
-        .map(|entry| entry.step.get::<Step>().tell(players))
-        .collect();
-    match case.entries.len() {
-        0 => faults.push("no faults".to_owned()),
-        length if length > TOLD => faults.push(format!("{} more", length - TOLD)),
-        _ => {}
+        .map(|entry| entry.step.get::<Step>().clone());
+    let mut game = Match::<J>::new(session, config, steps.clone().collect());
+    let mut result = game.play();
+    let mut outcome = game.finish(matches!(result, Err(Halt::Excused)));
+
+    let loads = outcome
+        .record
+        .as_ref()
+        .map_or(&[][..], |record| &record.loads);
+    let is_calm = |step: &Step| matches!(step, Step::Latency { .. } | Step::Linger { .. });
+    if result.is_ok() && !loads.is_empty() && !steps.clone().all(|step| is_calm(&step)) {
+        let mut twin = Match::<J>::new(session, config, steps.filter(is_calm).collect());
+        let played = twin.play();
+        let twin = twin.finish(false);
+        outcome.steps += twin.steps;
+        // A rule that the twin breaks is for the cases with no faults to report.
+        match (played, twin.record) {
+            (Ok(()), Some(calm)) => {
+                let verdict = J::judge_loads(config, loads, &calm.loads, &mut outcome.tally);
+                result = verdict.map_err(Halt::from);
+            }
+            (Err(Halt::Fatal(error)), _) => return Err(error),
+            _ => {}
+        }
     }
-    let latency = if latency_ms > 0 {
-        format!(", {latency_ms} ms each way")
-    } else {
-        String::new()
-    };
-    let start = if clean_start {
-        "after a clean start, "
-    } else {
-        ""
-    };
-    format!(
-        "{}{latency}; {start}{}: {}",
-        count(players as u64, "player"),
-        faults.join(", and "),
-        violation.actual
-    )
+    match result {
+        Ok(()) | Err(Halt::Excused | Halt::Over | Halt::OutOfTime) => {}
+        Err(Halt::Fatal(error)) => return Err(error),
+        Err(Halt::Broken(violation, kind)) => {
+            outcome.trace.story = Some(telling::story(case, &violation));
+            outcome.breach = Some(Breach {
+                violation,
+                length: case.len(),
+                kind,
+            });
+        }
+    }
+    Ok(outcome)
 }

@@ -8,6 +8,7 @@ mod matches;
 mod nodes;
 mod pipeline;
 mod stepwise;
+mod telling;
 
 pub use driver::*;
 pub use jobs::*;

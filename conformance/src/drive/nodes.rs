@@ -1,64 +1,77 @@
 //! The nodes of one match, in this process or in adapters, stepped together.
 
+use std::collections::BTreeMap;
+
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::base::{catch_panic, to_json};
 use crate::contract::{BreachKind, Halt, Protocol, Violation};
-use crate::net::node_name;
+use crate::net::{Roster, node_name};
 use crate::stdio::{Process, reply, request};
 use crate::subject::Session;
 
 pub struct Nodes<P: Protocol> {
     players: usize,
-    /// One of these two is empty.
-    nodes: Vec<Box<P::Api>>,
-    processes: Vec<Process>,
-    /// Whether a process may still owe a reply.
-    is_spoiled: bool,
+    /// By number. One of these two is empty.
+    nodes: BTreeMap<usize, Box<P::Api>>,
+    processes: BTreeMap<usize, Process>,
+    /// The node whose reply did not come. Then the others may still owe theirs.
+    culprit: Option<usize>,
 }
 
 impl<P: Protocol> Nodes<P> {
-    pub fn new(players: usize) -> Self {
+    pub fn new(roster: Roster) -> Self {
         Self {
-            players,
-            nodes: Vec::new(),
-            processes: Vec::new(),
-            is_spoiled: false,
+            players: roster.players,
+            nodes: BTreeMap::new(),
+            processes: BTreeMap::new(),
+            culprit: None,
         }
     }
 
-    /// Makes and resets a node for each setup.
-    pub fn seat(&mut self, session: &mut Session<'_>, setups: Vec<P::Setup>) -> Result<(), Halt> {
+    /// Makes and resets a node for each number and setup.
+    pub fn seat(
+        &mut self,
+        session: &mut Session<'_>,
+        setups: Vec<(usize, P::Setup)>,
+    ) -> Result<(), Halt> {
         if !session.in_process() {
-            let servers: Vec<bool> = (0..setups.len()).map(|node| node == self.players).collect();
-            self.processes = session.take_several(&servers)?;
-            let write = |setup, out: &mut _| request::write_reset(P::NAME, &to_json(&setup), out);
+            let numbers = setups.iter().map(|&(node, _)| node);
+            let servers: Vec<bool> = numbers.clone().map(|node| node == self.players).collect();
+            self.processes = numbers.zip(session.take_several(&servers)?).collect();
+            let write =
+                |setup: &_, out: &mut _| request::write_reset(P::NAME, &to_json(setup), out);
             return self
-                .exchange::<IgnoredAny, _>(session, setups, write)
+                .exchange::<IgnoredAny, _>(session, &setups, write)
                 .map(drop);
         }
-        for (node, setup) in setups.iter().enumerate() {
-            let made = catch_panic(|| session.subject.make::<P>(setup)).and_then(|made| made);
-            self.nodes
-                .push(made.map_err(|panic| crashed(node, self.players, &panic))?);
+        for (node, setup) in setups {
+            let made = catch_panic(|| session.subject.make::<P>(&setup)).and_then(|made| made);
+            let made = made.map_err(|panic| crashed(node, self.players, &panic))?;
+            self.nodes.insert(node, made);
         }
         Ok(())
     }
 
+    /// Gives each of these nodes its request.
     pub fn step(
         &mut self,
         session: &Session<'_>,
-        requests: Vec<P::Request>,
-    ) -> Result<Vec<P::Reply>, Halt> {
+        requests: &[(usize, P::Request)],
+    ) -> Result<Vec<(usize, P::Reply)>, Halt> {
         if !session.in_process() {
             return self.exchange(session, requests, |step, out| {
-                request::write_step(&step, out)
+                request::write_step(step, out)
             });
         }
         let mut replies = Vec::with_capacity(requests.len());
-        for (index, (node, request)) in self.nodes.iter_mut().zip(&requests).enumerate() {
-            let reply = catch_panic(|| P::drive(node, request));
-            replies.push(reply.map_err(|panic| crashed(index, self.players, &panic))?);
+        for (node, request) in requests {
+            let implementation = self.nodes.get_mut(node).expect("every node is seated");
+            let reply = catch_panic(|| P::drive(implementation, request));
+            replies.push((
+                *node,
+                reply.map_err(|panic| crashed(*node, self.players, &panic))?,
+            ));
         }
         Ok(replies)
     }
@@ -67,53 +80,63 @@ impl<P: Protocol> Nodes<P> {
     fn exchange<T: DeserializeOwned, R>(
         &mut self,
         session: &Session<'_>,
-        requests: impl IntoIterator<Item = R>,
-        write: impl Fn(R, &mut Vec<u8>),
-    ) -> Result<Vec<T>, Halt> {
-        for (process, request) in self.processes.iter_mut().zip(requests) {
-            let mut out = Vec::new();
+        requests: &[(usize, R)],
+        write: impl Fn(&R, &mut Vec<u8>),
+    ) -> Result<Vec<(usize, T)>, Halt> {
+        let mut out = Vec::new();
+        for (node, request) in requests {
+            let process = self.processes.get_mut(node).expect("every node is seated");
+            out.clear();
             request::write_id(process.next_id, &mut out);
             write(request, &mut out);
             process.write(&out);
             process.next_id += 1;
         }
-        self.is_spoiled = true;
         let (timeout, mut replies) = (session.settings.timeout, Vec::new());
-        for (node, process) in self.processes.iter_mut().enumerate() {
+        for &(node, _) in requests {
+            let process = self.processes.get_mut(&node).expect("every node is seated");
             let id = process.next_id - 1;
+            self.culprit = Some(node);
             let reply = match process.read_reply(timeout) {
                 Ok(line) => reply::parse(line, id).map_err(|problem| problem.breach()),
                 Err(silence) => Err(process.breach(silence, timeout)),
             };
-            replies.push(reply.map_err(|breach| broken(node, self.players, breach))?);
+            replies.push((
+                node,
+                reply.map_err(|breach| broken(node, self.players, breach))?,
+            ));
         }
-        self.is_spoiled = false;
+        self.culprit = None;
         Ok(replies)
     }
 
     /// Ends the match, and returns the last log lines of the processes that end with it.
     pub fn clear(mut self, session: &mut Session<'_>, reuse: bool) -> Vec<String> {
-        if reuse && !self.is_spoiled {
-            for (node, process) in self.processes.into_iter().enumerate().rev() {
+        if reuse && self.culprit.is_none() {
+            for (node, process) in self.processes.into_iter().rev() {
                 session.put_back(process, node == self.players);
             }
             return Vec::new();
         }
-        self.processes.iter_mut().for_each(Process::close_input);
+        self.processes.values_mut().for_each(Process::close_input);
         let last_words = |(node, process): (usize, Process)| {
-            let logs = if self.is_spoiled {
+            let logs = if self.culprit.is_some() {
                 process.kill()
             } else {
                 process.close()
             };
             let name = node_name(node, self.players);
-            logs[logs.len().saturating_sub(6)..]
+            let shown = if self.culprit == Some(node) {
+                logs.len()
+            } else {
+                6
+            };
+            logs[logs.len().saturating_sub(shown)..]
                 .iter()
                 .map(|line| format!("{name}: {line}"))
                 .collect::<Vec<_>>()
         };
-        let processes = self.processes.into_iter().enumerate();
-        processes.flat_map(last_words).collect()
+        self.processes.into_iter().flat_map(last_words).collect()
     }
 }
 

@@ -4,7 +4,6 @@ pub mod authority;
 pub mod codec;
 pub mod frame_buffer;
 pub mod lockstep_client;
-mod peer;
 pub mod predictor;
 pub mod room;
 pub mod stack;

@@ -2,6 +2,7 @@
 
 pub mod known;
 pub mod store;
+pub mod trace;
 pub mod vector;
 mod yaml;
 

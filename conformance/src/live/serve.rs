@@ -160,7 +160,7 @@ impl<'a> Server<'a> {
             .unwrap_or(STRANGER)
     }
 
-    fn fate(&mut self, seat: usize, outbound: bool) -> Fate {
+    fn fate(&mut self, seat: usize, outbound: bool, length: usize) -> Fate {
         let (server, now) = (self.setup.welcome.seats as usize, self.now_ms());
         let impairment = &self.setup.impairment;
         let (sender, receiver) = if outbound {
@@ -170,11 +170,14 @@ impl<'a> Server<'a> {
         };
         let applies = impairment.from.is_none_or(|node| node == sender)
             && impairment.to.is_none_or(|node| node == receiver);
-        let fate = if applies {
-            self.links[seat][usize::from(outbound)].fate(&impairment.conditions, now)
-        } else {
-            Fate::default()
-        };
+        if !applies {
+            return Fate::default();
+        }
+        let link = &mut self.links[seat][usize::from(outbound)];
+        let mut fate = link.fate(&impairment.conditions, now);
+        if let Some(trace) = &impairment.trace {
+            fate = fate.and(link.queue.fate(trace, now, length));
+        }
         // [admission.address.proof] A copy, either way, would give a stranger more bytes than it
         // sent.
         Fate {
@@ -198,7 +201,7 @@ impl<'a> Server<'a> {
             }
         }
         if datagram.len() <= MAX_DATAGRAM {
-            let fate = self.fate(seat, false);
+            let fate = self.fate(seat, false, datagram.len());
             self.inbound
                 .send(self.now_ms(), fate, from, datagram.to_vec());
         }
@@ -206,7 +209,7 @@ impl<'a> Server<'a> {
 
     fn send(&mut self, to: SocketAddr, datagram: Vec<u8>) {
         let seat = self.seat_at(to);
-        let fate = self.fate(seat, true);
+        let fate = self.fate(seat, true, datagram.len());
         if self.outbound.len() < MAX_IN_TRANSIT {
             self.outbound.send(self.now_ms(), fate, to, datagram);
         }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{RecordedLink, Span, Step};
 use crate::base::is_zero;
 
 /// Nothing arrives later than this, beyond the network's steady delay.
@@ -38,9 +39,10 @@ pub struct Conditions {
 }
 
 /// Conditions, and the links that they hold on. `None` stands for every node.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Impairment {
     pub conditions: Conditions,
+    pub trace: Option<RecordedLink>,
     pub from: Option<usize>,
     pub to: Option<usize>,
 }
@@ -79,6 +81,24 @@ impl Profile {
 }
 
 impl Impairment {
+    /// The steps that put it on a stretch of a match. `trace` stands in for its own.
+    pub fn steps(
+        &self,
+        first: u32,
+        ticks: u32,
+        seed: u64,
+        trace: Option<RecordedLink>,
+    ) -> Vec<Step> {
+        let on = Span::default().on(self.from, self.to).during(first, ticks);
+        let mut steps = vec![Step::Weather {
+            on,
+            network: self.conditions,
+            seed,
+        }];
+        steps.extend(trace.map(|times| Step::Trace { on, times }));
+        steps
+    }
+
     /// Refuses ends that no link of a match has. The server comes after the players.
     pub fn validate_ends(&self, players: usize, has_server: bool) -> Result<(), String> {
         for (flag, node) in [("--from", self.from), ("--to", self.to)] {

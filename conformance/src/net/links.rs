@@ -1,121 +1,180 @@
 //! The network of one match: a schedule of faults, held within what the spec promises a stack.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use super::{Fate, Incoming, Link, MAX_LATENESS_MS, Packet, Span, Step, Timing, Traffic, Transit};
+use super::silence::Silences;
+use super::{
+    Attendance, Fate, Incoming, Link, MAX_LATENESS_MS, Packet, Recorder, Roster, Schedule, Span,
+    Step, Timing, Traffic, Transit,
+};
 
+/// What a retransmission costs a reliable packet.
+const RETRANSMISSION_MS: u32 = 200;
+
+/// One direction between two nodes.
 #[derive(Clone, Default)]
-struct State {
-    /// When it first carried a packet, or last delivered one.
-    heard: Option<u64>,
+struct Way {
+    latency_ms: u32,
     /// When the last reliable packet arrives.
     reliable_until: u64,
-    /// While recording: the faults of its last tick with traffic, by index into `explicit`.
-    open_runs: Vec<usize>,
+    /// What becomes of the packets of the step that is being sent.
+    fates: Vec<Fate>,
 }
 
-/// How long a schedule asks a match to be, and the tick from which the server is told to end it.
-#[derive(Clone, Copy)]
-pub struct Outline {
-    pub ticks: u64,
-    pub frames: u64,
-    pub end: Option<u32>,
+/// What a node is given in a tick.
+pub struct Turn {
+    pub receive: Vec<Incoming>,
+    /// Whether it is a server that is to end the match.
+    pub end: bool,
+    /// Whether this is its last step.
+    pub leave: bool,
 }
 
 pub struct Links {
-    pub outline: Outline,
+    pub schedule: Schedule,
+    pub attendance: Attendance,
     timing: Timing,
-    nodes: usize,
-    latency_ms: u32,
-    schedule: Vec<Arc<Step>>,
-    /// The first tick and index of each fault that is yet to begin, latest first.
-    waiting: Vec<(u32, usize)>,
-    /// The faults that hold now, by index. A `weather` step has a random source for each link.
-    active: BTreeMap<usize, BTreeMap<(usize, usize), Link>>,
     /// Whether faults are held back so that they never cause a timeout.
     pub is_merciful: bool,
-    states: Vec<State>,
+    ways: Vec<Way>,
+    /// The state of each link under a `weather` or `trace` step, by the step's index and the ends.
+    sources: BTreeMap<(usize, usize, usize), Link>,
+    silences: Silences,
     /// Labelled with their ends, and when they were sent.
     transit: Transit<(usize, usize, u64)>,
+    /// The packets that wait for each node's next step, and when they were sent.
+    inboxes: Vec<Vec<(Incoming, u64)>>,
     /// For each node, when the newest packet that has reached it was sent.
     pub newest_news: Vec<Option<u64>>,
     pub traffic: Traffic,
-    /// When a fault last lost a packet, or made one arrive late.
+    /// When a fault last lost a packet, made one arrive late, or cost a node a step.
     pub last_trouble: Option<u64>,
-    /// The longest silence that has ended on any link.
-    longest_silence: u64,
-    /// While recording: the faults that really happened, with nothing left to chance.
-    pub explicit: Option<Vec<Step>>,
+    is_in_handshake: bool,
+    /// While some node is connecting: when the first fault held anything up.
+    handshake_trouble: Option<u64>,
+    pub recorder: Option<Recorder>,
 }
 
 impl Links {
-    pub fn new(timing: Timing, nodes: usize, latency_ms: u32, schedule: Vec<Arc<Step>>) -> Self {
-        let states = vec![State::default(); nodes * nodes];
-        let first_ticks = schedule.iter().map(|step| Some(step.span()?.first));
-        let mut waiting: Vec<_> = (0..)
-            .zip(first_ticks)
-            .filter_map(|(index, first)| Some((first?, index)))
-            .collect();
-        waiting.sort_unstable_by(|a, b| b.cmp(a));
-        let ends = schedule
-            .iter()
-            .filter(|step| matches!(***step, Step::End { .. }));
-        let outline = Outline {
-            ticks: schedule
-                .iter()
-                .map(|step| step.end())
-                .max()
-                .unwrap_or(0)
-                .into(),
-            frames: schedule
-                .iter()
-                .map(|step| step.frames())
-                .max()
-                .unwrap_or(0)
-                .into(),
-            end: ends.map(|step| step.end()).min(),
-        };
+    pub fn new(timing: Timing, roster: Roster, latency_ms: u32, steps: Vec<Step>) -> Self {
+        let nodes = roster.bound();
+        let mut ways = vec![
+            Way {
+                latency_ms,
+                ..Way::default()
+            };
+            nodes * nodes
+        ];
+        for step in &steps {
+            let Step::Latency { from, to, ms } = *step else {
+                continue;
+            };
+            let span = Span::default().on(from, to).during(0, 1);
+            for (index, way) in ways.iter_mut().enumerate() {
+                if span.covers(index / nodes, index % nodes, 0, 0) {
+                    way.latency_ms = way.latency_ms.max(ms.min(timing.max_latency()));
+                }
+            }
+        }
         Self {
-            outline,
+            attendance: Attendance::new(roster, &steps),
+            schedule: Schedule::new(steps),
             timing,
-            nodes,
-            latency_ms,
-            schedule,
-            waiting,
-            active: BTreeMap::new(),
+            is_merciful: true,
+            ways,
+            sources: BTreeMap::new(),
+            silences: Silences::new(nodes),
+            transit: Transit::new(),
+            inboxes: vec![Vec::new(); nodes],
             newest_news: vec![None; nodes],
             traffic: Traffic::default(),
-            is_merciful: true,
-            states,
-            transit: Transit::new(),
             last_trouble: None,
-            longest_silence: 0,
-            explicit: None,
+            is_in_handshake: true,
+            handshake_trouble: None,
+            recorder: None,
         }
     }
 
-    pub fn schedule(&self) -> &[Arc<Step>] {
-        &self.schedule
+    fn way(&mut self, from: usize, to: usize) -> &mut Way {
+        &mut self.ways[from * self.inboxes.len() + to]
     }
 
-    /// Moves the schedule on to this tick.
-    pub fn advance(&mut self, tick: u32) {
-        while let Some((_, index)) = self.waiting.pop_if(|&mut (first, _)| first <= tick) {
-            self.active.insert(index, BTreeMap::new());
+    /// Begins a tick. `tick` is on the schedule's clock, once that has started.
+    pub fn advance(&mut self, now: u64, tick: Option<u32>) {
+        if let Some(tick) = tick {
+            self.schedule.advance(tick);
+            self.attendance.advance(tick, now);
         }
-        self.active
-            .retain(|&index, _| tick < self.schedule[index].end());
-    }
-
-    /// Hands each packet that has arrived to `inbox`, with the node that it is for.
-    pub fn deliver(&mut self, now: u64, mut inbox: impl FnMut(usize, Incoming)) {
+        self.is_in_handshake = self.attendance.connecting_since().is_some();
+        if !self.is_in_handshake {
+            self.handshake_trouble = None;
+        }
         while let Some(((from, to, sent_at), packet)) = self.transit.receive(now) {
-            self.newest_news[to] = self.newest_news[to].max(Some(sent_at));
-            let heard = self.states[from * self.nodes + to].heard.replace(now);
-            self.longest_silence = self.longest_silence.max(now - heard.unwrap_or(now));
-            inbox(to, Incoming { from, packet });
+            self.inboxes[to].push((Incoming { from, packet }, sent_at));
         }
+    }
+
+    /// A node's step in this tick, if it gets one.
+    pub fn turn(&mut self, node: usize, now: u64) -> Option<Turn> {
+        let leave = self.attendance.is_leaving(node, now);
+        if !leave && (!self.attendance.is_present(node) || self.misses_step(node, now)) {
+            return None;
+        }
+        let mut receive = Vec::with_capacity(self.inboxes[node].len());
+        for (incoming, sent_at) in self.inboxes[node].drain(..) {
+            self.newest_news[node] = self.newest_news[node].max(Some(sent_at));
+            self.silences.deliver(incoming.from, node, now);
+            receive.push(incoming);
+        }
+        let end = self.schedule.has_ended() && self.attendance.roster.is_server(node);
+        Some(Turn {
+            receive,
+            end,
+            leave,
+        })
+    }
+
+    /// A pause yields where it might cause a timeout.
+    fn misses_step(&mut self, node: usize, now: u64) -> bool {
+        if !self.schedule.pauses(node) {
+            return false;
+        }
+        self.traffic.steps_targeted += 1;
+        let silence = self.silences.around(node, now, &self.attendance);
+        if self.risks_timeout(self.timing.timeout_ms, silence, self.longest_latency())
+            || self.is_handshake_spent(now)
+        {
+            return false;
+        }
+        self.traffic.steps_missed += 1;
+        self.note_trouble(now, now);
+        true
+    }
+
+    /// Whether a wait would reach half of a timeout before a packet that is sent now can end it.
+    fn risks_timeout(&self, timeout_ms: Option<u32>, waited: u64, latency_ms: u32) -> bool {
+        let soonest = waited + u64::from(self.timing.tick_ms + latency_ms);
+        self.is_merciful && timeout_ms.is_some_and(|timeout| soonest >= u64::from(timeout / 2))
+    }
+
+    fn is_handshake_spent(&self, now: u64) -> bool {
+        self.handshake_trouble
+            .is_some_and(|since| self.risks_timeout(self.timing.connect_timeout_ms, now - since, 0))
+    }
+
+    fn note_trouble(&mut self, now: u64, until: u64) {
+        self.last_trouble = self.last_trouble.max(Some(until));
+        if self.is_in_handshake {
+            self.handshake_trouble.get_or_insert(now);
+        }
+    }
+
+    pub fn longest_latency(&self) -> u32 {
+        self.ways
+            .iter()
+            .map(|way| way.latency_ms)
+            .max()
+            .unwrap_or(0)
     }
 
     /// When the last packet that is on its way arrives.
@@ -125,96 +184,81 @@ impl Links {
 
     /// The longest time that a link in use has gone without delivering anything.
     pub fn longest_silence(&self, now: u64) -> u64 {
-        // A node may also time out on a peer that it writes to and has never heard from.
-        let silence = |from: usize, to: usize| match (
-            self.states[from * self.nodes + to].heard,
-            self.states[to * self.nodes + from].heard,
-        ) {
-            (Some(heard), _) => now - heard,
-            (None, Some(_)) => now,
-            (None, None) => 0,
-        };
-        (0..self.nodes)
-            .flat_map(|from| (0..self.nodes).map(move |to| (from, to)))
-            .map(|(from, to)| silence(from, to))
-            .fold(self.longest_silence, u64::max)
+        self.silences.longest(now, &self.attendance)
     }
 
-    /// Sends what a node sent in one step. `tick` is on the schedule's clock, once that has
-    /// started.
+    /// Sends what a node sent in one step. `watch` sees each packet's index and fate.
     pub fn send(
         &mut self,
         from: usize,
         packets: Vec<Packet>,
         now: u64,
-        tick: Option<u32>,
-        mut watch: impl FnMut(&Packet, Fate),
+        mut watch: impl FnMut(usize, &Packet, Fate),
     ) {
-        let mut fates: Vec<(usize, Fate)> = Vec::new();
-        for packet in packets
-            .into_iter()
-            .filter(|packet| packet.to < self.nodes)
-            .collect::<Vec<_>>()
-        {
-            let nth = fates.iter().filter(|&&(to, _)| to == packet.to).count() as u32;
-            let wanted = tick.map_or(Fate::default(), |tick| {
-                self.scheduled(from, packet.to, tick, nth, now)
-            });
-            let fate = self.tempered(wanted, from, &packet, now);
-            // A reliable packet that is dropped is only late, and must be dropped again to be as
-            // late.
-            fates.push((
-                packet.to,
-                if packet.reliable && wanted.lost {
-                    wanted
-                } else {
-                    fate
-                },
-            ));
-            watch(&packet, fate);
-            if packet.to != from {
-                self.traffic.sent += 1;
-                self.traffic.reliable += u64::from(packet.reliable);
-                self.traffic.targeted +=
-                    u64::from(if packet.reliable { fate } else { wanted }.is_harm());
-                self.traffic.harmed += u64::from(fate.is_harm());
-                self.traffic.lost += u64::from(fate.lost);
+        let roster = self.attendance.roster;
+        for (index, packet) in packets.into_iter().enumerate() {
+            if !roster.has(packet.to) {
+                continue;
             }
-
-            let state = &mut self.states[from * self.nodes + packet.to];
-            let mut arrival = now + u64::from(self.latency_ms + fate.delay_ms);
-            if fate.lost || fate.corrupt || fate.delay_ms > 0 {
-                self.last_trouble =
-                    self.last_trouble
-                        .max(Some(if fate.lost { now } else { arrival }));
+            if self.attendance.is_present(packet.to) {
+                let fate = self.fate(from, &packet, now);
+                watch(index, &packet, fate);
+                self.carry(from, packet, fate, now);
+            } else {
+                watch(index, &packet, Fate::LOST);
             }
-            if packet.reliable {
-                arrival = arrival.max(state.reliable_until);
-                state.reliable_until = arrival;
-            }
-            self.transit.send(
-                now,
-                Fate {
-                    delay_ms: (arrival - now) as u32,
-                    ..fate
-                },
-                (from, packet.to, now),
-                packet.packet,
-            );
         }
-        if let Some(tick) = tick
-            && self.explicit.is_some()
-        {
-            for to in 0..self.nodes {
-                self.record(from, to, tick, &fates);
+        for to in 0..roster.bound() {
+            let fates = &mut self.ways[from * roster.bound() + to].fates;
+            if let (Some(recorder), Some(tick)) = (&mut self.recorder, self.schedule.tick) {
+                recorder.record(from, to, tick, fates);
             }
+            fates.clear();
         }
     }
 
-    fn scheduled(&mut self, from: usize, to: usize, tick: u32, nth: u32, now: u64) -> Fate {
-        let mut fate = Fate::default();
-        for (&index, sources) in &mut self.active {
-            let step = &*self.schedule[index];
+    /// Decides a packet's fate, and counts it.
+    fn fate(&mut self, from: usize, packet: &Packet, now: u64) -> Fate {
+        let nth = self.way(from, packet.to).fates.len() as u32;
+        let wanted = self.scheduled(from, packet, nth, now);
+        let fate = self.tempered(wanted, from, packet, now);
+        // A reliable packet that is dropped is only late, and must be dropped again to be as late.
+        let is_resent = packet.reliable && wanted.lost && fate.is_harm();
+        let noted = if is_resent { wanted } else { fate };
+        self.way(from, packet.to).fates.push(noted);
+        if let (Some(recorder), Some(tick)) = (&mut self.recorder, self.schedule.tick) {
+            let span = Span::default().on(Some(from), Some(packet.to));
+            recorder.list(span.during(tick, 1).only(nth), &packet.packet);
+        }
+        if packet.to != from {
+            let aim = if packet.reliable { fate } else { wanted };
+            self.traffic.sent += 1;
+            self.traffic.reliable += u64::from(packet.reliable);
+            self.traffic.targeted += u64::from(aim.is_harm());
+            self.traffic.harmed += u64::from(fate.is_harm());
+            self.traffic.lost += u64::from(fate.lost);
+        }
+        fate
+    }
+
+    fn carry(&mut self, from: usize, packet: Packet, fate: Fate, now: u64) {
+        let mut arrival = now + u64::from(self.way(from, packet.to).latency_ms + fate.delay_ms);
+        if fate.lost || fate.corrupt || fate.delay_ms > 0 {
+            self.note_trouble(now, if fate.lost { now } else { arrival });
+        }
+        if packet.reliable {
+            let way = self.way(from, packet.to);
+            arrival = arrival.max(way.reliable_until);
+            way.reliable_until = arrival;
+        }
+        let (delay_ms, label) = ((arrival - now) as u32, (from, packet.to, now));
+        self.transit
+            .send(now, Fate { delay_ms, ..fate }, label, packet.packet);
+    }
+
+    fn scheduled(&mut self, from: usize, packet: &Packet, nth: u32, now: u64) -> Fate {
+        let (mut fate, to, tick) = (Fate::default(), packet.to, self.schedule.tick.unwrap_or(0));
+        for (index, step) in self.schedule.active() {
             if !step
                 .span()
                 .is_some_and(|span| span.covers(from, to, tick, nth))
@@ -228,11 +272,18 @@ impl Links {
                 Step::Duplicate(span) => own.copy_after_ms = span.ms.or(Some(0)),
                 Step::Corrupt(_) => own.corrupt = true,
                 Step::Weather { network, seed, .. } => {
-                    let new = || Link::new(*seed, from, to);
-                    let link = sources.entry((from, to)).or_insert_with(new);
+                    let link = self.sources.entry((index, from, to));
+                    let link = link.or_insert_with(|| Link::new(*seed, from, to));
                     own = link.fate(network, now);
                 }
-                Step::Play { .. } | Step::End { .. } => {}
+                Step::Trace { on, times } => {
+                    let link = self.sources.entry((index, from, to));
+                    let link = link.or_insert_with(|| Link::new(0, from, to));
+                    let elapsed = u64::from(tick - on.first) * u64::from(self.timing.tick_ms);
+                    own = link.queue.fate(times, elapsed, packet.packet.len());
+                    own.lost |= self.is_merciful && own.delay_ms > MAX_LATENESS_MS;
+                }
+                _ => {}
             }
             fate = fate.and(own);
         }
@@ -241,81 +292,49 @@ impl Links {
 
     /// Holds a fate to "The network" in the stack chapter.
     fn tempered(&mut self, mut fate: Fate, from: usize, packet: &Packet, now: u64) -> Fate {
-        let heard = *self.states[from * self.nodes + packet.to]
-            .heard
-            .get_or_insert(now);
-        let timeout = self.timing.timeout_ms.filter(|_| self.is_merciful);
+        let (silence, has_delivered) = self.silences.carry(from, packet.to, now);
+        if !fate.is_harm() {
+            return fate;
+        }
         if packet.reliable {
-            // What a retransmission costs.
+            let resending = if fate.lost { RETRANSMISSION_MS } else { 0 };
+            let delay_ms = fate.delay_ms.saturating_add(resending);
             fate = Fate {
-                delay_ms: fate.delay_ms + if fate.lost { 200 } else { 0 },
+                delay_ms,
                 ..Fate::default()
             };
         }
-        if timeout.is_some_and(|timeout| {
-            now + u64::from(self.timing.tick_ms + self.latency_ms) - heard >= u64::from(timeout / 2)
-        }) {
+        if !self.is_merciful {
+            return fate;
+        }
+        let Timing {
+            tick_ms,
+            timeout_ms,
+            connect_timeout_ms,
+        } = self.timing;
+        let latency_ms = self.way(from, packet.to).latency_ms;
+        let connect_timeout_ms = connect_timeout_ms.filter(|_| self.is_in_handshake);
+        let patience = if has_delivered {
+            timeout_ms
+        } else {
+            connect_timeout_ms.or(timeout_ms)
+        };
+        if self.risks_timeout(patience, silence, latency_ms) {
             fate.lost = false;
         }
-        if self.is_merciful {
-            let latest = timeout
-                .map_or(MAX_LATENESS_MS, |timeout| MAX_LATENESS_MS.min(timeout / 4))
-                .saturating_sub(self.latency_ms + self.timing.tick_ms);
-            fate.delay_ms = fate.delay_ms.min(latest);
-            fate.copy_after_ms = fate
-                .copy_after_ms
-                .map(|after| after.min(latest - fate.delay_ms));
+        if self.is_handshake_spent(now) {
+            (fate.lost, fate.delay_ms) = (false, 0);
         }
+        let quarters = timeout_ms
+            .into_iter()
+            .chain(connect_timeout_ms)
+            .map(|ms| ms / 4);
+        let latest = quarters.fold(MAX_LATENESS_MS, u32::min);
+        let latest = latest.saturating_sub(latency_ms + tick_ms);
+        fate.delay_ms = fate.delay_ms.min(latest);
+        fate.copy_after_ms = fate
+            .copy_after_ms
+            .map(|after| after.min(latest - fate.delay_ms));
         fate
-    }
-
-    /// Adds a link's tick to `explicit`, lengthening a fault that its last packets had too.
-    fn record(&mut self, from: usize, to: usize, tick: u32, fates: &[(usize, Fate)]) {
-        let fates: Vec<Fate> = fates
-            .iter()
-            .filter(|&&(node, _)| node == to)
-            .map(|&(_, fate)| fate)
-            .collect();
-        let (Some(explicit), Some(&first)) = (&mut self.explicit, fates.first()) else {
-            return;
-        };
-        let span = Span::default().on(Some(from), Some(to)).during(tick, 1);
-        let steps: Vec<Step> = if fates.iter().all(|&fate| fate == first) {
-            Step::spelling(first, span).collect()
-        } else {
-            (0..)
-                .zip(fates)
-                .flat_map(|(nth, fate)| {
-                    Step::spelling(
-                        fate,
-                        Span {
-                            nth: Some(nth),
-                            ..span
-                        },
-                    )
-                })
-                .collect()
-        };
-        let timeless = |step: &Step| {
-            (
-                std::mem::discriminant(step),
-                step.span().map(|span| (span.nth, span.ms)),
-            )
-        };
-        let open_runs = std::mem::take(&mut self.states[from * self.nodes + to].open_runs);
-        for step in steps {
-            let index = open_runs
-                .iter()
-                .copied()
-                .find(|&index| timeless(&explicit[index]) == timeless(&step))
-                .unwrap_or_else(|| {
-                    explicit.push(step);
-                    explicit.len() - 1
-                });
-            if let Some(span) = explicit[index].span_mut() {
-                span.ticks = tick + 1 - span.first;
-            }
-            self.states[from * self.nodes + to].open_runs.push(index);
-        }
     }
 }

@@ -32,7 +32,7 @@ pub struct Packet {
     pub reliable: bool,
 }
 
-/// Numbers of packets.
+/// Numbers of packets, and of steps.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Traffic {
     pub sent: u64,
@@ -41,4 +41,16 @@ pub struct Traffic {
     pub targeted: u64,
     pub harmed: u64,
     pub lost: u64,
+    /// The steps that the schedule meant nodes to miss, and those that they did.
+    pub steps_targeted: u64,
+    pub steps_missed: u64,
+}
+
+/// What one link carried in a stretch of time.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Load {
+    pub from: usize,
+    pub to: usize,
+    pub packets: u64,
+    pub bytes: u64,
 }

@@ -1,25 +1,21 @@
-//! The faults that a case puts on the network, and how they are told.
+//! A schedule as a whole: how long it is, and which of its steps hold in a tick.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-use tickspec_proto::json::wide;
+use super::{MAX_LATENESS_MS, Step};
 
-use super::{Conditions, Fate, MAX_LATENESS_MS};
-use crate::base::flow;
-
-/// No fault reaches past this tick.
-const MAX_TICK: u64 = 1_000_000;
-/// The most faults that hold in one tick. Each is tried on every packet.
+/// The most steps that hold in one tick. Each is tried on every packet.
 const MAX_AT_ONCE: usize = 10_000;
-/// A pause between two faults counts as trouble, up to this long.
-const TROUBLED_PAUSE_MS: u32 = 10_000;
+/// A gap between two faults counts as trouble, up to this long.
+const TROUBLED_GAP_MS: u32 = 10_000;
 
 /// What a schedule must know of the nodes' clocks.
 #[derive(Clone, Copy)]
 pub struct Timing {
     pub tick_ms: u32,
     pub timeout_ms: Option<u32>,
+    pub connect_timeout_ms: Option<u32>,
 }
 
 impl Timing {
@@ -27,9 +23,11 @@ impl Timing {
         ms.div_ceil(self.tick_ms)
     }
 
-    /// The longest steady delay that leaves the timeout room for faults as well.
+    /// The longest steady delay that leaves the timeouts room for faults as well.
     pub fn max_latency(self) -> u32 {
-        self.timeout_ms
+        let timeouts = self.timeout_ms.into_iter().chain(self.connect_timeout_ms);
+        timeouts
+            .min()
             .map_or(MAX_LATENESS_MS, |timeout| timeout / 8)
     }
 
@@ -40,263 +38,138 @@ impl Timing {
     }
 }
 
-/// Some of the packets on some of the links.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Span {
-    /// Every node, if absent.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub from: Option<usize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub to: Option<usize>,
-    /// The packets sent in `ticks` ticks, starting with tick `first`.
-    pub first: u32,
-    pub ticks: u32,
-    /// Only this one of the packets that a link carries in a tick, from 0.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub nth: Option<u32>,
-    /// How late a packet, or its copy, is.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub ms: Option<u32>,
+/// What a schedule asks of a match's length.
+#[derive(Clone, Copy, Default)]
+pub struct Outline {
+    pub ticks: u64,
+    pub frames: u64,
+    /// The tick from which the server is told to end the match.
+    pub end: Option<u32>,
+    /// The frames and the milliseconds to play after recovery.
+    pub linger: Option<(u32, u32)>,
 }
 
-impl Span {
-    pub fn on(self, from: Option<usize>, to: Option<usize>) -> Self {
-        Self { from, to, ..self }
-    }
-
-    pub fn during(mut self, first: u32, ticks: u32) -> Self {
-        (self.first, self.ticks) = (first, ticks);
-        self
-    }
-
-    pub fn late_by(self, ms: Option<u32>) -> Self {
-        Self { ms, ..self }
-    }
-
-    pub fn end(&self) -> u32 {
-        self.first + self.ticks
-    }
-
-    pub fn covers(&self, from: usize, to: usize, tick: u32, nth: u32) -> bool {
-        (self.first..self.end()).contains(&tick)
-            && self.from.is_none_or(|node| node == from)
-            && self.to.is_none_or(|node| node == to)
-            && self.nth.is_none_or(|only| only == nth)
-    }
+pub struct Schedule {
+    pub steps: Vec<Step>,
+    pub outline: Outline,
+    /// The current tick, once the schedule's clock has started.
+    pub tick: Option<u32>,
+    /// The first tick and index of each step that is yet to begin, latest first.
+    waiting: Vec<(u32, usize)>,
+    active: BTreeSet<usize>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Step {
-    Drop(Span),
-    Delay(Span),
-    Duplicate(Span),
-    Corrupt(Span),
-    /// Random faults.
-    Weather {
-        on: Span,
-        network: Conditions,
-        #[serde(default, with = "wide")]
-        seed: u64,
-    },
-    /// No fault: the match only goes on for this long, and then until every player has confirmed
-    /// `frames` frames, unless it takes over 4 ticks for each.
-    Play {
-        ticks: u32,
-        #[serde(default, skip_serializing_if = "crate::base::is_zero")]
-        frames: u32,
-    },
-    /// Tells the server to end the match.
-    End {
-        tick: u32,
-    },
-}
-
-impl Step {
-    pub fn span(&self) -> Option<&Span> {
-        match self {
-            Self::Drop(span)
-            | Self::Delay(span)
-            | Self::Duplicate(span)
-            | Self::Corrupt(span)
-            | Self::Weather { on: span, .. } => Some(span),
-            Self::Play { .. } | Self::End { .. } => None,
-        }
-    }
-
-    pub fn span_mut(&mut self) -> Option<&mut Span> {
-        match self {
-            Self::Drop(span)
-            | Self::Delay(span)
-            | Self::Duplicate(span)
-            | Self::Corrupt(span)
-            | Self::Weather { on: span, .. } => Some(span),
-            Self::Play { .. } | Self::End { .. } => None,
-        }
-    }
-
-    /// The first tick on which it has no more to do.
-    pub fn end(&self) -> u32 {
-        match *self {
-            Self::Play { ticks: tick, .. } | Self::End { tick } => tick,
-            _ => self.span().map_or(0, Span::end),
-        }
-    }
-
-    pub fn is_fault(&self) -> bool {
-        match self {
-            Self::Weather { network, .. } => *network != Conditions::default(),
-            _ => self.span().is_some(),
-        }
-    }
-
-    pub fn frames(&self) -> u32 {
-        if let Self::Play { frames, .. } = *self {
-            frames
-        } else {
-            0
-        }
-    }
-
-    pub fn validate(&self, players: usize) -> Result<(), String> {
-        let span = self.span().copied().unwrap_or_default();
-        if u64::from(span.first) + u64::from(span.ticks) > MAX_TICK
-            || u64::from(self.end().max(self.frames())) > MAX_TICK
-        {
-            return Err("a match has at most 1,000,000 ticks of faults".to_owned());
-        }
-        if let Some(node) = span.from.max(span.to).filter(|&node| node > players) {
-            return Err(format!(
-                "there is no node {node}: the players are below {players}, and the server \
-                 is {players}"
-            ));
-        }
-        match (self, span.ms) {
-            (_, _) if self.span().is_some() && span.ticks == 0 => {
-                Err("`ticks` must be 1 or more".to_owned())
+impl Schedule {
+    pub fn new(steps: Vec<Step>) -> Self {
+        let (mut outline, mut waiting) = (Outline::default(), Vec::new());
+        for (index, step) in steps.iter().enumerate() {
+            waiting.extend(step.stretch().map(|ticks| (ticks.start, index)));
+            outline.ticks = outline.ticks.max(step.end().into());
+            match *step {
+                Step::Play { frames, .. } => outline.frames = outline.frames.max(frames.into()),
+                Step::End { tick } => outline.end = Some(outline.end.unwrap_or(tick).min(tick)),
+                Step::Linger { frames, ms } => {
+                    let most = outline.linger.get_or_insert_default();
+                    *most = (most.0.max(frames), most.1.max(ms));
+                }
+                _ => {}
             }
-            (Self::Delay(_), None) => Err("a delay needs `ms`".to_owned()),
-            (Self::Delay(_) | Self::Duplicate(_), Some(ms)) if ms > MAX_LATENESS_MS => {
-                Err("`ms` is at most 1000".to_owned())
-            }
-            (Self::Delay(_) | Self::Duplicate(_), _) => Ok(()),
-            (_, Some(_)) => Err("only `delay` and `duplicate` take `ms`".to_owned()),
-            (Self::Weather { network, .. }, _) => network.validate(),
-            _ => Ok(()),
+        }
+        waiting.sort_unstable_by(|a, b| b.cmp(a));
+        Self {
+            steps,
+            outline,
+            tick: None,
+            waiting,
+            active: BTreeSet::new(),
         }
     }
 
-    /// With fewer players, the server's number falls too.
-    pub fn fit(&mut self, players: usize) {
-        if let Some(span) = self.span_mut() {
-            (span.from, span.to) = (
-                span.from.map(|node| node.min(players)),
-                span.to.map(|node| node.min(players)),
-            );
+    pub fn advance(&mut self, tick: u32) {
+        self.tick = Some(tick);
+        while let Some((_, index)) = self.waiting.pop_if(|&mut (first, _)| first <= tick) {
+            self.active.insert(index);
         }
+        self.active.retain(|&index| tick < self.steps[index].end());
     }
 
-    /// The same fault without the first half of its ticks, or without the first one.
-    pub fn with_later_start(&self) -> Vec<Step> {
-        let cut = |ticks: u32| {
-            let mut step = self.clone();
-            let span = step.span_mut().filter(|span| span.ticks > 1)?;
-            (span.first, span.ticks) = (span.first + ticks, span.ticks - ticks);
-            Some(step)
-        };
-        let half = self.span().map_or(0, |span| span.ticks / 2);
-        [half, half / 4 + 1, 1]
-            .into_iter()
-            .filter_map(cut)
-            .collect()
+    /// The steps that hold in this tick, with their indices.
+    pub fn active(&self) -> impl Iterator<Item = (usize, &Step)> {
+        self.active.iter().map(|&index| (index, &self.steps[index]))
     }
 
-    /// The steps that give one packet this fate.
-    pub fn spelling(fate: Fate, span: Span) -> impl Iterator<Item = Step> {
-        let steps = [
-            fate.lost.then_some(Self::Drop(span)),
-            (!fate.lost && fate.delay_ms > 0)
-                .then_some(Self::Delay(span.late_by(Some(fate.delay_ms)))),
-            (!fate.lost && fate.copy_after_ms.is_some())
-                .then_some(Self::Duplicate(span.late_by(fate.copy_after_ms))),
-            (!fate.lost && fate.corrupt).then_some(Self::Corrupt(span)),
-        ];
-        steps.into_iter().flatten()
+    pub fn has_ended(&self) -> bool {
+        self.outline.end.is_some() && self.outline.end <= self.tick
     }
 
-    /// Such as "drop the server's packets to player 1 at ticks 3 to 5".
-    pub fn tell(&self, players: usize) -> String {
-        let span = self.span().copied().unwrap_or_default();
-        let noun = span
-            .nth
-            .map_or("packets".to_owned(), |nth| format!("packet {}", nth + 1));
-        let whose = span.from.map_or(format!("everyone's {noun}"), |from| {
-            format!("{}'s {noun}", node_name(from, players))
+    /// Whether a node is to miss this tick's step.
+    pub fn pauses(&self, paused: usize) -> bool {
+        let tick = self.tick.unwrap_or(0);
+        self.active().any(|(_, step)| match *step {
+            Step::Pause { node, .. } => node == paused,
+            Step::Slow {
+                node,
+                percent,
+                first,
+                ..
+            } => node == paused && (tick - first) * percent % 100 < percent,
+            _ => false,
+        })
+    }
+
+    pub fn idles(&self, player: usize) -> bool {
+        self.active()
+            .any(|(_, step)| matches!(*step, Step::Idle { node, .. } if node == player))
+    }
+
+    /// How many times a player must take a token before it is offered the next.
+    pub fn takes(&self, player: usize) -> u32 {
+        let holds = self.active().filter_map(|(_, step)| match *step {
+            Step::Hold { node, takes, .. } if node == player => Some(takes.unwrap_or(u32::MAX)),
+            _ => None,
         });
-        let to = span
-            .to
-            .map(|to| format!(" to {}", node_name(to, players)))
-            .unwrap_or_default();
-        let when = if span.ticks == 1 {
-            format!("tick {}", span.first)
+        if self.idles(player) {
+            1
         } else {
-            format!("ticks {} to {}", span.first, span.end().saturating_sub(1))
-        };
-        let (which, ms) = (format!("{whose}{to} at {when}"), span.ms.unwrap_or(0));
-        match self {
-            Self::Drop(_) => format!("drop {which}"),
-            Self::Delay(_) => format!("delay {which} by {ms} ms"),
-            Self::Duplicate(_) => format!("repeat {which} after {ms} ms"),
-            Self::Corrupt(_) => format!("corrupt {which}"),
-            Self::Weather { network, .. } => {
-                format!("put {which} through {}", flow(network))
-            }
-            Self::Play { ticks, frames: 0 } => format!("play for {ticks} ticks"),
-            Self::Play { ticks, frames } => format!("play for {ticks} ticks and {frames} frames"),
-            Self::End { tick } => format!("end the match at tick {tick}"),
+            holds.max().unwrap_or(1)
         }
+    }
+
+    /// The length of the trouble, as the stack chapter counts it.
+    pub fn trouble_ticks(&self, timing: Timing) -> u64 {
+        let is_trouble = |step: &&Step| step.span().is_some() || step.misses_steps();
+        let troubles = self.steps.iter().filter(is_trouble);
+        let mut stretches: Vec<Range<u32>> = troubles.filter_map(Step::stretch).collect();
+        stretches.sort_by_key(|ticks| ticks.start);
+        let (mut trouble, mut reached) = (0, stretches.first().map_or(0, |ticks| ticks.start));
+        for Range { start, end } in stretches {
+            let gap = start
+                .saturating_sub(reached)
+                .min(timing.ticks(TROUBLED_GAP_MS));
+            trouble += u64::from(gap + end.saturating_sub(reached.max(start)));
+            reached = reached.max(end);
+        }
+        trouble
     }
 }
 
-pub fn refuse_too_many_at_once<'a>(steps: impl Iterator<Item = &'a Step>) -> Result<(), String> {
-    let spans = steps.filter_map(Step::span);
+/// Refuses steps that are valid one by one, but not together.
+pub fn validate_schedule(steps: &[&Step]) -> Result<(), String> {
+    let has = |test: fn(&Step) -> bool| steps.iter().any(|step| test(step));
+    if has(|step| matches!(step, Step::End { .. })) && has(|step| matches!(step, Step::Join { .. }))
+    {
+        return Err("a case has an `end` or a `join`, and not both".to_owned());
+    }
+    let stretches = steps.iter().filter_map(|step| step.stretch());
     let (mut firsts, mut ends): (Vec<u32>, Vec<u32>) =
-        spans.map(|span| (span.first, span.end())).unzip();
+        stretches.map(|ticks| (ticks.start, ticks.end)).unzip();
     firsts.sort_unstable();
     ends.sort_unstable();
-    match firsts
-        .iter()
-        .skip(MAX_AT_ONCE)
-        .zip(ends)
-        .find(|&(&first, end)| first < end)
-    {
+    let mut pairs = firsts.iter().skip(MAX_AT_ONCE).zip(ends);
+    match pairs.find(|&(&first, end)| first < end) {
         Some((tick, _)) => Err(format!(
             "over 10,000 faults hold in tick {tick}; a repeated fault hits the same ticks again"
         )),
         None => Ok(()),
-    }
-}
-
-/// The length of the trouble, as the stack chapter counts it.
-pub fn trouble_ticks(schedule: &[Arc<Step>], timing: Timing) -> u64 {
-    let mut spans: Vec<&Span> = schedule.iter().filter_map(|step| step.span()).collect();
-    spans.sort_by_key(|span| span.first);
-    let (mut trouble, mut reached) = (0, spans.first().map_or(0, |span| span.first));
-    for span in spans {
-        let pause = span
-            .first
-            .saturating_sub(reached)
-            .min(timing.ticks(TROUBLED_PAUSE_MS));
-        trouble += u64::from(pause + span.end().saturating_sub(reached.max(span.first)));
-        reached = reached.max(span.end());
-    }
-    trouble
-}
-
-pub fn node_name(node: usize, players: usize) -> String {
-    if node == players {
-        "the server".to_owned()
-    } else {
-        format!("player {node}")
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Conditions, MAX_LATENESS_MS};
+use super::{Conditions, MAX_LATENESS_MS, Queue};
 use crate::base::{Random, stable_hash};
 
 /// What happens to one packet.
@@ -16,6 +16,13 @@ pub struct Fate {
 }
 
 impl Fate {
+    pub const LOST: Self = Self {
+        lost: true,
+        delay_ms: 0,
+        copy_after_ms: None,
+        corrupt: false,
+    };
+
     pub fn is_harm(self) -> bool {
         self != Self::default()
     }
@@ -36,6 +43,8 @@ impl Fate {
 pub struct Link {
     rng: Random,
     in_burst: bool,
+    /// For when the link is a recorded one.
+    pub queue: Queue,
 }
 
 impl Link {
@@ -45,6 +54,7 @@ impl Link {
         Self {
             rng: Random::new(stable_hash(&format!("{seed} {from} {to}"))),
             in_burst: false,
+            queue: Queue::default(),
         }
     }
 

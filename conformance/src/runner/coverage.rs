@@ -55,9 +55,8 @@ fn why_unchecked(
     hello: &Hello,
     has_stopped: bool,
 ) -> Option<String> {
-    let mut roles = roles.iter();
-    let role = roles.find(|role| role.owns(rule)).map(|role| role.name());
-    Some(match (role, rule.feature()) {
+    let owner = roles.iter().find(|role| role.owns(rule));
+    Some(match (owner.map(|role| role.name()), rule.feature()) {
         (Some(role), _) if !hello.plays(role) => "the role is not implemented".to_owned(),
         (Some(role), _) if !report.ran(role) && has_stopped => {
             "the run stopped at a failure".to_owned()
@@ -72,7 +71,11 @@ fn why_unchecked(
         }
         (None, _) if rule.chapter() != "stdio" => "no role covers this chapter".to_owned(),
         (None, _) if report.totals().steps > 0 => "no adapter process was used".to_owned(),
-        _ => "no case that ran exercised it".to_owned(),
+        _ => {
+            let ran = owner.filter(|role| report.has_cases(role.name()));
+            let lack = ran.and_then(|role| role.lacks_for(rule, hello));
+            lack.unwrap_or("no case that ran exercised it").to_owned()
+        }
     })
 }
 

@@ -24,8 +24,15 @@ use crate::report::{Failure, Status};
 /// last.
 const MAX_TRIES: usize = 6;
 
-/// All of a role's failures together are shrunk for this many times `--shrink-time`.
-const SHRINK_TIMES: u32 = 3;
+/// For how many times `--shrink-time` one failure is shrunk, and all of a role's together. Each try
+/// at a match costs more, and so does confirming it afterwards.
+fn shrink_times(driver: &Driver) -> [f64; 2] {
+    if driver.role.is_match() {
+        [1.5, 2.0]
+    } else {
+        [1.0, 3.0]
+    }
+}
 
 struct Finding {
     symptom: Symptom,
@@ -120,12 +127,12 @@ fn sort(driver: &Driver, mut groups: Vec<Group>, run: &Run<'_>) -> Vec<Finding> 
         is_first
     });
 
-    let time = run.options.shrink_time;
-    let last_moment = Instant::now() + time * SHRINK_TIMES;
+    let [time, total] = shrink_times(driver).map(|times| run.options.shrink_time.mul_f64(times));
+    let last_moment = Instant::now() + total;
     let mut findings: Vec<Finding> = Vec::new();
     // For each file, rule and check: how many cases have been shrunk, and what the last one showed.
     let mut tries = BTreeMap::new();
-    for Group { suspect, cases } in firsts.into_iter().chain(others) {
+    for Group { suspect, cases, .. } in firsts.into_iter().chain(others) {
         let symptom = Symptom::of(&suspect.breach);
         let is_like = |finding: &Finding| finding.is_like(&suspect, &symptom);
         let accounts =
@@ -144,8 +151,7 @@ fn sort(driver: &Driver, mut groups: Vec<Group>, run: &Run<'_>) -> Vec<Finding> 
                 .iter()
                 .filter(|finding| is_like(finding))
                 .map(|like| like.cause.clone());
-            let deadline =
-                last_moment.min(Instant::now() + time * if driver.role.is_match() { 2 } else { 1 });
+            let deadline = last_moment.min(Instant::now() + time);
             let reproduction = reproduce(driver, &suspect, avoid.collect(), deadline, run);
             (*count, *last) = (*count + 1, add(&mut findings, suspect, reproduction, run));
             *last

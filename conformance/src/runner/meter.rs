@@ -19,9 +19,9 @@ pub struct Meter {
 }
 
 impl Meter {
-    pub fn watch(&mut self, replies: &[NodeReply], tokens: &Tokens, now: u64) {
+    pub fn watch(&mut self, replies: &[(usize, NodeReply)], tokens: &Tokens, now: u64) {
         let players = self.advanced_at.len();
-        for (node, reply) in replies.iter().enumerate() {
+        for &(node, ref reply) in replies {
             for packet in &reply.send {
                 self.up += if node < players {
                     packet.packet.len()
@@ -35,7 +35,7 @@ impl Meter {
                 };
             }
         }
-        for (player, reply) in replies.iter().enumerate().take(players) {
+        for &(player, ref reply) in replies.iter().filter(|reply| reply.0 < players) {
             self.missed = reply
                 .missed
                 .map(|missed| self.missed.unwrap_or(0) + u64::from(missed))

@@ -7,6 +7,7 @@ mod meter;
 mod options;
 mod pattern;
 mod queue;
+pub mod real_clock;
 mod reproduce;
 mod results;
 mod run;

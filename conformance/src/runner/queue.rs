@@ -12,10 +12,12 @@ use super::streams::{Round, Streams};
 use super::{Options, findings};
 use crate::base::{Error, bad_adapter, clip, lock};
 use crate::contract::{
-    Breach, BreachKind, Case, CaseRequest, Engine, Entry, Erased, Hello, Outcome, generated_name,
+    Breach, BreachKind, Case, CaseRequest, Engine, Entry, Erased, Hello, Outcome, SURVEYS,
+    generated_name,
 };
 use crate::drive::{Driver, Job, JobSource, Order};
 use crate::file::vector;
+use crate::net::Sent;
 use crate::subject::Session;
 
 /// What a run may spend on restarts. Once it is spent, a case ends before the first step of a kind
@@ -43,6 +45,8 @@ pub struct Queue {
     driver: &'static Driver,
     hello: Arc<Hello>,
     vectors: Vec<Arc<Case>>,
+    /// The packets that a sweep aims at.
+    surveys: Vec<Vec<Sent>>,
     has_played: bool,
     streams: Mutex<Streams>,
     deadly: Mutex<Deadly>,
@@ -73,6 +77,7 @@ impl Queue {
         Ok(Self {
             driver,
             hello,
+            surveys: Vec::new(),
             has_played: false,
             streams: Mutex::new(Streams::new(
                 role,
@@ -91,6 +96,9 @@ impl Queue {
 
     pub fn play(&mut self, round: Round, run: &mut Run<'_>) -> Result<(), Error> {
         self.has_played = true;
+        if self.surveys.is_empty() && lock(&self.streams).has_cases_of(Engine::Sweep) {
+            self.surveys = self.survey(run)?;
+        }
         lock(&self.streams).begin(round);
         let Run {
             options,
@@ -122,6 +130,26 @@ impl Queue {
             });
             joined.fold(work(first), Result::and)
         })
+    }
+
+    /// Plays the sweep's matches with no faults. What they break is left for the cases to find.
+    fn survey(&self, run: &mut Run<'_>) -> Result<Vec<Vec<Sent>>, Error> {
+        let (session, mut surveys) = (&mut run.sessions[0], Vec::new());
+        let settings = session.settings;
+        session.settings.record = true;
+        for index in 0..SURVEYS {
+            let request = CaseRequest::new(&self.hello, index, None);
+            let case = self
+                .driver
+                .role
+                .generate(Engine::Sweep, run.options.seed, &request);
+            surveys.push(self.driver.run(session, &[Arc::new(case)]));
+        }
+        session.settings = settings;
+        surveys
+            .into_iter()
+            .map(|outcome| Ok(outcome?.trace.packets))
+            .collect()
     }
 
     pub fn has_failure(&self) -> bool {
@@ -185,7 +213,8 @@ impl Queue {
             return skip(DIED_TOO_OFTEN);
         }
         let case = vector.cloned().unwrap_or_else(|| {
-            let request = CaseRequest::new(&self.hello, index, options.impairment.as_ref());
+            let mut request = CaseRequest::new(&self.hello, index, options.impairment.as_ref());
+            request.surveys = &self.surveys;
             let case = role.generate(engine, options.seed, &request);
             debug_assert_eq!(
                 (role.validate(&case), case.skip_reason(&self.hello)),

@@ -60,19 +60,19 @@ impl FailedCases {
             *self.unlisted.entry(engine).or_default() += cases;
         }
     }
-
-    fn are_all_from(&self, engine: Engine) -> bool {
-        self.ids
-            .keys()
-            .map(|order| &order.0)
-            .chain(self.unlisted.keys())
-            .all(|&from| from == engine)
-    }
 }
 
 pub struct Group {
     pub suspect: Suspect,
     pub cases: FailedCases,
+    /// Whether version 0.1.0 had any of the cases.
+    has_original: bool,
+}
+
+fn is_original(case: &Case, (engine, _): Order) -> bool {
+    let mut steps = case.entries.iter().map(|entry| &entry.step);
+    matches!(engine, Engine::Vectors | Engine::Models | Engine::Fuzz)
+        && steps.all(|step| case.role.is_original(step))
 }
 
 #[derive(Default)]
@@ -89,7 +89,7 @@ pub struct RoleResults {
     skip_reasons: BTreeMap<String, u64>,
     /// How many cases each known failure covered, by its index.
     known_hits: BTreeMap<usize, (Rule, u64)>,
-    /// The known failures whose case ran, and how those of older engines than `pairs` failed.
+    /// The known failures whose case ran, and how those that version 0.1.0 had failed.
     known_cases_run: Vec<usize>,
     known_symptoms: BTreeMap<Symptom, usize>,
     idle_citations: BTreeSet<String>,
@@ -151,13 +151,13 @@ impl RoleResults {
         self.settle(cases, &Status::Known(known[index].reason.clone()));
     }
 
-    /// A list that accepts a bug case by case may be older than the `pairs` engine. So such an
-    /// entry also covers that engine's cases, where they fail the same check.
+    /// A list that accepts a bug case by case may be older than some of the cases. So such an
+    /// entry also covers those, where they fail the same check.
     pub fn entry_for_newer_cases(&self, group: &Group) -> Option<usize> {
         let index = self
             .known_symptoms
             .get(&Symptom::of(&group.suspect.breach))?;
-        group.cases.are_all_from(Engine::Pairs).then_some(*index)
+        (!group.has_original).then_some(*index)
     }
 
     pub fn has_failure(&self) -> bool {
@@ -196,8 +196,11 @@ impl RoleResults {
         for violation in outcome.tally.warnings {
             self.warn(violation, order, &id);
         }
-        if let Some(record) = &outcome.record {
-            self.matches.get_or_insert_default().add(record);
+        if let Some(mut record) = outcome.record {
+            if order.0 == Engine::Sweep {
+                record.discount();
+            }
+            self.matches.get_or_insert_default().add(&record);
         }
         let skip_reason = if is_cut {
             Some(DIED_TOO_OFTEN)
@@ -221,7 +224,7 @@ impl RoleResults {
             }
             return self.set_status(order, &id, &Status::Passed, 1);
         };
-        if !self.accept_as_known(&breach, order, &id, known) {
+        if !self.accept_as_known(&breach, order, &case, known) {
             self.file(
                 Suspect {
                     case,
@@ -262,17 +265,17 @@ impl RoleResults {
         &mut self,
         breach: &Breach,
         order: Order,
-        id: &str,
+        case: &Case,
         known: &[Known],
     ) -> bool {
-        let rule = breach.violation.rule;
+        let (rule, id) = (breach.violation.rule, &case.id());
         let mut reason = None;
         // A line that cannot be read shows nothing of the netcode, so there is nothing to accept.
         for (index, known) in known.iter().enumerate() {
             if known.covers(id, rule) && rule != rules::STDIO_REPLY_LINE {
                 self.known_hits.entry(index).or_insert((rule, 0)).1 += 1;
                 reason = Some(known.reason.clone());
-                if order.0 != Engine::Pairs {
+                if is_original(case, order) {
                     self.known_symptoms.insert(Symptom::of(breach), index);
                 }
             }
@@ -292,20 +295,20 @@ impl RoleResults {
             (key.1.gist, key.2) = Default::default();
         }
         let order = suspect.order;
+        let has_original = is_original(&suspect.case, order);
         let mut group = match self.groups.remove(&key) {
-            Some(Group {
-                suspect: rival,
-                cases,
-            }) => {
+            Some(old) => {
                 let rank = |suspect: &Suspect| (suspect.breach.length, suspect.order);
                 Group {
-                    suspect: std::cmp::min_by_key(rival, suspect, rank),
-                    cases,
+                    suspect: std::cmp::min_by_key(old.suspect, suspect, rank),
+                    cases: old.cases,
+                    has_original: has_original || old.has_original,
                 }
             }
             None => Group {
                 suspect,
                 cases: FailedCases::default(),
+                has_original,
             },
         };
         if self.listed_cases < MAX_LISTED_CASES || order.0 == Engine::Vectors {

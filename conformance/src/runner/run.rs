@@ -62,10 +62,10 @@ pub fn run(
     }
     let runs_stack = selected.iter().any(|driver| driver.role.is_match());
     refuse_idle_server(subject, &hello, runs_stack)?;
-    if let Some(impairment) = options.impairment
+    if let Some(impairment) = &options.impairment
         && runs_stack
     {
-        stack::validate_impairment(&impairment, &hello).map_err(Error::Usage)?;
+        stack::validate_impairment(impairment, &hello).map_err(Error::Usage)?;
     }
     let default_jobs = if session.in_process() {
         std::thread::available_parallelism().map_or(1, usize::from)

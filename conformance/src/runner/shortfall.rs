@@ -170,8 +170,18 @@ fn requests(
     if options.engines.contains(&Engine::Fuzz) && !hello.takes_bytes() {
         found.limit("it takes messages, so it got odd values but no damaged datagram");
     }
-    if options.impairment.is_some() && !ran("stack/models") && !ran("stack/pairs") {
+    if options.impairment.is_some()
+        && !["stack/models", "stack/pairs", "stack/play"]
+            .into_iter()
+            .any(ran)
+    {
         found.limit("the network flags affect only the `stack` role, and only its generated cases");
+    }
+    for role in roles
+        .iter()
+        .filter(|role| is_check && report.has_cases(role.name()))
+    {
+        found.limits.extend(role.untested(hello));
     }
     if is_check && !hello.fixed.is_empty() {
         let settings: Vec<&str> = hello.fixed.keys().map(String::as_str).collect();

@@ -113,11 +113,11 @@ impl<'a> Shrinker<'a> {
 
     /// A judge has to guess which of several steps led to a wrong value. If the very same wrong
     /// value comes without the step that it blamed, then that step was innocent, and the rule
-    /// changes.
+    /// changes. In a match, whose values move with every step, the same check is enough.
     fn fails_alike(&self, other: &Breach, has_fewer_steps: bool) -> bool {
         let (old, new) = (&self.breach.violation, &other.violation);
-        let is_same_value =
-            has_fewer_steps && old.expected == new.expected && old.actual == new.actual;
+        let is_same_text = old.expected == new.expected && old.actual == new.actual;
+        let is_same_value = has_fewer_steps && (is_same_text || self.driver.role.is_match());
         let symptom = Symptom::of(&self.breach);
         Symptom::of(other)
             == Symptom {
@@ -215,6 +215,7 @@ impl<'a> Shrinker<'a> {
         let now = Instant::now();
         self.session.settings.deadline = Some(now + deadline.saturating_duration_since(now) / 3);
         self.pass(Self::remove_steps);
+        self.pass(|this| this.simplify(Part::Config, "/players"));
         self.pass(|this| this.each_entry(Self::simplify_step));
         (self.session.settings.deadline, self.idle_steps) = (None, 0);
 
@@ -376,7 +377,7 @@ impl<'a> Shrinker<'a> {
                     Part::Config => {
                         *config = role.read_config(&root.into()).ok()?;
                         for entry in entries {
-                            entry.step = role.fit(config, &entry.step);
+                            entry.step = role.fit(&base.config, config, &entry.step);
                         }
                     }
                 }

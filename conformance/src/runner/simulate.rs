@@ -10,7 +10,7 @@ use super::meter::Meter;
 use crate::base::{Error, bad_adapter, bad_usage};
 use crate::contract::{Halt, MatchConfig, StackProfile};
 use crate::drive::Match;
-use crate::net::{Impairment, Span, Step};
+use crate::net::Impairment;
 use crate::roles::stack::StackJudge;
 use crate::subject::Session;
 
@@ -57,50 +57,30 @@ pub struct Simulation {
 pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulation, Error> {
     StackProfile::validate(&session.hello)
         .map_err(|problem| Error::Adapter(format!("the adapter cannot play `stack`: {problem}")))?;
-    let Scenario {
-        players,
-        seed,
-        impairment: Impairment {
-            conditions,
-            from,
-            to,
-        },
-        ..
-    } = *scenario;
+    let (players, seed, impairment) = (scenario.players, scenario.seed, &scenario.impairment);
     let profile = StackProfile::of(&session.hello);
     if players > profile.max_players {
         return bad_usage!("the stack takes at most {} players", profile.max_players);
     }
     let ticks = (scenario.duration.as_millis() / u128::from(profile.tick_ms))
         .clamp(1, u32::MAX.into()) as u32;
-    let step = Step::Weather {
-        on: Span {
-            from,
-            to,
-            ticks,
-            ..Span::default()
-        },
-        network: conditions,
+    let config = MatchConfig {
+        players,
         seed,
+        clean_start: true,
+        ..MatchConfig::default()
     };
-    scenario
-        .impairment
+    let steps = impairment.steps(0, ticks, seed, impairment.trace.clone());
+    impairment
         .validate_ends(players, profile.server)
         .map_err(Error::Usage)?;
-    step.validate(players).map_err(Error::Usage)?;
+    for step in &steps {
+        step.validate(config.roster(true)).map_err(Error::Usage)?;
+    }
 
-    let mut game = Match::<StackJudge>::new(
-        session,
-        MatchConfig {
-            players,
-            seed,
-            latency_ms: 0,
-            clean_start: true,
-        },
-        vec![step.into()],
-    );
+    let mut game = Match::<StackJudge>::new(session, config, steps);
     game.links.is_merciful = false;
-    game.judge.settings = scenario.settings.clone();
+    game.judge.measure_with(scenario.settings.clone());
     match game.seat() {
         Err(halt) if !scenario.settings.is_empty() => {
             return bad_usage!("the match did not start: {}", why(halt)?);
@@ -140,6 +120,7 @@ pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulat
     if let Some(why) = record.why_untouchable() {
         return bad_adapter!("inconclusive: {why}");
     }
+    let conditions = impairment.conditions;
     let caveat = if record.traffic.reliable == record.traffic.sent && conditions.loses() {
         Some("every packet was `reliable`, so a loss only delayed it by 200 ms")
     } else if record.traffic.harmed == 0 && conditions != Default::default() {
@@ -190,7 +171,7 @@ fn why(halt: Halt) -> Result<String, Error> {
             bad_adapter!("the adapter broke {}: {}", violation.rule, violation.actual)
         }
         Halt::Broken(violation, _) => Ok(format!("{} ({})", violation.actual, violation.rule)),
-        Halt::Excused | Halt::OutOfTime => Ok("a node timed out".to_owned()),
+        Halt::Excused | Halt::Over | Halt::OutOfTime => Ok("a node timed out".to_owned()),
         Halt::Fatal(error) => Err(error),
     }
 }

@@ -129,6 +129,12 @@ impl Streams {
             .retain(|stream| stream.first_round <= SHORT_ROUNDS);
     }
 
+    pub fn has_cases_of(&self, engine: Engine) -> bool {
+        self.streams
+            .iter()
+            .any(|stream| stream.engine == engine && !stream.left.is_empty())
+    }
+
     pub fn is_exhausted(&self) -> bool {
         self.streams.iter().all(|stream| stream.left.is_empty())
     }

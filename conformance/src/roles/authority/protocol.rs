@@ -176,7 +176,7 @@ impl CaseFormat for AuthorityRole {
         )
     }
 
-    fn fit(config: &AuthorityConfig, step: &mut Step) {
+    fn fit(_: &AuthorityConfig, config: &AuthorityConfig, step: &mut Step) {
         if let Step::Receive { player, .. } = step {
             *player = (*player).min(config.players.saturating_sub(1));
         }

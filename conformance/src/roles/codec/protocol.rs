@@ -287,7 +287,7 @@ impl CaseFormat for CodecRole {
         }
     }
 
-    fn fit(config: &CodecConfig, step: &mut Step) {
+    fn fit(_: &CodecConfig, config: &CodecConfig, step: &mut Step) {
         match step {
             Step::EncodeFrame { inputs } => inputs.truncate(config.seats),
             Step::EncodeServer {

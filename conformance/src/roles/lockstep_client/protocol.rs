@@ -230,7 +230,7 @@ impl CaseFormat for ClientRole {
         )
     }
 
-    fn fit(config: &LockstepClientConfig, step: &mut Step) {
+    fn fit(_: &LockstepClientConfig, config: &LockstepClientConfig, step: &mut Step) {
         if let Step::Receive {
             packet: WirePacket::Message(ServerMessage::Frames(list)),
         } = step

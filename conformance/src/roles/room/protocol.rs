@@ -232,7 +232,7 @@ impl CaseFormat for RoomRole {
         }
     }
 
-    fn fit(config: &RoomConfig, step: &mut Step) {
+    fn fit(_: &RoomConfig, config: &RoomConfig, step: &mut Step) {
         if let Step::Kick { seat } | Step::Receive { seat, .. } = step {
             *seat = (*seat).min(config.seats.saturating_sub(1));
         }

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::count;
-use crate::contract::{CaseFormat, Entry, Hello, MatchConfig, Protocol, StackProfile};
-use crate::net::{Impairment, Incoming, Packet, Step, refuse_too_many_at_once};
+use super::reference;
+use super::reply_line::ReplyLine;
+use crate::base::is_zero;
+use crate::contract::Protocol;
+use crate::net::{Incoming, Packet};
 use crate::roles::lockstep_client::ClientRole;
 use crate::roles::room::RoomRole;
 
-/// A player or the server of any netcode, with its own wire format.
+/// A player, a spectator or the server of any netcode, with its own wire format.
 pub trait Node {
     /// Advances one tick.
     fn step(&mut self, step: &NodeStep) -> NodeReply;
@@ -21,10 +23,16 @@ pub trait Node {
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct NodeConfig {
-    /// Players are `0..players`, and the server is `players`.
+    /// Players are `0..players`, the server is `players`, and spectators follow.
     pub node: usize,
     /// How many players the match has.
     pub players: usize,
+    /// How many spectators it has.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub spectators: usize,
+    /// The nodes that join after the others have started.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub late: Vec<usize>,
     /// For any randomness that the node needs.
     #[serde(default)]
     pub seed: u32,
@@ -44,12 +52,16 @@ pub struct NodeStep {
     pub now: u64,
     /// The packets that have arrived.
     pub receive: Vec<Incoming>,
-    /// A player's input token, which is offered again until it is taken.
+    /// A player's input token, which is offered again until it is taken. It is 0 while nothing is
+    /// pressed, in a stack that declares `idles`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input: Option<u32>,
     /// Tells the server to end the match.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub end: bool,
+    /// Tells a node that this step is its last.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub leave: bool,
 }
 
 /// Whether a node is in the match.
@@ -81,25 +93,26 @@ pub struct Confirmed {
 /// What a node did in a tick. Start from the default, and set its fields.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(default)]
+#[serde(from = "ReplyLine", into = "ReplyLine")]
 #[non_exhaustive]
 pub struct NodeReply {
     /// Whether it is in the match.
     pub state: NodeState,
     /// A playing player's place in a frame's inputs.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub seat: Option<i64>,
     /// Whether it took this tick's input.
     pub took: bool,
     /// The packets that it sends.
     pub send: Vec<Packet>,
+    /// What a report calls some of those, by their index in `send`.
+    pub labels: BTreeMap<usize, String>,
     /// The frames that became final, in order.
     pub confirmed: Vec<Confirmed>,
+    /// The game's state after some of those, by their frame number.
+    pub hashes: BTreeMap<i64, String>,
     /// Whether it has confirmed the last frame of a match that has ended.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub finished: bool,
     /// How many frames it first asked for again, if it counts them.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub missed: Option<u32>,
 }
 
@@ -125,82 +138,12 @@ impl Protocol for NodeProtocol {
     }
 
     fn reference(config: &NodeConfig) -> Result<Box<dyn Node>, String> {
-        super::reference::new(config, RoomRole::reference, ClientRole::reference)
-    }
-}
-
-/// A match has no replies to expect: the judge's rules are all there is.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct NoExpectation {}
-
-/// Refuses a network that the user has confined to a link which no match of this stack has.
-pub fn validate_impairment(impairment: &Impairment, hello: &Hello) -> Result<(), String> {
-    let profile = StackProfile::of(hello);
-    let largest = hello.fix(MatchConfig {
-        players: profile.max_players.min(16),
-        ..MatchConfig::default()
-    });
-    impairment.validate_ends(largest.players, profile.server)
-}
-
-pub struct StackRole;
-
-impl CaseFormat for StackRole {
-    type Config = MatchConfig;
-    type Step = Step;
-    type Expect = NoExpectation;
-
-    fn validate_entries(entries: &[Entry]) -> Result<(), String> {
-        refuse_too_many_at_once(entries.iter().map(|entry| entry.step.get()))
-    }
-
-    fn validate_hello(hello: &Hello) -> Result<(), String> {
-        StackProfile::validate(hello)
-    }
-
-    fn validate_config(config: &MatchConfig) -> Result<(), String> {
-        match config {
-            MatchConfig {
-                players: 0 | 17.., ..
-            } => Err("`players` must be from 1 to 16".to_owned()),
-            MatchConfig {
-                latency_ms: 1001.., ..
-            } => Err("`latency_ms` is at most 1000".to_owned()),
-            _ => Ok(()),
-        }
-    }
-
-    fn validate_step(config: &MatchConfig, step: &Step) -> Result<(), String> {
-        step.validate(config.players)
-    }
-
-    fn validate_expect(_: &MatchConfig, _: &NoExpectation) -> Result<(), String> {
-        Err("the steps of a stack take no `expect`".to_owned())
-    }
-
-    fn unsupported(config: &MatchConfig, entries: &[Entry], hello: &Hello) -> Option<String> {
-        let profile = StackProfile::of(hello);
-        let fewest = profile.max_players.min(2);
-        if !(fewest..=profile.max_players).contains(&config.players)
-            && !hello.fixed.contains_key("players")
-        {
-            return Some(format!("needs {}", count(config.players as u64, "player")));
-        }
-        if config.latency_ms > profile.timing().max_latency() {
-            return Some("needs a longer `timeout_ms`".to_owned());
-        }
-        (!profile.ends
-            && entries
-                .iter()
-                .any(|entry| matches!(entry.step.get(), Step::End { .. })))
-        .then(|| "needs a stack that declares `ends`".to_owned())
-    }
-
-    fn fit(config: &MatchConfig, step: &mut Step) {
-        step.fit(config.players);
-    }
-
-    fn simpler(_: &MatchConfig, step: &Step) -> Vec<Step> {
-        step.with_later_start()
+        let timeout_ms = reference::PROFILE.timeout_ms;
+        reference::new(
+            config,
+            RoomRole::reference,
+            ClientRole::reference,
+            timeout_ms,
+        )
     }
 }

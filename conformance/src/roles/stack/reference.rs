@@ -2,6 +2,7 @@
 
 use tickspec_proto::Welcome;
 use tickspec_proto::client_packet::Msg;
+use tickspec_reference::Outgoing;
 use tickspec_reference::admission::{Admitted, Gate, Joiner, Ticket};
 use tickspec_reference::codec::{MAX_DATAGRAM, decode_client};
 
@@ -15,22 +16,34 @@ use crate::roles::room::{Room, RoomConfig};
 pub const PROFILE: StackProfile = StackProfile {
     server: true,
     tick_ms: 33,
-    input_bits: 32,
     max_players: 16,
-    timeout_ms: None,
+    timeout_ms: Some(20_000),
     max_datagram: Some(MAX_DATAGRAM),
     reuse: true,
     ends: true,
+    idles: true,
+    pauses: true,
+    leaves: true,
+    joins: true,
+    spectators: 4,
+    recovery_ms: Some(30_000),
+    // A whole repair budget in every tick, for 16 seats.
+    max_bytes_per_second: Some(1_000_000),
+    ..StackProfile::DEFAULT
 };
+
+/// A player gives a hash for one frame in this many.
+const HASH_EVERY: u32 = 8;
 
 /// What `simulate` can tune.
 const SETTINGS: [&str; 4] = ["redundancy", "repair_budget", "retry_ms", "window"];
 
-/// A fault may stand in for the room or the client.
+/// A fault may stand in for the room or the client, and have no timeout.
 pub fn new(
     config: &NodeConfig,
     make_room: impl Fn(&RoomConfig) -> Result<Box<dyn Room>, String>,
     make_client: impl Fn(&LockstepClientConfig) -> Result<Box<dyn LockstepClient>, String>,
+    timeout_ms: Option<u32>,
 ) -> Result<Box<dyn Node>, String> {
     let mut settings = config.settings.keys();
     if let Some(name) = settings.find(|name| !SETTINGS.contains(&name.as_str())) {
@@ -43,8 +56,10 @@ pub fn new(
             .map_or(Some(default), |value| value.as_u64()?.try_into().ok());
         value.ok_or_else(|| format!("`{name}` must be a whole number"))
     };
-    let seats = config.players;
-    if config.node == seats {
+    // A spectator has a seat like any other, which the server kicks.
+    let seats = config.players + config.spectators;
+    let timeout_ms = timeout_ms.map_or(u64::MAX, u64::from);
+    if config.node == config.players {
         let default = RoomConfig::default();
         let room = RoomConfig {
             seats,
@@ -62,6 +77,10 @@ pub fn new(
         return Ok(Box::new(Server {
             gate,
             room: make_room(&room)?,
+            players: config.players,
+            on_time: seats - config.late.len().min(seats),
+            heard_at: Vec::new(),
+            timeout_ms,
             started: false,
         }));
     }
@@ -79,10 +98,13 @@ pub fn new(
         &[],
     );
     Ok(Box::new(Player {
-        server: seats,
+        server: config.players,
         joiner,
         client: make_client(&client)?,
-        clock: 0,
+        timeout_ms,
+        clock: None,
+        heard_at: None,
+        state: 0,
         asked_up_to: 0,
     }))
 }
@@ -98,7 +120,42 @@ fn to(node: usize) -> impl Fn(Vec<u8>) -> Packet {
 struct Server {
     gate: Gate<usize>,
     room: Box<dyn Room>,
+    players: usize,
+    /// How many seats must be held for the match to start.
+    on_time: usize,
+    /// For each seat that is held, when it was last heard. `None` once it has timed out.
+    heard_at: Vec<Option<u64>>,
+    timeout_ms: u64,
     started: bool,
+}
+
+impl Server {
+    /// Kicks each spectator as it comes, and each seat that has fallen silent.
+    fn tend_seats(&mut self, step: &NodeStep) {
+        while let Some(&node) = self.gate.address_of(self.heard_at.len()) {
+            if node > self.players {
+                self.room.kick(self.heard_at.len());
+            }
+            self.heard_at.push(Some(step.now));
+        }
+        for (seat, heard_at) in self.heard_at.iter_mut().enumerate() {
+            let Some(at) = heard_at else { continue };
+            let node = self.gate.address_of(seat);
+            // Once the match has ended, a player that has it all sends nothing.
+            if step.end
+                || step
+                    .receive
+                    .iter()
+                    .any(|incoming| Some(&incoming.from) == node)
+            {
+                *at = step.now;
+            } else if step.now.saturating_sub(*at) >= self.timeout_ms {
+                // [stack.leave.survive]
+                self.room.kick(seat);
+                *heard_at = None;
+            }
+        }
+    }
 }
 
 impl Node for Server {
@@ -111,18 +168,23 @@ impl Node for Server {
                 Admitted::Dropped => {}
             }
         }
-        if self.gate.is_full() && !std::mem::replace(&mut self.started, true) {
+        let labels = (0..send.len()).map(|index| (index, "answer to a join".to_owned()));
+        let labels = labels.collect();
+        self.tend_seats(step);
+        if self.heard_at.len() >= self.on_time && !std::mem::replace(&mut self.started, true) {
             self.room.start();
         }
         if step.end {
             outgoing.extend(self.room.end());
         }
         outgoing.extend(self.room.tick());
-        send.extend(
-            outgoing
-                .into_iter()
-                .filter_map(|sent| Some(to(*self.gate.address_of(sent.seat)?)(sent.datagram))),
-        );
+        for Outgoing { seat, datagram } in outgoing {
+            if let (Some(&node), Some(Some(_))) =
+                (self.gate.address_of(seat), self.heard_at.get(seat))
+            {
+                send.push(to(node)(datagram));
+            }
+        }
         NodeReply {
             state: if self.started {
                 NodeState::Playing
@@ -130,67 +192,97 @@ impl Node for Server {
                 NodeState::Connecting
             },
             send,
+            labels,
             ..NodeReply::default()
         }
     }
 }
 
+/// A player, or a spectator, which is given no input.
 struct Player {
     server: usize,
     joiner: Joiner,
     client: Box<dyn LockstepClient>,
-    clock: u64,
+    timeout_ms: u64,
+    /// The time of its last step, and of the server's last packet. Both begin at its first step.
+    clock: Option<u64>,
+    heard_at: Option<u64>,
+    /// The game, which is a hash of every input so far.
+    state: u64,
     /// One more than the highest frame that it has asked for.
     asked_up_to: u32,
 }
 
 impl Node for Player {
     fn step(&mut self, step: &NodeStep) -> NodeReply {
-        let elapsed_ms =
-            step.now
-                .saturating_sub(std::mem::replace(&mut self.clock, step.now)) as u32;
+        let before = self.clock.replace(step.now).unwrap_or(step.now);
+        let elapsed_ms = step.now.saturating_sub(before) as u32;
+        if !step.receive.is_empty() {
+            self.heard_at = Some(step.now);
+        }
+        let mut reply = NodeReply::default();
+        // [stack.link.timeout] [stack.leave.notice]
+        if step
+            .now
+            .saturating_sub(*self.heard_at.get_or_insert(step.now))
+            >= self.timeout_ms
+        {
+            reply.state = NodeState::Disconnected;
+            return reply;
+        }
         let mut send = Vec::from_iter(self.joiner.tick(elapsed_ms));
         for incoming in &step.receive {
             send.extend(self.joiner.receive(&incoming.packet));
             send.extend(self.client.receive(&incoming.packet));
         }
-        let mut reply = NodeReply::default();
+        reply
+            .labels
+            .extend((0..send.len()).map(|index| (index, "join".to_owned())));
         if let Some(Ok(welcome)) = self.joiner.outcome() {
-            let frames = std::iter::from_fn(|| self.client.consume());
-            let tokens = |word: u32| {
-                if word == 0 {
-                    Vec::new()
-                } else {
-                    vec![word.into()]
-                }
+            self.play(&mut reply);
+            // A leaver lets go of its keys, so that its seat need not wait for the timeout.
+            let input = if step.leave {
+                0
+            } else {
+                step.input.unwrap_or(0)
             };
-            let confirmed = frames
-                .map(|(frame, inputs)| Confirmed {
-                    frame: frame.into(),
-                    inputs: inputs.into_iter().map(tokens).collect(),
-                })
-                .collect();
-            let sent = self.client.tick(elapsed_ms, step.input.unwrap_or(0));
-            let missed = Some(sent.iter().map(|datagram| self.newly_asked(datagram)).sum());
-            reply = NodeReply {
-                state: NodeState::Playing,
-                seat: Some(welcome.seat.into()),
-                took: true,
-                confirmed,
-                finished: self.client.is_finished(),
-                missed,
-                ..reply
-            };
+            let sent = self.client.tick(elapsed_ms, input);
+            reply.state = NodeState::Playing;
+            reply.seat = Some(welcome.seat.into());
+            reply.took = true;
+            reply.finished = self.client.is_finished();
+            reply.missed = Some(sent.iter().map(|datagram| self.newly_asked(datagram)).sum());
             send.extend(sent);
         }
-        NodeReply {
-            send: send.into_iter().map(to(self.server)).collect(),
-            ..reply
-        }
+        reply.send = send.into_iter().map(to(self.server)).collect();
+        reply
     }
 }
 
 impl Player {
+    /// Plays every frame that is ready.
+    fn play(&mut self, reply: &mut NodeReply) {
+        while let Some((frame, words)) = self.client.consume() {
+            let mut inputs = Vec::new();
+            for word in words {
+                self.state = (self.state ^ u64::from(word)).wrapping_mul(0x100_0000_01b3);
+                inputs.push(if word == 0 {
+                    Vec::new()
+                } else {
+                    vec![word.into()]
+                });
+            }
+            reply.confirmed.push(Confirmed {
+                frame: frame.into(),
+                inputs,
+            });
+            // [stack.state.agree]
+            if frame.is_multiple_of(HASH_EVERY) {
+                reply.hashes.insert(frame.into(), self.state.to_string());
+            }
+        }
+    }
+
     fn newly_asked(&mut self, datagram: &[u8]) -> u32 {
         let Some(Msg::FrameRequest(request)) = decode_client(datagram) else {
             return 0;

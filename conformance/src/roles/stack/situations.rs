@@ -8,6 +8,7 @@ pub fn of(case: &Case) -> Situations {
     let mut found = holding([
         ("there are over two players", config.players > 2),
         ("there is latency", config.latency_ms > 0),
+        ("there is a spectator", config.spectators > 0),
     ]);
     for entry in &case.entries {
         let step: &Step = entry.step.get();
@@ -26,7 +27,7 @@ pub fn of(case: &Case) -> Situations {
             ),
             (
                 "packets are late",
-                matches!(step, Step::Delay(_)) || network.delays(),
+                matches!(step, Step::Delay(_) | Step::Trace { .. }) || network.delays(),
             ),
             (
                 "packets are repeated",
@@ -36,7 +37,19 @@ pub fn of(case: &Case) -> Situations {
                 "packets are corrupted",
                 matches!(step, Step::Corrupt(_)) || network.corrupt > 0.0,
             ),
-            ("the match is long", step.end() > 250),
+            (
+                "the match is long",
+                step.end() > 250 || matches!(step, Step::Linger { .. }),
+            ),
+            ("there is latency", matches!(step, Step::Latency { .. })),
+            ("an input is held", matches!(step, Step::Hold { .. })),
+            ("a player is idle", matches!(step, Step::Idle { .. })),
+            ("a node misses steps", step.misses_steps()),
+            (
+                "a node goes",
+                matches!(step, Step::Leave { .. } | Step::Vanish { .. }),
+            ),
+            ("a player is late", matches!(step, Step::Join { .. })),
             ("the match is ended", matches!(step, Step::End { .. })),
         ]));
     }

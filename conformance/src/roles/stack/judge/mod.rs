@@ -1,17 +1,27 @@
 //! The judge of a stack.
 
+mod disconnects;
 mod frames;
+mod players;
 mod recovery;
+mod seats;
 mod tokens;
+mod traffic;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+
+use tickspec_spec::rules::*;
 
 use super::{NodeConfig, NodeProtocol, NodeReply, NodeState, NodeStep, Request};
-use crate::contract::{Halt, Judged, MatchConfig, MatchJudge, MatchRecord, StackProfile, Tally};
-use crate::net::{Incoming, Links, Packet, Step, trouble_ticks};
+use crate::contract::{
+    Halt, Judged, MatchConfig, MatchJudge, MatchRecord, StackProfile, Tally, Violation,
+};
+use crate::net::{Links, Load, Packet, Standing, Turn};
 use frames::Frames;
+use players::Players;
 use recovery::Stage;
+use seats::Seats;
+use traffic::Traffic;
 
 pub use tokens::Tokens;
 
@@ -19,13 +29,112 @@ pub struct StackJudge {
     config: MatchConfig,
     profile: StackProfile,
     /// What the nodes are given to tune.
-    pub settings: BTreeMap<String, serde_json::Number>,
+    settings: BTreeMap<String, serde_json::Number>,
     pub tokens: Tokens,
+    players: Players,
     frames: Frames,
+    seats: Seats,
+    traffic: Traffic,
     stage: Stage,
     /// When the stage began.
     since: u64,
     trouble_ms: u64,
+    /// When a player was last held to one input, or to none.
+    steered_at: u64,
+    /// A spectator's disconnect, which is right only if a lone survivor's follows.
+    early_disconnect: Option<Violation>,
+}
+
+impl StackJudge {
+    /// Prepares a match that is measured on the user's own network, where no budget is promised.
+    pub fn measure_with(&mut self, settings: BTreeMap<String, serde_json::Number>) {
+        self.settings = settings;
+        self.profile.max_bytes_per_second = None;
+    }
+
+    fn judge_tick(
+        &mut self,
+        replies: &mut [(usize, NodeReply)],
+        now: u64,
+        links: &Links,
+        tally: &mut Tally,
+    ) -> Result<(), Halt> {
+        // Whatever a leaver says in its last step, only its packets count.
+        let stays = |node: usize| links.attendance.is_present(node);
+        let mut disconnected = Vec::new();
+        for (node, reply) in replies.iter().filter(|reply| stays(reply.0)) {
+            disconnected.extend((reply.state == NodeState::Disconnected).then_some(*node));
+        }
+        let is_orphaned = self.host_gone_at(links).is_some();
+        if !is_orphaned {
+            self.judge_disconnects(&disconnected, now, links, tally)?;
+        }
+        for (node, reply) in replies.iter() {
+            self.players.note_state(*node, reply, links);
+        }
+        if is_orphaned {
+            for (node, _) in replies.iter().filter(|reply| !reply.1.confirmed.is_empty()) {
+                self.players[*node].advanced_at = now;
+            }
+            return Ok(());
+        }
+        self.seats
+            .judge_unclaimed(&self.players, &self.tokens, tally)?;
+        for (node, reply) in replies.iter_mut() {
+            self.traffic
+                .judge(*node, &reply.send, now, &self.profile, tally)?;
+            if stays(*node) && !disconnected.contains(node) {
+                self.judge_frames(*node, reply, now, links, tally)?;
+            }
+        }
+        for &(node, ref reply) in replies.iter() {
+            if node < self.config.players && reply.took {
+                self.tokens.taken(node, links.schedule.takes(node));
+            }
+        }
+        Ok(())
+    }
+
+    fn judge_frames(
+        &mut self,
+        node: usize,
+        reply: &mut NodeReply,
+        now: u64,
+        links: &Links,
+        tally: &mut Tally,
+    ) -> Judged {
+        for confirmed in reply.confirmed.drain(..) {
+            let (frame, inputs) = (confirmed.frame, frames::normalised(confirmed.inputs));
+            self.players.confirm(node, frame, now, links, tally)?;
+            // What a leaver has confirmed may never reach the others.
+            if !links.attendance.goes(node) {
+                self.frames
+                    .judge(node, frame, &inputs, reply.hashes.remove(&frame), tally)?;
+            }
+            for (seat, list) in (0..).zip(&inputs) {
+                for &token in list {
+                    self.seats
+                        .judge(seat, token, &self.players, &self.tokens, tally)?;
+                    self.players
+                        .trace(node, seat, token, &mut self.tokens, links);
+                }
+            }
+            self.frames.forget_before(self.players.settled(links));
+        }
+        Ok(())
+    }
+}
+
+/// Once a node has gone, a rule about the match itself is broken by failing to survive that.
+fn after_going(mut violation: Violation, links: &Links) -> Violation {
+    let is_about_size = [STACK_LINK_DATAGRAM, STACK_LINK_TRAFFIC, STACK_BUDGET_BYTES];
+    if links.attendance.has_anyone_gone()
+        && violation.rule != STACK_LEAVE_NOTICE
+        && !is_about_size.contains(&violation.rule)
+    {
+        violation.rule = STACK_LEAVE_SURVIVE;
+    }
+    violation
 }
 
 impl MatchJudge for StackJudge {
@@ -33,24 +142,35 @@ impl MatchJudge for StackJudge {
 
     const REFERENCE: StackProfile = super::reference::PROFILE;
 
-    fn new(config: MatchConfig, profile: StackProfile, schedule: &[Arc<Step>]) -> Self {
+    fn new(config: MatchConfig, profile: StackProfile, links: &Links) -> Self {
+        let (roster, trouble) = (
+            links.attendance.roster,
+            links.schedule.trouble_ticks(profile.timing()),
+        );
         Self {
             config,
             profile,
             settings: BTreeMap::new(),
             tokens: Tokens::new(config.players, profile.input_bits, config.seed),
-            frames: Frames::new(profile, config.players),
+            players: Players::new(roster),
+            frames: Frames::new(roster),
+            seats: Seats::default(),
+            traffic: Traffic::new(roster),
             stage: Stage::Start,
             since: 0,
-            trouble_ms: trouble_ticks(schedule, profile.timing()) * u64::from(profile.tick_ms),
+            trouble_ms: trouble * u64::from(profile.tick_ms),
+            steered_at: 0,
+            early_disconnect: None,
         }
     }
 
-    fn setup(&self, node: usize) -> NodeConfig {
+    fn setup(&self, node: usize, links: &Links) -> NodeConfig {
         // Many languages' generators take only a signed 32-bit seed.
         NodeConfig {
             node,
             players: self.config.players,
+            spectators: self.config.spectators,
+            late: links.attendance.late(),
             seed: self.config.seed as u32 >> 1,
             settings: self.settings.clone(),
         }
@@ -58,20 +178,35 @@ impl MatchJudge for StackJudge {
 
     fn goes_on(&mut self, now: u64, links: &Links, tally: &mut Tally) -> Judged<bool> {
         self.advance(now, links, tally)
+            .map_err(|violation| after_going(violation, links))
     }
 
-    fn request(&mut self, node: usize, now: u64, receive: Vec<Incoming>, end: bool) -> Request {
-        let input = (node < self.config.players).then(|| self.tokens.offer(node, now));
+    fn request(&mut self, node: usize, now: u64, turn: Turn, links: &Links) -> Request {
+        let mut input = None;
+        if node < self.config.players {
+            let is_idle = links.schedule.idles(node);
+            if is_idle || links.schedule.takes(node) > 1 {
+                self.steered_at = now;
+            }
+            input = Some(self.tokens.offer(node, now, is_idle));
+        }
+        let Turn {
+            receive,
+            end,
+            leave,
+        } = turn;
         Request::Step(NodeStep {
             now,
             receive,
             input,
             end,
+            leave,
         })
     }
 
     fn describe(reply: &NodeReply) -> Option<String> {
         Some(match &reply.confirmed[..] {
+            _ if reply.state == NodeState::Disconnected => "disconnects".to_owned(),
             [] => return None,
             [first, .., last] if first.frame != last.frame => {
                 format!("confirms frames {} to {}", first.frame, last.frame)
@@ -80,39 +215,48 @@ impl MatchJudge for StackJudge {
         })
     }
 
+    fn label(reply: &NodeReply, index: usize) -> Option<&str> {
+        reply.labels.get(&index).map(String::as_str)
+    }
+
     fn judge(
         &mut self,
-        replies: &mut [NodeReply],
+        replies: &mut [(usize, NodeReply)],
         now: u64,
         links: &Links,
         tally: &mut Tally,
     ) -> Result<(), Halt> {
-        if let Some(node) = replies
-            .iter()
-            .position(|reply| reply.state == NodeState::Disconnected)
-        {
-            return Err(self.disconnected(node, now, links));
+        match self.judge_tick(replies, now, links, tally) {
+            Err(Halt::Broken(violation, _)) => Err(after_going(violation, links).into()),
+            other => other,
         }
-        self.frames
-            .judge(replies, &mut self.tokens, links, now, tally)?;
-        for player in (0..self.config.players).filter(|&player| replies[player].took) {
-            self.tokens.taken(player);
-        }
-        Ok(())
     }
 
-    fn packets(reply: NodeReply) -> Vec<Packet> {
-        reply.send
+    fn standing(&self, node: usize) -> Standing {
+        self.players[node].standing
+    }
+
+    fn packets(reply: &mut NodeReply) -> Vec<Packet> {
+        std::mem::take(&mut reply.send)
     }
 
     fn record(mut self, now: u64, links: &Links) -> MatchRecord {
-        let mut players = self.frames.players.iter();
         MatchRecord {
-            is_seatless: players.all(|player| player.seat.is_none() && player.frames > 0),
-            play: self.frames.play(&self.tokens, links, now),
+            is_seatless: self.players.are_seatless(),
+            play: self.players.play(&self.tokens, links, now),
             has_shared_tokens: self.tokens.are_shared(),
-            bypass: self.frames.bypass,
+            bypass: self.players.bypass,
+            loads: self.traffic.loads(now, links),
             ..MatchRecord::default()
         }
+    }
+
+    fn judge_loads(
+        config: MatchConfig,
+        loads: &[Load],
+        calm: &[Load],
+        tally: &mut Tally,
+    ) -> Judged {
+        traffic::judge_loads(config.players, loads, calm, tally)
     }
 }

@@ -1,14 +1,16 @@
 //! The input tokens of a match.
 //!
-//! A token says who was offered it and in which *epoch*: before the network healed, after that, or
-//! after recovery. A stack with few input bits has few tokens, so they are used again within an
-//! epoch, and with very few, across epochs and players. That makes the judge blunter, never unfair.
+//! A token says who was offered it and in which *epoch*: before the network healed, after that,
+//! after recovery, or after lingering. A stack with few input bits has few tokens, so they are used
+//! again within an epoch, and with very few, across epochs and players. That makes the judge
+//! blunter, never unfair.
 
 use foldhash::HashMap;
 
 use crate::base::Random;
 
-pub const EPOCHS: u8 = 3;
+/// How many epochs in a row have tokens of their own.
+const EPOCHS: u8 = 3;
 
 #[derive(Clone, Copy)]
 pub struct Offer {
@@ -25,8 +27,10 @@ pub struct Tokens {
     mask: u32,
     /// An odd factor, which spreads serial numbers over all the bits.
     scramble: u32,
-    /// For each player: the token on offer, how many it has had, and all of them.
+    /// For each player: the token on offer, how often it has taken that, how many it has had, and
+    /// all of them.
     current: Vec<Option<u32>>,
+    takes: Vec<u32>,
     counts: Vec<u64>,
     offered: Vec<HashMap<u32, Offer>>,
     /// For each player: how many of its tokens frames have shown, and the count at the last of
@@ -43,6 +47,7 @@ impl Tokens {
             mask,
             scramble,
             current: vec![None; players],
+            takes: vec![0; players],
             counts: vec![0; players],
             offered: vec![HashMap::default(); players],
             delivered: vec![(0, 0); players],
@@ -50,14 +55,15 @@ impl Tokens {
         }
     }
 
-    /// The token on offer to a player.
-    pub fn offer(&mut self, player: usize, now: u64) -> u32 {
-        if let Some(token) = self.current[player] {
+    /// The token on offer to a player. One that is idle gets 0, once it has taken its last.
+    pub fn offer(&mut self, player: usize, now: u64, is_idle: bool) -> u32 {
+        if let Some(token) = self.current[player].or(is_idle.then_some(0)) {
             return token;
         }
+        self.takes[player] = 0;
         let (players, available) = (self.current.len() as u64, u64::from(self.mask));
         let lanes = players * u64::from(EPOCHS);
-        let lane = u64::from(self.epoch) * players + player as u64;
+        let lane = u64::from(self.epoch % EPOCHS) * players + player as u64;
         let serial =
             (lane + lanes * (self.counts[player] % (available / lanes).max(1))) % available;
         // Multiplying by an odd number maps the non-zero values of any width onto themselves.
@@ -102,17 +108,17 @@ impl Tokens {
             .fold((0, 0), |sum, own| (sum.0 + own.0, sum.1 + own.1))
     }
 
-    pub fn players(&self) -> usize {
-        self.current.len()
-    }
-
-    pub fn taken(&mut self, player: usize) {
-        self.current[player] = None;
+    /// Notes that a player took its token, which it holds for `takes` takes in all.
+    pub fn taken(&mut self, player: usize, takes: u32) {
+        self.takes[player] += 1;
+        if self.takes[player] >= takes {
+            self.current[player] = None;
+        }
     }
 
     /// Whether a player has never taken a token.
     pub fn never_took(&self, player: usize) -> bool {
-        self.counts[player] <= 1 && self.current[player].is_some()
+        self.counts[player] <= 1 && self.takes[player] == 0
     }
 
     pub fn offered_to(&self, player: usize, token: i64) -> Option<Offer> {
@@ -137,8 +143,8 @@ mod tests {
                 (0..players).flat_map(move |player| (0..40).map(move |turn| (epoch, player, turn)))
             }) {
                 tokens.epoch = epoch;
-                let token = tokens.offer(player, 0);
-                tokens.taken(player);
+                let token = tokens.offer(player, 0, false);
+                tokens.taken(player, 1);
                 assert!(token != 0 && u64::from(token) < 1 << bits);
                 assert!(
                     *owners.entry(token).or_insert((epoch, player)) == (epoch, player)

@@ -1,6 +1,9 @@
 //! Generates a stack's cases: matches, each with a schedule of faults.
 
+mod keys;
 pub mod pairs;
+pub mod play;
+pub mod sweep;
 
 use super::StackRole;
 use crate::base::Random;
@@ -50,11 +53,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
         2 | 3 => 16,
         _ => rng.pick(&[2, 2, 2, 3, 3, 4]),
     };
-    // The nodes that the user's network names must be there.
-    let named = case
-        .impairment
-        .and_then(|impairment| impairment.from.max(impairment.to));
-    let players = players.max(named.map_or(0, |node| node + usize::from(!profile.server)));
+    let players = players.max(fewest_players(case));
     let config = case.hello.fix(MatchConfig {
         players: players.min(profile.max_players),
         seed: rng.u32().into(),
@@ -62,6 +61,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
             .pick(&[0, 0, 20, 50, 100])
             .min(profile.timing().max_latency()),
         clean_start: long.is_some() || !case.index.is_multiple_of(3),
+        spectators: 0,
     });
     let first = if config.clean_start {
         rng.small(40) - 1
@@ -77,23 +77,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
         tick: first,
     };
     match (case.impairment, long) {
-        (
-            Some(&Impairment {
-                conditions,
-                from,
-                to,
-            }),
-            _,
-        ) => {
-            let ticks = long.unwrap_or(profile.ticks(6000));
-            model.impairment(
-                Span::default().on(from, to).during(first, ticks),
-                conditions,
-            );
-            for step in &mut model.steps {
-                step.fit(config.players);
-            }
-        }
+        (Some(impairment), _) => model.own_network(impairment, long.unwrap_or(profile.ticks(6000))),
         (None, Some(ticks)) => model.long_match(ticks),
         // The longest outage that the stack must survive, with the most players and with the
         // fewest.
@@ -109,6 +93,16 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
         model.steps.push(Step::End { tick });
     }
     (config, entries(model.steps))
+}
+
+/// The nodes that the user's network names must be there.
+fn fewest_players(case: &CaseRequest<'_>) -> usize {
+    let named = case
+        .impairment
+        .and_then(|impairment| impairment.from.max(impairment.to));
+    named.map_or(0, |node| {
+        node + usize::from(!StackProfile::of(case.hello).server)
+    })
 }
 
 fn entries(steps: Vec<Step>) -> Vec<Entry> {
@@ -156,6 +150,19 @@ impl Model<'_> {
             network,
             seed: self.rng.u32().into(),
         });
+    }
+
+    /// The user's network, with any part of its trace.
+    fn own_network(&mut self, impairment: &Impairment, ticks: u32) {
+        let seed = self.rng.u32().into();
+        let trace = impairment.trace.as_ref().map(|trace| {
+            let start = self.rng.range(0..=trace.length_ms() - 1);
+            trace.excerpt(start, ticks * self.profile.tick_ms)
+        });
+        for mut step in impairment.steps(self.tick, ticks, seed, trace) {
+            step.renumber(|node| node.min(self.players));
+            self.steps.push(step);
+        }
     }
 
     fn play(&mut self, next: Move) {

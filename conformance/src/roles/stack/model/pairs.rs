@@ -66,6 +66,7 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
             .pick(&[0, 0, 30, 100])
             .min(profile.timing().max_latency()),
         clean_start: !edges.has(Edge::Handshake),
+        spectators: 0,
     });
     let first = if config.clean_start { rng.small(40) } else { 0 };
     let mut model = Model {
@@ -79,8 +80,11 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
     for edge in edges.iter() {
         model.reach(edge, link, first);
     }
+    if case.index % 2 == 1 {
+        model.press_keys(model.last_tick());
+    }
     if profile.ends && config.clean_start && model.rng.one_in(5) {
-        let last = model.steps.iter().map(Step::end).max().unwrap_or(first);
+        let last = model.last_tick().max(first);
         model.steps.push(Step::End {
             tick: model.rng.range(first..=last),
         });

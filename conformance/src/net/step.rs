@@ -1,0 +1,350 @@
+//! The steps of a match's schedule: what its network does, and what its people do.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use tickspec_proto::json::wide;
+
+use super::{Conditions, Fate, MAX_LATENESS_MS, RecordedLink, Roster};
+use crate::base::is_zero;
+
+/// No step reaches past this tick, or asks for more frames or milliseconds than this.
+const MAX_TICK: u32 = 1_000_000;
+/// The largest share of its steps that a slow node misses.
+pub const MAX_SLOW_PERCENT: u32 = 75;
+
+/// Some of the packets on some of the links.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Span {
+    /// Every node, if absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<usize>,
+    /// The packets sent in `ticks` ticks, starting with tick `first`.
+    pub first: u32,
+    pub ticks: u32,
+    /// Only this one of the packets that a link carries in a tick, from 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nth: Option<u32>,
+    /// How late a packet, or its copy, is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ms: Option<u32>,
+}
+
+impl Span {
+    pub fn on(self, from: Option<usize>, to: Option<usize>) -> Self {
+        Self { from, to, ..self }
+    }
+
+    pub fn during(mut self, first: u32, ticks: u32) -> Self {
+        (self.first, self.ticks) = (first, ticks);
+        self
+    }
+
+    pub fn late_by(self, ms: Option<u32>) -> Self {
+        Self { ms, ..self }
+    }
+
+    pub fn only(mut self, nth: u32) -> Self {
+        self.nth = Some(nth);
+        self
+    }
+
+    pub fn end(&self) -> u32 {
+        self.first + self.ticks
+    }
+
+    pub fn covers(&self, from: usize, to: usize, tick: u32, nth: u32) -> bool {
+        (self.first..self.end()).contains(&tick)
+            && self.from.is_none_or(|node| node == from)
+            && self.to.is_none_or(|node| node == to)
+            && self.nth.is_none_or(|only| only == nth)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    Drop(Span),
+    Delay(Span),
+    Duplicate(Span),
+    Corrupt(Span),
+    /// Random faults.
+    Weather {
+        on: Span,
+        network: Conditions,
+        #[serde(default, with = "wide")]
+        seed: u64,
+    },
+    /// A recorded link, whose time counts from the first tick of the span.
+    Trace {
+        on: Span,
+        times: RecordedLink,
+    },
+    /// No fault: these links have at least this steady delay, for the whole match.
+    Latency {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        from: Option<usize>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        to: Option<usize>,
+        ms: u32,
+    },
+    /// No fault: the match only goes on for this long, and then until every player has confirmed
+    /// `frames` frames, unless it takes over 4 ticks for each.
+    Play {
+        ticks: u32,
+        #[serde(default, skip_serializing_if = "is_zero")]
+        frames: u32,
+    },
+    /// After recovery the match goes on for this long and for this many frames.
+    Linger {
+        #[serde(default, skip_serializing_if = "is_zero")]
+        frames: u32,
+        #[serde(default, skip_serializing_if = "is_zero")]
+        ms: u32,
+    },
+    /// Tells the server to end the match.
+    End {
+        tick: u32,
+    },
+    /// A player is offered each token until it has taken it `takes` times, or else throughout.
+    Hold {
+        node: usize,
+        first: u32,
+        ticks: u32,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        takes: Option<u32>,
+    },
+    /// A player presses nothing.
+    Idle {
+        node: usize,
+        first: u32,
+        ticks: u32,
+    },
+    /// A node gets no steps.
+    Pause {
+        node: usize,
+        first: u32,
+        ticks: u32,
+    },
+    /// A node misses this share of its steps, evenly.
+    Slow {
+        node: usize,
+        percent: u32,
+        first: u32,
+        ticks: u32,
+    },
+    /// A node is told that this step is its last.
+    Leave {
+        node: usize,
+        tick: u32,
+    },
+    /// A node gets no more steps.
+    Vanish {
+        node: usize,
+        tick: u32,
+    },
+    /// A node gets no step before this tick.
+    Join {
+        node: usize,
+        tick: u32,
+    },
+}
+
+impl Step {
+    /// The packets that it harms.
+    pub fn span(&self) -> Option<&Span> {
+        match self {
+            Self::Drop(span)
+            | Self::Delay(span)
+            | Self::Duplicate(span)
+            | Self::Corrupt(span)
+            | Self::Weather { on: span, .. }
+            | Self::Trace { on: span, .. } => Some(span),
+            _ => None,
+        }
+    }
+
+    /// The first tick and the length of a step that holds for a stretch of time.
+    pub fn stretch_mut(&mut self) -> Option<(&mut u32, &mut u32)> {
+        match self {
+            Self::Drop(span)
+            | Self::Delay(span)
+            | Self::Duplicate(span)
+            | Self::Corrupt(span)
+            | Self::Weather { on: span, .. }
+            | Self::Trace { on: span, .. } => Some((&mut span.first, &mut span.ticks)),
+            Self::Hold { first, ticks, .. }
+            | Self::Idle { first, ticks, .. }
+            | Self::Pause { first, ticks, .. }
+            | Self::Slow { first, ticks, .. } => Some((first, ticks)),
+            _ => None,
+        }
+    }
+
+    /// The ticks of a step that holds for a stretch of time.
+    pub fn stretch(&self) -> Option<Range<u32>> {
+        let (first, ticks) = match *self {
+            Self::Hold { first, ticks, .. }
+            | Self::Idle { first, ticks, .. }
+            | Self::Pause { first, ticks, .. }
+            | Self::Slow { first, ticks, .. } => (first, ticks),
+            _ => self.span().map(|span| (span.first, span.ticks))?,
+        };
+        Some(first..first.saturating_add(ticks))
+    }
+
+    /// The first tick on which it has no more to do.
+    pub fn end(&self) -> u32 {
+        match *self {
+            Self::Play { ticks: tick, .. } | Self::End { tick } => tick,
+            Self::Leave { tick, .. } | Self::Vanish { tick, .. } | Self::Join { tick, .. } => {
+                tick.saturating_add(1)
+            }
+            _ => self.stretch().map_or(0, |ticks| ticks.end),
+        }
+    }
+
+    /// Whether it harms packets.
+    pub fn is_fault(&self) -> bool {
+        match self {
+            Self::Weather { network, .. } => *network != Conditions::default(),
+            _ => self.span().is_some(),
+        }
+    }
+
+    pub fn misses_steps(&self) -> bool {
+        matches!(self, Self::Pause { .. } | Self::Slow { .. })
+    }
+
+    /// The node that it is about, unless it is about links.
+    pub fn node(&self) -> Option<usize> {
+        match *self {
+            Self::Hold { node, .. }
+            | Self::Idle { node, .. }
+            | Self::Pause { node, .. }
+            | Self::Slow { node, .. }
+            | Self::Leave { node, .. }
+            | Self::Vanish { node, .. }
+            | Self::Join { node, .. } => Some(node),
+            _ => None,
+        }
+    }
+
+    /// Gives each node that it names another number.
+    pub fn renumber(&mut self, mut number: impl FnMut(usize) -> usize) {
+        let ends = match self {
+            Self::Drop(span)
+            | Self::Delay(span)
+            | Self::Duplicate(span)
+            | Self::Corrupt(span)
+            | Self::Weather { on: span, .. }
+            | Self::Trace { on: span, .. } => [span.from.as_mut(), span.to.as_mut()],
+            Self::Latency { from, to, .. } => [from.as_mut(), to.as_mut()],
+            Self::Hold { node, .. }
+            | Self::Idle { node, .. }
+            | Self::Pause { node, .. }
+            | Self::Slow { node, .. }
+            | Self::Leave { node, .. }
+            | Self::Vanish { node, .. }
+            | Self::Join { node, .. } => [Some(node), None],
+            Self::Play { .. } | Self::Linger { .. } | Self::End { .. } => [None, None],
+        };
+        for node in ends.into_iter().flatten() {
+            *node = number(*node);
+        }
+    }
+
+    pub fn validate(&self, roster: Roster) -> Result<(), String> {
+        let asked = match *self {
+            Self::Play { frames, .. } => frames,
+            Self::Linger { frames, ms } => frames.max(ms),
+            _ => 0,
+        };
+        if self.end() > MAX_TICK {
+            return Err("a match has at most 1,000,000 ticks of faults".to_owned());
+        } else if asked > MAX_TICK {
+            return Err("`frames` and `ms` are at most 1,000,000".to_owned());
+        }
+        self.validate_nodes(roster)?;
+        let problem = match (self, self.span().and_then(|span| span.ms)) {
+            _ if self.stretch().is_some_and(|ticks| ticks.is_empty()) => {
+                "`ticks` must be 1 or more"
+            }
+            (Self::Delay(_), None) => "a delay needs `ms`",
+            (Self::Delay(_) | Self::Duplicate(_), Some(ms)) | (&Self::Latency { ms, .. }, _)
+                if ms > MAX_LATENESS_MS =>
+            {
+                "`ms` is at most 1000"
+            }
+            (Self::Delay(_) | Self::Duplicate(_), _) => return Ok(()),
+            (_, Some(_)) => "only `delay` and `duplicate` take `ms`",
+            (Self::Weather { network, .. }, _) => return network.validate(),
+            (Self::Slow { percent, .. }, _) if !(1..=MAX_SLOW_PERCENT).contains(percent) => {
+                "`percent` must be from 1 to 75"
+            }
+            (
+                Self::Hold {
+                    takes: Some(0 | 1), ..
+                },
+                _,
+            ) => "`takes` must be 2 or more",
+            _ => return Ok(()),
+        };
+        Err(problem.to_owned())
+    }
+
+    fn validate_nodes(&self, roster: Roster) -> Result<(), String> {
+        let (mut highest, players) = (0, roster.players);
+        self.clone().renumber(|node| {
+            highest = highest.max(node);
+            node
+        });
+        match *self {
+            _ if highest >= roster.bound() => Err(format!(
+                "there is no node {highest}: the players are below {players}, and the server \
+                 is {players}{}",
+                match roster.spectators {
+                    0 => String::new(),
+                    _ => format!(", and the last spectator is {}", roster.bound() - 1),
+                }
+            )),
+            Self::Hold { node, .. } | Self::Idle { node, .. } if node >= players => {
+                Err(format!("node {node} is no player, so it has no input"))
+            }
+            Self::Join { node, .. } if roster.is_host(node) => {
+                Err("player 0 and the server are never late".to_owned())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The same step without the first half of its ticks, or without the first one.
+    pub fn with_later_start(&self) -> Vec<Step> {
+        let cut = |cut: u32| {
+            let mut step = self.clone();
+            let (first, ticks) = step.stretch_mut().filter(|(_, ticks)| **ticks > 1)?;
+            (*first, *ticks) = (*first + cut, *ticks - cut);
+            Some(step)
+        };
+        let half = self.stretch().map_or(0, |ticks| ticks.len() as u32 / 2);
+        [half, half / 4 + 1, 1]
+            .into_iter()
+            .filter_map(cut)
+            .collect()
+    }
+
+    /// The steps that give one packet this fate.
+    pub fn spelling(fate: Fate, span: Span) -> impl Iterator<Item = Step> {
+        let steps = [
+            fate.lost.then_some(Self::Drop(span)),
+            (!fate.lost && fate.delay_ms > 0)
+                .then_some(Self::Delay(span.late_by(Some(fate.delay_ms)))),
+            (!fate.lost && fate.copy_after_ms.is_some())
+                .then_some(Self::Duplicate(span.late_by(fate.copy_after_ms))),
+            (!fate.lost && fate.corrupt).then_some(Self::Corrupt(span)),
+        ];
+        steps.into_iter().flatten()
+    }
+}

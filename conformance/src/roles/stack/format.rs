@@ -1,0 +1,177 @@
+//! A stack's cases: which are valid, and which a stack can play.
+
+use serde::{Deserialize, Serialize};
+use tickspec_spec::Rule;
+use tickspec_spec::rules::*;
+
+use crate::base::count;
+use crate::contract::{CaseFormat, Entry, Hello, MatchConfig, StackProfile};
+use crate::net::{Impairment, MAX_LATENESS_MS, MAX_SEATED, Step, validate_schedule};
+
+/// A match has no replies to expect: the judge's rules are all there is.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NoExpectation {}
+
+/// Refuses a network that the user has confined to a link which no match of this stack has.
+pub fn validate_impairment(impairment: &Impairment, hello: &Hello) -> Result<(), String> {
+    let profile = StackProfile::of(hello);
+    let largest = hello.fix(MatchConfig {
+        players: profile.max_players.min(16),
+        ..MatchConfig::default()
+    });
+    impairment.validate_ends(largest.players, profile.server)
+}
+
+pub struct StackRole;
+
+impl CaseFormat for StackRole {
+    type Config = MatchConfig;
+    type Step = Step;
+    type Expect = NoExpectation;
+
+    fn validate_entries(entries: &[Entry]) -> Result<(), String> {
+        validate_schedule(&Vec::from_iter(
+            entries.iter().map(|entry| entry.step.get()),
+        ))
+    }
+
+    fn validate_hello(hello: &Hello) -> Result<(), String> {
+        StackProfile::validate(hello)
+    }
+
+    fn validate_config(config: &MatchConfig) -> Result<(), String> {
+        match config {
+            MatchConfig {
+                players: 0 | 17.., ..
+            } => Err("`players` must be from 1 to 16".to_owned()),
+            MatchConfig {
+                latency_ms: 1001.., ..
+            } => Err("`latency_ms` is at most 1000".to_owned()),
+            _ if config.spectators > MAX_SEATED - config.players => {
+                Err("a match has at most 16 players and spectators together".to_owned())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn validate_step(config: &MatchConfig, step: &Step) -> Result<(), String> {
+        if matches!(step, Step::Leave { .. } | Step::Vanish { .. }) && !config.clean_start {
+            return Err("a node goes only after a clean start; set `clean_start: true`".to_owned());
+        }
+        step.validate(config.roster(true))
+    }
+
+    fn validate_expect(_: &MatchConfig, _: &NoExpectation) -> Result<(), String> {
+        Err("the steps of a stack take no `expect`".to_owned())
+    }
+
+    fn unsupported(config: &MatchConfig, entries: &[Entry], hello: &Hello) -> Option<String> {
+        let profile = StackProfile::of(hello);
+        let fewest = profile.max_players.min(2);
+        if !(fewest..=profile.max_players).contains(&config.players)
+            && !hello.fixed.contains_key("players")
+        {
+            return Some(format!("needs {}", count(config.players as u64, "player")));
+        }
+        if config.latency_ms > profile.timing().max_latency() {
+            return Some("needs a longer `timeout_ms`".to_owned());
+        }
+        if config.spectators > profile.spectators {
+            return Some(match profile.spectators {
+                0 => "needs a stack that declares `spectators`".to_owned(),
+                _ => format!("needs {}", count(config.spectators as u64, "spectator")),
+            });
+        }
+        for entry in entries {
+            let step: &Step = entry.step.get();
+            let field = match step {
+                Step::End { .. } if !profile.ends => "ends",
+                Step::Idle { .. } if !profile.idles => "idles",
+                Step::Pause { .. } | Step::Slow { .. } if !profile.pauses => "pauses",
+                Step::Leave { .. } | Step::Vanish { .. } if !profile.leaves => "leaves",
+                Step::Join { .. } if !profile.joins => "joins",
+                _ if step.node() == Some(config.players) && !profile.server => "server",
+                _ => continue,
+            };
+            return Some(format!("needs a stack that declares `{field}`"));
+        }
+        None
+    }
+
+    fn untested(hello: &Hello) -> Option<String> {
+        let fields = StackProfile::of(hello).undeclared().join(", ");
+        (!fields.is_empty()).then(|| {
+            format!(
+                "some abilities went untested: declare each that the stack has in the `stack` of \
+                 its `hello`, as {fields}"
+            )
+        })
+    }
+
+    fn lacks_for(rule: Rule, hello: &Hello) -> Option<&'static str> {
+        let profile = StackProfile::of(hello);
+        Some(match rule {
+            STACK_STATE_AGREE => "no two nodes gave a `hash` for one frame of `confirmed`",
+            STACK_LEAVE_SURVIVE | STACK_LEAVE_NOTICE if !profile.leaves => {
+                "`leaves` is not declared"
+            }
+            STACK_END_FINISHED if !profile.ends => "`ends` is not declared",
+            STACK_LINK_DATAGRAM if profile.max_datagram.is_none() => {
+                "`max_datagram` is not declared"
+            }
+            STACK_BUDGET_RECOVERY if profile.recovery_ms.is_none() => {
+                "`recovery_ms` is not declared"
+            }
+            STACK_BUDGET_BYTES if profile.max_bytes_per_second.is_none() => {
+                "`max_bytes_per_second` is not declared"
+            }
+            _ => return None,
+        })
+    }
+
+    fn is_original(step: &Step) -> bool {
+        let is_new = matches!(
+            step,
+            Step::Trace { .. } | Step::Latency { .. } | Step::Linger { .. }
+        );
+        !is_new && step.node().is_none()
+    }
+
+    fn fit(before: &MatchConfig, config: &MatchConfig, step: &mut Step) {
+        step.renumber(|node| before.roster(true).stand_in(node, config.roster(true)));
+    }
+
+    fn simpler(_: &MatchConfig, step: &Step) -> Vec<Step> {
+        let mut steps = step.with_later_start();
+        match *step {
+            Step::Hold {
+                node,
+                first,
+                ticks,
+                takes: Some(_),
+            } => {
+                steps.push(Step::Hold {
+                    node,
+                    first,
+                    ticks,
+                    takes: None,
+                });
+            }
+            Step::Slow {
+                node, first, ticks, ..
+            } => steps.push(Step::Pause { node, first, ticks }),
+            // One plain fault often does what chance does in thousands.
+            Step::Weather { on, network, .. } => {
+                let late = on.late_by(Some(
+                    MAX_LATENESS_MS.min(network.delay_ms + network.jitter_ms),
+                ));
+                steps.extend(network.loses().then_some(Step::Drop(on)));
+                steps.extend((network.duplicate > 0.0).then_some(Step::Duplicate(on)));
+                steps.extend(network.delays().then_some(Step::Delay(late)));
+            }
+            Step::Trace { on, .. } => steps.push(Step::Drop(on)),
+            _ => {}
+        }
+        steps
+    }
+}

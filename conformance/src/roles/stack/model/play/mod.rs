@@ -1,0 +1,217 @@
+//! Matches as people play them. Each case is a scene: one version of a theme.
+
+mod network;
+mod people;
+
+use super::{Model, entries, fewest_players};
+use crate::base::Random;
+use crate::contract::{CaseFormat, CaseRequest, Generator, MatchConfig, Script, StackProfile};
+use crate::net::{MAX_SEATED, Span, Step};
+use crate::roles::stack::StackRole;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Theme {
+    Keys,
+    StalledHolder,
+    Aftermath,
+    HeavyLoss,
+    Echoes,
+    Settling,
+    Idling,
+    Pause,
+    Slowness,
+    Departure,
+    LateJoin,
+    JoinQueue,
+    HostGoes,
+    Watching,
+}
+
+/// Each theme, with how many versions of it there are.
+const THEMES: [(Theme, u64); 14] = [
+    (Theme::Keys, 4),
+    (Theme::StalledHolder, 5),
+    (Theme::Aftermath, 6),
+    (Theme::HeavyLoss, 3),
+    (Theme::Echoes, 2),
+    (Theme::Settling, 2),
+    (Theme::Idling, 4),
+    (Theme::Pause, 8),
+    (Theme::Slowness, 3),
+    (Theme::Departure, 12),
+    (Theme::LateJoin, 5),
+    (Theme::JoinQueue, 6),
+    (Theme::HostGoes, 3),
+    (Theme::Watching, 5),
+];
+
+/// How many frames a match plays after recovery, where it plays on.
+const LINGER_FRAMES: u32 = 400;
+
+const CASES: u64 = {
+    let (mut cases, mut index) = (0, 0);
+    while index < THEMES.len() {
+        (cases, index) = (cases + THEMES[index].1, index + 1);
+    }
+    cases
+};
+
+pub const GENERATOR: Generator<StackRole> = Generator::new(generate, CASES, 0);
+
+struct Scene<'a> {
+    model: Model<'a>,
+    config: MatchConfig,
+    case: &'a CaseRequest<'a>,
+    /// Which version of its theme it is.
+    version: u64,
+}
+
+/// The first cases have every theme once.
+fn theme_of(index: u64) -> (Theme, u64) {
+    let with_version = |version| {
+        let themes = THEMES
+            .into_iter()
+            .filter(move |&(_, versions)| version < versions);
+        themes.map(move |(theme, _)| (theme, version))
+    };
+    let mut all = (0..CASES).flat_map(with_version);
+    all.nth((index % CASES) as usize)
+        .expect("the themes have this many versions")
+}
+
+fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
+    let profile = StackProfile::of(case.hello);
+    let (theme, version) = theme_of(case.index);
+    let config = MatchConfig {
+        seed: rng.u32().into(),
+        latency_ms: rng
+            .pick(&[0, 0, 20, 50])
+            .min(profile.timing().max_latency()),
+        clean_start: true,
+        ..MatchConfig::default()
+    };
+    let tick = rng.range(5..=30);
+    let model = Model {
+        rng,
+        profile,
+        players: 0,
+        steps: Vec::new(),
+        tick,
+    };
+    let mut scene = Scene {
+        model,
+        config,
+        case,
+        version,
+    };
+    match theme {
+        Theme::Keys => scene.keys(true),
+        Theme::StalledHolder => scene.stalled_holder(),
+        Theme::Aftermath => scene.aftermath(),
+        Theme::HeavyLoss => scene.heavy_loss(),
+        Theme::Echoes => scene.echoes(),
+        Theme::Settling => scene.settling(),
+        Theme::Idling if profile.idles => scene.idling(),
+        Theme::Pause if profile.pauses => scene.pause(),
+        Theme::Slowness if profile.pauses => scene.slowness(),
+        Theme::Departure if profile.leaves => scene.departure(),
+        Theme::LateJoin if profile.joins => scene.late_join(),
+        Theme::JoinQueue if profile.joins => scene.join_queue(),
+        Theme::HostGoes if profile.leaves => scene.host_goes(),
+        Theme::Watching if profile.spectators > 0 => scene.watching(),
+        _ => scene.keys(false),
+    }
+    let Scene {
+        mut model, config, ..
+    } = scene;
+    // The user's own network stands in for every fault.
+    if let Some(impairment) = case.impairment {
+        let ticks = model.last_tick().max(profile.ticks(2000));
+        model.steps.retain(|step| step.span().is_none());
+        model.tick = 0;
+        model.own_network(impairment, ticks);
+    }
+    let config = case.hello.fix(config);
+    // A stack that fixes its settings may leave a step with no place.
+    model
+        .steps
+        .retain(|step| StackRole::validate_step(&config, step).is_ok());
+    (config, entries(model.steps))
+}
+
+impl Scene<'_> {
+    /// Seats as nearly this many players and spectators as the stack takes.
+    fn seat(&mut self, players: usize, spectators: usize) {
+        let profile = self.model.profile;
+        self.config.players = players
+            .max(fewest_players(self.case))
+            .min(profile.max_players);
+        self.config = self.case.hello.fix(self.config);
+        let room = MAX_SEATED - self.config.players;
+        self.config.spectators = spectators.min(profile.spectators).min(room);
+        self.model.players = self.config.players;
+    }
+
+    /// The choice that belongs to this version of the theme.
+    fn by_version<T: Copy>(&self, choices: &[T]) -> T {
+        choices[self.version as usize % choices.len()]
+    }
+
+    fn set_latency(&mut self, ms: u32) {
+        self.config.latency_ms = ms.min(self.model.profile.timing().max_latency());
+    }
+
+    /// Puts each player at its own distance from the rest.
+    fn spread_out(&mut self) {
+        for node in 1..self.model.players {
+            let ms = self.model.rng.pick(&[30, 60, 100]) + 25 * (node as u32 % 4);
+            let ms = ms.min(self.model.profile.timing().max_latency());
+            self.push(Step::Latency {
+                from: Some(node),
+                to: None,
+                ms,
+            });
+            if self.model.rng.one_in(2) {
+                self.push(Step::Latency {
+                    from: None,
+                    to: Some(node),
+                    ms,
+                });
+            }
+        }
+    }
+
+    fn push(&mut self, step: Step) {
+        self.model.steps.push(step);
+    }
+
+    fn drop(&mut self, from: Option<usize>, to: Option<usize>, first: u32, ticks: u32) {
+        self.push(Step::Drop(
+            Span::default().on(from, to).during(first, ticks.max(1)),
+        ));
+    }
+
+    fn linger(&mut self) {
+        self.push(Step::Linger {
+            frames: LINGER_FRAMES,
+            ms: 0,
+        });
+    }
+
+    fn ticks(&self, ms: u32) -> u32 {
+        self.model.profile.ticks(ms)
+    }
+
+    /// The server, or else player 0.
+    fn host(&self) -> usize {
+        if self.model.profile.server {
+            self.model.players
+        } else {
+            0
+        }
+    }
+
+    fn spectators(&self) -> std::ops::Range<usize> {
+        self.model.players + 1..self.model.players + 1 + self.config.spectators
+    }
+}

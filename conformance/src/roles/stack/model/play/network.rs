@@ -1,0 +1,123 @@
+//! The scenes that every stack gets.
+
+use super::Scene;
+use crate::net::{Conditions, Span, Step};
+use crate::roles::stack::model::{MOVES, Move};
+
+/// Long enough for the judge to measure each link's settled load.
+const SETTLE_MS: u32 = 10_000;
+
+impl Scene<'_> {
+    /// Players at different distances hold their keys, through any faults.
+    pub(super) fn keys(&mut self, plays_on: bool) {
+        self.seat(self.by_version(&[3, 2, 4, 3]), 0);
+        if self.version != 1 {
+            self.spread_out();
+        }
+        for next in self.model.rng.plan(MOVES, 1..=2) {
+            self.model.play(next);
+        }
+        self.model.press_keys(self.model.last_tick() + 40);
+        if plays_on && self.version.is_multiple_of(2) {
+            self.linger();
+        }
+    }
+
+    /// One player goes unheard while it holds a key, so the others run to the limit of their
+    /// prediction and then find that it was right. Meanwhile they mispredict each other.
+    pub(super) fn stalled_holder(&mut self) {
+        self.seat(self.by_version(&[3, 3, 3, 4, 2]), 0);
+        let holder = self.model.rng.index(self.model.players);
+        match self.version {
+            0 => self.set_latency(0),
+            1 => self.set_latency(50),
+            _ => self.spread_out(),
+        }
+        let mut first = self.model.tick + 20;
+        for _ in 0..3 {
+            let ticks = self.model.rng.range(10..=40);
+            self.drop(Some(holder), None, first, ticks);
+            first += ticks + self.model.rng.range(10..=25);
+        }
+        self.model.hold(holder, 0, first, None);
+        for node in (0..self.model.players).filter(|&node| node != holder) {
+            if self.version > 1 {
+                let takes = self.model.rng.range(2..=7);
+                self.model.hold(node, 0, first, Some(takes));
+            }
+        }
+    }
+
+    /// A short outage, whose harm may show only once some buffer has filled or come round.
+    pub(super) fn aftermath(&mut self) {
+        self.seat(self.by_version(&[2, 2, 2, 2, 3, 2]), 0);
+        let (from, to) = self.model.link();
+        let (from, to) = if self.version.is_multiple_of(2) {
+            (from.min(to), from.max(to))
+        } else {
+            (from.max(to), from.min(to))
+        };
+        let ticks = self.by_version(&[4, 4, 20, 20, 9, 70]) + self.model.rng.range(0..=3);
+        self.drop(Some(from), Some(to), self.model.tick, ticks);
+        if self.version >= 4 {
+            self.model.play(Move::Echo);
+            self.model.play(Move::Late);
+        }
+        self.linger();
+    }
+
+    /// Long heavy loss on a slow network leaves many scattered holes at once.
+    pub(super) fn heavy_loss(&mut self) {
+        self.seat(self.by_version(&[2, 2, 3]), 0);
+        let network = Conditions {
+            delay_ms: self.by_version(&[300, 500, 200]),
+            jitter_ms: self.by_version(&[0, 0, 100]),
+            ..Conditions::lossy(self.by_version(&[0.5, 0.6, 0.4]))
+        };
+        let ticks = self.ticks(self.by_version(&[12_000, 8000, 6000])).min(1000);
+        self.model
+            .impairment(Span::default().during(self.model.tick, ticks), network);
+        if self.version == 2 {
+            self.model.press_keys(self.model.last_tick());
+        }
+    }
+
+    /// Packets are repeated from the handshake on. A stack that answers each answer never calms
+    /// down again.
+    pub(super) fn echoes(&mut self) {
+        self.seat(self.by_version(&[4, 2]), 0);
+        self.config.clean_start = false;
+        self.set_latency(self.by_version(&[0, 20]));
+        let network = Conditions {
+            duplicate: self.by_version(&[0.2, 0.5]),
+            ..Conditions::default()
+        };
+        self.model
+            .impairment(Span::default().during(0, 200), network);
+        self.settle();
+    }
+
+    /// Whatever a stack sends to mend an outage or a storm must stop again.
+    pub(super) fn settling(&mut self) {
+        self.seat(2, 0);
+        self.set_latency(self.by_version(&[100, 0]));
+        let ticks = self.ticks(self.model.longest_outage_ms(2500));
+        let network = Conditions {
+            jitter_ms: 60,
+            reorder: 0.1,
+            ..Conditions::lossy(0.3)
+        };
+        let (first, to) = (self.model.tick, self.by_version(&[None, Some(1)]));
+        self.model
+            .impairment(Span::default().during(first, 2 * ticks), network);
+        self.drop(None, to, first + ticks, ticks);
+        self.settle();
+    }
+
+    fn settle(&mut self) {
+        self.push(Step::Linger {
+            frames: super::LINGER_FRAMES,
+            ms: SETTLE_MS,
+        });
+    }
+}

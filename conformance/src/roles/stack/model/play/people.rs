@@ -1,0 +1,316 @@
+//! The scenes that a stack gets for what it declares.
+
+use super::Scene;
+use crate::net::{Conditions, MAX_SLOW_PERCENT, Span, Step};
+use crate::roles::stack::model::Move;
+
+/// No scene waits for a timeout that is longer than this.
+const LONGEST_TIMEOUT_MS: u32 = 30_000;
+
+impl Scene<'_> {
+    /// A little longer than the timeout.
+    fn past_timeout(&self) -> u32 {
+        let timeout = self
+            .model
+            .profile
+            .timeout_ms
+            .filter(|&ms| ms <= LONGEST_TIMEOUT_MS);
+        self.ticks(timeout.unwrap_or(3000) * 5 / 4) + 8
+    }
+
+    /// Any player but player 0, if there is another.
+    fn guest(&mut self) -> usize {
+        (1 + self.model.rng.index(self.model.players.max(2) - 1)) % self.model.players
+    }
+
+    /// One player or all press nothing, and the packets round letting go or pressing are lost.
+    pub(super) fn idling(&mut self) {
+        self.seat(
+            self.by_version(&[2, 3, 2, 3]),
+            self.by_version(&[1, 0, 0, 0]),
+        );
+        self.config.clean_start = self.version != 3;
+        let first = if self.config.clean_start {
+            self.model.tick
+        } else {
+            0
+        };
+        let ticks = if self.version < 2 {
+            self.past_timeout()
+        } else {
+            self.model.rng.range(40..=90)
+        };
+        let idler = self.model.rng.index(self.model.players);
+        for node in 0..self.model.players {
+            if node == idler || self.version != 1 {
+                self.push(Step::Idle { node, first, ticks });
+            }
+        }
+        if self.version > 0 {
+            for edge in [first, first + ticks] {
+                let lost = self.model.rng.range(2..=10);
+                self.drop(Some(idler), None, edge.saturating_sub(1), lost);
+            }
+        }
+    }
+
+    /// A node freezes for a moment, or for as long as it may.
+    pub(super) fn pause(&mut self) {
+        self.seat(
+            self.by_version(&[2, 2, 3, 2]),
+            usize::from(self.version == 6),
+        );
+        let longest = self.ticks(self.model.longest_outage_ms(5000)).max(1);
+        let (guest, first) = (self.guest(), self.model.tick);
+        let (node, ticks) = match self.version {
+            0 | 2 => (guest, longest),
+            1 => (self.host(), longest),
+            3 => (0, self.model.rng.range(1..=longest)),
+            6 => (self.spectators().next().unwrap_or(guest), longest),
+            _ => (
+                self.model.rng.pick(&[0, guest, self.host()]),
+                self.model.rng.small(longest),
+            ),
+        };
+        self.config.clean_start = self.version != 4;
+        let first = if self.config.clean_start {
+            first
+        } else {
+            self.model.rng.range(0..=4)
+        };
+        self.push(Step::Pause { node, first, ticks });
+        match self.version {
+            0 => self.linger(),
+            // Its first packets after waking are lost, or the last that it was sent.
+            2 => self.drop(Some(node), None, first + ticks, 6),
+            3 => self.drop(None, Some(node), first + ticks / 2, ticks),
+            5 | 7 => {
+                for again in 1..=4 {
+                    let node = if self.version == 5 {
+                        node
+                    } else {
+                        self.model.link().0
+                    };
+                    self.push(Step::Pause {
+                        node,
+                        first: first + again * (ticks + 5),
+                        ticks,
+                    });
+                }
+                self.model.play(Move::Storm);
+            }
+            _ => {}
+        }
+        if self.version > 1 {
+            self.model.press_keys(self.model.last_tick() + 10);
+        }
+    }
+
+    /// A node runs slow, until it has lost more than the timeout.
+    pub(super) fn slowness(&mut self) {
+        self.seat(self.by_version(&[2, 2, 3]), 0);
+        let guest = self.guest();
+        let node = self.by_version(&[guest, self.host(), guest]);
+        let percent = self.by_version(&[MAX_SLOW_PERCENT, 50, 10]);
+        let ticks = if self.version < 2 {
+            self.past_timeout() * 100 / percent
+        } else {
+            200
+        };
+        self.push(Step::Slow {
+            node,
+            percent,
+            first: self.model.tick,
+            ticks,
+        });
+        if self.version == 2 {
+            self.model.play(Move::Storm);
+            self.model.press_keys(self.model.last_tick());
+        }
+    }
+
+    fn go(&mut self, node: usize, tick: u32, is_told: bool) {
+        self.push(if is_told {
+            Step::Leave { node, tick }
+        } else {
+            Step::Vanish { node, tick }
+        });
+    }
+
+    /// Each way to go has a version with a warning, and one without.
+    pub(super) fn departure(&mut self) {
+        let (way, is_told) = (self.version / 2, self.version.is_multiple_of(2));
+        self.seat(
+            [3, 3, 2, 4, 3, 3][way as usize],
+            usize::from(way == 4 || way == 2),
+        );
+        let (leaver, tick) = (self.guest(), self.model.tick + 20);
+        let others: Vec<usize> = (0..self.model.players)
+            .filter(|&node| node != leaver)
+            .collect();
+        if others.is_empty() {
+            return self.keys(false);
+        }
+        let other = self.model.rng.pick(&others);
+        self.go(leaver, tick, is_told);
+        match way {
+            // It is caught up, and was predicted rightly.
+            0 | 2 => {
+                self.set_latency(0);
+                for node in 0..self.model.players {
+                    if node == leaver || is_told {
+                        self.model.hold(node, 0, tick + 10, None);
+                    }
+                }
+            }
+            // Its last packets reach only some.
+            1 | 4 => {
+                let lost = self.model.rng.range(2..=6);
+                let deaf = if self.model.profile.server {
+                    self.host()
+                } else {
+                    other
+                };
+                self.drop(Some(leaver), Some(deaf), tick + 1 - lost, lost);
+                if way == 4 {
+                    self.linger();
+                }
+            }
+            // Another goes while that is being settled.
+            3 => {
+                self.spread_out();
+                let second = self.model.rng.pick(&others[others.len().min(2) - 1..]);
+                let (after, is_told) = (self.model.rng.small(40) - 1, self.model.rng.one_in(2));
+                self.drop(Some(leaver), Some(0), tick - 2, 3);
+                if second > 0 {
+                    self.go(second, tick + after, is_told);
+                }
+            }
+            // The news of it is lost, and its last packets come after it.
+            _ => {
+                let last = Span::default().on(Some(leaver), None).during(tick - 4, 4);
+                self.push(Step::Delay(
+                    last.on(Some(leaver), Some(other)).late_by(Some(200)),
+                ));
+                self.push(Step::Duplicate(last.late_by(Some(1000))));
+                let ticks = if is_told { 40 } else { self.past_timeout() };
+                self.model
+                    .impairment(Span::default().during(tick, ticks), Conditions::lossy(0.3));
+                self.model.press_keys(tick + 20);
+            }
+        }
+    }
+
+    /// Makes the last players late, and returns them. Player 0 need not start a match alone.
+    fn make_late(&mut self, count: usize, tick: u32) -> std::ops::Range<usize> {
+        let late = self.model.players.saturating_sub(count).max(1)..self.model.players;
+        self.config.clean_start = late.start > 1;
+        for node in late.clone() {
+            self.push(Step::Join { node, tick });
+        }
+        late
+    }
+
+    pub(super) fn late_join(&mut self) {
+        self.seat(
+            self.by_version(&[3, 3, 3, 4, 4]),
+            usize::from(self.version == 3),
+        );
+        let tick = if self.version == 1 {
+            self.past_timeout().max(300)
+        } else {
+            self.model.tick
+        };
+        let Some(node) = self.make_late(1, tick).next() else {
+            return;
+        };
+        match self.version {
+            0 | 1 => {}
+            2 => {
+                let (first, ticks) = (self.model.rng.range(0..=3), self.model.rng.range(1..=12));
+                self.drop(None, Some(node), tick + first, ticks);
+            }
+            3 => {
+                let network = Conditions {
+                    duplicate: 0.2,
+                    reorder: 0.1,
+                    ..Conditions::lossy(0.3)
+                };
+                self.model
+                    .impairment(Span::default().during(tick, 60), network);
+            }
+            // It comes after another has gone.
+            _ if self.model.profile.leaves && node > 2 => {
+                let is_told = self.model.rng.one_in(2);
+                self.go(1, tick - 4, is_told);
+            }
+            _ => self.spread_out(),
+        }
+        if self.version != 1 {
+            self.model.press_keys(tick + 40);
+        }
+    }
+
+    /// Two players join together, and one of them goes while it is still connecting.
+    pub(super) fn join_queue(&mut self) {
+        self.seat(4, 0);
+        self.set_latency(self.by_version(&[0, 0, 0, 50, 20, 0]));
+        let tick = self.model.tick;
+        let late = self.make_late(2, tick);
+        // A server has no need of a second player in order to start.
+        self.config.clean_start |= self.model.profile.server && late.len() == 2;
+        if self.model.profile.leaves && self.config.clean_start {
+            let node = if self.version == 5 {
+                late.end - 1
+            } else {
+                late.start
+            };
+            let after = self.by_version(&[2, 3, 5, 9, 14, 1]);
+            self.go(
+                node,
+                tick + after,
+                self.by_version(&[true, false, true, true, false, true]),
+            );
+        } else if self.version > 0 {
+            self.model.play(Move::Blackout);
+        }
+    }
+
+    pub(super) fn host_goes(&mut self) {
+        self.seat(self.by_version(&[2, 3, 2]), self.by_version(&[1, 2, 0]));
+        let (node, tick) = (self.host(), self.model.tick);
+        self.push(Step::Vanish { node, tick });
+        if self.version > 0 {
+            self.model.press_keys(tick + 20);
+        }
+    }
+
+    /// A spectator's own links fail, or it goes, and the players must not suffer.
+    pub(super) fn watching(&mut self) {
+        self.seat(
+            self.by_version(&[2, 2, 2, 2, 3]),
+            self.by_version(&[1, 1, 2, 2, 2]),
+        );
+        let Some(node) = self.spectators().next() else {
+            return self.keys(false);
+        };
+        let (first, ticks) = (self.model.tick, self.model.rng.range(20..=40));
+        match self.version {
+            0 => self.drop(Some(node), None, first, ticks),
+            1 => self.drop(
+                None,
+                Some(node),
+                first,
+                self.ticks(self.model.longest_outage_ms(2500)),
+            ),
+            2 | 3 if self.model.profile.leaves => self.go(node, first, self.version == 2),
+            _ => {
+                self.model.play(Move::Storm);
+                self.model.press_keys(self.model.last_tick());
+            }
+        }
+        if self.version < 4 {
+            self.linger();
+        }
+    }
+}

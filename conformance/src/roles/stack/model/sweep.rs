@@ -1,0 +1,111 @@
+//! A stack's sweep: each packet of the handshake and the first frames is lost, and is repeated, in
+//! a match of its own. Random faults seldom hit one packet and spare those round it.
+
+use foldhash::HashMap;
+
+use super::entries;
+use crate::base::Random;
+use crate::contract::{CaseRequest, Generator, MatchConfig, SURVEYS, Script, StackProfile};
+use crate::net::{Sent, Span, Step};
+use crate::roles::stack::StackRole;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Harm {
+    Drop,
+    Repeat,
+    /// Two packets are repeated.
+    RepeatTwo,
+}
+
+/// One round of cases, each with its survey: of two players, or of a larger match. The first cases
+/// have one survey each, in order.
+const ROUND: [(usize, Harm); 10] = [
+    (0, Harm::Drop),
+    (1, Harm::Drop),
+    (0, Harm::Repeat),
+    (0, Harm::Drop),
+    (0, Harm::Repeat),
+    (0, Harm::Drop),
+    (1, Harm::Repeat),
+    (0, Harm::Drop),
+    (0, Harm::Repeat),
+    (0, Harm::RepeatTwo),
+];
+const _: () = assert!(ROUND[SURVEYS as usize - 1].0 == SURVEYS as usize - 1);
+
+/// A survey lasts for at least this many frames.
+const FIRST_FRAMES: u32 = 10;
+
+pub const GENERATOR: Generator<StackRole> = Generator::new(generate, 16 * ROUND.len() as u64, 0);
+
+fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
+    let profile = StackProfile::of(case.hello);
+    let (rounds, place) = (
+        case.index / ROUND.len() as u64,
+        case.index as usize % ROUND.len(),
+    );
+    let (survey, harm) = ROUND[place];
+    let mut config = case.hello.fix(MatchConfig {
+        players: (2 + survey).min(profile.max_players),
+        ..MatchConfig::default()
+    });
+    config.spectators = survey.min(profile.spectators).min(16 - config.players);
+    let Some(packets) = case
+        .surveys
+        .get(survey)
+        .filter(|packets| !packets.is_empty())
+    else {
+        return (
+            config,
+            entries(vec![Step::Play {
+                ticks: 0,
+                frames: FIRST_FRAMES,
+            }]),
+        );
+    };
+
+    let alike =
+        |part: &[(usize, Harm)]| part.iter().filter(|&&own| own == ROUND[place]).count() as u64;
+    let turn = rounds * alike(&ROUND) + alike(&ROUND[..place]);
+    let packets = rarest_first(packets);
+    let (laps, aimed) = (turn / packets.len() as u64, turn as usize % packets.len());
+    let mut spans = vec![packets[aimed]];
+    // Once each packet has had a match to itself, it shares one with another.
+    if laps > 0 || harm == Harm::RepeatTwo {
+        spans.push(packets[rng.index(packets.len().min(aimed + 16))]);
+    }
+    let mut steps = Vec::new();
+    for span in spans {
+        let after = rng.pick(&[0, 1, 2, 5, 20]) * profile.tick_ms;
+        steps.push(match harm {
+            Harm::Drop => Step::Drop(span),
+            _ => Step::Duplicate(span.late_by(Some(after.min(1000)))),
+        });
+    }
+    (config, entries(steps))
+}
+
+/// A packet comes later, the more of its length and first byte its link has carried before it. So
+/// the signal to start is not lost among the keep-alives of a long wait.
+fn rarest_first(packets: &[Sent]) -> Vec<Span> {
+    let mut seen = HashMap::<_, u32>::default();
+    let mut ranked = Vec::new();
+    for &Sent {
+        span,
+        length,
+        first_byte,
+    } in packets
+    {
+        let mut rank = 1;
+        for likeness in [None, Some(first_byte)] {
+            let count = seen
+                .entry((span.from, span.to, length, likeness))
+                .or_default();
+            *count += 1;
+            rank *= *count;
+        }
+        ranked.push((rank, span));
+    }
+    ranked.sort_by_key(|&(rank, _)| rank);
+    ranked.into_iter().map(|(_, span)| span).collect()
+}
