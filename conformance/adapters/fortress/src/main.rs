@@ -23,7 +23,13 @@ fn main() -> stdio::Result<()> {
             "protocol": 1,
             "name": "fortress-rollback",
             "roles": ["stack"],
-            "stack": { "max_players": 4, "timeout_ms": peer::TIMEOUT_MS, "reuse": true },
+            "stack": {
+                "max_players": 4,
+                "timeout_ms": peer::TIMEOUT_MS,
+                "reuse": true,
+                "idles": true,
+                "pauses": true,
+            },
         })),
         Request::Reset { config } => {
             peer = None; // A reset that fails must not leave the old case running.

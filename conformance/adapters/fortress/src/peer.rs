@@ -40,12 +40,13 @@ struct Arrival {
     packet: Vec<u8>,
 }
 
-/// A game that only records its inputs, so a saved state is the number of frames played.
+/// A game that records its inputs, and whose state is a hash of them.
 struct Game;
 
 impl Config for Game {
     type Input = u32;
-    type State = usize;
+    /// How many frames have been played, and the state.
+    type State = (usize, u64);
     type Address = usize;
 }
 
@@ -74,8 +75,10 @@ pub struct Peer {
     now: Arc<AtomicU64>,
     seat: usize,
     disconnected: bool,
-    /// The inputs that the game ran on, by frame and then by seat. The newest are predictions.
-    played: Vec<Vec<u32>>,
+    state: u64,
+    /// For each frame, the inputs that it last ran on and the state after it. The newest are
+    /// predictions.
+    played: Vec<(Vec<u32>, u64)>,
     /// How many frames the runner has been told are final.
     reported: usize,
 }
@@ -105,6 +108,7 @@ impl Peer {
             now,
             seat: setup.node,
             disconnected: false,
+            state: 0,
             played: Vec::new(),
             reported: 0,
         })
@@ -149,15 +153,19 @@ impl Peer {
         for request in self.session.advance_frame()? {
             match request {
                 FortressRequest::SaveGameState { cell, frame } => {
-                    cell.save(frame, Some(self.played.len()), None);
+                    cell.save(frame, Some((self.played.len(), self.state)), None);
                 }
                 FortressRequest::LoadGameState { cell, .. } => {
-                    self.played
-                        .truncate(cell.load().ok_or("a rollback to an unsaved frame")?);
+                    let (frames, state) = cell.load().ok_or("a rollback to an unsaved frame")?;
+                    self.played.truncate(frames);
+                    self.state = state;
                 }
                 FortressRequest::AdvanceFrame { inputs } => {
-                    self.played
-                        .push(inputs.iter().map(|&(input, _)| input).collect());
+                    let words: Vec<u32> = inputs.iter().map(|&(input, _)| input).collect();
+                    for &word in &words {
+                        self.state = (self.state ^ u64::from(word)).wrapping_mul(0x100_0000_01b3);
+                    }
+                    self.played.push((words, self.state));
                 }
             }
         }
@@ -173,18 +181,10 @@ impl Peer {
             .as_usize()
             .map_or(0, |last| last + 1);
         let mut frames = Vec::new();
-        for (frame, words) in self
-            .played
-            .iter()
-            .enumerate()
-            .take(count)
-            .skip(self.reported)
-        {
-            let inputs: Vec<_> = words
-                .iter()
-                .map(|&word| if word == 0 { vec![] } else { vec![word] })
-                .collect();
-            frames.push(json!({ "frame": frame, "inputs": inputs }));
+        for frame in self.reported..count.min(self.played.len()) {
+            let (words, state) = &self.played[frame];
+            let inputs: Vec<[u32; 1]> = words.iter().map(|&word| [word]).collect();
+            frames.push(json!({ "frame": frame, "inputs": inputs, "hash": state }));
         }
         self.reported += frames.len();
         frames
