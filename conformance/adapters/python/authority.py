@@ -108,9 +108,10 @@ class Steps:
                 self.authority.receive(request["player"], packet)
         else:
             raise ValueError(f"unknown op {op!r}")
+        shared: dict[int, bytes] = {}  # Everyone is sent the same units.
         return {
             "send": [
-                {"player": player, "packet": self.outgoing.write(packet)}
+                {"player": player, "packet": self.outgoing.write(packet, shared)}
                 for player, packet in sends
             ]
         }

@@ -81,13 +81,15 @@ SERVER_PACKET = {
 }
 
 
-def encode_packet(schema: Schema, packet: Message) -> bytes:
+def encode_packet(
+    schema: Schema, packet: Message, shared: dict[int, bytes] | None = None
+) -> bytes:
     # codec.packet.encode
     if "frames" in packet:
         body = packet["frames"]
         frames = [encode_frame(tuple(inputs)) for inputs in body["frames"]]
         packet = {"frames": {**body, "frames": frames}}
-    return protobuf.encode(schema, packet)
+    return protobuf.encode(schema, packet, shared)
 
 
 def decode_packet(schema: Schema, datagram: bytes, seats: int = 0) -> Message | None:
@@ -127,10 +129,12 @@ class Wire:
         packet = protobuf.from_json(self.schema, value)
         return packet if _is_acceptable(packet, self.seats) else None
 
-    def write(self, packet: Message) -> str | Json:
+    def write(
+        self, packet: Message, shared: dict[int, bytes] | None = None
+    ) -> str | Json:
         if self.messages:
             return protobuf.to_json(self.schema, packet)
-        return encode_packet(self.schema, packet).hex()
+        return encode_packet(self.schema, packet, shared).hex()
 
 
 # Steps

@@ -62,24 +62,38 @@ def _empty(schema: Schema) -> Message:
 # Encoding
 
 
-def encode(schema: Schema, message: Message) -> bytes:
-    """Leave out scalars that are zero, but write a sub-message even if it is empty."""
+def encode(
+    schema: Schema, message: Message, shared: dict[int, bytes] | None = None
+) -> bytes:
+    """Leave out scalars that are zero, but write a sub-message even if it is empty.
+
+    Messages that are encoded with one `shared` dict write a list that they share once.
+    It goes by identity, so they must all outlive the dict, unchanged.
+    """
     out = bytearray()
     for number, field in schema.items():
         value: Any = message.get(field.name)
         if not value and value != {}:
             continue
         kind, wire_type = field.type, field.wire_type
-        for item in value if field.repeated else (value,):
-            out.append(number << 3 | wire_type)  # Every field number is below 16.
-            if wire_type == VARINT:
-                _write_varint(out, item)
-            elif wire_type == LEN:
-                body = item if isinstance(kind, str) else encode(kind, item)
+        tag = number << 3 | wire_type  # Every field number is below 16.
+        if wire_type == VARINT:
+            out.append(tag)
+            _write_varint(out, value)
+        elif wire_type != LEN and isinstance(kind, str):
+            out.append(tag)
+            out += struct.pack(_FIXED_FORMATS[kind], value)
+        elif shared is not None and id(value) in shared:
+            out += shared[id(value)]
+        else:
+            start = len(out)
+            for item in value if field.repeated else (value,):
+                body = item if isinstance(kind, str) else encode(kind, item, shared)
+                out.append(tag)
                 _write_varint(out, len(body))
                 out += body
-            elif isinstance(kind, str):
-                out += struct.pack(_FIXED_FORMATS[kind], item)
+            if shared is not None and field.repeated:
+                shared[id(value)] = bytes(out[start:])
     return bytes(out)
 
 
