@@ -38,7 +38,7 @@ const THEMES: [(Theme, u64); 14] = [
     (Theme::Idling, 4),
     (Theme::Pause, 8),
     (Theme::Slowness, 3),
-    (Theme::Departure, 12),
+    (Theme::Departure, 14),
     (Theme::LateJoin, 5),
     (Theme::JoinQueue, 6),
     (Theme::HostGoes, 3),

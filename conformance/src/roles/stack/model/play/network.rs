@@ -69,12 +69,13 @@ impl Scene<'_> {
     /// Long heavy loss on a slow network leaves many scattered holes at once.
     pub(super) fn heavy_loss(&mut self) {
         self.seat(self.by_version(&[2, 2, 3]), 0);
+        self.set_latency(self.by_version(&[100, 0, 20]));
         let network = Conditions {
-            delay_ms: self.by_version(&[300, 500, 200]),
+            delay_ms: self.by_version(&[300, 500, 800]),
             jitter_ms: self.by_version(&[0, 0, 100]),
             ..Conditions::lossy(self.by_version(&[0.5, 0.6, 0.4]))
         };
-        let ticks = self.ticks(self.by_version(&[12_000, 8000, 6000])).min(1000);
+        let ticks = self.ticks(self.by_version(&[10_000, 8000, 6000])).min(1000);
         self.model
             .impairment(Span::default().during(self.model.tick, ticks), network);
         if self.version == 2 {

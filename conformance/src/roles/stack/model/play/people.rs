@@ -141,7 +141,7 @@ impl Scene<'_> {
     pub(super) fn departure(&mut self) {
         let (way, is_told) = (self.version / 2, self.version.is_multiple_of(2));
         self.seat(
-            [3, 3, 2, 4, 3, 3][way as usize],
+            [3, 3, 2, 4, 3, 3, 3][way as usize],
             usize::from(way == 4 || way == 2),
         );
         let (leaver, tick) = (self.guest(), self.model.tick + 20);
@@ -185,6 +185,13 @@ impl Scene<'_> {
                 if second > 0 {
                     self.go(second, tick + after, is_told);
                 }
+            }
+            // The peer that missed its last packets tells the rest so, and later goes too. What that
+            // peer confirms is not compared, so a crash at the news is not hidden behind a desync.
+            6 if others.len() > 1 => {
+                let (deaf, lost) = (others[1], self.model.rng.range(2..=6));
+                self.drop(Some(leaver), Some(deaf), tick + 1 - lost, lost);
+                self.go(deaf, tick + self.past_timeout(), true);
             }
             // The news of it is lost, and its last packets come after it.
             _ => {
