@@ -11,7 +11,7 @@ use crate::contract::{
     Breach, Case, Erased, Halt, MatchConfig, MatchJudge, MatchRecord, Moment, Outcome, ReplyOf,
     StackProfile,
 };
-use crate::net::{Links, Recorder, Roster, Step};
+use crate::net::{Links, Recorder, Roster, Span, Step};
 use crate::subject::Session;
 
 const SPARED: &str = "all its faults were held back, since they might have caused a timeout";
@@ -177,13 +177,9 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         }) = self.links.recorder
         {
             // The match must last as long with the faults spelled out as it did before.
-            faults.extend(steps.iter().map(|step| match step.span() {
-                Some(span) => Step::Play {
-                    ticks: span.end(),
-                    frames: 0,
-                },
-                None => step.clone(),
-            }));
+            let end = steps.iter().filter_map(Step::span).map(Span::end).max();
+            faults.extend(end.map(|ticks| Step::Play { ticks, frames: 0 }));
+            faults.extend(steps.iter().filter(|step| step.span().is_none()).cloned());
             self.outcome.trace.explicit_steps = faults.into_iter().map(Erased::new).collect();
             self.outcome.trace.packets = packets;
         }

@@ -187,6 +187,13 @@ impl Links {
         self.silences.longest(now, &self.attendance)
     }
 
+    /// The ends of the link that is now the longest silent, and for how long.
+    pub fn quietest(&self, now: u64) -> Option<(usize, usize, u64)> {
+        self.silences
+            .lasting(now, &self.attendance)
+            .max_by_key(|link| link.2)
+    }
+
     /// Sends what a node sent in one step. `watch` sees each packet's index and fate.
     pub fn send(
         &mut self,

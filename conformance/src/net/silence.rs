@@ -48,20 +48,29 @@ impl Silences {
         }
     }
 
-    /// The longest silence that lasts now between a node and another that is present.
-    pub fn around(&self, node: usize, now: u64, attendance: &Attendance) -> u64 {
+    /// The ends and the silence of each link between two nodes that are present.
+    pub fn lasting(
+        &self,
+        now: u64,
+        attendance: &Attendance,
+    ) -> impl Iterator<Item = (usize, usize, u64)> {
         let ends = attendance
             .present()
-            .flat_map(|other| [(node, other), (other, node)]);
-        let silences = ends.map(|(from, to)| self.of(from, to, now, attendance));
-        silences.max().unwrap_or(0)
+            .flat_map(|from| attendance.present().map(move |to| (from, to)));
+        ends.map(move |(from, to)| (from, to, self.of(from, to, now, attendance)))
+    }
+
+    /// The longest silence that lasts now on a link of this node.
+    pub fn around(&self, node: usize, now: u64, attendance: &Attendance) -> u64 {
+        let links = self
+            .lasting(now, attendance)
+            .filter(|&(from, to, _)| from == node || to == node);
+        links.map(|link| link.2).max().unwrap_or(0)
     }
 
     /// The longest silence so far, but for those that a node has left by going.
     pub fn longest(&self, now: u64, attendance: &Attendance) -> u64 {
-        let lasting = attendance
-            .present()
-            .map(|node| self.around(node, now, attendance));
+        let lasting = self.lasting(now, attendance).map(|link| link.2);
         lasting.fold(self.longest_ended, u64::max)
     }
 }

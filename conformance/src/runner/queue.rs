@@ -94,18 +94,18 @@ impl Queue {
         })
     }
 
-    pub fn play(&mut self, round: Round, run: &mut Run<'_>) -> Result<(), Error> {
+    pub fn play(
+        &mut self,
+        round: Round,
+        options: &Options,
+        sessions: &mut [Session<'_>],
+        restarts: &AtomicU32,
+    ) -> Result<(), Error> {
         self.has_played = true;
         if self.surveys.is_empty() && lock(&self.streams).has_cases_of(Engine::Sweep) {
-            self.surveys = self.survey(run)?;
+            self.surveys = self.survey(&mut sessions[0], options.seed)?;
         }
         lock(&self.streams).begin(round);
-        let Run {
-            options,
-            sessions,
-            restarts,
-            ..
-        } = run;
         let work = |session: &mut Session<'_>| {
             let mut worker = Worker {
                 queue: self,
@@ -133,16 +133,13 @@ impl Queue {
     }
 
     /// Plays the sweep's matches with no faults. What they break is left for the cases to find.
-    fn survey(&self, run: &mut Run<'_>) -> Result<Vec<Vec<Sent>>, Error> {
-        let (session, mut surveys) = (&mut run.sessions[0], Vec::new());
+    fn survey(&self, session: &mut Session<'_>, seed: u64) -> Result<Vec<Vec<Sent>>, Error> {
+        let mut surveys = Vec::new();
         let settings = session.settings;
         session.settings.record = true;
         for index in 0..SURVEYS {
             let request = CaseRequest::new(&self.hello, index, None);
-            let case = self
-                .driver
-                .role
-                .generate(Engine::Sweep, run.options.seed, &request);
+            let case = self.driver.role.generate(Engine::Sweep, seed, &request);
             surveys.push(self.driver.run(session, &[Arc::new(case)]));
         }
         session.settings = settings;
@@ -150,6 +147,10 @@ impl Queue {
             .into_iter()
             .map(|outcome| Ok(outcome?.trace.packets))
             .collect()
+    }
+
+    pub fn is_match(&self) -> bool {
+        self.driver.role.is_match()
     }
 
     pub fn has_failure(&self) -> bool {

@@ -89,7 +89,14 @@ pub fn run(
         .iter()
         .map(|driver| Queue::new(driver, &run))
         .collect::<Result<Vec<_>, Error>>()?;
-    if let Err(error) = play(&mut roles, &mut run) {
+    let has_spare_core = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
+    let is_free = options.jobs.is_none() && options.time.is_none() && !options.fail_fast;
+    let played = if has_spare_core && is_free && run.sessions.len() == 1 {
+        play_side_by_side(&mut roles, &mut run)
+    } else {
+        play(&mut roles, &mut run)
+    };
+    if let Err(error) = played {
         run.report.error = Some(error);
     }
     for role in roles {
@@ -122,7 +129,7 @@ fn play(roles: &mut [Queue], run: &mut Run<'_>) -> Result<(), Error> {
     for number in 0.. {
         let round = deadline.map_or(Round::Whole, |deadline| Round::Timed { number, deadline });
         for role in roles.iter_mut() {
-            role.play(round, run)?;
+            role.play(round, run.options, &mut run.sessions, &run.restarts)?;
             if run.options.fail_fast && role.has_failure() {
                 return Ok(());
             }
@@ -133,4 +140,26 @@ fn play(roles: &mut [Queue], run: &mut Run<'_>) -> Result<(), Error> {
         }
     }
     Ok(())
+}
+
+/// A match needs processes of its own in any case, so it need not wait for the other roles.
+fn play_side_by_side(roles: &mut [Queue], run: &mut Run<'_>) -> Result<(), Error> {
+    let first_match = roles
+        .iter()
+        .position(Queue::is_match)
+        .filter(|&index| index > 0);
+    let (stepwise, matches) = roles.split_at_mut(first_match.unwrap_or(roles.len()));
+    let (options, mut sessions) = (run.options, [run.sessions[0].fresh()]);
+    std::thread::scope(|scope| {
+        let lane = scope.spawn(move || {
+            let restarts = AtomicU32::new(0);
+            let mut roles = matches.iter_mut();
+            roles.try_for_each(|role| role.play(Round::Whole, options, &mut sessions, &restarts))
+        });
+        let played = play(stepwise, run);
+        played.and(
+            lane.join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        )
+    })
 }

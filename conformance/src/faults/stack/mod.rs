@@ -78,6 +78,8 @@ deviations! {
             "a player counts its steps as ticks, so after a freeze its inputs are all too old";
         JoinQueue "stack-join-queue-stuck" STACK_LEAVE_SURVIVE
             "the queue for the map moves on only after a download succeeds";
+        HopefulJoiner "stack-joiner-never-gives-up" STACK_LEAVE_NOTICE
+            "a joiner whose server has vanished waits for the map for ever";
         SendLoop "stack-send-loop-spins" STDIO_REPLY_ALIVE
             "the send loop never ends when the list of missing chunks leaves no room for one";
     }
@@ -127,7 +129,7 @@ fn install(subject: &mut Subject, kind: Kind) {
         Rollback | LostRollback | RightPredictionPanic | DeparturePanic | UnsharedLastInputs
         | LocalOrder | LostSettings | DeafSpectator | SpectatorRing | EchoStorm | StuckSlots
         | SilentIdler => (rollback::PROFILE, rollback::new),
-        Relay | Rebroadcast | StaleTick | JoinQueue | LateJoinerState => {
+        Relay | Rebroadcast | StaleTick | JoinQueue | LateJoinerState | HopefulJoiner => {
             (relay::PROFILE, relay::new)
         }
         Chunks | SendLoop => (chunks::PROFILE, chunks::new),

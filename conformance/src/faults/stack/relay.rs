@@ -12,6 +12,7 @@ use crate::roles::stack::{Node, NodeConfig, NodeReply, NodeState, NodeStep};
 
 const TICK_MS: u64 = 33;
 const TIMEOUT_MS: u32 = 6000;
+const CONNECT_TIMEOUT_MS: u32 = 30_000;
 /// A tick is final once it is this old.
 const HISTORY: usize = 40;
 const MAP_PARTS: u32 = 4;
@@ -24,7 +25,7 @@ pub const PROFILE: StackProfile = StackProfile {
     tick_ms: TICK_MS as u32,
     max_players: 4,
     timeout_ms: Some(TIMEOUT_MS),
-    connect_timeout_ms: Some(60_000),
+    connect_timeout_ms: Some(CONNECT_TIMEOUT_MS),
     reuse: true,
     idles: true,
     pauses: true,
@@ -206,6 +207,7 @@ struct Player {
     server: usize,
     is_late: bool,
     parts: u32,
+    came_at: Option<u64>,
     heard_at: Option<u64>,
     tick: Option<usize>,
     next_frame: usize,
@@ -244,6 +246,11 @@ impl Node for Player {
         let message = if step.leave {
             Up::Goodbye
         } else if self.parts < MAP_PARTS {
+            if step.now - *self.came_at.get_or_insert(step.now) >= CONNECT_TIMEOUT_MS.into()
+                && self.kind != HopefulJoiner
+            {
+                reply.state = NodeState::Disconnected;
+            }
             Up::Want(self.parts)
         } else {
             (reply.state, reply.seat, reply.took) =

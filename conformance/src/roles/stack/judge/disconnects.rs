@@ -2,6 +2,7 @@
 
 use tickspec_spec::rules::*;
 
+use super::players::Player;
 use crate::contract::{Halt, Judged, Tally, Violation, fail};
 use crate::net::Links;
 use crate::roles::stack::StackJudge;
@@ -86,6 +87,13 @@ impl StackJudge {
         }
         let actual =
             format!("{name} {deed}, with the network healthy for the last {healthy_ms} ms or more");
+        let actual = match links.quietest(now) {
+            Some((from, to, ms)) if ms >= healthy_ms => {
+                let [from, to] = [from, to].map(|node| self.players.name(node));
+                format!("{actual}; it has carried nothing from {from} to {to} for {ms} ms")
+            }
+            _ => actual,
+        };
         let expected = "the match goes on once the network is healthy";
         Violation::new(STACK_RECOVERY_PROGRESS, expected, &actual).into()
     }
@@ -105,23 +113,33 @@ impl StackJudge {
             .attendance
             .changed_at
             .max(links.last_trouble.unwrap_or(0));
+        let connect_timeout = self.profile.connect_timeout_ms.map(u64::from);
         // Frames that were on their way, or in a buffer, show nothing.
-        let mut present = self.players.present(links);
-        let frozen =
-            present.find(|(_, player)| player.frames > 0 && player.advanced_at <= since + timeout);
-        let Some((node, _)) = frozen else {
+        let is_frozen = |player: &Player| {
+            (player.frames > 0 || connect_timeout.is_some())
+                && player.advanced_at <= since + timeout
+        };
+        let present = self
+            .players
+            .present(links)
+            .filter(|(_, player)| is_frozen(player));
+        let frozen = present.min_by_key(|(_, player)| player.frames == 0);
+        let Some((node, player)) = frozen else {
             tally.exercise(STACK_LEAVE_NOTICE);
             return Ok(true);
         };
         // The news may pass through one other node, and frames may be far apart.
         let hop = u64::from(links.longest_latency() + 2 * self.profile.tick_ms);
-        if now > since + 2 * (timeout + hop) + self.players.longest_stall.1 {
+        let allowed = 2 * timeout
+            + if player.frames == 0 {
+                connect_timeout.unwrap_or(0)
+            } else {
+                0
+            };
+        if now > since + allowed + 2 * hop + self.players.longest_stall.1 {
             fail!(
                 STACK_LEAVE_NOTICE,
-                format!(
-                    "every node disconnects or goes on confirming frames, within {} ms",
-                    2 * timeout
-                ),
+                "every node disconnects or goes on confirming frames, within {allowed} ms",
                 format!(
                     "{} stays in the match, and confirms no more frames",
                     self.players.name(node)

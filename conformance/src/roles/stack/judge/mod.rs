@@ -132,6 +132,7 @@ fn after_going(mut violation: Violation, links: &Links) -> Violation {
         && violation.rule != STACK_LEAVE_NOTICE
         && !is_about_size.contains(&violation.rule)
     {
+        violation.expected += &format!(" ({})", violation.rule);
         violation.rule = STACK_LEAVE_SURVIVE;
     }
     violation

@@ -143,6 +143,7 @@ impl StackJudge {
             return Ok(false);
         }
         self.players.judge_shared(links, tally)?;
+        self.seats.judge_moves(&self.players, links, tally)?;
         if links.attendance.has_anyone_gone() {
             tally.exercise(STACK_LEAVE_SURVIVE);
         }

@@ -1,16 +1,22 @@
 //! Whether each seat holds only its own player's tokens.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 use tickspec_spec::rules::*;
 
 use super::players::Players;
 use crate::contract::{Judged, Tally, require};
+use crate::net::Links;
 use crate::roles::stack::Tokens;
 
 #[derive(Default)]
 pub struct Seats {
     /// A token for each seat that was confirmed before anyone had claimed the seat.
     unclaimed: HashMap<i64, i64>,
+    /// Once a node has gone, a player may be moved to a seat before it hears of that. For each such
+    /// seat and player, a token that it has yet to account for.
+    moves: BTreeMap<(i64, usize), i64>,
 }
 
 impl Seats {
@@ -22,6 +28,20 @@ impl Seats {
     ) -> Judged {
         for (seat, token) in std::mem::take(&mut self.unclaimed) {
             self.judge(seat, token, players, tokens, tally)?;
+        }
+        Ok(())
+    }
+
+    /// At the end of a match, everyone who remains must have owned to each seat that had its tokens.
+    pub fn judge_moves(&self, players: &Players, links: &Links, tally: &mut Tally) -> Judged {
+        for (&(seat, owner), token) in &self.moves {
+            require!(
+                tally,
+                STACK_INPUT_OFFERED,
+                players[owner].seats.contains(&seat) || !links.attendance.is_present(owner),
+                "seat {seat} holds only tokens of a player who says that it has that seat",
+                "seat {seat} is confirmed with the token {token}, which was offered to player {owner}"
+            );
         }
         Ok(())
     }
@@ -44,11 +64,16 @@ impl Seats {
             self.unclaimed.insert(seat, token);
             return Ok(());
         }
-        let holds = if players.has_anyone_gone {
-            holders().any(was_offered) || may_be_seatless()
-        } else {
-            is_claimed && holders().all(was_offered)
-        };
+        if players.has_anyone_gone
+            && let Some(owner) = all().find(|&player| was_offered(player))
+        {
+            // With few input bits, a token may be several players'.
+            if !holders().any(was_offered) && !may_be_seatless() && !tokens.are_shared() {
+                self.moves.insert((seat, owner), token);
+            }
+            return Ok(());
+        }
+        let holds = is_claimed && holders().all(was_offered);
         let expected = || match holders().find(|&holder| !was_offered(holder)) {
             Some(holder) => format!(
                 "seat {seat} holds only tokens that were offered to player {holder}, \

@@ -15,11 +15,13 @@ enum Harm {
     Repeat,
     /// Two packets are repeated.
     RepeatTwo,
+    /// One is lost, and soon afterwards the way back is out for a moment.
+    Crossfire,
 }
 
 /// One round of cases, each with its survey: of two players, or of a larger match. The first cases
 /// have one survey each, in order.
-const ROUND: [(usize, Harm); 10] = [
+const ROUND: [(usize, Harm); 12] = [
     (0, Harm::Drop),
     (1, Harm::Drop),
     (0, Harm::Repeat),
@@ -30,6 +32,8 @@ const ROUND: [(usize, Harm); 10] = [
     (0, Harm::Drop),
     (0, Harm::Repeat),
     (0, Harm::RepeatTwo),
+    (0, Harm::Crossfire),
+    (0, Harm::Crossfire),
 ];
 const _: () = assert!(ROUND[SURVEYS as usize - 1].0 == SURVEYS as usize - 1);
 
@@ -69,6 +73,12 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
     let turn = rounds * alike(&ROUND) + alike(&ROUND[..place]);
     let packets = rarest_first(packets);
     let (laps, aimed) = (turn / packets.len() as u64, turn as usize % packets.len());
+    if harm == Harm::Crossfire {
+        let lost = packets[aimed % packets.len().min(4)];
+        let back = Span::default().on(lost.to, lost.from);
+        let back = back.during(lost.first + rng.range(1..=8), rng.range(3..=14));
+        return (config, entries(vec![Step::Drop(lost), Step::Drop(back)]));
+    }
     let mut spans = vec![packets[aimed]];
     // Once each packet has had a match to itself, it shares one with another.
     if laps > 0 || harm == Harm::RepeatTwo {

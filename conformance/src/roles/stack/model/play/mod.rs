@@ -1,7 +1,8 @@
 //! Matches as people play them. Each case is a scene: one version of a theme.
 
+mod attention;
+mod comings;
 mod network;
-mod people;
 
 use super::{Model, entries, fewest_players};
 use crate::base::Random;
@@ -15,12 +16,17 @@ enum Theme {
     StalledHolder,
     Aftermath,
     HeavyLoss,
+    OneWayLoss,
+    Flakiness,
     Echoes,
     Settling,
     Idling,
+    Taps,
     Pause,
+    HostPause,
     Slowness,
     Departure,
+    Departures,
     LateJoin,
     JoinQueue,
     HostGoes,
@@ -28,25 +34,33 @@ enum Theme {
 }
 
 /// Each theme, with how many versions of it there are.
-const THEMES: [(Theme, u64); 14] = [
+const THEMES: [(Theme, u64); 19] = [
     (Theme::Keys, 4),
     (Theme::StalledHolder, 5),
     (Theme::Aftermath, 6),
     (Theme::HeavyLoss, 3),
+    (Theme::OneWayLoss, 2),
+    (Theme::Flakiness, 3),
     (Theme::Echoes, 2),
     (Theme::Settling, 2),
     (Theme::Idling, 4),
+    (Theme::Taps, 2),
     (Theme::Pause, 8),
+    (Theme::HostPause, 3),
     (Theme::Slowness, 3),
     (Theme::Departure, 14),
+    (Theme::Departures, 10),
     (Theme::LateJoin, 5),
-    (Theme::JoinQueue, 6),
-    (Theme::HostGoes, 3),
+    (Theme::JoinQueue, 10),
+    (Theme::HostGoes, 4),
     (Theme::Watching, 5),
 ];
 
 /// How many frames a match plays after recovery, where it plays on.
 const LINGER_FRAMES: u32 = 400;
+
+/// No scene waits for a timeout that is longer than this.
+const LONGEST_TIMEOUT_MS: u32 = 30_000;
 
 const CASES: u64 = {
     let (mut cases, mut index) = (0, 0);
@@ -109,12 +123,17 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
         Theme::StalledHolder => scene.stalled_holder(),
         Theme::Aftermath => scene.aftermath(),
         Theme::HeavyLoss => scene.heavy_loss(),
+        Theme::OneWayLoss => scene.one_way_loss(),
+        Theme::Flakiness => scene.flakiness(),
         Theme::Echoes => scene.echoes(),
         Theme::Settling => scene.settling(),
         Theme::Idling if profile.idles => scene.idling(),
         Theme::Pause if profile.pauses => scene.pause(),
+        Theme::Taps if profile.idles => scene.taps(),
+        Theme::HostPause if profile.pauses => scene.host_pause(),
         Theme::Slowness if profile.pauses => scene.slowness(),
         Theme::Departure if profile.leaves => scene.departure(),
+        Theme::Departures if profile.leaves => scene.departures(),
         Theme::LateJoin if profile.joins => scene.late_join(),
         Theme::JoinQueue if profile.joins => scene.join_queue(),
         Theme::HostGoes if profile.leaves => scene.host_goes(),
@@ -200,6 +219,21 @@ impl Scene<'_> {
 
     fn ticks(&self, ms: u32) -> u32 {
         self.model.profile.ticks(ms)
+    }
+
+    /// A little longer than the timeout.
+    fn past_timeout(&self) -> u32 {
+        let timeout = self
+            .model
+            .profile
+            .timeout_ms
+            .filter(|&ms| ms <= LONGEST_TIMEOUT_MS);
+        self.ticks(timeout.unwrap_or(3000) * 5 / 4) + 8
+    }
+
+    /// Any player but player 0, if there is another.
+    fn guest(&mut self) -> usize {
+        (1 + self.model.rng.index(self.model.players.max(2) - 1)) % self.model.players
     }
 
     /// The server, or else player 0.

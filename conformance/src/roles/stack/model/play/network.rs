@@ -83,6 +83,36 @@ impl Scene<'_> {
         }
     }
 
+    /// A player's link to the host, or from it, loses most packets for several timeouts.
+    pub(super) fn one_way_loss(&mut self) {
+        self.seat(2, 0);
+        let ends = (Some(self.guest()), Some(self.host()));
+        let (from, to) = self.by_version(&[ends, (ends.1, ends.0)]);
+        let span = Span::default()
+            .on(from, to)
+            .during(self.model.tick, (2 * self.past_timeout()).min(600));
+        self.model.impairment(span, Conditions::lossy(0.8));
+    }
+
+    /// Short outages come again and again: so many that a count which is never reset runs out, or
+    /// close together while an 8-bit counter comes round.
+    pub(super) fn flakiness(&mut self) {
+        self.seat(2, 0);
+        if self.version == 0 {
+            self.set_latency(100);
+            let (from, to) = self.model.link();
+            for outage in 0..50 {
+                self.drop(Some(from), Some(to), self.model.tick + 30 * outage, 12);
+            }
+        } else {
+            self.set_latency(0);
+            self.config.clean_start = false;
+            for first in (232 + 5 * self.version as u32..300).step_by(10) {
+                self.drop(None, None, first, 6);
+            }
+        }
+    }
+
     /// Packets are repeated from the handshake on. A stack that answers each answer never calms
     /// down again.
     pub(super) fn echoes(&mut self) {

@@ -1,134 +1,10 @@
-//! The scenes that a stack gets for what it declares.
+//! The scenes in which nodes come and go.
 
 use super::Scene;
-use crate::net::{Conditions, MAX_SLOW_PERCENT, Span, Step};
+use crate::net::{Conditions, Span, Step};
 use crate::roles::stack::model::Move;
 
-/// No scene waits for a timeout that is longer than this.
-const LONGEST_TIMEOUT_MS: u32 = 30_000;
-
 impl Scene<'_> {
-    /// A little longer than the timeout.
-    fn past_timeout(&self) -> u32 {
-        let timeout = self
-            .model
-            .profile
-            .timeout_ms
-            .filter(|&ms| ms <= LONGEST_TIMEOUT_MS);
-        self.ticks(timeout.unwrap_or(3000) * 5 / 4) + 8
-    }
-
-    /// Any player but player 0, if there is another.
-    fn guest(&mut self) -> usize {
-        (1 + self.model.rng.index(self.model.players.max(2) - 1)) % self.model.players
-    }
-
-    /// One player or all press nothing, and the packets round letting go or pressing are lost.
-    pub(super) fn idling(&mut self) {
-        self.seat(
-            self.by_version(&[2, 3, 2, 3]),
-            self.by_version(&[1, 0, 0, 0]),
-        );
-        self.config.clean_start = self.version != 3;
-        let first = if self.config.clean_start {
-            self.model.tick
-        } else {
-            0
-        };
-        let ticks = if self.version < 2 {
-            self.past_timeout()
-        } else {
-            self.model.rng.range(40..=90)
-        };
-        let idler = self.model.rng.index(self.model.players);
-        for node in 0..self.model.players {
-            if node == idler || self.version != 1 {
-                self.push(Step::Idle { node, first, ticks });
-            }
-        }
-        if self.version > 0 {
-            for edge in [first, first + ticks] {
-                let lost = self.model.rng.range(2..=10);
-                self.drop(Some(idler), None, edge.saturating_sub(1), lost);
-            }
-        }
-    }
-
-    /// A node freezes for a moment, or for as long as it may.
-    pub(super) fn pause(&mut self) {
-        self.seat(
-            self.by_version(&[2, 2, 3, 2]),
-            usize::from(self.version == 6),
-        );
-        let longest = self.ticks(self.model.longest_outage_ms(5000)).max(1);
-        let (guest, first) = (self.guest(), self.model.tick);
-        let (node, ticks) = match self.version {
-            0 | 2 => (guest, longest),
-            1 => (self.host(), longest),
-            3 => (0, self.model.rng.range(1..=longest)),
-            6 => (self.spectators().next().unwrap_or(guest), longest),
-            _ => (
-                self.model.rng.pick(&[0, guest, self.host()]),
-                self.model.rng.small(longest),
-            ),
-        };
-        self.config.clean_start = self.version != 4;
-        let first = if self.config.clean_start {
-            first
-        } else {
-            self.model.rng.range(0..=4)
-        };
-        self.push(Step::Pause { node, first, ticks });
-        match self.version {
-            0 => self.linger(),
-            // Its first packets after waking are lost, or the last that it was sent.
-            2 => self.drop(Some(node), None, first + ticks, 6),
-            3 => self.drop(None, Some(node), first + ticks / 2, ticks),
-            5 | 7 => {
-                for again in 1..=4 {
-                    let node = if self.version == 5 {
-                        node
-                    } else {
-                        self.model.link().0
-                    };
-                    self.push(Step::Pause {
-                        node,
-                        first: first + again * (ticks + 5),
-                        ticks,
-                    });
-                }
-                self.model.play(Move::Storm);
-            }
-            _ => {}
-        }
-        if self.version > 1 {
-            self.model.press_keys(self.model.last_tick() + 10);
-        }
-    }
-
-    /// A node runs slow, until it has lost more than the timeout.
-    pub(super) fn slowness(&mut self) {
-        self.seat(self.by_version(&[2, 2, 3]), 0);
-        let guest = self.guest();
-        let node = self.by_version(&[guest, self.host(), guest]);
-        let percent = self.by_version(&[MAX_SLOW_PERCENT, 50, 10]);
-        let ticks = if self.version < 2 {
-            self.past_timeout() * 100 / percent
-        } else {
-            200
-        };
-        self.push(Step::Slow {
-            node,
-            percent,
-            first: self.model.tick,
-            ticks,
-        });
-        if self.version == 2 {
-            self.model.play(Move::Storm);
-            self.model.press_keys(self.model.last_tick());
-        }
-    }
-
     fn go(&mut self, node: usize, tick: u32, is_told: bool) {
         self.push(if is_told {
             Step::Leave { node, tick }
@@ -208,6 +84,56 @@ impl Scene<'_> {
         }
     }
 
+    /// One of four players goes, and each version with a warning has one without.
+    pub(super) fn departures(&mut self) {
+        let (way, is_told) = (self.version / 2, self.version.is_multiple_of(2));
+        self.seat(4, 0);
+        let (last, tick) = (self.model.players - 1, self.model.tick + 30);
+        if last < 2 {
+            return self.keys(false);
+        }
+        self.go(last, tick, is_told);
+        match way {
+            // Another goes in the same tick, or once the first has been dealt with.
+            0 => self.go(last - 1, tick, is_told),
+            1 => {
+                let settled = if is_told {
+                    50
+                } else {
+                    self.past_timeout() + 20
+                };
+                self.go(last - 1, tick + settled, false);
+            }
+            // Only one node has its last packets, and is far from the rest.
+            2 => {
+                let (lost, witness) = (self.model.rng.range(2..=5), self.model.rng.index(last));
+                for node in (0..last).filter(|&node| node != witness) {
+                    self.drop(Some(last), Some(node), tick + 1 - lost, lost);
+                }
+                if is_told {
+                    self.push(Step::Latency {
+                        from: Some(witness),
+                        to: None,
+                        ms: 60,
+                    });
+                }
+            }
+            // It goes in the middle of an outage that its own packets get through.
+            3 => {
+                self.drop(Some(1), None, tick - 22, 16);
+                self.drop(Some(0), None, tick - 8, 16);
+                for node in 1..=last {
+                    self.drop(None, Some(node), tick - 8, 16);
+                }
+            }
+            _ => {
+                self.model.tick = tick - 20;
+                self.model.play(Move::Storm);
+                self.model.press_keys(self.model.last_tick());
+            }
+        }
+    }
+
     /// Makes the last players late, and returns them. Player 0 need not start a match alone.
     fn make_late(&mut self, count: usize, tick: u32) -> std::ops::Range<usize> {
         let late = self.model.players.saturating_sub(count).max(1)..self.model.players;
@@ -224,7 +150,7 @@ impl Scene<'_> {
             usize::from(self.version == 3),
         );
         let tick = if self.version == 1 {
-            self.past_timeout().max(300)
+            self.past_timeout().max(self.ticks(6000).min(600))
         } else {
             self.model.tick
         };
@@ -232,7 +158,9 @@ impl Scene<'_> {
             return;
         };
         match self.version {
-            0 | 1 => {}
+            0 => {}
+            // Its handshake is slow, and the match is older than its timeouts.
+            1 => self.drop(Some(node), None, tick, 30),
             2 => {
                 let (first, ticks) = (self.model.rng.range(0..=3), self.model.rng.range(1..=12));
                 self.drop(None, Some(node), tick + first, ticks);
@@ -258,36 +186,41 @@ impl Scene<'_> {
         }
     }
 
-    /// Two players join together, and one of them goes while it is still connecting.
+    /// Two players join together, and one of them may go while it is still connecting.
     pub(super) fn join_queue(&mut self) {
         self.seat(4, 0);
-        self.set_latency(self.by_version(&[0, 0, 0, 50, 20, 0]));
+        self.set_latency(self.by_version(&[0, 0, 0, 50, 20, 0, 0, 50, 0, 20]));
         let tick = self.model.tick;
         let late = self.make_late(2, tick);
         // A server has no need of a second player in order to start.
         self.config.clean_start |= self.model.profile.server && late.len() == 2;
-        if self.model.profile.leaves && self.config.clean_start {
+        if self.model.profile.leaves && self.config.clean_start && self.version < 8 {
             let node = if self.version == 5 {
                 late.end - 1
             } else {
                 late.start
             };
-            let after = self.by_version(&[2, 3, 5, 9, 14, 1]);
+            let after = self.by_version(&[2, 3, 5, 9, 14, 1, 1, 4]);
             self.go(
                 node,
                 tick + after,
-                self.by_version(&[true, false, true, true, false, true]),
+                self.by_version(&[true, false, true, true, false, true, false, false]),
             );
-        } else if self.version > 0 {
+        } else if self.version < 8 {
             self.model.play(Move::Blackout);
         }
     }
 
     pub(super) fn host_goes(&mut self) {
-        self.seat(self.by_version(&[2, 3, 2]), self.by_version(&[1, 2, 0]));
+        self.seat(
+            self.by_version(&[2, 3, 2, 3]),
+            self.by_version(&[1, 2, 0, 0]),
+        );
         let (node, tick) = (self.host(), self.model.tick);
         self.push(Step::Vanish { node, tick });
-        if self.version > 0 {
+        if self.version == 3 && self.model.profile.joins && self.model.players > 2 {
+            self.make_late(1, tick - 1);
+        } else if self.version > 0 {
             self.model.press_keys(tick + 20);
         }
     }
