@@ -10,7 +10,8 @@ use tickspec_spec::rules::STDIO_REPLY_LINE;
 
 use crate::base::{Error, flow, stable_hash, to_json};
 use crate::contract::{
-    AnyRole, Case, CaseRequest, Engine, Entry, Erased, Hello, Outcome, Protocol, Receiver, Stepwise,
+    AnyRole, Case, CaseRequest, Engine, Entry, Erased, Hello, Outcome, Protocol, Receiver,
+    StackProfile, Stepwise,
 };
 use crate::drive::{Driver, Judging, find_driver, write_step};
 use crate::file::{Document, known, trace, vector};
@@ -173,6 +174,12 @@ pub fn digest(role: &str, indices: std::ops::Range<u64>) -> u64 {
         }
     }
     stable_hash(&text)
+}
+
+/// A stack with other declarations.
+pub fn with_stack(mut subject: Subject, change: impl FnOnce(&mut StackProfile)) -> Subject {
+    change(subject.hello.stack.get_or_insert_default());
+    subject
 }
 
 /// Panics unless a trace is refused, or else survives being saved and keeps packets in order.

@@ -7,8 +7,6 @@ use crate::net::Timing;
 
 /// Packets are lost only for half of the timeout, so a shorter one would leave none to lose.
 const MIN_TIMEOUT_TICKS: u32 = 5;
-/// Ten minutes.
-const MAX_LEAVE_TIMEOUT_MS: u32 = 600_000;
 
 /// What the runner must know of a stack. Start from the default, and set its fields.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -124,6 +122,13 @@ impl StackProfile {
                 timeout_ms: None,
                 ..
             } => "`stack.leaves` needs `timeout_ms`, since a node may go with no warning",
+            Self {
+                leaves: true,
+                timeout_ms: Some(600_001..),
+                ..
+            } => {
+                "with `leaves`, `stack.timeout_ms` is at most 600,000, since matches must outlast it"
+            }
             _ => {
                 profile.validate_timeout("timeout_ms", profile.timeout_ms)?;
                 return profile.validate_timeout("connect_timeout_ms", profile.connect_timeout_ms);
@@ -140,14 +145,6 @@ impl StackProfile {
                  {tick_ms} ms and leaves no room to lose packets; both are in milliseconds, not \
                  seconds or ticks"
             )),
-            Some(timeout)
-                if self.leaves && name == "timeout_ms" && timeout > MAX_LEAVE_TIMEOUT_MS =>
-            {
-                Err(format!(
-                    "`stack.timeout_ms` is {timeout}, but with `leaves` it is at most \
-                     {MAX_LEAVE_TIMEOUT_MS}, since matches must outlast it"
-                ))
-            }
             _ => Ok(()),
         }
     }

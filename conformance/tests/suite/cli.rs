@@ -90,7 +90,7 @@ fn a_saved_failure_replays_and_passes_once_the_bug_is_fixed() {
         let scratch = Scratch::new();
         let ran = scratch
             .run(&format!(
-                "check --role {role} --cases 20 --shrink-time 0.5 --format json -- SELF adapter --fault {fault}"
+                "check --role {role} --cases 20 --engine vectors,models,fuzz --shrink-time 0.2 --format json -- SELF adapter --fault {fault}"
             ))
             .exits(1);
         assert_eq!(ran.failures()[0], rule, "{fault}");

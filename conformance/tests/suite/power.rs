@@ -37,23 +37,33 @@ fn check(deviation: &Deviation, seed: u64) -> tickspec::Report {
 }
 
 #[test]
-#[ignore = "slow: a default run for each fault and variant"]
-fn a_default_run_catches_every_fault_and_fails_no_variant() {
-    faults_are_caught(1);
-    variants_pass(1);
+#[ignore = "slow: a default run for each fault"]
+fn a_default_run_catches_every_fault() {
+    faults_are_caught(|_| true);
+}
+
+#[test]
+#[ignore = "slow: a default run for each variant"]
+fn a_default_run_fails_no_variant() {
+    variants_pass(|_| true);
 }
 
 #[test]
 fn a_default_run_catches_a_sample_of_faults_and_fails_none_of_a_sample_of_variants() {
-    faults_are_caught(44);
-    variants_pass(13);
+    let faults = [
+        "codec-big-endian-word",
+        "room-writes-zero-words",
+        "stack-local-order-differs",
+    ];
+    faults_are_caught(|name| faults.contains(&name));
+    variants_pass(|name| ["codec-odd-encoding", "stack-chunks"].contains(&name));
 }
 
-fn faults_are_caught(stride: usize) {
+fn faults_are_caught(is_wanted: impl Fn(&str) -> bool) {
     let (mut lengths, mut problems) = (Vec::new(), Vec::new());
-    for fault in catalogue("").into_iter().step_by(stride) {
+    for fault in catalogue("").iter().filter(|fault| is_wanted(&fault.name)) {
         for seed in seeds() {
-            let report = check(&fault, seed);
+            let report = check(fault, seed);
             let failures = crate::common::failures(&report);
             if !report.broken_rules().contains(&fault.rule.as_str()) {
                 problems.push(format!(
@@ -93,12 +103,12 @@ fn faults_are_caught(stride: usize) {
     assert!(median <= 8, "the median reproduction has {median} steps");
 }
 
-fn variants_pass(stride: usize) {
+fn variants_pass(is_wanted: impl Fn(&str) -> bool) {
     let variants = catalogue("--variants");
     assert!(variants.len() >= 25);
-    for variant in variants.into_iter().step_by(stride) {
+    for variant in variants.iter().filter(|variant| is_wanted(&variant.name)) {
         for seed in seeds() {
-            let report = check(&variant, seed);
+            let report = check(variant, seed);
             assert!(report.passed(), "{report}");
         }
     }
@@ -183,6 +193,27 @@ fn the_pairs_suit_the_least_and_greatest_fixed_settings() {
                 .role(role)
                 .engine(Engine::Pairs)
                 .seed(seed)
+                .assert_passes();
+        }
+    }
+}
+
+#[test]
+#[ignore = "slow: 10 checks"]
+fn the_matches_suit_any_number_of_nodes_that_a_stack_declares() {
+    for (players, spectators) in [(1, 0), (1, 2), (2, 1), (3, 4), (16, 4)] {
+        for (seed, is_fixed) in [(2, true), (3, false)] {
+            let mut subject = Subject::reference();
+            if is_fixed {
+                subject = subject.fixed("players", players);
+            }
+            let subject = tickspec::internals::with_stack(subject, |profile| {
+                (profile.max_players, profile.spectators) = (players as usize, spectators);
+            });
+            let check = Check::new(subject).role("stack").seed(seed);
+            check
+                .engine(Engine::Play)
+                .engine(Engine::Sweep)
                 .assert_passes();
         }
     }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use crate::common::items;
 use crate::common::run;
-use crate::common::{PYTHON, Ran, TICKSPEC, adapters};
+use crate::common::{PYTHON, Ran, Scratch, TICKSPEC, adapters};
 use tickspec::reference::admission::{Joiner, Refused, Ticket};
 use tickspec::reference::udp::{Error, JoinOptions, LockstepSession};
 use tickspec::reference::{Client, PlayerInput, Position};
@@ -263,6 +263,16 @@ fn ctrl_c_ends_the_match_for_its_clients() {
             .finish()
             .contains(&format!("the match has ended after {frames} ticks"))
     );
+}
+
+#[test]
+fn serve_holds_each_datagram_until_its_trace_lets_one_through() {
+    let (scratch, began) = (Scratch::new(), Instant::now());
+    scratch.write("link.txt", "500\n");
+    let words = "serve --listen 127.0.0.1:0 --seats 1 --trace link.txt".split(' ');
+    let server = Server::of(scratch.command(TICKSPEC).args(words));
+    server.raw_seat();
+    assert!(began.elapsed() >= Duration::from_millis(500));
 }
 
 #[test]
