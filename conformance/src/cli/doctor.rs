@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::subject::SubjectArgs;
 use super::{CommandResult, print, program_name};
-use crate::base::{bad_usage, clip, command_line, flow};
+use crate::base::{Error, bad_usage, clip, command_line, flow};
 use crate::contract::Engine;
 use crate::drive::role_names;
 use crate::registry::DRIVERS;
@@ -30,11 +30,7 @@ pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
         logs.first()
             .map(|line| format!("it logs, which is harmless: {line}")),
     );
-    print(
-        &notes
-            .map(|note| format!("note  {note}\n"))
-            .collect::<String>(),
-    )?;
+    print_notes(notes)?;
 
     let (mut tried, mut healthy) = (false, true);
     for role in DRIVERS
@@ -70,23 +66,14 @@ pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
                 report.totals().steps
             ),
         })?;
-        print(
-            &report
-                .obstacles()
-                .iter()
-                .map(|why| format!("note  {why}\n"))
-                .collect::<String>(),
-        )?;
+        print_notes(report.obstacles())?;
     }
     if hello.plays("stack") {
         healthy &= follows_now(&mut Session::open(&subject, arguments.settings())?)?;
-        let stack = DRIVERS
-            .iter()
-            .filter_map(|driver| driver.role.untested(&hello));
-        print(
-            &stack
-                .map(|note| format!("note  {note}\n"))
-                .collect::<String>(),
+        print_notes(
+            DRIVERS
+                .iter()
+                .filter_map(|driver| driver.role.untested(&hello)),
         )?;
     }
     if !tried {
@@ -106,6 +93,11 @@ pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
         "The adapter speaks the protocol, but a step went wrong."
     };
     print(&format!("\n{summary} For a verdict, run: {check}\n")).map(|()| healthy)
+}
+
+fn print_notes(notes: impl IntoIterator<Item = String>) -> Result<(), Error> {
+    let mut notes = notes.into_iter();
+    notes.try_for_each(|note| print(&format!("note  {note}\n")))
 }
 
 fn follows_now(session: &mut Session<'_>) -> CommandResult {

@@ -111,6 +111,11 @@ impl Attendance {
         self.stays.iter().any(|stay| stay.gone_at.is_some())
     }
 
+    pub fn has_host_gone(&self) -> bool {
+        let mut nodes = self.roster.nodes();
+        nodes.any(|node| self.roster.is_host(node) && self.gone_at(node).is_some())
+    }
+
     /// When a node came, which is when its timeouts begin.
     pub fn since(&self, node: usize) -> u64 {
         self.stays[node].since.unwrap_or(0)

@@ -184,7 +184,8 @@ impl Links {
 
     /// The longest time that a link in use has gone without delivering anything.
     pub fn longest_silence(&self, now: u64) -> u64 {
-        self.silences.longest(now, &self.attendance)
+        let lasting = self.quietest(now).map_or(0, |link| link.2);
+        lasting.max(self.silences.longest_ended)
     }
 
     /// The ends of the link that is now the longest silent, and for how long.

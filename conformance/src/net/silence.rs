@@ -13,7 +13,7 @@ pub struct Silences {
     nodes: usize,
     links: Vec<Heard>,
     /// The longest silence that has ended.
-    longest_ended: u64,
+    pub longest_ended: u64,
 }
 
 impl Silences {
@@ -66,11 +66,5 @@ impl Silences {
             .lasting(now, attendance)
             .filter(|&(from, to, _)| from == node || to == node);
         links.map(|link| link.2).max().unwrap_or(0)
-    }
-
-    /// The longest silence so far, but for those that a node has left by going.
-    pub fn longest(&self, now: u64, attendance: &Attendance) -> u64 {
-        let lasting = self.lasting(now, attendance).map(|link| link.2);
-        lasting.fold(self.longest_ended, u64::max)
     }
 }

@@ -16,7 +16,7 @@ pub struct NoExpectation {}
 pub fn validate_impairment(impairment: &Impairment, hello: &Hello) -> Result<(), String> {
     let profile = StackProfile::of(hello);
     let largest = hello.fix(MatchConfig {
-        players: profile.max_players.min(16),
+        players: profile.max_players.min(MAX_SEATED),
         ..MatchConfig::default()
     });
     impairment.validate_ends(largest.players, profile.server)

@@ -98,14 +98,6 @@ impl StackJudge {
         Violation::new(STACK_RECOVERY_PROGRESS, expected, &actual).into()
     }
 
-    /// When the server or player 0 went, if one has.
-    pub(super) fn host_gone_at(&self, links: &Links) -> Option<u64> {
-        let hosts = [0, self.config.players].into_iter();
-        hosts
-            .filter_map(|host| links.attendance.gone_at(host))
-            .min()
-    }
-
     /// Whether everyone who was playing has disconnected, or has shown that it plays on.
     pub(super) fn have_noticed(&self, now: u64, links: &Links, tally: &mut Tally) -> Judged<bool> {
         let timeout = u64::from(self.profile.timeout_ms.unwrap_or(0));

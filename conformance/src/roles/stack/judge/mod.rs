@@ -21,9 +21,10 @@ use frames::Frames;
 use players::Players;
 use recovery::Stage;
 use seats::Seats;
-use traffic::Traffic;
+use traffic::Meters;
 
 pub use tokens::Tokens;
+pub use traffic::SETTLED_MS;
 
 pub struct StackJudge {
     config: MatchConfig,
@@ -34,7 +35,7 @@ pub struct StackJudge {
     players: Players,
     frames: Frames,
     seats: Seats,
-    traffic: Traffic,
+    traffic: Meters,
     stage: Stage,
     /// When the stage began.
     since: u64,
@@ -65,7 +66,7 @@ impl StackJudge {
         for (node, reply) in replies.iter().filter(|reply| stays(reply.0)) {
             disconnected.extend((reply.state == NodeState::Disconnected).then_some(*node));
         }
-        let is_orphaned = self.host_gone_at(links).is_some();
+        let is_orphaned = links.attendance.has_host_gone();
         if !is_orphaned {
             self.judge_disconnects(&disconnected, now, links, tally)?;
         }
@@ -79,7 +80,7 @@ impl StackJudge {
             return Ok(());
         }
         self.seats
-            .judge_unclaimed(&self.players, &self.tokens, tally)?;
+            .judge_unclaimed(&self.players, &self.tokens, links, tally)?;
         for (node, reply) in replies.iter_mut() {
             self.traffic
                 .judge(*node, &reply.send, now, &self.profile, tally)?;
@@ -114,7 +115,7 @@ impl StackJudge {
             for (seat, list) in (0..).zip(&inputs) {
                 for &token in list {
                     self.seats
-                        .judge(seat, token, &self.players, &self.tokens, tally)?;
+                        .judge(seat, token, &self.players, &self.tokens, links, tally)?;
                     self.players
                         .trace(node, seat, token, &mut self.tokens, links);
                 }
@@ -156,7 +157,7 @@ impl MatchJudge for StackJudge {
             players: Players::new(roster),
             frames: Frames::new(roster),
             seats: Seats::default(),
-            traffic: Traffic::new(roster),
+            traffic: Meters::new(roster),
             stage: Stage::Start,
             since: 0,
             trouble_ms: trouble * u64::from(profile.tick_ms),

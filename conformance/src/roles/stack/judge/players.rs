@@ -33,7 +33,6 @@ pub struct Player {
 pub struct Players {
     roster: Roster,
     all: Vec<Player>,
-    pub has_anyone_gone: bool,
     /// The longest wait for a frame, and the longest part of one that came after the last fault.
     pub longest_stall: (u64, u64),
     /// The first input that a player confirmed though no packet can have brought it.
@@ -63,7 +62,6 @@ impl Players {
         Self {
             roster,
             all: vec![player; roster.bound()],
-            has_anyone_gone: false,
             longest_stall: (0, 0),
             bypass: None,
         }
@@ -88,14 +86,13 @@ impl Players {
     }
 
     pub fn note_state(&mut self, node: usize, reply: &NodeReply, links: &Links) {
-        self.has_anyone_gone = links.attendance.has_anyone_gone();
         let player = &mut self.all[node];
         // Until a player plays, its seat may be a placeholder.
         let is_settled = reply.state == NodeState::Playing || !reply.confirmed.is_empty();
         if let Some(seat) = reply.seat.filter(|&seat| seat >= 0 && is_settled) {
             player
                 .seats
-                .retain(|&other| self.has_anyone_gone && other != seat);
+                .retain(|&other| links.attendance.has_anyone_gone() && other != seat);
             player.seats.push(seat);
             player
                 .seats
@@ -258,7 +255,11 @@ impl Players {
     fn note_wait(&mut self, since: u64, until: u64, links: &Links) {
         let healthy = until.saturating_sub(since.max(links.last_trouble.unwrap_or(0)));
         // The wait for a node that has gone is as long as the timeout, however good the netcode.
-        let healthy = if self.has_anyone_gone { 0 } else { healthy };
+        let healthy = if links.attendance.has_anyone_gone() {
+            0
+        } else {
+            healthy
+        };
         self.longest_stall = (
             self.longest_stall.0.max(until - since),
             self.longest_stall.1.max(healthy),

@@ -36,7 +36,7 @@ pub enum Stage {
 impl StackJudge {
     /// Passes every stage that is over, and returns whether the next needs a tick.
     pub(super) fn advance(&mut self, now: u64, links: &Links, tally: &mut Tally) -> Judged<bool> {
-        if self.host_gone_at(links).is_some() {
+        if links.attendance.has_host_gone() {
             self.stage = Stage::Orphaned;
         }
         while let Some(next) = self.next_stage(now, links, tally)? {

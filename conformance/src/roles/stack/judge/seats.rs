@@ -24,10 +24,11 @@ impl Seats {
         &mut self,
         players: &Players,
         tokens: &Tokens,
+        links: &Links,
         tally: &mut Tally,
     ) -> Judged {
         for (seat, token) in std::mem::take(&mut self.unclaimed) {
-            self.judge(seat, token, players, tokens, tally)?;
+            self.judge(seat, token, players, tokens, links, tally)?;
         }
         Ok(())
     }
@@ -52,6 +53,7 @@ impl Seats {
         token: i64,
         players: &Players,
         tokens: &Tokens,
+        links: &Links,
         tally: &mut Tally,
     ) -> Judged {
         let all = || 0..players.seated().len();
@@ -64,7 +66,7 @@ impl Seats {
             self.unclaimed.insert(seat, token);
             return Ok(());
         }
-        if players.has_anyone_gone
+        if links.attendance.has_anyone_gone()
             && let Some(owner) = all().find(|&player| was_offered(player))
         {
             // With few input bits, a token may be several players'.

@@ -23,14 +23,14 @@ struct Meter {
     bytes_in_last_second: u64,
 }
 
-pub struct Traffic {
+pub struct Meters {
     roster: Roster,
     /// For each sender, and then each receiver.
     meters: Vec<Vec<Meter>>,
     pub recovered_at: Option<u64>,
 }
 
-impl Traffic {
+impl Meters {
     pub fn new(roster: Roster) -> Self {
         let meters = vec![vec![Meter::default(); roster.bound()]; roster.bound()];
         Self {

@@ -28,7 +28,7 @@ impl Model<'_> {
         }
     }
 
-    pub(super) fn press_keys_of(&mut self, node: usize, until: u32) {
+    fn press_keys_of(&mut self, node: usize, until: u32) {
         let (mut first, shortest) = (0, (until / MAX_HABITS).max(20));
         while first < until {
             let ticks = self.rng.range(shortest..=3 * shortest).min(until - first);

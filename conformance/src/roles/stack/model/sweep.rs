@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use super::entries;
 use crate::base::Random;
 use crate::contract::{CaseRequest, Generator, MatchConfig, SURVEYS, Script, StackProfile};
-use crate::net::{Sent, Span, Step};
+use crate::net::{MAX_SEATED, Sent, Span, Step};
 use crate::roles::stack::StackRole;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,7 +53,9 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
         players: (2 + survey).min(profile.max_players),
         ..MatchConfig::default()
     });
-    config.spectators = survey.min(profile.spectators).min(16 - config.players);
+    config.spectators = survey
+        .min(profile.spectators)
+        .min(MAX_SEATED - config.players);
     let Some(packets) = case
         .surveys
         .get(survey)

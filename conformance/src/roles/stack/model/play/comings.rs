@@ -85,7 +85,7 @@ impl Scene<'_> {
     }
 
     /// One of four players goes, and each version with a warning has one without.
-    pub(super) fn departures(&mut self) {
+    pub(super) fn crowded_departure(&mut self) {
         let (way, is_told) = (self.version / 2, self.version.is_multiple_of(2));
         self.seat(4, 0);
         let (last, tick) = (self.model.players - 1, self.model.tick + 30);

@@ -2,10 +2,8 @@
 
 use super::Scene;
 use crate::net::{Conditions, Span, Step};
+use crate::roles::stack::judge::SETTLED_MS;
 use crate::roles::stack::model::{MOVES, Move};
-
-/// Long enough for the judge to measure each link's settled load.
-const SETTLE_MS: u32 = 10_000;
 
 impl Scene<'_> {
     /// Players at different distances hold their keys, through any faults.
@@ -148,7 +146,7 @@ impl Scene<'_> {
     fn settle(&mut self) {
         self.push(Step::Linger {
             frames: super::LINGER_FRAMES,
-            ms: SETTLE_MS,
+            ms: SETTLED_MS.end as u32,
         });
     }
 }
