@@ -178,7 +178,7 @@ fn default_checks() {
     row!("Default check, reference", "{reference:.2} s");
     row!(
         "Default check, Python",
-        "{python:.1} s, of which the stack takes {stack:.1} s"
+        "{python:.1} s, and its stack alone {stack:.1} s"
     );
 }
 

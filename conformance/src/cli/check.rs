@@ -98,8 +98,8 @@ pub struct CheckArgs {
     /// Where failures are saved
     #[arg(long, value_name = "DIR", default_value = "tickspec-failures")]
     out: PathBuf,
-    /// How long one failure may be shrunk. A stack's gets twice as long, and all of a role's three
-    /// times
+    /// How long one failure may be shrunk. All of a role's get three times as long, or for a stack
+    /// 1.2 times
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration, default_value = "10")]
     shrink_time: Duration,
     #[command(flatten)]

@@ -28,7 +28,7 @@ const MAX_TRIES: usize = 6;
 /// at a match costs more, and so does confirming it afterwards.
 fn shrink_times(driver: &Driver) -> [f64; 2] {
     if driver.role.is_match() {
-        [1.5, 2.0]
+        [1.0, 1.2]
     } else {
         [1.0, 3.0]
     }

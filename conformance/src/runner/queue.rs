@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
-use super::results::{DIED_TOO_OFTEN, Played, RoleResults};
+use super::results::{DIED_TOO_OFTEN, FAILED_ENOUGH, Played, RoleResults};
 use super::run::Run;
 use super::streams::{Round, Streams};
 use super::{Options, findings};
@@ -23,6 +23,11 @@ use crate::subject::Session;
 /// What a run may spend on restarts. Once it is spent, a case ends before the first step of a kind
 /// that the adapter has since died in, so that bugs which lie elsewhere are still found.
 const RESTART_BUDGET: u32 = 50;
+
+/// A stalled match runs until its deadline, so a stack that stalls in most would take minutes. A
+/// default check of an adapter starts no more matches once those that failed have had this many
+/// steps.
+const FAILED_STEPS: u64 = 100_000;
 
 fn restart_cost(kind: BreachKind) -> u32 {
     match kind {
@@ -48,6 +53,7 @@ pub struct Queue {
     /// The packets that a sweep aims at.
     surveys: Vec<Vec<Sent>>,
     has_played: bool,
+    stops_early: bool,
     streams: Mutex<Streams>,
     deadly: Mutex<Deadly>,
     results: Mutex<RoleResults>,
@@ -79,6 +85,12 @@ impl Queue {
             hello,
             surveys: Vec::new(),
             has_played: false,
+            stops_early: role.is_match()
+                && !run.sessions[0].in_process()
+                && run.files.is_none()
+                && options.known.is_empty()
+                && options.cases.is_none()
+                && options.time.is_none(),
             streams: Mutex::new(Streams::new(
                 role,
                 vectors.len(),
@@ -212,6 +224,9 @@ impl Queue {
         }
         if lock(&self.deadly).everything {
             return skip(DIED_TOO_OFTEN);
+        }
+        if self.stops_early && lock(&self.results).failed_steps > FAILED_STEPS {
+            return skip(FAILED_ENOUGH);
         }
         let case = vector.cloned().unwrap_or_else(|| {
             let mut request = CaseRequest::new(&self.hello, index, options.impairment.as_ref());

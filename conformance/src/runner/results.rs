@@ -15,6 +15,7 @@ use crate::file::known::Known;
 use crate::report::{CaseResult, Counts, Report, RoleSummary, Status, Warning};
 
 pub const DIED_TOO_OFTEN: &str = "the adapter died too often";
+pub const FAILED_ENOUGH: &str = "many matches had failed already; `--time` plays on";
 
 /// Past these, failing cases are only counted, and are told apart only by the check that failed.
 const MAX_LISTED_CASES: usize = 100_000;
@@ -85,6 +86,8 @@ pub struct RoleResults {
     /// By the user's file, if there is one, and by how they fail.
     groups: BTreeMap<(Option<String>, Symptom, Situations), Group>,
     listed_cases: usize,
+    /// The steps of the cases that failed.
+    pub failed_steps: u64,
     warnings: BTreeMap<Rule, (Order, Warning)>,
     skip_reasons: BTreeMap<String, u64>,
     /// How many cases each known failure covered, by its index.
@@ -225,6 +228,7 @@ impl RoleResults {
             return self.set_status(order, &id, &Status::Passed, 1);
         };
         if !self.accept_as_known(&breach, order, &case, known) {
+            self.failed_steps += outcome.steps;
             self.file(
                 Suspect {
                     case,

@@ -1,5 +1,6 @@
 //! Every distinct failure is reported, whole, with a reproduction that runs as printed.
 
+use crate::common::run;
 use crate::common::{Scratch, failures, json};
 use serde_json::Value;
 use tickspec::reference::frame_buffer::FrameBuffer as Reference;
@@ -265,4 +266,15 @@ fn one_run_writes_each_report_to_its_file_and_lists_the_failing_cases() {
         html.contains("href=\"#failure-0\"") && !html.contains("predictor."),
         "{html}"
     );
+}
+
+#[test]
+#[ignore = "slow: 100,000 steps of stalled matches, over stdio"]
+fn a_stack_that_stalls_in_most_matches_is_not_played_to_the_last() {
+    let check = "check --role stack --shrink-time 0.1";
+    let adapter = "-- SELF adapter --fault stack-no-retry";
+    let skipped = "many matches had failed already";
+    run(&format!("{check} {adapter}")).gives(1, &["stack.recovery.progress", skipped]);
+    let whole = run(&format!("{check} --cases 60 {adapter}")).exits(1);
+    assert!(!whole.out.contains(skipped), "{}", whole.out);
 }

@@ -343,3 +343,48 @@ fn the_diagram_shows_labels_and_who_comes_and_goes() {
         .run("check --case stack/handshake/first-leg --format html -- SELF adapter --fault stack-handshake-once")
         .gives(1, &["bytes: join<"]);
 }
+
+/// From frame 60, the seat of player 1 is gone, and player 2 has it.
+struct Closer {
+    inner: Diarist,
+    tells_new_seat: bool,
+}
+
+impl Node for Closer {
+    fn step(&mut self, step: &NodeStep) -> NodeReply {
+        let mut reply = self.inner.step(step);
+        for confirmed in reply.confirmed.iter_mut().filter(|own| own.frame >= 60) {
+            confirmed.inputs.remove(1);
+        }
+        let has_heard = self.inner.frames.len() > 3 * 65;
+        if self.tells_new_seat && has_heard && reply.seat == Some(2) {
+            reply.seat = Some(1);
+        }
+        reply
+    }
+}
+
+#[test]
+fn a_survivor_may_move_to_a_leavers_seat_if_it_says_so() {
+    let broken_rules = |tells_new_seat, steps| {
+        let mut profile = StackProfile::default();
+        (profile.server, profile.tick_ms, profile.max_players) = (true, 10, 3);
+        (profile.leaves, profile.timeout_ms) = (true, Some(1000));
+        let subject = Subject::stack(profile, move |config| Closer {
+            inner: Diarist {
+                config: config.clone(),
+                diary: Diary::default(),
+                latest: vec![0; config.players],
+                frames: Vec::new(),
+            },
+            tells_new_seat,
+        });
+        let report = replay(subject, "players: 3, clean_start: true", steps);
+        report.unwrap().broken_rules()
+    };
+    let leave = "leave: {node: 1, tick: 20}";
+    assert_eq!(broken_rules(true, leave), [""; 0]);
+    assert_eq!(broken_rules(false, leave), ["stack.leave.survive"]);
+    let stay = "play: {ticks: 100}";
+    assert_eq!(broken_rules(true, stay), ["stack.input.offered"]);
+}
