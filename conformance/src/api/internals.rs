@@ -167,7 +167,7 @@ pub fn digest(role: &str, indices: std::ops::Range<u64>) -> u64 {
     hello.stack = Some(crate::faults::stack::PLAIN);
     for index in indices {
         for (engine, _) in role.generators() {
-            if matches!(engine, Engine::Models | Engine::Fuzz) {
+            if matches!(engine, Engine::Models | Engine::Fuzz) && role.runs(engine, &hello) {
                 let request = CaseRequest::new(&hello, index, None);
                 text += &vector::write(&[&role.generate(engine, 1, &request)]);
             }
@@ -248,7 +248,7 @@ pub fn compare_sorting(datagram: &[u8], from_client: bool) {
     } else {
         (SERVER_PACKET, ServerPacket::decode(datagram).is_ok())
     };
-    match sort(datagram, schema, Dialect::EVERYTHING) {
+    match sort(datagram, schema, &Dialect::EVERYTHING) {
         Ok(()) => assert!(decodes, "a regular datagram is rejected"),
         Err(irregularity) => assert!(!(irregularity.malformed && decodes), "{irregularity:?}"),
     }
@@ -271,7 +271,7 @@ pub fn room_requests(cases: u64) -> Vec<u8> {
             .flat_map(|entry| std::iter::repeat_n(entry, entry.repeat as usize))
         {
             begin(&mut out);
-            write_step::<RoomRole>(&entry.step, true, &mut out);
+            write_step::<RoomRole>(&case, &entry.step, &hello, &mut out);
         }
     }
     out

@@ -79,6 +79,7 @@ impl Subject {
     /// The reference implementation of every role.
     pub fn reference() -> Self {
         let mut subject = Self::named("tickspec-reference").features(FEATURES);
+        subject.is_built_in = true;
         for driver in DRIVERS {
             (driver.install_reference)(&mut subject);
         }
@@ -111,6 +112,14 @@ impl Subject {
     pub fn messages(mut self) -> Self {
         self.hello.packets = PacketForm::Messages;
         self
+    }
+
+    /// Reads a wire file, which describes the subject's own protobuf packets. It is then sent those,
+    /// and fuzzed from their schema. This needs the feature `wire`.
+    #[cfg(feature = "wire")]
+    pub fn wire(mut self, file: impl AsRef<std::path::Path>) -> Result<Self, crate::base::Error> {
+        self.hello.wire = Some(crate::file::wire::open(file.as_ref())?);
+        Ok(self)
     }
 
     /// Declares a setting that Rust code cannot vary, such as `fixed("seats", 2)`.

@@ -6,6 +6,7 @@ use clap::Args;
 use tickspec_spec::Rule;
 
 use super::select::{SelectArgs, find_rules};
+use super::subject::WireArgs;
 use super::{CommandResult, print};
 use crate::api::internals::deviant;
 use crate::base::{Error, bad_usage, printable, unknown};
@@ -168,9 +169,11 @@ impl AdapterArgs {
     }
 }
 
-pub fn adapter(arguments: &AdapterArgs) -> CommandResult {
+pub fn adapter(arguments: &AdapterArgs, wire: &WireArgs) -> CommandResult {
+    let mut subject = arguments.subject()?;
+    subject.hello.wire = wire.open_lockstep()?;
     match crate::drive::adapter::serve(
-        &arguments.subject()?,
+        &subject,
         registry::instantiate,
         io::stdin().lock(),
         io::stdout().lock(),

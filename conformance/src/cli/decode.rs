@@ -3,21 +3,16 @@
 use std::io::Read;
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
-use tickspec_reference::codec::{InputWord, MAX_SEATS, decode_frame};
+use clap::Args;
+use tickspec_reference::codec::InputWord;
 
+use super::subject::WireArgs;
 use super::{CommandResult, print};
-use crate::base::{Error, Hex, bad_usage, count};
+use crate::base::{Error, Hex, bad_usage, count, flow};
 use crate::file::{as_text, foreign_kind, read_limited};
-use crate::wire::{CLIENT_PACKET, Dialect, Kind, Payload, Record, SERVER_PACKET, walk};
+use crate::wire::{Dialect, FieldType, Kind, Label, Payload, Record, Side, walk};
 
 const MAX_INPUT: u64 = 1 << 20;
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Sender {
-    Client,
-    Server,
-}
 
 #[derive(Args)]
 pub struct DecodeArgs {
@@ -32,7 +27,9 @@ pub struct DecodeArgs {
     binary: bool,
     /// Who sent it [default: whichever it makes sense for]
     #[arg(long, value_enum)]
-    from: Option<Sender>,
+    from: Option<Side>,
+    #[command(flatten)]
+    wire: WireArgs,
     /// How many seats the match has [default: as many as a frame names]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=16))]
     seats: Option<u8>,
@@ -104,13 +101,24 @@ struct Reading {
 }
 
 pub fn decode(arguments: &DecodeArgs) -> CommandResult {
+    let mut dialect = Dialect::EVERYTHING.in_format(&arguments.wire.open()?);
+    dialect.seats = arguments.seats.unwrap_or(0).into();
+    // A stack's schema has none of the spec's members.
+    if let Some(format) = dialect
+        .format
+        .as_ref()
+        .filter(|format| !format.matched.is_empty())
+    {
+        format.require_lockstep()?;
+    }
+    let explain = |datagram: &[u8]| explain(datagram, arguments.from, &dialect);
     let lines = read(arguments)?;
-    let (joined, is_sound) = explain(&lines.concat(), arguments);
+    let (joined, is_sound) = explain(&lines.concat());
     if lines.len() < 2 {
         return print(&joined).map(|()| is_sound);
     }
     // Lines are either a list of datagrams, or one dump that has been wrapped.
-    let apart: Vec<(String, bool)> = lines.iter().map(|line| explain(line, arguments)).collect();
+    let apart: Vec<(String, bool)> = lines.iter().map(|line| explain(line)).collect();
     if apart[0].1 || (!is_sound && apart.iter().any(|line| line.1)) {
         let texts = (1..)
             .zip(&apart)
@@ -126,12 +134,12 @@ pub fn decode(arguments: &DecodeArgs) -> CommandResult {
 }
 
 /// A datagram as whichever packet it makes most sense as, and whether it is a sound one.
-fn explain(datagram: &[u8], arguments: &DecodeArgs) -> (String, bool) {
-    let senders = [Sender::Client, Sender::Server]
+fn explain(datagram: &[u8], from: Option<Side>, dialect: &Dialect) -> (String, bool) {
+    let senders = Side::BOTH
         .into_iter()
-        .filter(|&sender| arguments.from.is_none_or(|from| from == sender));
+        .filter(|&sender| from.is_none_or(|from| from == sender));
     let mut readings: Vec<Reading> = senders
-        .map(|sender| describe(datagram, sender, arguments.seats.map(usize::from)))
+        .map(|sender| describe(datagram, sender, dialect))
         .collect();
     let best = readings
         .iter()
@@ -153,77 +161,102 @@ fn explain(datagram: &[u8], arguments: &DecodeArgs) -> (String, bool) {
     )
 }
 
-fn describe(datagram: &[u8], sender: Sender, seats: Option<usize>) -> Reading {
-    let (name, schema) = match sender {
-        Sender::Client => ("ClientPacket", CLIENT_PACKET),
-        Sender::Server => ("ServerPacket", SERVER_PACKET),
+/// The spec's name for a field.
+fn spec_name<'a>(record: &Record<'a>, dialect: &Dialect) -> Option<&'a str> {
+    let field = record.known?;
+    let Some(format) = &dialect.format else {
+        return Some(&*field.name).filter(|_| record.depth > 0);
     };
+    let mut fields = format.fields();
+    fields
+        .find(|(.., own)| own.place == (record.owner, field.number))
+        .map(|(name, ..)| name)
+}
+
+fn show_number(number: u64, field: Option<&FieldType>) -> String {
+    let value = field.and_then(|field| field.values.iter().find(|value| value.0 == number as i32));
+    match (field.map(|field| field.kind), value) {
+        (_, Some((_, name))) => name.to_string(),
+        (Some(Kind::Float), _) => format!("{:?}", f32::from_bits(number as u32)),
+        (Some(Kind::Double), _) => format!("{:?}", f64::from_bits(number)),
+        (Some(Kind::Sfixed32), _) => (number as i32).to_string(),
+        (Some(Kind::Int32 | Kind::Int64 | Kind::Sfixed64), _) => (number as i64).to_string(),
+        (Some(Kind::Sint32 | Kind::Sint64), _) => {
+            ((number >> 1) as i64 ^ -(number as i64 & 1)).to_string()
+        }
+        _ => number.to_string(),
+    }
+}
+
+fn describe(datagram: &[u8], side: Side, dialect: &Dialect) -> Reading {
+    let (schema, layout) = (dialect.schema(side), dialect.layout());
     let mut text = format!(
-        "{name}, {}\n  byte  field\n",
+        "{}, {}\n  byte  field\n",
+        schema.name(),
         count(datagram.len() as u64, "byte")
     );
     let (mut score, mut has_member, mut bad_frame) = (0, false, None);
     let (mut first_frame, mut frames) = (0, 0);
-    let walked = walk(
-        datagram,
-        schema,
-        Dialect::EVERYTHING,
-        &mut |Record {
-                  offset,
-                  depth,
-                  number,
-                  known,
-                  value,
-              }| {
-            score += if known.is_some() { 1 } else { -1 };
-            has_member |= depth == 0 && known.is_some();
-            let shown = match (known, value) {
-                (Some((_, Kind::Frames)), Payload::Bytes(bytes)) => {
-                    frames += 1;
-                    let frame = decode_frame(bytes, seats.unwrap_or(MAX_SEATS));
-                    bad_frame = bad_frame.or(frame.as_ref().err().map(|&why| (offset, why)));
-                    let active = |words: Vec<u32>| {
-                        words
-                            .into_iter()
-                            .enumerate()
-                            .filter(|&(_, word)| word != 0)
-                            .map(|(seat, word)| format!(", seat {seat}: {}", show_word(word)))
-                            .collect()
-                    };
-                    format!(
-                        "{}{}",
-                        Hex(bytes.to_vec()),
-                        frame.map_or(", rejected".to_owned(), active)
-                    )
+    let walked = walk(datagram, schema, dialect, &mut |record| {
+        let name = spec_name(&record, dialect);
+        let Record {
+            offset,
+            depth,
+            number,
+            known,
+            value,
+            ..
+        } = record;
+        score += if known.is_some() { 1 } else { -1 };
+        has_member |= depth == 0 && known.is_some();
+        let mut scalar = |number: u64| {
+            let shown = show_number(number, known);
+            if name == Some("first_frame") {
+                first_frame = shown.parse().unwrap_or(0u32);
+            }
+            match shown.parse::<i64>() {
+                Ok(word) if name == Some("input") => show_word(word as u32),
+                _ => shown,
+            }
+        };
+        let shown = match value {
+            Payload::Bytes(bytes) if name == Some("frames") && !layout.is_opaque() => {
+                frames += 1;
+                let frame = layout.decode(bytes, dialect.seats);
+                bad_frame = bad_frame.or(frame.as_ref().err().map(|&why| (offset, why)));
+                let active = |words: Vec<u32>| {
+                    let words = words.into_iter().enumerate().filter(|&(_, word)| word != 0);
+                    words
+                        .map(|(seat, word)| format!(", seat {seat}: {}", show_word(word)))
+                        .collect()
+                };
+                format!(
+                    "{}{}",
+                    Hex(bytes.to_vec()),
+                    frame.map_or(", rejected".to_owned(), active)
+                )
+            }
+            Payload::Bytes(bytes) => match known.map(|field| (field.kind, field.label)) {
+                Some((Kind::String, _)) => flow(&String::from_utf8_lossy(bytes)),
+                Some((kind, Label::Repeated)) if kind != Kind::Bytes => {
+                    format!("\"{}\" (packed)", Hex(bytes.to_vec()))
                 }
-                (Some(("input", _)), Payload::Fixed(&[a, b, c, d])) => {
-                    show_word(u32::from_le_bytes([a, b, c, d]))
-                }
-                (Some((_, Kind::Float)), Payload::Fixed(&[a, b, c, d])) => {
-                    format!("{:?}", f32::from_le_bytes([a, b, c, d]))
-                }
-                (_, Payload::Fixed(bytes)) => bytes
+                _ => format!("\"{}\"", Hex(bytes.to_vec())),
+            },
+            Payload::Fixed(bytes) => scalar(
+                bytes
                     .iter()
                     .rev()
-                    .fold(0u64, |number, &byte| number << 8 | u64::from(byte))
-                    .to_string(),
-                (_, Payload::Varint(number)) => {
-                    first_frame = if matches!(known, Some(("first_frame", _))) {
-                        number
-                    } else {
-                        first_frame
-                    };
-                    number.to_string()
-                }
-                (_, Payload::Bytes(bytes)) => format!("\"{}\"", Hex(bytes.to_vec())),
-                (_, Payload::Message(length)) => format!("({length} bytes)"),
-            };
-            let label = known.map_or(format!("unknown field {number}"), |(name, _)| {
-                name.to_owned()
-            });
-            text += &format!("  {offset:>4}  {}{label}: {shown}\n", "  ".repeat(depth));
-        },
-    );
+                    .fold(0u64, |number, &byte| number << 8 | u64::from(byte)),
+            ),
+            Payload::Varint(number) => scalar(number),
+            Payload::Message(length) => format!("({length} bytes)"),
+        };
+        let label = known.map_or(format!("unknown field {number}"), |field| {
+            field.name.to_string()
+        });
+        text += &format!("  {offset:>4}  {}{label}: {shown}\n", "  ".repeat(depth));
+    });
     let problem = match (walked, bad_frame) {
         (Err(found), _) if found.malformed => Some(format!(
             "malformed at byte {}: {}. A receiver must drop it (codec.packet.reject).",
@@ -237,7 +270,7 @@ fn describe(datagram: &[u8], sender: Sender, seats: Option<usize>) -> Reading {
             "malformed at byte {offset}: the frame is rejected, since {why}. A receiver must \
          drop it (codec.packet.frames)."
         )),
-        _ if first_frame + frames > 1 << 32 => Some(
+        _ if u64::from(first_frame) + frames > 1 << 32 => Some(
             "malformed: a frame's number is above 4294967295. A receiver must drop it \
          (codec.packet.frames)."
                 .to_owned(),

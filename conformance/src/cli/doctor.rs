@@ -11,7 +11,7 @@ use crate::registry::DRIVERS;
 use crate::report::text::failure_text;
 use crate::runner::real_clock::{self, Clock};
 use crate::runner::{self, Options, Pattern, misspellings};
-use crate::subject::{Session, Subject};
+use crate::subject::Session;
 
 pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
     if arguments.adapter.is_empty() {
@@ -48,12 +48,13 @@ pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
             ..Options::default()
         };
         // Only a stack has a server.
-        let subject = if role.name() == "stack" {
-            &subject
-        } else {
-            &Subject::adapter(&arguments.adapter)
-        };
-        let report = runner::run(DRIVERS, subject, &options, None)?;
+        let mut subject = subject.clone();
+        subject.server_command.take_if(|_| !role.is_match());
+        subject
+            .hello
+            .wire
+            .take_if(|_| !role.is_match() && !role.is_lockstep());
+        let report = runner::run(DRIVERS, &subject, &options, None)?;
         if let Some(error) = report.error {
             return Err(error);
         }

@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod check;
+mod corpus;
 mod decode;
 mod doctor;
 mod export;
@@ -69,17 +70,26 @@ enum Command {
         variants: bool,
     },
     /// Act as an adapter: the reference, a known fault or a legal variant
-    Adapter(catalogue::AdapterArgs),
+    Adapter {
+        #[command(flatten)]
+        deviation: catalogue::AdapterArgs,
+        #[command(flatten)]
+        wire: subject::WireArgs,
+    },
     /// List the cases, with their purposes
     List(catalogue::ListArgs),
-    /// Write a starter adapter that runs at once
+    /// Write a starter adapter that runs at once, or draft a wire file
     New(starter::NewArgs),
     /// Try an adapter's handshake and a few steps of each role, and explain what is wrong
     Doctor(SubjectArgs),
-    /// Write the .proto files, the vectors and a JSON Schema of the stdio protocol
+    /// Write the .proto files, the vectors and a JSON Schema of the stdio protocol, or a corpus
+    /// of datagrams
     Export {
         /// The folder to write to
-        dir: std::path::PathBuf,
+        #[arg(required_unless_present = "corpus", conflicts_with_all = ["corpus", "wire", "adapter", "from", "timeout", "start_timeout"])]
+        dir: Option<std::path::PathBuf>,
+        #[command(flatten)]
+        corpus: corpus::CorpusArgs,
     },
     /// Run the reference room, or the authority, on UDP
     Serve(Box<udp::ServeArgs>),
@@ -105,11 +115,12 @@ pub fn main() -> ExitCode {
         Command::Simulate(arguments) => simulate::simulate(&arguments),
         Command::Explain { rule } => catalogue::explain(&rule),
         Command::Faults { variants } => catalogue::faults(variants),
-        Command::Adapter(arguments) => catalogue::adapter(&arguments),
+        Command::Adapter { deviation, wire } => catalogue::adapter(&deviation, &wire),
         Command::List(arguments) => catalogue::list(arguments),
         Command::New(arguments) => starter::new(&arguments),
         Command::Doctor(arguments) => doctor::doctor(&arguments),
-        Command::Export { dir } => export::export(&dir),
+        Command::Export { dir: Some(dir), .. } => export::export(&dir),
+        Command::Export { corpus, .. } => corpus::export(&corpus),
         Command::Serve(arguments) => udp::serve(&arguments),
         Command::Probe(arguments) => udp::probe(&arguments),
         Command::Decode(arguments) => decode::decode(&arguments),
@@ -163,7 +174,7 @@ fn print(text: &str) -> Result<(), Error> {
 }
 
 /// Writes files below a folder, unless any of them exists with other contents.
-fn write_new(folder: &Path, files: &[(String, String)]) -> Result<(), Error> {
+fn write_new(folder: &Path, files: &[(String, impl AsRef<[u8]>)]) -> Result<(), Error> {
     let fail = |path: &Path, problem: &dyn Display| {
         Error::Usage(printable(&format!(
             "cannot write {}: {problem}",
@@ -177,7 +188,7 @@ fn write_new(folder: &Path, files: &[(String, String)]) -> Result<(), Error> {
             Err(_) => missing.push((path, text)),
             Ok(found)
                 if found.is_file()
-                    && std::fs::read(&path).is_ok_and(|bytes| bytes == text.as_bytes()) => {}
+                    && std::fs::read(&path).is_ok_and(|bytes| bytes == text.as_ref()) => {}
             Ok(_) => {
                 return Err(fail(
                     &path,

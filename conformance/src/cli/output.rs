@@ -41,11 +41,7 @@ impl ReportFile {
     }
 
     pub fn write(&self, report: &str) -> Result<(), Error> {
-        write_whole(
-            &self.path,
-            &anstream::adapter::strip_str(report).to_string(),
-        )
-        .map_err(|error| {
+        write_whole(&self.path, anstream::adapter::strip_str(report).to_string()).map_err(|error| {
             Error::Usage(printable(&format!(
                 "cannot write {}: {error}",
                 self.path.display()

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::{Args, Subcommand, ValueEnum};
 
 use super::{CommandResult, print, program_name, write_new};
 use crate::base::{Error, command_line, printable};
@@ -25,15 +25,31 @@ enum Language {
 }
 
 #[derive(Args)]
+#[command(
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true,
+    disable_help_subcommand = true
+)]
 pub struct NewArgs {
+    #[command(subcommand)]
+    other: Option<Other>,
     /// The language of your netcode
-    #[arg(value_enum, ignore_case = true)]
-    language: Language,
+    #[arg(value_enum, ignore_case = true, required = true)]
+    language: Option<Language>,
     /// The folder to write to [default: tickspec-ROLE]
     dir: Option<PathBuf>,
     /// The role that it plays
-    #[arg(long)]
-    role: String,
+    #[arg(long, required = true)]
+    role: Option<String>,
+}
+
+#[derive(Subcommand)]
+enum Other {
+    /// Draft a wire file, beside your .proto file
+    Wire {
+        #[arg(value_name = "FILE.proto")]
+        proto: PathBuf,
+    },
 }
 
 impl Language {
@@ -101,18 +117,41 @@ impl Language {
 }
 
 pub fn new(arguments: &NewArgs) -> CommandResult {
-    let role = find_driver(DRIVERS, &arguments.role)
+    match (&arguments.other, arguments.language, &arguments.role) {
+        (Some(Other::Wire { proto }), ..) => wire_file(proto),
+        (_, Some(language), Some(role)) => starter(language, role, arguments.dir.clone()),
+        _ => unreachable!("clap requires both"),
+    }
+}
+
+fn wire_file(proto: &Path) -> CommandResult {
+    let (draft, path) = (
+        crate::file::wire::draft(proto)?,
+        proto.with_extension("wire.yaml"),
+    );
+    let name = path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned();
+    write_new(path.parent().unwrap_or(Path::new("")), &[(name, &draft)])?;
+    let name = printable(&path.display().to_string());
+    print(&format!(
+        "{draft}\n# This was written to {name}. Check each guess, and then give it to --wire.\n"
+    ))
+    .map(|()| true)
+}
+
+fn starter(language: Language, role: &str, folder: Option<PathBuf>) -> CommandResult {
+    let role = find_driver(DRIVERS, role)
         .map_err(Error::Usage)?
         .role
         .name();
-    let folder = arguments
-        .dir
-        .clone()
-        .unwrap_or_else(|| format!("tickspec-{role}").into());
-    let files = arguments.language.files(role);
+    let folder = folder.unwrap_or_else(|| format!("tickspec-{role}").into());
+    let files = language.files(role);
     write_new(&folder, &files)?;
 
-    let (build, adapter) = arguments.language.commands();
+    let (build, adapter) = language.commands();
     let name = folder.display().to_string();
     // A relative path to this program would not survive the change of folder.
     let program = Some(program_name()).filter(|name| Path::new(name).components().count() == 1);

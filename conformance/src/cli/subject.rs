@@ -1,6 +1,8 @@
 //! The flags that name an adapter.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
@@ -8,7 +10,31 @@ use clap::Args;
 use super::parse_duration;
 use super::signals::kill_adapters_on_interrupt;
 use crate::base::{Error, bad_usage};
+use crate::file::wire;
 use crate::subject::{Settings, Subject};
+use crate::wire::Format;
+
+#[derive(Args)]
+pub struct WireArgs {
+    /// A wire file, for packets in your own protobuf format. `tickspec new wire` drafts one
+    #[arg(long, value_name = "FILE")]
+    pub wire: Option<PathBuf>,
+}
+
+impl WireArgs {
+    pub fn open(&self) -> Result<Option<Arc<Format>>, Error> {
+        self.wire.as_deref().map(wire::open).transpose()
+    }
+
+    /// For a command that plays lockstep.
+    pub fn open_lockstep(&self) -> Result<Option<Arc<Format>>, Error> {
+        let format = self.open()?;
+        format
+            .as_ref()
+            .map_or(Ok(()), |format| format.require_lockstep())?;
+        Ok(format)
+    }
+}
 
 /// Which implementation to run, and how.
 #[derive(Args)]
@@ -24,6 +50,8 @@ pub struct SubjectArgs {
     /// except inside double quotes
     #[arg(long, value_name = "COMMAND", requires = "adapter")]
     server_adapter: Option<String>,
+    #[command(flatten)]
+    pub wire: WireArgs,
     /// The adapter's program and arguments. Without one, the reference is used
     #[arg(last = true, value_name = "ADAPTER")]
     pub adapter: Vec<OsString>,
@@ -31,6 +59,12 @@ pub struct SubjectArgs {
 
 impl SubjectArgs {
     pub fn subject(&self) -> Result<Subject, Error> {
+        let mut subject = self.implementation()?;
+        subject.hello.wire = self.wire.open()?;
+        Ok(subject)
+    }
+
+    fn implementation(&self) -> Result<Subject, Error> {
         if self.adapter.is_empty() {
             // `-- $ADAPTER` with the variable unset must not pass as a check of the reference.
             if std::env::args_os()
@@ -68,6 +102,9 @@ impl SubjectArgs {
             if let Some(time) = time {
                 words.extend([flag.into(), time.as_secs_f64().to_string().into()]);
             }
+        }
+        if let Some(file) = &self.wire.wire {
+            words.extend(["--wire".into(), file.into()]);
         }
         if let Some(command) = &self.server_adapter {
             words.extend(["--server-adapter".into(), command.into()]);

@@ -16,6 +16,7 @@ use super::catalogue::AdapterArgs;
 use super::network::NetworkArgs;
 use super::output::ReportArgs;
 use super::signals::on_interrupt;
+use super::subject::WireArgs;
 use super::{CommandResult, parse_duration, print};
 use crate::base::{Error, Hex, bad_usage, count};
 use crate::contract::REPAIR_BUDGET;
@@ -23,6 +24,7 @@ use crate::live::probe::Target;
 use crate::live::serve::{Game, Server, Setup};
 use crate::observe::room::Facts;
 use crate::roles::room::{RoomConfig, RoomRole};
+use crate::wire::{Dialect, SERVER_ALL};
 
 const MAX_TOKEN: usize = 256;
 
@@ -48,7 +50,7 @@ pub struct ServeArgs {
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u8).range(1..=16))]
     seats: u8,
     /// Run the snapshot authority, and not the lockstep room
-    #[arg(long, conflicts_with_all = ["fault", "variant", "redundant_frames", "repair_budget"])]
+    #[arg(long, conflicts_with_all = ["wire", "fault", "variant", "redundant_frames", "repair_budget"])]
     authority: bool,
     /// Ticks a second [default: 30, or 20 for the authority]
     #[arg(long, value_name = "HZ", value_parser = value_parser!(u16).range(1..=2000))]
@@ -68,6 +70,12 @@ pub struct ServeArgs {
     /// The seed of the simulated network
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
+    /// With --wire, what a seat is sent in answer to each datagram until its first input. Give one
+    /// for all seats, or one for each
+    #[arg(long, value_name = "HEX", value_parser = Hex::parse, requires = "wire")]
+    welcome: Vec<Hex>,
+    #[command(flatten)]
+    wire: WireArgs,
     #[command(flatten)]
     deviation: AdapterArgs,
     #[command(flatten)]
@@ -83,6 +91,22 @@ pub fn serve(arguments: &ServeArgs) -> CommandResult {
     } = *arguments;
     let seats = usize::from(arguments.seats);
     let token = arguments.token.clone().unwrap_or_default();
+    let format = arguments.wire.open_lockstep()?;
+    if let Some(format) = &format {
+        if !listen.ip().is_loopback() || !token.is_empty() {
+            return bad_usage!(
+                "with --wire there is no admission, so `serve` takes no token, and listens only on loopback"
+            );
+        } else if format.layout.is_opaque() {
+            return bad_usage!(
+                "`serve` cannot write frames that are `opaque`; describe their layout"
+            );
+        } else if seats > format.layout.max_seats() || arguments.welcome.len() > seats {
+            return bad_usage!(
+                "--seats is more than the wire file's mask can name, or less than there are --welcome flags"
+            );
+        }
+    }
     if token.is_empty() && !listen.ip().is_loopback() {
         return bad_usage!(
             "{listen} is not loopback, so anyone could join: give a --token. Traffic is \
@@ -110,7 +134,8 @@ pub fn serve(arguments: &ServeArgs) -> CommandResult {
             1000.0 / tick_ms,
         )
     } else {
-        let subject = arguments.deviation.subject_for("room")?;
+        let mut subject = arguments.deviation.subject_for("room")?;
+        subject.hello.wire.clone_from(&format);
         let room = subject
             .make::<RoomRole>(&RoomConfig {
                 seats,
@@ -156,6 +181,8 @@ pub fn serve(arguments: &ServeArgs) -> CommandResult {
         game,
         welcome,
         token,
+        dialect: Dialect::new(SERVER_ALL, seats).in_format(&format),
+        welcomes: arguments.welcome.iter().map(|hex| hex.0.clone()).collect(),
         ticks_per_second,
         length: arguments.frames,
         impairment,
@@ -221,6 +248,8 @@ pub struct ProbeArgs {
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     #[command(flatten)]
+    wire: WireArgs,
+    #[command(flatten)]
     report: ReportArgs,
 }
 
@@ -265,6 +294,7 @@ pub fn probe(arguments: &ProbeArgs) -> CommandResult {
         facts,
         token: arguments.token.clone().unwrap_or_default(),
         greetings,
+        format: arguments.wire.open_lockstep()?,
         seed,
         patience: timeout,
         time,

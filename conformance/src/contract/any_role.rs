@@ -10,11 +10,13 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use tickspec_spec::Rule;
 
+use super::Entry;
 use super::{
     Case, CaseCounts, CaseFormat, CaseRequest, Engine, Hello, Needs, Protocol, Role, Situations,
     generated_name,
 };
 use crate::base::{Data, FileError, Random, Tree, to_json};
+use crate::wire::Format;
 
 trait AnyData: Any + std::fmt::Debug + Send + Sync {
     fn json(&self) -> Value;
@@ -57,6 +59,11 @@ pub trait AnyRole: Sync {
     fn name(&self) -> &'static str;
     fn owns(&self, rule: Rule) -> bool;
     fn is_match(&self) -> bool;
+    fn is_lockstep(&self) -> bool;
+    fn runs(&self, engine: Engine, hello: &Hello) -> bool;
+    fn show(&self, config: &Erased, step: &Erased, hello: &Hello) -> String;
+    /// Whether the format can carry the step as it is.
+    fn is_carried(&self, step: &Erased, format: &Format) -> bool;
     fn generators(&self) -> Vec<(Engine, CaseCounts)>;
     fn generate(&'static self, engine: Engine, seed: u64, case: &CaseRequest<'_>) -> Case;
     fn situations(
@@ -81,7 +88,7 @@ pub trait AnyRole: Sync {
     fn is_same_step(&self, one: &Erased, other: &Erased) -> bool;
     fn is_same_kind(&self, one: &Erased, other: &Erased) -> bool;
     fn fit(&self, before: &Erased, config: &Erased, step: &Erased) -> Erased;
-    fn simpler(&self, config: &Erased, step: &Erased) -> Vec<Erased>;
+    fn simpler(&self, config: &Erased, step: &Erased, hello: &Hello) -> Vec<Erased>;
 
     /// Whether the rule is its own, or one of the protocol.
     fn can_break(&self, rule: Rule) -> bool {
@@ -111,6 +118,22 @@ impl<R: Role> AnyRole for R {
         R::IS_MATCH
     }
 
+    fn is_lockstep(&self) -> bool {
+        R::IS_LOCKSTEP
+    }
+
+    fn runs(&self, engine: Engine, hello: &Hello) -> bool {
+        <R as CaseFormat>::runs(engine, hello)
+    }
+
+    fn show(&self, config: &Erased, step: &Erased, hello: &Hello) -> String {
+        <R as CaseFormat>::show(config.get(), step.get(), hello)
+    }
+
+    fn is_carried(&self, step: &Erased, format: &Format) -> bool {
+        R::carried(step.get(), format).is_none_or(|steps| steps == std::slice::from_ref(step.get()))
+    }
+
     fn generators(&self) -> Vec<(Engine, CaseCounts)> {
         let all = R::GENERATORS.iter();
         all.map(|(engine, own)| (*engine, own.counts)).collect()
@@ -122,7 +145,19 @@ impl<R: Role> AnyRole for R {
         let make = generator.expect("the role has this engine").1.make;
         let mut rng = Random::for_case(seed, &format!("{}/{name}", R::Wire::NAME));
         let (config, entries) = make(&mut rng, case);
-        Case::new(self, name, Erased::new(config), entries)
+        let mut made = Case::new(self, name, Erased::new(config), entries);
+        if let Some(format) = case.hello.wire.as_ref().filter(|_| R::IS_LOCKSTEP) {
+            made.wire = Some(format.name().to_owned());
+            for entry in std::mem::take(&mut made.entries) {
+                match R::carried(entry.step.get(), format) {
+                    None => made.entries.push(entry),
+                    Some(steps) => made
+                        .entries
+                        .extend(steps.into_iter().map(|step| Entry::new(step, entry.repeat))),
+                }
+            }
+        }
+        made
     }
 
     fn situations(
@@ -205,8 +240,8 @@ impl<R: Role> AnyRole for R {
         Erased::new(step)
     }
 
-    fn simpler(&self, config: &Erased, step: &Erased) -> Vec<Erased> {
-        let steps = <R as CaseFormat>::simpler(config.get(), step.get());
+    fn simpler(&self, config: &Erased, step: &Erased, hello: &Hello) -> Vec<Erased> {
+        let steps = <R as CaseFormat>::simpler(config.get(), step.get(), hello);
         steps.into_iter().map(Erased::new).collect()
     }
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use tickspec_spec::Rule;
 
 use super::{AnyRole, CaseFormat, Engine, Erased, Hello};
-use crate::base::Data;
+use crate::base::{Data, clip};
 
 /// The most steps in a case, with repeats expanded.
 pub const MAX_STEPS: u64 = 1_000_000;
@@ -39,6 +39,8 @@ pub struct Case {
     pub rules: Vec<Rule>,
     /// Features that it needs besides those of its rules and steps.
     pub features: Vec<String>,
+    /// The name of the user's wire format that its hex is in.
+    pub wire: Option<String>,
     pub config: Erased,
     pub entries: Vec<Entry>,
     /// The user's file that it came from.
@@ -62,6 +64,7 @@ impl Case {
             purpose: String::new(),
             rules: Vec::new(),
             features: Vec::new(),
+            wire: None,
             config,
             entries,
             file: None,
@@ -74,6 +77,7 @@ impl Case {
             purpose: self.purpose.clone(),
             rules: self.rules.clone(),
             features: self.features.clone(),
+            wire: self.wire.clone(),
             file: self.file.clone(),
             ..Self::new(self.role, self.name.clone(), self.config.clone(), entries)
         }
@@ -115,6 +119,29 @@ impl Case {
         None
     }
 
+    pub fn has_hex(&self) -> bool {
+        let mut entries = self.entries.iter();
+        entries.any(|entry| self.role.needs(&self.config, &entry.step).hex)
+    }
+
+    fn why_not_in_format(&self, hello: &Hello) -> Option<String> {
+        let format = hello.wire.as_ref().filter(|_| self.role.is_lockstep());
+        if self.wire.as_deref() != format.map(|format| format.name()) && self.has_hex() {
+            return Some(match &self.wire {
+                Some(name) => format!("needs --wire, with the wire file of `{}`", clip(name, 80)),
+                None => "written in the hex of tickspec's own format".to_owned(),
+            });
+        }
+        let format = format?;
+        let is_carried = self
+            .entries
+            .iter()
+            .all(|entry| self.role.is_carried(&entry.step, format));
+        let hidden = self.rules.first().and_then(|&rule| format.hides(rule));
+        hidden
+            .or((!is_carried).then(|| "needs a packet that the wire format cannot hold".to_owned()))
+    }
+
     /// Why an implementation cannot run this case.
     pub fn skip_reason(&self, hello: &Hello) -> Option<String> {
         let needs: Vec<_> = self
@@ -131,7 +158,10 @@ impl Case {
         if !hello.takes_bytes() && needs.iter().any(|needs| needs.bytes) {
             return Some("needs packets as bytes".to_owned());
         }
-        if !hello.fixed.is_empty() {
+        if let Some(reason) = self.why_not_in_format(hello) {
+            return Some(reason);
+        }
+        if !hello.is_all_free() {
             let own = self.config.json();
             let fixed = self.role.fixed_config(&self.config, hello).json();
             let differs = |key: &&String| own.get(key) != fixed.get(key);

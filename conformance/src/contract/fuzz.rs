@@ -2,7 +2,9 @@
 
 use super::{CaseFormat, CaseRequest, Entry, Hello, Role, Script};
 use crate::base::Random;
+use crate::base::step_text;
 use crate::wire::{Dialect, Message, Reading, STYLES, WirePacket, mutate, styled};
+use crate::wire::{Format, Side};
 
 /// A role that takes packets.
 pub trait Receiver: CaseFormat {
@@ -23,19 +25,83 @@ pub trait Receiver: CaseFormat {
 }
 
 /// The same step with its packet as a datagram, if it has a packet.
-pub fn encoded<R: Receiver>(step: &R::Step) -> Option<R::Step> {
+pub fn encoded<R: Receiver>(config: &R::Config, step: &R::Step, hello: &Hello) -> Option<R::Step> {
     let mut step = step.clone();
     let packet = R::packet_mut(&mut step)?;
-    *packet = WirePacket::bytes(packet.datagram().into_owned());
+    *packet = WirePacket::bytes(packet.datagram_in(&R::dialect(config, hello)).into_owned());
     Some(step)
 }
 
 /// The same step with its packet as a message, if that is hex and regular.
-pub fn decoded<R: Receiver>(step: &R::Step, dialect: Dialect) -> Option<R::Step> {
+pub fn decoded<R: Receiver>(step: &R::Step, dialect: &Dialect) -> Option<R::Step> {
     let mut step = step.clone();
     let packet = R::packet_mut(&mut step)?;
     *packet = packet.decoded(dialect)?;
     Some(step)
+}
+
+/// [`CaseFormat::carried`] for a step with a message.
+pub fn carried<R: Receiver>(step: &R::Step, format: &Format) -> Option<Vec<R::Step>> {
+    let mut step = step.clone();
+    let WirePacket::Message(message) = R::packet_mut(&mut step)? else {
+        return None;
+    };
+    let parts = format.carried(message).into_iter().map(WirePacket::Message);
+    Some(
+        parts
+            .filter_map(|packet| with_packet::<R>(&step, packet))
+            .collect(),
+    )
+}
+
+fn with_packet<R: Receiver>(step: &R::Step, packet: WirePacket<R::Incoming>) -> Option<R::Step> {
+    let mut step = step.clone();
+    *R::packet_mut(&mut step)? = packet;
+    Some(step)
+}
+
+/// [`CaseFormat::show`] for a role whose steps may have a `packet`.
+pub fn shown<R: Receiver>(config: &R::Config, step: &R::Step, hello: &Hello) -> String {
+    let (text, mut step) = (step_text(step), step.clone());
+    let Some(packet) = R::packet_mut(&mut step).filter(|_| hello.wire.is_some()) else {
+        return text;
+    };
+    let theirs = packet.show(&R::dialect(config, hello));
+    match packet {
+        WirePacket::Message(message) => text.replace(&step_text(message), &theirs),
+        WirePacket::Bytes(_) if theirs.starts_with("hex \"") => text,
+        WirePacket::Bytes(_) => format!("{text}, which is {theirs}"),
+    }
+}
+
+/// Datagrams that are made from a user's schema. Successive cases aim at each of its fields in turn,
+/// and a larger schema has more in each.
+pub fn invented(format: &Format, side: Side, case: u64, rng: &mut Random) -> Vec<Vec<u8>> {
+    let count = format.envelopes[side as usize]
+        .targets
+        .count()
+        .clamp(160, 1000);
+    let first = (case % (1 << 20)) as usize * count;
+    (first..first + count)
+        .map(|target| format.invent(side, target, rng))
+        .collect()
+}
+
+/// Puts datagrams anywhere among valid steps, each in the place of a packet of one of those.
+fn scatter<R: Receiver>(datagrams: Vec<Vec<u8>>, entries: &mut Vec<Entry>, rng: &mut Random) {
+    let has_packet = |step: &R::Step| R::packet_mut(&mut step.clone()).is_some();
+    let steps = entries
+        .iter()
+        .map(|entry| entry.step.get::<R::Step>().clone());
+    let models: Vec<R::Step> = steps.filter(has_packet).collect();
+    for datagram in datagrams {
+        let model = models.get(rng.index(models.len().max(1)));
+        if let Some(step) =
+            model.and_then(|model| with_packet::<R>(model, WirePacket::bytes(datagram)))
+        {
+            entries.insert(rng.index(entries.len() + 1), Entry::new(step, 1));
+        }
+    }
 }
 
 /// The model's case numbers from here on are all of ordinary length.
@@ -43,7 +109,7 @@ const ORDINARY: u64 = 16;
 
 pub fn fuzz<R: Receiver + Role>(rng: &mut Random, case: &CaseRequest<'_>) -> Script<R> {
     let model = R::GENERATORS[0].1.make;
-    let (config, valid) = model(
+    let (config, mut valid) = model(
         rng,
         &CaseRequest {
             index: ORDINARY + case.index,
@@ -51,6 +117,14 @@ pub fn fuzz<R: Receiver + Role>(rng: &mut Random, case: &CaseRequest<'_>) -> Scr
         },
     );
     let dialect = R::dialect(&config, case.hello);
+    if let Some(format) = dialect.format.as_ref().filter(|_| case.index % 2 == 1) {
+        scatter::<R>(
+            invented(format, R::Incoming::SIDE, case.index / 2, rng),
+            &mut valid,
+            rng,
+        );
+        return (config, valid);
+    }
     // An ambiguous datagram leaves the judge less to go on, so many cases have none, or have them
     // late.
     let ambiguous_from = if rng.one_in(2) {
@@ -67,14 +141,14 @@ pub fn fuzz<R: Receiver + Role>(rng: &mut Random, case: &CaseRequest<'_>) -> Scr
             entries.push(entry);
             continue;
         };
-        let datagram = packet.datagram().into_owned();
+        let datagram = packet.datagram_in(&dialect).into_owned();
         let other = earlier.as_ref().map_or(&datagram, |(_, datagram)| datagram);
         *packet = WirePacket::bytes(if rng.one_in(16) {
             rng.pick(R::STRAYS).to_vec()
         } else {
-            mutate(&datagram, other, R::Incoming::SCHEMA, rng)
+            mutate(&datagram, other, dialect.schema(R::Incoming::SIDE), rng)
         });
-        let usable = match packet.read(dialect) {
+        let usable = match packet.read(&dialect) {
             // An implementation with its own wire format gets what the damage still decodes to.
             Reading::Regular(message) if !case.hello.takes_bytes() => {
                 *packet = WirePacket::Message(message.into_owned());
@@ -120,15 +194,30 @@ pub fn roughen<R: Receiver>(
             entries.push(entry);
             continue;
         };
-        let datagram = packet.datagram().into_owned();
+        let datagram = packet.datagram_in(&dialect).into_owned();
         if rng.one_in(2) {
             let count = rng.small(3) as usize;
             let styles = rng.some_of(&STYLES, count);
-            *packet = WirePacket::bytes(styled(&datagram, R::Incoming::SCHEMA, &styles, rng));
-            entries.push(Entry::new(step, entry.repeat));
+            *packet = WirePacket::bytes(styled(
+                &datagram,
+                dialect.schema(R::Incoming::SIDE),
+                &styles,
+                rng,
+            ));
+            let is_in_doubt = matches!(packet.read(&dialect), Reading::Ambiguous);
+            entries.push(if is_in_doubt {
+                entry
+            } else {
+                Entry::new(step, entry.repeat)
+            });
         } else {
-            *packet = WirePacket::bytes(mutate(&datagram, &datagram, R::Incoming::SCHEMA, rng));
-            if let Reading::Dropped = packet.read(dialect) {
+            *packet = WirePacket::bytes(mutate(
+                &datagram,
+                &datagram,
+                dialect.schema(R::Incoming::SIDE),
+                rng,
+            ));
+            if let Reading::Dropped = packet.read(&dialect) {
                 entries.push(Entry::new(step, 1));
             }
             entries.push(entry);

@@ -1,10 +1,13 @@
 //! What an implementation says about itself.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::StackProfile;
 use crate::base::{Data, to_json};
+use crate::wire::Format;
 
 /// The version of the stdio protocol.
 pub const PROTOCOL: u64 = 1;
@@ -38,6 +41,9 @@ pub struct Hello {
     pub fixed: Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stack: Option<StackProfile>,
+    /// No part of the reply: the user gives it.
+    #[serde(skip)]
+    pub wire: Option<Arc<Format>>,
 }
 
 impl Hello {
@@ -53,6 +59,22 @@ impl Hello {
         self.packets == PacketForm::Bytes
     }
 
+    /// Takes the user's wire format, and withdraws each feature that it has no members for.
+    pub fn use_wire(&mut self, format: &Arc<Format>) {
+        let has_notices =
+            !self.plays("room") || (format.has("kick_notice") && format.has("desync"));
+        self.features.retain(|feature| match feature.as_str() {
+            END => format.has("match_end"),
+            ARBITER => format.has("state_hash") && has_notices,
+            _ => true,
+        });
+        self.wire = Some(format.clone());
+    }
+
+    pub fn is_all_free(&self) -> bool {
+        self.fixed.is_empty() && self.wire.is_none()
+    }
+
     /// Overwrites the settings that the implementation cannot vary.
     pub fn try_fix<C: Data>(&self, config: &C) -> Result<C, String> {
         let mut value = to_json(config);
@@ -60,13 +82,23 @@ impl Hello {
             if let Some(fixed) = self.fixed.get(key) {
                 *setting = fixed.clone();
             }
+            let most = self
+                .wire
+                .as_ref()
+                .map(|format| format.layout.max_seats() as u64);
+            if key == "seats" && most.is_some() && setting.as_u64() > most {
+                if self.fixed.contains_key(key) {
+                    return Err("`seats` is more than the wire file's mask can name".to_owned());
+                }
+                *setting = most.into();
+            }
         }
         serde_json::from_value(value).map_err(|error| error.to_string())
     }
 
     /// As [`Self::try_fix`], which the runner has tried before it makes any case.
     pub fn fix<C: Data>(&self, config: C) -> C {
-        if self.fixed.is_empty() {
+        if self.is_all_free() {
             config
         } else {
             self.try_fix(&config).unwrap_or(config)

@@ -17,13 +17,14 @@ pub trait Stepwise:
     type Judge: Judge<Self>;
 
     /// The same step with its packet as a datagram, if it holds a decoded one.
-    fn encoded(_step: &Self::Step) -> Option<Self::Step> {
+    fn encoded(_config: &Self::Config, _step: &Self::Step, _hello: &Hello) -> Option<Self::Step> {
         None
     }
 
     /// Draws a step, and its reply if there was one.
     fn draw(
         _config: &Self::Config,
+        _hello: &Hello,
         step: &Self::Step,
         reply: Option<&Self::Reply>,
         moment: &mut Moment,
@@ -61,6 +62,9 @@ pub fn stepwise_situations<R: Stepwise>(
     hello: &Hello,
 ) -> BTreeSet<Situations> {
     let mut reference = R::reference(case.config.get()).expect("the case is valid");
+    if let Some(format) = &hello.wire {
+        reference = R::translated(reference, case.config.get(), format);
+    }
     let (mut judge, mut tally) = (R::Judge::new(case.config.get(), hello), Tally::new(false));
     let steps = case
         .entries
@@ -71,9 +75,17 @@ pub fn stepwise_situations<R: Stepwise>(
         if wanted.contains(&number) {
             found.insert(judge.situations(step));
         }
+        let encoded = hello
+            .wire
+            .as_ref()
+            .and_then(|_| R::encoded(case.config.get(), step, hello));
         // Where the reference has a feature that the subject lacks, the judge may object.
         if judge
-            .judge(step, &R::drive(&mut reference, step), &mut tally)
+            .judge(
+                step,
+                &R::drive(&mut reference, encoded.as_ref().unwrap_or(step)),
+                &mut tally,
+            )
             .is_err()
         {
             break;

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::Shortfalls;
-use crate::base::count;
+use crate::base::{count, is_zero};
 use crate::net::{Load, Traffic};
 
 /// An outage of fewer ticks than this is one that the simplest redundancy hides.
@@ -16,6 +16,8 @@ const SHORT_OUTAGE: u32 = 10;
 pub struct MatchRecord {
     pub traffic: Traffic,
     pub play: Play,
+    /// Matches that were fuzzed. They count in nothing else but `traffic.damaged`.
+    pub fuzzed: u64,
     /// Matches whose schedule had a fault.
     pub with_faults: u64,
     /// Of those, the ones in which every fault was held back so as not to cause a timeout, the ones
@@ -58,10 +60,19 @@ pub struct Figures {
     longest_healthy_stall_ms: u64,
     packets: u64,
     packets_lost: u64,
+    #[serde(skip_serializing_if = "is_zero")]
+    damaged_datagrams: u64,
 }
 
 impl fmt::Display for Figures {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.damaged_datagrams > 0 {
+            f.write_str(&count(self.damaged_datagrams, "damaged datagram"))?;
+            if self.packets == 0 {
+                return Ok(());
+            }
+            f.write_str("; ")?;
+        }
         write!(
             f,
             "{:.1} frames a second; {:.1}% of inputs delivered; longest stall {} ms, or \
@@ -83,6 +94,8 @@ impl MatchRecord {
         self.traffic.targeted += other.traffic.targeted;
         self.traffic.harmed += other.traffic.harmed;
         self.traffic.lost += other.traffic.lost;
+        self.traffic.damaged += other.traffic.damaged;
+        self.fuzzed += other.fuzzed;
         self.traffic.steps_targeted += other.traffic.steps_targeted;
         self.traffic.steps_missed += other.traffic.steps_missed;
         let (play, more) = (&mut self.play, other.play);
@@ -98,7 +111,7 @@ impl MatchRecord {
         self.spared += other.spared;
         self.excused += other.excused;
         self.survived += other.survived;
-        self.longest_outage = other.longest_outage;
+        self.longest_outage = self.longest_outage.or(other.longest_outage);
         self.has_shared_tokens |= other.has_shared_tokens;
         self.is_seatless |= other.is_seatless;
         // The least, so that the order in which matches end makes no difference.
@@ -124,6 +137,7 @@ impl MatchRecord {
             longest_healthy_stall_ms: self.play.longest_healthy_stall_ms,
             packets: self.traffic.sent,
             packets_lost: self.traffic.lost,
+            damaged_datagrams: self.traffic.damaged,
         }
     }
 
@@ -147,6 +161,12 @@ impl MatchRecord {
             lost,
             ..
         } = self.traffic;
+        if self.fuzzed > 0 && self.traffic.damaged == 0 {
+            found.hollow("no node was given a damaged datagram, since none was sent a packet");
+        }
+        if self.fuzzed > 0 && sent == 0 && self.play.frames == 0 {
+            return;
+        }
         if let Some(why) = self.why_untouchable() {
             // Where the matches ended early, a failure says why.
             if self.play.frames > 0 {

@@ -43,6 +43,8 @@ pub struct StackProfile {
     pub joins: bool,
     /// The most spectators in a match.
     pub spectators: usize,
+    /// Whether a default check also gives its nodes damaged packets.
+    pub fuzz: bool,
     /// How soon after the network heals every player has fresh inputs from every seat.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recovery_ms: Option<u32>,
@@ -73,6 +75,7 @@ impl StackProfile {
         leaves: false,
         joins: false,
         spectators: 0,
+        fuzz: false,
         recovery_ms: None,
         max_bytes_per_second: None,
     };
@@ -157,6 +160,7 @@ impl StackProfile {
             (self.leaves, r#""leaves":true"#),
             (self.joins, r#""joins":true"#),
             (self.spectators > 0, r#""spectators":1"#),
+            (self.fuzz, r#""fuzz":true"#),
         ];
         let missing = abilities
             .into_iter()

@@ -1,9 +1,12 @@
 //! What a role's requests, replies and cases are made of.
 
+use std::sync::Arc;
+
 use tickspec_spec::Rule;
 
-use super::{Entry, Hello};
-use crate::base::Data;
+use super::{Engine, Entry, Hello};
+use crate::base::{Data, step_text};
+use crate::wire::Format;
 
 /// How an implementation of a role is driven, in process or over stdio.
 pub trait Protocol: Sized + 'static {
@@ -21,6 +24,11 @@ pub trait Protocol: Sized + 'static {
 
     /// The reference implementation, or why it refuses the configuration.
     fn reference(setup: &Self::Setup) -> Result<Box<Self::Api>, String>;
+
+    /// An implementation of tickspec's own packets, made to speak a user's format.
+    fn translated(own: Box<Self::Api>, _: &Self::Setup, _: &Arc<Format>) -> Box<Self::Api> {
+        own
+    }
 
     /// A faster way to read and write its commonest lines.
     const SHORTCUT: Option<Shortcut<Self>> = None;
@@ -40,11 +48,21 @@ pub struct Shortcut<P: Protocol> {
 pub struct Needs {
     pub feature: Option<&'static str>,
     pub bytes: bool,
+    /// Whether it has bytes that mean something else in another wire format.
+    pub hex: bool,
 }
 
 impl Needs {
     pub fn new(feature: Option<&'static str>, bytes: bool) -> Self {
-        Self { feature, bytes }
+        Self {
+            feature,
+            bytes,
+            hex: false,
+        }
+    }
+
+    pub fn with_hex(self, hex: bool) -> Self {
+        Self { hex, ..self }
     }
 }
 
@@ -53,6 +71,9 @@ pub trait CaseFormat: Sized + Sync + 'static {
     type Config: Data + Default;
     type Step: Data + PartialEq;
     type Expect: Data;
+
+    /// Whether a wire file describes its packets.
+    const IS_LOCKSTEP: bool = false;
 
     /// Refuses a `hello` that does not say what the role needs to know.
     fn validate_hello(_hello: &Hello) -> Result<(), String> {
@@ -82,6 +103,21 @@ pub trait CaseFormat: Sized + Sync + 'static {
         Needs::default()
     }
 
+    /// What a user's wire format can carry in place of a step. `None` leaves it as it is.
+    fn carried(_step: &Self::Step, _format: &Format) -> Option<Vec<Self::Step>> {
+        None
+    }
+
+    /// A step for people, with the user's names.
+    fn show(_config: &Self::Config, step: &Self::Step, _hello: &Hello) -> String {
+        step_text(step)
+    }
+
+    /// Whether an implementation gets this engine's cases.
+    fn runs(_engine: Engine, _hello: &Hello) -> bool {
+        true
+    }
+
     /// Why an implementation cannot run a case, besides its features, packet form and `fixed`.
     fn unsupported(_config: &Self::Config, _entries: &[Entry], _hello: &Hello) -> Option<String> {
         None
@@ -108,7 +144,7 @@ pub trait CaseFormat: Sized + Sync + 'static {
 
     /// Simpler forms of a step that the shrinker cannot reach by making its numbers and lists
     /// smaller.
-    fn simpler(_config: &Self::Config, _step: &Self::Step) -> Vec<Self::Step> {
+    fn simpler(_config: &Self::Config, _step: &Self::Step, _hello: &Hello) -> Vec<Self::Step> {
         Vec::new()
     }
 }

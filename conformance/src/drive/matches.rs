@@ -4,9 +4,11 @@ use std::time::Instant;
 
 use tickspec_spec::rules::*;
 
+use super::damage::Damage;
 use super::nodes::Nodes;
 use super::{JobSource, telling};
 use crate::base::Error;
+use crate::contract::Arrow;
 use crate::contract::{
     Breach, Case, Erased, Halt, MatchConfig, MatchJudge, MatchRecord, Moment, Outcome, ReplyOf,
     StackProfile,
@@ -23,6 +25,8 @@ pub struct Match<'s, 'a, J: MatchJudge> {
     nodes: Nodes<J::Wire>,
     pub links: Links,
     pub judge: J,
+    /// Only in a match that is fuzzed.
+    damage: Option<Damage>,
     outcome: Outcome,
     /// How many ticks have passed, and the one that is tick 0 of the schedule.
     ticks: u64,
@@ -33,9 +37,12 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
     pub fn new(session: &'s mut Session<'a>, config: MatchConfig, steps: Vec<Step>) -> Self {
         let profile = StackProfile::of(&session.hello);
         let roster = config.roster(profile.server);
+        let is_fuzzed = steps.iter().any(Step::is_fuzz);
         let mut links = Links::new(profile.timing(), roster, config.latency_ms, steps);
         links.recorder = session.settings.record.then(Recorder::default);
         Self {
+            damage: is_fuzzed
+                .then(|| Damage::new(session.hello.wire.clone(), profile.max_datagram)),
             outcome: Outcome::new(session.settings.strict),
             session,
             profile,
@@ -98,9 +105,20 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         let (now, players) = (self.now(), self.roster.players);
         let tick = self.origin.map(|origin| (self.ticks - origin) as u32);
         self.links.advance(now, tick);
-        let mut requests = Vec::with_capacity(self.roster.bound());
+        let (mut requests, mut arrows) = (Vec::with_capacity(self.roster.bound()), Vec::new());
         for node in self.roster.nodes() {
-            if let Some(turn) = self.links.turn(node, now) {
+            if let Some(mut turn) = self.links.turn(node, now) {
+                if let Some(damage) = &mut self.damage {
+                    let damaged = damage.datagrams(node, &turn.receive, &mut self.links);
+                    if self.session.settings.record {
+                        arrows.extend(
+                            damaged
+                                .iter()
+                                .map(|one| telling::damaged(one, node, players)),
+                        );
+                    }
+                    turn.receive.splice(..0, damaged);
+                }
                 requests.push((node, self.judge.request(node, now, turn, &self.links)));
             }
         }
@@ -110,13 +128,27 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         if !self.session.in_process() {
             self.outcome.tally.exercise(STDIO_REPLY_LINE);
         }
-        let mut replies = self.nodes.step(self.session, &requests)?;
+        let mut replies = match self.nodes.step(self.session, &requests) {
+            Ok(replies) => replies,
+            // A damaged packet may put any number in a reply.
+            Err(Halt::Broken(violation, _))
+                if violation.rule == STDIO_REPLY_LINE && self.links.traffic.damaged > 0 =>
+            {
+                return Err(Halt::Over);
+            }
+            Err(halt) => {
+                self.outcome
+                    .trace
+                    .extend((!arrows.is_empty()).then(|| self.draw(arrows, &[], tick)));
+                return Err(halt);
+            }
+        };
         watch(&replies, &self.judge, now);
         let mut moment = self
             .session
             .settings
             .record
-            .then(|| self.draw(&replies, tick));
+            .then(|| self.draw(arrows, &replies, tick));
         let verdict = self
             .judge
             .judge(&mut replies, now, &self.links, &mut self.outcome.tally);
@@ -137,12 +169,22 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         verdict
     }
 
-    fn draw(&self, replies: &[(usize, ReplyOf<J>)], tick: Option<u32>) -> Moment {
+    fn draw(
+        &self,
+        arrows: Vec<Arrow>,
+        replies: &[(usize, ReplyOf<J>)],
+        tick: Option<u32>,
+    ) -> Moment {
         let mut moment = Moment {
             number: tick.map_or(self.ticks as i64, i64::from),
+            arrows,
             ..Moment::default()
         };
-        for node in self.roster.nodes() {
+        for node in self
+            .roster
+            .nodes()
+            .filter(|_| !replies.is_empty() || self.damage.is_none())
+        {
             let reply = replies.iter().find(|reply| reply.0 == node);
             let event = telling::attendance(&self.links, node, reply.is_some(), self.now());
             let deed = reply.and_then(|(_, reply)| J::describe(reply));
@@ -170,6 +212,15 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
             longest_outage: self.profile.timing().longest_outage(),
             ..self.judge.record(now, &self.links)
         });
+        if self.damage.is_some() {
+            // How such a match was played says nothing of the stack.
+            let mut record = MatchRecord {
+                fuzzed: 1,
+                ..MatchRecord::default()
+            };
+            record.traffic.damaged = traffic.damaged;
+            self.outcome.record = Some(record);
+        }
         if let Some(Recorder {
             mut faults,
             packets,
@@ -179,7 +230,12 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
             // The match must last as long with the faults spelled out as it did before.
             let end = steps.iter().filter_map(Step::span).map(Span::end).max();
             faults.extend(end.map(|ticks| Step::Play { ticks, frames: 0 }));
-            faults.extend(steps.iter().filter(|step| step.span().is_none()).cloned());
+            faults.extend(
+                steps
+                    .iter()
+                    .filter(|step| step.span().is_none() && !step.is_fuzz())
+                    .cloned(),
+            );
             self.outcome.trace.explicit_steps = faults.into_iter().map(Erased::new).collect();
             self.outcome.trace.packets = packets;
         }
@@ -207,6 +263,7 @@ fn play_case<J: MatchJudge>(session: &mut Session<'_>, case: &Case) -> Result<Ou
         .map(|entry| entry.step.get::<Step>().clone());
     let mut game = Match::<J>::new(session, config, steps.clone().collect());
     let mut result = game.play();
+    let last_damage = game.damage.as_mut().and_then(|damage| damage.last.take());
     let mut outcome = game.finish(matches!(result, Err(Halt::Excused)));
 
     let loads = outcome
@@ -233,7 +290,7 @@ fn play_case<J: MatchJudge>(session: &mut Session<'_>, case: &Case) -> Result<Ou
         Ok(()) | Err(Halt::Excused | Halt::Over | Halt::OutOfTime) => {}
         Err(Halt::Fatal(error)) => return Err(error),
         Err(Halt::Broken(violation, kind)) => {
-            outcome.trace.story = Some(telling::story(case, &violation));
+            outcome.trace.story = Some(telling::story(case, &violation, last_damage));
             outcome.breach = Some(Breach {
                 violation,
                 length: case.len(),

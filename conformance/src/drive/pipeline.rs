@@ -10,6 +10,7 @@ use tickspec_spec::rules;
 use super::stepwise::Cursor;
 use super::{Job, JobList, JobSource};
 use crate::base::Error;
+use crate::contract::Hello;
 use crate::contract::{BreachKind, Case, Erased, Outcome, Stepwise, Violation};
 use crate::stdio::reply::{self, NoReply};
 use crate::stdio::{Process, request};
@@ -30,7 +31,7 @@ pub trait LineJudge {
 #[derive(Clone, Copy)]
 pub struct Lines {
     pub begin: fn(Arc<Case>, &Session<'_>) -> Box<dyn LineJudge>,
-    pub write_step: fn(&Erased, bool, &mut Vec<u8>),
+    pub write_step: fn(&Case, &Erased, &Hello, &mut Vec<u8>),
 }
 
 /// A case whose requests are being written, or whose replies are awaited.
@@ -194,8 +195,9 @@ impl Pipeline {
                 {
                     self.line.clear();
                     (self.lines.write_step)(
+                        &case.job.case,
                         &entry.step,
-                        session.hello.takes_bytes(),
+                        &session.hello,
                         &mut self.line,
                     );
                 }
@@ -240,15 +242,21 @@ impl Pipeline {
 }
 
 /// Writes the rest of a step's line, after its id, with its packet in the adapter's form.
-pub fn write_step<R: Stepwise>(step: &Erased, as_bytes: bool, out: &mut Vec<u8>) {
+pub fn write_step<R: Stepwise>(case: &Case, step: &Erased, hello: &Hello, out: &mut Vec<u8>) {
     let step: &R::Step = step.get();
-    if !as_bytes {
+    let shortcut = R::SHORTCUT.filter(|_| hello.wire.is_none());
+    if !hello.takes_bytes() {
         request::write_step(step, out);
-    } else if R::SHORTCUT
+    } else if shortcut
         .and_then(|shortcut| (shortcut.write_request)(step, out))
         .is_none()
     {
-        request::write_step(R::encoded(step).as_ref().unwrap_or(step), out);
+        request::write_step(
+            R::encoded(case.config.get(), step, hello)
+                .as_ref()
+                .unwrap_or(step),
+            out,
+        );
     }
 }
 

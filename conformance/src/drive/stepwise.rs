@@ -44,7 +44,8 @@ pub struct Judging<R: Stepwise> {
     case: Arc<Case>,
     judge: R::Judge,
     cursor: Cursor,
-    record: bool,
+    /// Kept only to record a trace.
+    recording: Option<Hello>,
     pub outcome: Outcome,
 }
 
@@ -55,7 +56,7 @@ impl<R: Stepwise> Judging<R> {
             case,
             judge,
             cursor: Cursor::default(),
-            record: settings.record,
+            recording: settings.record.then(|| hello.clone()),
             outcome: Outcome::new(settings.strict),
         }
     }
@@ -99,14 +100,20 @@ impl<R: Stepwise> Judging<R> {
     fn count_step(&mut self, reply: Option<&R::Reply>) {
         self.outcome.steps += 1;
         self.outcome.tally.exercise(rules::STDIO_REPLY_ALIVE);
-        if self.record
+        if let Some(hello) = &self.recording
             && let Some(entry) = self.cursor.get(&self.case)
         {
             let mut moment = Moment {
                 number: self.outcome.steps as i64,
                 ..Moment::default()
             };
-            R::draw(self.case.config.get(), entry.step.get(), reply, &mut moment);
+            R::draw(
+                self.case.config.get(),
+                hello,
+                entry.step.get(),
+                reply,
+                &mut moment,
+            );
             self.outcome.trace.extend([moment]);
         }
     }
@@ -158,7 +165,12 @@ pub fn play<R: Stepwise>(
         {
             Ok(mut implementation) => {
                 while let Some(step) = judging.step() {
-                    match catch_panic(|| R::drive(&mut implementation, step)) {
+                    let hello = Some(&*session.hello).filter(|hello| hello.wire.is_some());
+                    let encoded =
+                        hello.and_then(|hello| R::encoded(job.case.config.get(), step, hello));
+                    match catch_panic(|| {
+                        R::drive(&mut implementation, encoded.as_ref().unwrap_or(step))
+                    }) {
                         Ok(reply) => judging.take(&reply),
                         Err(panic) => {
                             judging.abort(Violation::crash(&panic), BreachKind::Judged, true)

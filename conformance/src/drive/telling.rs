@@ -1,7 +1,8 @@
 //! A match for people to read: the rows of its diagram, and its story.
 
-use crate::base::count;
+use crate::base::{clip, count};
 use crate::contract::{Arrow, ArrowKind, Case, MatchConfig, Violation};
+use crate::net::Incoming;
 use crate::net::{Fate, Links, Packet, Step, node_name};
 
 /// A note beside one node.
@@ -55,9 +56,23 @@ pub fn arrow(
     Arrow::new(kind, node_name(from, players), to, &text)
 }
 
+pub fn damaged(Incoming { from, packet }: &Incoming, to: usize, players: usize) -> Arrow {
+    let text = format!(
+        "damaged, {} bytes: {}",
+        packet.len(),
+        const_hex::encode(packet)
+    );
+    Arrow::new(
+        ArrowKind::Sent,
+        node_name(*from, players),
+        node_name(to, players),
+        &text,
+    )
+}
+
 /// Such as "2 players; drop the server's packets to player 1 at ticks 3 to 5: player 1 never passes
 /// frame 2".
-pub fn story(case: &Case, violation: &Violation) -> String {
+pub fn story(case: &Case, violation: &Violation, last_damage: Option<(usize, Vec<u8>)>) -> String {
     const TOLD: usize = 6;
     let MatchConfig {
         players,
@@ -76,6 +91,13 @@ pub fn story(case: &Case, violation: &Violation) -> String {
         0 => faults.push("no faults".to_owned()),
         length if length > TOLD => faults.push(format!("{} more", length - TOLD)),
         _ => {}
+    }
+    if let Some((node, packet)) = last_damage {
+        let (hex, name) = (
+            clip(&const_hex::encode(packet), 200),
+            node_name(node, players),
+        );
+        faults.push(format!("the last damaged one is \"{hex}\", to {name}"));
     }
     let latency = if latency_ms > 0 {
         format!(", {latency_ms} ms each way")

@@ -73,8 +73,8 @@ pub enum DatagramClass {
 }
 
 impl DatagramClass {
-    pub fn of(datagram: &[u8], schema: Schema, members: &'static [u32]) -> Self {
-        match sort(datagram, schema, Dialect::new(members, 0)) {
+    pub fn of(datagram: &[u8], schema: Schema<'_>, members: &'static [u32]) -> Self {
+        match sort(datagram, schema, &Dialect::new(members, 0)) {
             Ok(()) => Self::Regular,
             Err(irregularity) if irregularity.malformed => Self::Malformed,
             Err(_) => Self::Ambiguous,
@@ -83,7 +83,7 @@ impl DatagramClass {
 }
 
 /// The same packet as some other protobuf library might write it, if that still fits a datagram.
-pub fn restyled(datagram: Vec<u8>, schema: Schema) -> Vec<u8> {
+pub fn restyled(datagram: Vec<u8>, schema: Schema<'_>) -> Vec<u8> {
     let seed = datagram.iter().map(|&byte| u64::from(byte)).sum();
     Some(reencode(&datagram, schema, &mut Random::for_case(seed, "")))
         .filter(|other| other.len() <= MAX_DATAGRAM)

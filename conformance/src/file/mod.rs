@@ -4,6 +4,8 @@ pub mod known;
 pub mod store;
 pub mod trace;
 pub mod vector;
+#[cfg(feature = "wire")]
+pub mod wire;
 mod yaml;
 
 use std::fs::File;
@@ -156,4 +158,18 @@ pub fn find_rule(id: &str) -> Result<Rule, String> {
 
 fn read_rule(node: &Tree) -> Result<Rule, FileError> {
     find_rule(node.text()?.trim()).map_err(|message| node.error(message))
+}
+
+/// The items of a list, where a single one may stand without brackets.
+fn one_or_many(node: Option<&Tree>) -> Result<&[Tree], FileError> {
+    match node {
+        Some(
+            node @ Tree {
+                shape: Shape::Text(_),
+                ..
+            },
+        ) => Ok(std::slice::from_ref(node)),
+        Some(node) => node.items(),
+        None => Ok(&[]),
+    }
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Makes the folder if need be. A file that is there is replaced only once the new one is complete.
-pub fn write_whole(path: &Path, text: &str) -> io::Result<()> {
+pub fn write_whole(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
     static DRAFTS: AtomicU32 = AtomicU32::new(0);
     let folder = path.parent().unwrap_or(Path::new(""));
     fs::create_dir_all(folder)?;
@@ -19,7 +19,7 @@ pub fn write_whole(path: &Path, text: &str) -> io::Result<()> {
     let draft = folder.join(name);
     let mut file = File::create_new(&draft)?;
     let written = file
-        .write_all(text.as_bytes())
+        .write_all(contents.as_ref())
         .and_then(|()| file.sync_data());
     drop(file);
     let placed = written.and_then(|()| fs::rename(&draft, path));

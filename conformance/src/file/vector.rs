@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use super::{Document, read_rule};
+use super::{Document, one_or_many, read_rule};
 use crate::base::{
     Error, FileError, Shape, Tree, clip, flow, step_text, suggestion, to_json, unknown,
     without_nulls,
@@ -61,22 +61,10 @@ pub fn read(role: &'static dyn AnyRole, document: &Document) -> Result<Vec<Case>
     })
 }
 
-/// The items of a list, where a single one may stand without brackets.
-fn one_or_many(node: Option<&Tree>) -> Result<&[Tree], FileError> {
-    match node {
-        Some(
-            node @ Tree {
-                shape: Shape::Text(_),
-                ..
-            },
-        ) => Ok(std::slice::from_ref(node)),
-        Some(node) => node.items(),
-        None => Ok(&[]),
-    }
-}
-
 fn read_case(role: &'static dyn AnyRole, node: &Tree, room: &mut usize) -> Result<Case, FileError> {
-    node.check_keys(&["name", "purpose", "rules", "features", "config", "steps"])?;
+    node.check_keys(&[
+        "name", "purpose", "rules", "features", "wire", "config", "steps",
+    ])?;
     let config = match node.get("config") {
         Some(node) => role.read_config(node)?,
         None => role.default_config(),
@@ -98,6 +86,11 @@ fn read_case(role: &'static dyn AnyRole, node: &Tree, room: &mut usize) -> Resul
         .iter()
         .map(read_rule)
         .collect::<Result<_, _>>()?;
+    case.wire = node
+        .get("wire")
+        .map(Tree::text)
+        .transpose()?
+        .map(str::to_owned);
     for node in one_or_many(node.get("features"))? {
         match node.text()? {
             feature if FEATURES.contains(&feature) => case.features.push(feature.to_owned()),
@@ -254,7 +247,7 @@ fn heading(case: &Case) -> Value {
     let rules: Vec<_> = case.rules.iter().map(|rule| rule.id()).collect();
     let features = Some(&case.features).filter(|features| !features.is_empty());
     without_nulls(
-        json!({"name": case.name, "purpose": case.purpose, "rules": rules, "features": features, "config": to_json(&case.config)}),
+        json!({"name": case.name, "purpose": case.purpose, "rules": rules, "features": features, "wire": case.wire.as_ref().filter(|_| case.has_hex()), "config": to_json(&case.config)}),
     )
 }
 

@@ -18,6 +18,8 @@ use tickspec_reference::udp::is_transient;
 use crate::net::{Fate, Impairment, Link, Transit};
 use crate::observe::client::ClientObserver;
 use crate::roles::room::Room;
+use crate::wire::{ClientMessage, Dialect, Side, WirePacket, client};
+use crate::wire::{Message, sort};
 
 /// How many datagrams are taken in one tick from each seat, and from all other addresses together.
 /// A client at 1,000 frames a second sends fewer to a server at 30 ticks.
@@ -39,6 +41,10 @@ pub struct Setup {
     pub game: Game,
     pub welcome: Welcome,
     pub token: String,
+    /// With a user's wire format there is no admission: the first datagram from an address takes a
+    /// seat, and is answered with its welcome, if there are any.
+    pub dialect: Dialect,
+    pub welcomes: Vec<Vec<u8>>,
     pub ticks_per_second: f64,
     /// The match ends after this many ticks.
     pub length: u32,
@@ -58,6 +64,7 @@ pub struct Server<'a> {
     outbound: Transit<SocketAddr>,
     taken: [u32; STRANGER + 1],
     addresses: Vec<SocketAddr>,
+    has_played: [bool; MAX_SEATS],
     conduct: ClientObserver,
     /// Ticks since the start of the match, and since its end.
     played: u32,
@@ -105,6 +112,7 @@ impl<'a> Server<'a> {
             outbound: Transit::new(),
             taken: [0; STRANGER + 1],
             addresses: Vec::new(),
+            has_played: [false; MAX_SEATS],
             conduct: ClientObserver::new(setup.welcome),
             played: 0,
             ended: None,
@@ -196,8 +204,8 @@ impl<'a> Server<'a> {
         }
         if seat != STRANGER {
             self.heard = Instant::now();
-            for line in self.conduct.watch(seat, datagram, self.played).iter() {
-                (self.log)(line);
+            for line in self.watch(seat, datagram) {
+                (self.log)(&line);
             }
         }
         if datagram.len() <= MAX_DATAGRAM {
@@ -205,6 +213,60 @@ impl<'a> Server<'a> {
             self.inbound
                 .send(self.now_ms(), fate, from, datagram.to_vec());
         }
+    }
+
+    fn watch(&mut self, seat: usize, datagram: &[u8]) -> Vec<String> {
+        let (dialect, played) = (&self.setup.dialect, self.played);
+        let Some(format) = dialect
+            .format
+            .as_ref()
+            .filter(|_| datagram.len() <= MAX_DATAGRAM)
+        else {
+            return Vec::from_iter(self.conduct.watch(seat, datagram, played));
+        };
+        let mut members = Vec::new();
+        let packet = WirePacket::<ClientMessage>::bytes(datagram.to_vec());
+        let decoded = packet.decode_each(dialect, |message| members.push(message.encode()));
+        // Before its first input, a client may be greeting in any format.
+        let invalid = decoded.err().filter(|_| self.has_played[seat]);
+        let mut lines = Vec::from_iter(invalid.and_then(|why| self.conduct.invalid(seat, &why)));
+        lines.extend(
+            members
+                .iter()
+                .filter_map(|member| self.conduct.watch(seat, member, played)),
+        );
+        lines.iter().map(|line| format.reworded(line)).collect()
+    }
+
+    /// Admission for a user's wire format.
+    fn admit(&mut self, from: SocketAddr, datagram: &[u8]) -> Admitted {
+        let (dialect, mut seat) = (&self.setup.dialect, self.seat_at(from));
+        let is_packet = sort(datagram, dialect.schema(Side::Client), dialect).is_ok();
+        let is_input =
+            WirePacket::<ClientMessage>::bytes(datagram.to_vec()).holds(client::INPUT_CMD, dialect);
+        if seat == STRANGER {
+            if self.is_full() || (!is_packet && self.setup.welcomes.is_empty()) {
+                return Admitted::Dropped;
+            }
+            seat = self.addresses.len();
+            self.addresses.push(from);
+            (self.log)(&format!("seat {seat} joined from {from}"));
+            self.conduct.rejoin(seat);
+        }
+        self.has_played[seat] |= is_input;
+        let welcomes = &self.setup.welcomes;
+        if let Some(welcome) = welcomes
+            .get(seat)
+            .or(welcomes.last())
+            .filter(|_| !self.has_played[seat])
+        {
+            self.send(from, welcome.clone());
+        }
+        Admitted::Seat(seat)
+    }
+
+    fn is_full(&self) -> bool {
+        self.addresses.len() == self.setup.welcome.seats as usize
     }
 
     fn send(&mut self, to: SocketAddr, datagram: Vec<u8>) {
@@ -226,7 +288,11 @@ impl<'a> Server<'a> {
     /// Hands on whatever has crossed the simulated network.
     fn deliver(&mut self) {
         while let Some((from, datagram)) = self.inbound.receive(self.now_ms()) {
-            match (self.gate.receive(from, &datagram), &mut self.setup.game) {
+            let admitted = match self.setup.dialect.format {
+                Some(_) => self.admit(from, &datagram),
+                None => self.gate.receive(from, &datagram),
+            };
+            match (admitted, &mut self.setup.game) {
                 (Admitted::Seat(seat), Game::Room(room)) => {
                     let outgoing = room.receive(seat, &datagram);
                     self.send_all(outgoing);
@@ -272,7 +338,7 @@ impl<'a> Server<'a> {
     /// Returns whether the server goes on.
     fn tick(&mut self, stop: bool) -> bool {
         self.taken.fill(0);
-        if !self.gate.is_full() {
+        if !self.is_full() {
             return !stop;
         }
         if self.played == 0 && self.ended.is_none() {

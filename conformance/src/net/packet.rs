@@ -41,6 +41,8 @@ pub struct Traffic {
     pub targeted: u64,
     pub harmed: u64,
     pub lost: u64,
+    /// Those that the fuzzer made, and a node was given.
+    pub damaged: u64,
     /// The steps that the schedule meant nodes to miss, and those that they did.
     pub steps_targeted: u64,
     pub steps_missed: u64,

@@ -9,12 +9,11 @@ use super::{Fate, Span, Step};
 const MAX_LISTED: usize = 4096;
 
 /// A packet of a match.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Sent {
     /// Covers this packet alone.
     pub span: Span,
-    pub length: usize,
-    pub first_byte: Option<u8>,
+    pub bytes: Vec<u8>,
 }
 
 #[derive(Default)]
@@ -29,11 +28,9 @@ pub struct Recorder {
 impl Recorder {
     pub fn list(&mut self, span: Span, packet: &[u8]) {
         if self.packets.len() < MAX_LISTED {
-            let (length, first_byte) = (packet.len(), packet.first().copied());
             self.packets.push(Sent {
                 span,
-                length,
-                first_byte,
+                bytes: packet.to_vec(),
             });
         }
     }

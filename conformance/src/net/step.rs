@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use tickspec_proto::json::wide;
 
 use super::{Conditions, Fate, MAX_LATENESS_MS, RecordedLink, Roster};
-use crate::base::is_zero;
+use crate::base::{Hex, is_zero};
 
 /// No step reaches past this tick, or asks for more frames or milliseconds than this.
 const MAX_TICK: u32 = 1_000_000;
@@ -70,6 +70,23 @@ pub enum Step {
     Delay(Span),
     Duplicate(Span),
     Corrupt(Span),
+    /// Before its packets, a node gets `count` damaged ones in each step. Their first `keep` bytes
+    /// are mostly left alone. The span is of arrivals, and its `nth` picks one of the `count`.
+    Damage {
+        on: Span,
+        count: u32,
+        #[serde(default, skip_serializing_if = "is_zero")]
+        keep: usize,
+        #[serde(default, with = "wide")]
+        seed: u64,
+    },
+    /// Before its packets, a node gets this one.
+    Inject {
+        from: usize,
+        to: usize,
+        tick: u32,
+        packet: Hex,
+    },
     /// Random faults.
     Weather {
         on: Span,
@@ -160,6 +177,7 @@ impl Step {
             | Self::Delay(span)
             | Self::Duplicate(span)
             | Self::Corrupt(span)
+            | Self::Damage { on: span, .. }
             | Self::Weather { on: span, .. }
             | Self::Trace { on: span, .. } => Some(span),
             _ => None,
@@ -173,6 +191,7 @@ impl Step {
             | Self::Delay(span)
             | Self::Duplicate(span)
             | Self::Corrupt(span)
+            | Self::Damage { on: span, .. }
             | Self::Weather { on: span, .. }
             | Self::Trace { on: span, .. } => Some((&mut span.first, &mut span.ticks)),
             Self::Hold { first, ticks, .. }
@@ -190,6 +209,7 @@ impl Step {
             | Self::Idle { first, ticks, .. }
             | Self::Pause { first, ticks, .. }
             | Self::Slow { first, ticks, .. } => (first, ticks),
+            Self::Inject { tick, .. } => (tick, 1),
             _ => self.span().map(|span| (span.first, span.ticks))?,
         };
         Some(first..first.saturating_add(ticks))
@@ -212,6 +232,10 @@ impl Step {
             Self::Weather { network, .. } => *network != Conditions::default(),
             _ => self.span().is_some(),
         }
+    }
+
+    pub fn is_fuzz(&self) -> bool {
+        matches!(self, Self::Damage { .. } | Self::Inject { .. })
     }
 
     pub fn misses_steps(&self) -> bool {
@@ -239,9 +263,11 @@ impl Step {
             | Self::Delay(span)
             | Self::Duplicate(span)
             | Self::Corrupt(span)
+            | Self::Damage { on: span, .. }
             | Self::Weather { on: span, .. }
             | Self::Trace { on: span, .. } => [span.from.as_mut(), span.to.as_mut()],
             Self::Latency { from, to, .. } => [from.as_mut(), to.as_mut()],
+            Self::Inject { from, to, .. } => [Some(from), Some(to)],
             Self::Hold { node, .. }
             | Self::Idle { node, .. }
             | Self::Pause { node, .. }
@@ -280,6 +306,16 @@ impl Step {
             }
             (Self::Delay(_) | Self::Duplicate(_), _) => return Ok(()),
             (_, Some(_)) => "only `delay` and `duplicate` take `ms`",
+            (
+                Self::Damage {
+                    count: 0 | 1001.., ..
+                },
+                _,
+            ) => "`count` must be from 1 to 1000",
+            (Self::Inject { from, to, .. }, _) if from == to => "`from` and `to` are the same node",
+            (Self::Inject { packet, .. }, _) if packet.0.len() > 65_507 => {
+                "a datagram has at most 65,507 bytes"
+            }
             (Self::Weather { network, .. }, _) => return network.validate(),
             (Self::Slow { percent, .. }, _) if !(1..=MAX_SLOW_PERCENT).contains(percent) => {
                 "`percent` must be from 1 to 75"

@@ -1,7 +1,7 @@
 //! A schedule's steps in words.
 
 use super::{Step, node_name};
-use crate::base::flow;
+use crate::base::{clip, flow};
 
 impl Step {
     /// Such as "drop the server's packets to player 1 at ticks 3 to 5".
@@ -26,6 +26,21 @@ impl Step {
             Self::Delay(_) => format!("delay {which} by {late} ms"),
             Self::Duplicate(_) => format!("repeat {which} after {late} ms"),
             Self::Corrupt(_) => format!("corrupt {which}"),
+            Self::Damage { on, .. } => format!(
+                "send damaged copies of {} at {when}",
+                packets("packets", on.from, on.to)
+            ),
+            Self::Inject {
+                from,
+                to,
+                ref packet,
+                ..
+            } => format!(
+                "give {} the datagram \"{}\", as from {}, at {when}",
+                name(to),
+                clip(&packet.to_string(), 200),
+                name(from)
+            ),
             Self::Weather { network, .. } => format!("put {which} through {}", flow(&network)),
             Self::Trace { .. } => format!("put {which} through a recorded link"),
             Self::Latency { from, to, ms } => {

@@ -64,6 +64,17 @@ impl ClientObserver {
         (*times == 1).then(|| format!("seat {seat} breaks {rule}: {what}"))
     }
 
+    /// For a datagram that the user's schema does not decode.
+    pub fn invalid(&mut self, seat: usize, why: &str) -> Option<String> {
+        self.note(
+            seat,
+            (
+                LOCKSTEP_CLIENT_SEND_VALID,
+                format!("a datagram that is no packet: {why}"),
+            ),
+        )
+    }
+
     pub fn watch(&mut self, seat: usize, datagram: &[u8], published: u32) -> Option<String> {
         let valid = if self.is_room {
             LOCKSTEP_CLIENT_SEND_VALID

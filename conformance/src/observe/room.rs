@@ -2,6 +2,7 @@
 //! or reordering: the datagram is one that no correct room could ever have sent to that socket.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use serde::Serialize;
 use tickspec_proto::{FrameRequest, Welcome};
@@ -13,6 +14,7 @@ use crate::contract::{Judged, Tally, fail, require};
 use crate::wire::{
     Dialect, FrameList, SERVER_CORE, SERVER_PACKET, ServerMessage, WirePacket, walk,
 };
+use crate::wire::{Format, Side, sort};
 
 /// No network delivers one datagram more often than this.
 const MAX_COPIES: u32 = 12;
@@ -65,6 +67,7 @@ pub struct Seen {
 
 pub struct RoomObserver {
     pub facts: Facts,
+    pub dialect: Dialect,
     pub tally: Tally,
     pub sockets: Vec<Socket>,
     pub history: BTreeMap<u64, Frame>,
@@ -83,7 +86,7 @@ pub struct RoomObserver {
 }
 
 impl RoomObserver {
-    pub fn new(facts: Facts) -> Self {
+    pub fn new(facts: Facts, format: &Option<Arc<Format>>) -> Self {
         let sockets = vec![
             Socket {
                 keeps_word: Some(ROOM_INPUT_HELD),
@@ -93,6 +96,8 @@ impl RoomObserver {
         ];
         Self {
             facts,
+            dialect: Dialect::new(SERVER_CORE, if format.is_some() { 0 } else { MAX_SEATS })
+                .in_format(format),
             tally: Tally::new(false),
             sockets,
             history: BTreeMap::new(),
@@ -112,7 +117,7 @@ impl RoomObserver {
             .map_or(0, |(number, _)| number + 1)
     }
 
-    pub fn receive(&mut self, socket: usize, datagram: &[u8]) -> Judged<Option<Seen>> {
+    pub fn receive(&mut self, socket: usize, datagram: &[u8]) -> Judged<Vec<Seen>> {
         self.datagrams += 1;
         let size = datagram.len();
         require!(
@@ -122,30 +127,68 @@ impl RoomObserver {
             "at most 1200 bytes",
             "{size} bytes"
         );
-        self.note_format(datagram);
-        let packet = WirePacket::<ServerMessage>::bytes(datagram.to_vec());
-        let list = match packet
-            .decode(Dialect::new(SERVER_CORE, MAX_SEATS))
-            .map(|message| message.map(std::borrow::Cow::into_owned))
+        let (packet, mut messages) = (
+            WirePacket::<ServerMessage>::bytes(datagram.to_vec()),
+            Vec::new(),
+        );
+        let decoded = packet.decode_each(&self.dialect, |message| messages.push(message));
+        if self.dialect.format.is_none() {
+            self.note_format(datagram);
+        } else if messages.is_empty() {
+            self.unread = (self.unread.0 + 1, datagram.to_vec());
+        }
+        // A server's own admission may answer in any format, and such an answer may come late.
+        if let Err(why) = decoded
+            && self.looks_like_frames(datagram)
         {
-            Ok(Some(ServerMessage::Frames(list))) => list,
-            Ok(message) => {
-                self.has_ended |= message.is_some() && !self.history.is_empty();
-                return Ok(None);
-            }
-            // A server's own admission may answer in any format, and such an answer may come late.
-            Err(_) if !looks_like_frames(datagram) => return Ok(None),
-            Err(why) => fail!(
+            fail!(
                 ROOM_SEND_VALID,
                 "a valid ServerPacket",
                 format!("{why}, in \"{}\"", const_hex::encode(datagram))
-            ),
-        };
+            );
+        }
+        let mut seen = Vec::new();
+        for message in messages {
+            match message {
+                ServerMessage::Frames(list) => seen.extend(self.frames(socket, list)?),
+                _ => self.has_ended |= !self.history.is_empty(),
+            }
+        }
+        Ok(seen)
+    }
+
+    /// Whether a datagram starts with the tag of `Frames`, and a length that fits it. In a user's
+    /// format, whether it is well formed.
+    fn looks_like_frames(&self, datagram: &[u8]) -> bool {
+        if self.dialect.format.is_some() {
+            return sort(datagram, self.dialect.schema(Side::Server), &self.dialect).is_ok();
+        }
+        let mut rest = datagram.strip_prefix(&[0x0a]).unwrap_or_default();
+        prost::encoding::decode_varint(&mut rest).is_ok_and(|length| length == rest.len() as u64)
+    }
+
+    pub fn is_opaque(&self) -> bool {
+        self.dialect.layout().is_opaque()
+    }
+
+    /// Whether a socket is seen to have a seat. Opaque frames do not show which.
+    pub fn is_seated(&self, socket: usize) -> bool {
+        self.sockets[socket].seat.is_some() || (self.is_opaque() && self.sockets[socket].tails > 0)
+    }
+
+    fn frames(&mut self, socket: usize, mut list: FrameList) -> Judged<Option<Seen>> {
+        let layout = self.dialect.layout();
+        if !layout.is_opaque() {
+            list.frames
+                .iter_mut()
+                .for_each(|frame| frame.resize(MAX_SEATS, 0));
+        }
         let seats = self.facts.seats.unwrap_or(MAX_SEATS);
-        let is_within = list
-            .frames
-            .iter()
-            .all(|frame| frame[seats..].iter().all(|&word| word == 0));
+        let is_within = layout.is_opaque()
+            || list
+                .frames
+                .iter()
+                .all(|frame| frame[seats..].iter().all(|&word| word == 0));
         require!(
             self.tally,
             ROOM_SEND_VALID,
@@ -162,6 +205,9 @@ impl RoomObserver {
             match self.history.get(&number) {
                 Some(first) => {
                     let show = |frame: &[u32]| {
+                        if layout.is_opaque() {
+                            return format!("frame {number} is {}", layout.show(frame));
+                        }
                         format!(
                             "frame {number} is {:x?}",
                             &frame[..frame
@@ -179,8 +225,10 @@ impl RoomObserver {
                     );
                 }
                 None if self.history.len() < MAX_FRAMES => {
-                    self.inputs(number, frame)?;
-                    self.note_held(number, frame);
+                    if !layout.is_opaque() {
+                        self.inputs(number, frame)?;
+                        self.note_held(number, frame);
+                    }
                     self.history.insert(number, frame.clone());
                 }
                 None => {}
@@ -199,9 +247,9 @@ impl RoomObserver {
         let walked = walk(
             datagram,
             SERVER_PACKET,
-            Dialect::EVERYTHING,
+            &Dialect::EVERYTHING,
             &mut |record| {
-                let name = record.known.map(|(name, _)| name);
+                let name = record.known.map(|field| &*field.name);
                 if record.depth == 0 {
                     member = name;
                 } else if name.is_none() && member == Some("frames") {
@@ -393,10 +441,4 @@ impl RoomObserver {
         }
         Ok(())
     }
-}
-
-/// Whether a datagram starts with the tag of `Frames`, and a length that fits it.
-fn looks_like_frames(datagram: &[u8]) -> bool {
-    let mut rest = datagram.strip_prefix(&[0x0a]).unwrap_or_default();
-    prost::encoding::decode_varint(&mut rest).is_ok_and(|length| length == rest.len() as u64)
 }

@@ -230,6 +230,24 @@ impl Report {
         }
     }
 
+    /// Puts the user's names for the members in what the judges said.
+    pub(crate) fn reword(&mut self, hello: &Hello) {
+        let failures = self.failures.iter_mut().map(|own| &mut own.violation);
+        let violations = failures.chain(self.warnings.iter_mut().map(|own| &mut own.violation));
+        for Violation {
+            rule,
+            expected,
+            actual,
+            ..
+        } in violations
+        {
+            let is_ours = ["codec", "room", "lockstep_client"].contains(&rule.chapter());
+            if let Some(format) = hello.wire.as_ref().filter(|_| is_ours) {
+                (*expected, *actual) = (format.reworded(expected), format.reworded(actual));
+            }
+        }
+    }
+
     pub(crate) fn totals(&self) -> Counts {
         let sum =
             |field: fn(&Counts) -> u64| self.roles.iter().map(|role| field(&role.counts)).sum();

@@ -8,3 +8,4 @@ pub mod predictor;
 pub mod room;
 pub mod shared;
 pub mod stack;
+mod translated;

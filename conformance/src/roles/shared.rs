@@ -1,7 +1,5 @@
 //! What several judges need.
 
-use std::borrow::Cow;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tickspec_reference::arena::{PlayerInput, Position};
@@ -112,13 +110,13 @@ pub struct ToServer {
 }
 
 impl ToServer {
-    /// Decodes it, and breaks `rule` if it is invalid or too long.
+    /// Decodes its members, and breaks `rule` if it is invalid or too long.
     pub fn decode(
         &self,
-        dialect: Dialect,
+        dialect: &Dialect,
         rule: Rule,
         tally: &mut Tally,
-    ) -> Judged<Option<ClientMessage>> {
+    ) -> Judged<Vec<ClientMessage>> {
         let size = self.packet.size().unwrap_or(0);
         require!(
             tally,
@@ -127,8 +125,12 @@ impl ToServer {
             "at most 1200 bytes",
             "{size} bytes"
         );
-        match self.packet.decode(dialect) {
-            Ok(message) => Ok(message.map(Cow::into_owned)),
+        let mut messages = Vec::new();
+        match self
+            .packet
+            .decode_each(dialect, |message| messages.push(message))
+        {
+            Ok(()) => Ok(messages),
             Err(why) => {
                 fail!(
                     rule,

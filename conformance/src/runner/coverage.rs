@@ -56,12 +56,14 @@ fn why_unchecked(
     has_stopped: bool,
 ) -> Option<String> {
     let owner = roles.iter().find(|role| role.owns(rule));
+    let hidden = hello.wire.as_ref().and_then(|format| format.hides(rule));
     Some(match (owner.map(|role| role.name()), rule.feature()) {
         (Some(role), _) if !hello.plays(role) => "the role is not implemented".to_owned(),
         (Some(role), _) if !report.ran(role) && has_stopped => {
             "the run stopped at a failure".to_owned()
         }
         (Some(role), _) if !report.ran(role) => "the role was not selected".to_owned(),
+        _ if hidden.is_some() => return hidden,
         _ if report.tally.counts[rule.index()] > 0 => return None,
         (_, Some(feature)) if !hello.has(feature) => {
             format!("the feature `{feature}` is not declared")

@@ -8,7 +8,7 @@ use std::time::Duration;
 use tickspec_spec::Rule;
 
 use super::Pattern;
-use crate::contract::Engine;
+use crate::contract::{Engine, Hello};
 use crate::file::known::Known;
 use crate::net::Impairment;
 use crate::subject::Settings;
@@ -81,6 +81,14 @@ impl Options {
 
     pub fn runs(&self, engine: Engine) -> bool {
         self.engines.is_empty() || self.engines.contains(&engine)
+    }
+
+    /// Whether the user has named a stack's fuzzing, which it otherwise gets only if it declares it.
+    pub fn asks_to_fuzz_stack(&self, hello: &Hello) -> bool {
+        let is_named = self.roles.iter().any(|role| role == "stack") || hello.roles == ["stack"];
+        let mut patterns = self.case_patterns.iter();
+        (is_named && self.engines.contains(&Engine::Fuzz))
+            || patterns.any(|pattern| pattern.text.starts_with("stack/fuzz"))
     }
 
     pub fn selects(&self, case_id: &str) -> bool {

@@ -82,7 +82,7 @@ impl Queue {
         }
         Ok(Self {
             driver,
-            hello,
+            hello: hello.clone(),
             surveys: Vec::new(),
             has_played: false,
             stops_early: role.is_match()
@@ -94,7 +94,7 @@ impl Queue {
             streams: Mutex::new(Streams::new(
                 role,
                 vectors.len(),
-                run.files.is_none(),
+                run.files.is_none().then_some(&hello),
                 options,
             )),
             vectors: vectors.into_iter().map(Arc::new).collect(),

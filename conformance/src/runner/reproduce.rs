@@ -7,7 +7,7 @@ use super::results::{FailedCases, Suspect};
 use super::run::Run;
 use super::save;
 use super::shrink::Shrinker;
-use crate::base::{command_line, flow, step_text};
+use crate::base::{command_line, flow};
 use crate::contract::{Breach, BreachKind, Case, Situations, Trace};
 use crate::drive::Driver;
 use crate::report::{Failure, KEPT_ENTRIES};
@@ -173,7 +173,14 @@ pub fn describe(
         config: flow(&case.config),
         entries: last_entries
             .iter()
-            .map(|entry| (step_text(&entry.step), entry.repeat))
+            .map(|entry| {
+                (
+                    driver
+                        .role
+                        .show(&case.config, &entry.step, &run.sessions[0].hello),
+                    entry.repeat,
+                )
+            })
             .collect(),
         steps: case.len(),
         trace,

@@ -1,5 +1,6 @@
 //! A run, from its options to its report.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::time::Instant;
 
@@ -54,12 +55,18 @@ pub fn run(
         return Err(Error::Usage(unknown("feature", feature, &FEATURES)));
     }
 
-    let session = Session::open(subject, options.settings)?;
+    let mut session = Session::open(subject, options.settings)?;
+    if options.asks_to_fuzz_stack(&session.hello)
+        && let Some(profile) = &mut Arc::make_mut(&mut session.hello).stack
+    {
+        profile.fuzz = true;
+    }
     let hello = session.hello.clone();
     let selected = select::roles(drivers, &session, &named, options)?;
     if files.is_none() {
         select::refuse_idle_filters(&selected, options)?;
     }
+    select::refuse_idle_wire(&selected, &hello)?;
     let runs_stack = selected.iter().any(|driver| driver.role.is_match());
     refuse_idle_server(subject, &hello, runs_stack)?;
     if let Some(impairment) = &options.impairment
@@ -104,6 +111,7 @@ pub fn run(
     }
 
     let mut report = run.report;
+    report.reword(&hello);
     let roles: Vec<_> = drivers.iter().map(|driver| driver.role).collect();
     coverage::finish(&roles, &mut report, &hello, options, files.is_none());
     shortfall::weigh(

@@ -2,6 +2,7 @@
 
 use super::Options;
 use crate::base::{Error, bad_usage, clip, fields, suggestion};
+use crate::contract::{ARBITER, END};
 use crate::contract::{AnyRole, Engine, FEATURES, Hello, StackProfile};
 use crate::drive::{Driver, role_names};
 use crate::file::vector;
@@ -110,6 +111,27 @@ pub fn refuse_idle_filters(selected: &[&Driver], options: &Options) -> Result<()
     Ok(())
 }
 
+/// A wire file that no role would use, or that lacks what one needs.
+pub fn refuse_idle_wire(selected: &[&Driver], hello: &Hello) -> Result<(), Error> {
+    let Some(format) = &hello.wire else {
+        return Ok(());
+    };
+    let roles = || selected.iter().map(|driver| driver.role);
+    if roles().any(|role| role.is_lockstep() && role.name() != "codec") && !hello.takes_bytes() {
+        bad_usage!(
+            "--wire would do nothing, since the adapter takes messages; have it declare `\"packets\":\"bytes\"`"
+        )
+    } else if roles().any(|role| role.is_lockstep()) {
+        format.require_lockstep()
+    } else if roles().any(|role| role.is_match()) {
+        Ok(())
+    } else {
+        bad_usage!(
+            "--wire would do nothing, since none of `codec`, `room`, `lockstep_client` and `stack` runs"
+        )
+    }
+}
+
 /// A second adapter that nothing would start.
 pub fn refuse_idle_server(subject: &Subject, hello: &Hello, runs_stack: bool) -> Result<(), Error> {
     let why = if subject.server_command.is_none() {
@@ -158,6 +180,17 @@ pub fn misspellings(drivers: &[Driver], session: &Session<'_>) -> Vec<String> {
                 "the adapter declares the unknown {kind} `{}`, which is ignored{hint}",
                 clip(name, 60)
             ));
+        }
+    }
+    // An optional member may be there under another name.
+    for (member, why) in hello.wire.iter().flat_map(|format| &format.unmatched) {
+        let feature = if member.name == "match_end" {
+            END
+        } else {
+            ARBITER
+        };
+        if member.is_optional && session.declared.iter().any(|own| own == feature) {
+            notes.push(format!("the feature `{feature}` may go unchecked: {why}"));
         }
     }
     notes

@@ -167,7 +167,11 @@ fn requests(
             found.limit(format!("the engine `{}` had no case to run", engine.name()));
         }
     }
-    if options.engines.contains(&Engine::Fuzz) && !hello.takes_bytes() {
+    if options.engines.contains(&Engine::Fuzz)
+        && !hello.takes_bytes()
+        && hello.roles != ["stack"]
+        && options.roles != ["stack"]
+    {
         found.limit("it takes messages, so it got odd values but no damaged datagram");
     }
     if options.impairment.is_some()

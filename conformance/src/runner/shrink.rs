@@ -12,6 +12,7 @@ use crate::base::fields;
 use crate::contract::{Breach, Case, Entry, Erased, Situations};
 use crate::drive::Driver;
 use crate::subject::Session;
+use crate::wire::smaller_datagrams;
 
 /// Values are simplified only once a case is down to this many entries.
 const FEW_ENTRIES: usize = 40;
@@ -339,7 +340,9 @@ impl<'a> Shrinker<'a> {
     fn simplify_step(&mut self, index: usize) {
         let simpler = |this: &Self| {
             this.best.entries.get(index).map_or(Vec::new(), |entry| {
-                this.driver.role.simpler(&this.best.config, &entry.step)
+                this.driver
+                    .role
+                    .simpler(&this.best.config, &entry.step, &this.session.hello)
             })
         };
         while simpler(self)
@@ -397,10 +400,15 @@ impl<'a> Shrinker<'a> {
                 _ => {}
             },
             Value::String(hex) if pointer.ends_with("/packet") || pointer.ends_with("/bytes") => {
-                let pairs: Vec<&str> = (0..hex.len() / 2)
-                    .map(|index| &hex[2 * index..2 * index + 2])
-                    .collect();
-                shorten(pairs, |pairs| replace(self, pairs.concat().into()));
+                let mut bytes = const_hex::decode(hex).unwrap_or_default();
+                let mut accept = |bytes: &[u8]| replace(self, const_hex::encode(bytes).into());
+                while let Some(smaller) = smaller_datagrams(&bytes)
+                    .into_iter()
+                    .find(|own| accept(own))
+                {
+                    bytes = smaller;
+                }
+                shorten(bytes, accept);
             }
             Value::Array(items) => {
                 let left = shorten(items.clone(), |items| replace(self, items.into()));

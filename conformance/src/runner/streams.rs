@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::time::Instant;
 
 use super::Options;
-use crate::contract::{AnyRole, Engine};
+use crate::contract::{AnyRole, Engine, Hello};
 use crate::drive::Order;
 
 /// A timed run takes this many rounds over the short default cases.
@@ -39,7 +39,13 @@ pub struct Streams {
 }
 
 impl Streams {
-    pub fn new(role: &dyn AnyRole, vectors: usize, generates: bool, options: &Options) -> Self {
+    /// Cases are generated only with a `hello` to suit.
+    pub fn new(
+        role: &dyn AnyRole,
+        vectors: usize,
+        generates: Option<&Hello>,
+        options: &Options,
+    ) -> Self {
         let mut streams = Vec::new();
         let mut add = |engine, left, first_round, quota| {
             streams.push(Stream {
@@ -52,7 +58,7 @@ impl Streams {
         };
         add(Engine::Vectors, 0..vectors as u64, 0, u64::MAX);
         for (engine, counts) in role.generators() {
-            if generates && options.runs(engine) {
+            if generates.is_some_and(|hello| role.runs(engine, hello)) && options.runs(engine) {
                 let all = options.case_count(counts.usual);
                 let quota = counts.usual.div_ceil(SHORT_ROUNDS);
                 let (long, usual) = (counts.long.min(all), counts.usual.min(all));
@@ -155,7 +161,10 @@ mod tests {
     use crate::roles::room::RoomRole;
 
     fn dealt(options: &Options, rounds: impl IntoIterator<Item = Round>) -> Vec<Order> {
-        let (mut streams, mut orders) = (Streams::new(&RoomRole, 3, true, options), Vec::new());
+        let (mut streams, mut orders) = (
+            Streams::new(&RoomRole, 3, Some(&Hello::default()), options),
+            Vec::new(),
+        );
         for round in rounds {
             streams.begin(round);
             orders.extend(std::iter::from_fn(|| streams.deal(options)));

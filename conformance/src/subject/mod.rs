@@ -27,6 +27,8 @@ pub struct Subject {
     pub(crate) command: Option<Vec<OsString>>,
     /// The adapter for the server of a stack, if it is another program.
     pub(crate) server_command: Option<Vec<OsString>>,
+    /// Whether it is tickspec's own code, which needs a translator to speak a user's wire format.
+    pub(crate) is_built_in: bool,
 }
 
 impl Subject {
@@ -41,6 +43,7 @@ impl Subject {
             factories: HashMap::new(),
             command: None,
             server_command: None,
+            is_built_in: false,
         }
     }
 
@@ -56,6 +59,11 @@ impl Subject {
             .factories
             .get(P::NAME)
             .and_then(|factory| factory.downcast_ref::<Factory<P>>());
-        factory.ok_or_else(|| format!("the role `{}` is not implemented", P::NAME))?(setup)
+        let made =
+            factory.ok_or_else(|| format!("the role `{}` is not implemented", P::NAME))?(setup)?;
+        Ok(match &self.hello.wire {
+            Some(format) if self.is_built_in => P::translated(made, setup, format),
+            _ => made,
+        })
     }
 }

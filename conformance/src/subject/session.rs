@@ -43,6 +43,8 @@ pub struct Session<'a> {
     pub hello: Arc<Hello>,
     /// The field names that the reply to `hello` really used.
     pub hello_fields: Fields,
+    /// The features of that reply, before a wire file withdrew any.
+    pub declared: Vec<String>,
     pub settings: Settings,
     /// Processes that wait for a case: those of `command`, then those of `server_command`.
     idle: [Vec<Process>; 2],
@@ -57,6 +59,7 @@ impl<'a> Session<'a> {
             subject,
             hello: Arc::new(subject.hello.clone()),
             hello_fields: Fields::default(),
+            declared: Vec::new(),
             settings,
             idle: Default::default(),
             fields: Arc::default(),
@@ -67,6 +70,10 @@ impl<'a> Session<'a> {
             (session.hello, session.hello_fields) = (Arc::new(hello), fields);
             session.put_back(process, false);
         }
+        if let Some(format) = &subject.hello.wire {
+            session.declared = session.hello.features.clone();
+            Arc::make_mut(&mut session.hello).use_wire(format);
+        }
         Ok(session)
     }
 
@@ -76,6 +83,7 @@ impl<'a> Session<'a> {
             subject: self.subject,
             hello: self.hello.clone(),
             hello_fields: Fields::default(),
+            declared: Vec::new(),
             settings: self.settings,
             idle: Default::default(),
             fields: Arc::default(),

@@ -11,20 +11,21 @@ use tickspec_proto::{
 };
 use tickspec_reference::codec::{self, Frame};
 
-use super::{CLIENT_PACKET, Dialect, SERVER_PACKET, Schema, client, server};
+use super::{Dialect, Flatten, Side, client, server};
 use crate::base::Data;
 
 /// The messages that go one way.
-pub trait Message: Data + PartialEq {
-    const SCHEMA: Schema;
+pub trait Message: Data + PartialEq + Flatten {
+    const SIDE: Side;
 
     /// The member's field number, or 0 for one that the runner does not know.
     fn member(&self) -> u32;
 
+    /// In tickspec's own format.
     fn encode(&self) -> Vec<u8>;
 
-    /// Decodes as a receiver whose schema has only the dialect's members.
-    fn decode(datagram: &[u8], dialect: Dialect) -> Result<Self, String>;
+    /// Decodes that format, as a receiver whose schema has only the dialect's members.
+    fn decode(datagram: &[u8], dialect: &Dialect) -> Result<Self, String>;
 
     /// Refuses what JSON can say and a datagram cannot.
     fn validate(&self, _seats: usize) -> Result<(), String> {
@@ -39,7 +40,7 @@ pub trait Message: Data + PartialEq {
 
 fn merge_members<M>(
     mut datagram: &[u8],
-    dialect: Dialect,
+    dialect: &Dialect,
     merge: impl Fn(&mut Option<M>, u32, WireType, &mut &[u8]) -> Result<(), DecodeError>,
 ) -> Result<Option<M>, String> {
     let mut member = None;
@@ -170,7 +171,7 @@ impl FrameList {
 }
 
 impl Message for ClientMessage {
-    const SCHEMA: Schema = CLIENT_PACKET;
+    const SIDE: Side = Side::Client;
 
     fn member(&self) -> u32 {
         self.number()
@@ -187,7 +188,7 @@ impl Message for ClientMessage {
         ClientPacket { msg }.encode_to_vec()
     }
 
-    fn decode(datagram: &[u8], dialect: Dialect) -> Result<Self, String> {
+    fn decode(datagram: &[u8], dialect: &Dialect) -> Result<Self, String> {
         let merge = |member: &mut _, number, wire_type, rest: &mut &[u8]| {
             ClientMsg::merge(member, number, wire_type, rest, DecodeContext::default())
         };
@@ -202,7 +203,7 @@ impl Message for ClientMessage {
 }
 
 impl Message for ServerMessage {
-    const SCHEMA: Schema = SERVER_PACKET;
+    const SIDE: Side = Side::Server;
 
     fn member(&self) -> u32 {
         self.number()
@@ -232,7 +233,7 @@ impl Message for ServerMessage {
         ServerPacket { msg }.encode_to_vec()
     }
 
-    fn decode(datagram: &[u8], dialect: Dialect) -> Result<Self, String> {
+    fn decode(datagram: &[u8], dialect: &Dialect) -> Result<Self, String> {
         let merge = |member: &mut _, number, wire_type, rest: &mut &[u8]| {
             ServerMsg::merge(member, number, wire_type, rest, DecodeContext::default())
         };
@@ -283,7 +284,7 @@ impl Message for ServerMessage {
 
 /// Decodes a valid `Frames` that has nothing odd about it, without prost's copy of each frame.
 /// Checking a room over stdio is a fifth slower without it.
-fn plain_frames(datagram: &[u8], dialect: Dialect) -> Option<FrameList> {
+fn plain_frames(datagram: &[u8], dialect: &Dialect) -> Option<FrameList> {
     let mut rest = datagram
         .strip_prefix(&[0x0a])
         .filter(|_| dialect.implements(1))?;

@@ -2,7 +2,7 @@
 
 use prost::encoding::encode_varint;
 
-use super::{Dialect, Kind, Payload, Record, Schema, walk};
+use super::{Dialect, FieldType, Kind, Payload, Record, Schema, walk};
 use crate::base::Random;
 
 /// A protobuf field that can be changed, and encoded again with correct lengths round it.
@@ -40,7 +40,7 @@ impl Field {
 }
 
 /// The fields of a datagram, as far as it is regular.
-pub fn parse(datagram: &[u8], schema: Schema) -> Vec<Field> {
+pub fn parse(datagram: &[u8], schema: Schema<'_>) -> Vec<Field> {
     let mut top = Vec::new();
     let mut visit = |Record {
                          depth,
@@ -58,10 +58,10 @@ pub fn parse(datagram: &[u8], schema: Schema) -> Vec<Field> {
         insert(
             &mut top,
             depth,
-            Field::new(number, known.map(|(_, kind)| kind), value),
+            Field::new(number, known.map(|field| field.kind), value),
         );
     };
-    walk(datagram, schema, Dialect::EVERYTHING, &mut visit).ok();
+    walk(datagram, schema, &Dialect::EVERYTHING, &mut visit).ok();
     top
 }
 
@@ -102,7 +102,7 @@ pub fn encode(fields: &[Field]) -> Vec<u8> {
     out
 }
 
-fn encode_padded(number: u64, width: usize, out: &mut Vec<u8>) {
+pub fn encode_padded(number: u64, width: usize, out: &mut Vec<u8>) {
     let start = out.len();
     encode_varint(number, out);
     while out.len() - start < width {
@@ -111,35 +111,58 @@ fn encode_padded(number: u64, width: usize, out: &mut Vec<u8>) {
     }
 }
 
-/// Calls `change` on the fields of one message of the tree, with its schema if it is not the top.
+/// A message of a datagram: its type, and whether it is the packet itself, whose fields are members.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub schema: Schema<'a>,
+    pub is_top: bool,
+}
+
+impl<'a> Scope<'a> {
+    pub fn top(schema: Schema<'a>) -> Self {
+        Self {
+            schema,
+            is_top: true,
+        }
+    }
+
+    pub fn inside(self, index: usize) -> Self {
+        Self {
+            schema: self.schema.at(index),
+            is_top: false,
+        }
+    }
+}
+
+/// Calls `change` on the fields of one message of the tree.
 fn somewhere(
     fields: &mut Vec<Field>,
-    schema: Option<Schema>,
+    scope: Scope<'_>,
     rng: &mut Random,
-    change: fn(&mut Vec<Field>, Option<Schema>, &mut Random),
+    change: fn(&mut Vec<Field>, Scope<'_>, &mut Random),
 ) {
     if !fields.is_empty() && !rng.one_in(4) {
         let index = rng.index(fields.len());
         if let Field {
             value: FieldValue::Message(inner),
-            kind: Some(Kind::Message(schema) | Kind::Messages(schema)),
+            kind: Some(Kind::Message(index)),
             ..
         } = &mut fields[index]
         {
-            return somewhere(inner, Some(schema), rng, change);
+            return somewhere(inner, scope.inside(*index), rng, change);
         }
     }
-    change(fields, schema, rng);
+    change(fields, scope, rng);
 }
 
-fn noise(rng: &mut Random, length: u32) -> Vec<u8> {
+pub fn noise(rng: &mut Random, length: u32) -> Vec<u8> {
     (0..length).map(|_| rng.u32() as u8).collect()
 }
 
-pub fn unknown_field(schema: Option<Schema>, rng: &mut Random) -> Field {
+pub fn unknown_field(scope: Scope<'_>, rng: &mut Random) -> Field {
     // At the top, numbers below 16 are kept for members. 17, 18 and 33 alias 1 and 2 in a reader
     // that takes a tag for one byte.
-    let lowest = schema.map_or(16, |schema| schema.len() as u64 + 1);
+    let lowest = scope.schema.unknown_from(if scope.is_top { 16 } else { 1 });
     let number = rng.pick(&[lowest, lowest, 16, 17, 18, 33, 2048, 19_000, (1 << 29) - 1]);
     let length = rng.small(200) - 1;
     let value = match rng.range(0..=4) {
@@ -150,30 +173,37 @@ pub fn unknown_field(schema: Option<Schema>, rng: &mut Random) -> Field {
         3 => FieldValue::Bytes(vec![0x0a, 0x05, 0x15, 9, 0, 0, 0]),
         _ => FieldValue::Bytes(noise(rng, length)),
     };
-    Field::new(number, None, value)
+    Field::new(scope.schema.unknown_from(number), None, value)
 }
 
 pub fn scalar(kind: Kind, number: u32) -> Option<FieldValue> {
     match kind {
-        Kind::Uint32 | Kind::Uint64 => Some(FieldValue::Varint(number.into())),
-        Kind::Fixed32 | Kind::Float => Some(FieldValue::Fixed(number.to_le_bytes().to_vec())),
-        Kind::Fixed64 => Some(FieldValue::Fixed(u64::from(number).to_le_bytes().to_vec())),
+        Kind::Uint32 | Kind::Uint64 | Kind::Int64 | Kind::Sint32 | Kind::Sint64 => {
+            Some(FieldValue::Varint(number.into()))
+        }
+        Kind::Int32 => Some(FieldValue::Varint(number as i32 as u64)),
+        Kind::Fixed32 | Kind::Sfixed32 | Kind::Float => {
+            Some(FieldValue::Fixed(number.to_le_bytes().to_vec()))
+        }
+        Kind::Fixed64 | Kind::Sfixed64 => {
+            Some(FieldValue::Fixed(u64::from(number).to_le_bytes().to_vec()))
+        }
         _ => None,
     }
 }
 
 /// Changes how a message is written, and not what it means.
-fn restyle(fields: &mut Vec<Field>, schema: Option<Schema>, rng: &mut Random) {
-    match (rng.range(0..=4), schema) {
+fn restyle(fields: &mut Vec<Field>, scope: Scope<'_>, rng: &mut Random) {
+    let known = Some(scope.schema.fields()).filter(|known| !scope.is_top && !known.is_empty());
+    match (rng.range(0..=4), known) {
         (0, _) if !fields.is_empty() => {
             let index = rng.index(fields.len());
             fields[index].width = rng.range(2..=5) as usize;
         }
         // A stable sort keeps repeated fields in their order.
         (1, Some(_)) => fields.sort_by_key(|field| std::cmp::Reverse(field.number)),
-        (2 | 3, Some(schema)) => {
-            let index = rng.index(schema.len());
-            let (number, kind) = (index as u64 + 1, schema[index].1);
+        (2 | 3, Some(known)) => {
+            let FieldType { number, kind, .. } = known[rng.index(known.len())];
             // An earlier value is overwritten, and an absent field may be written as zero.
             let value = if fields.iter().any(|field| field.number == number) {
                 rng.word()
@@ -185,16 +215,16 @@ fn restyle(fields: &mut Vec<Field>, schema: Option<Schema>, rng: &mut Random) {
                 scalar(kind, value).map(|value| Field::new(number, Some(kind), value)),
             );
         }
-        _ => fields.insert(rng.index(fields.len() + 1), unknown_field(schema, rng)),
+        _ => fields.insert(rng.index(fields.len() + 1), unknown_field(scope, rng)),
     }
 }
 
 /// Changes one field, and leaves the rest well formed.
-fn damage_field(fields: &mut Vec<Field>, schema: Option<Schema>, rng: &mut Random) {
+fn damage_field(fields: &mut Vec<Field>, scope: Scope<'_>, rng: &mut Random) {
     if fields.is_empty() || rng.one_in(8) {
         return fields.push(Field {
             tag_error: rng.range(1..=7).into(),
-            ..unknown_field(schema, rng)
+            ..unknown_field(scope, rng)
         });
     }
     let index = rng.index(fields.len());
@@ -226,36 +256,17 @@ fn damage_field(fields: &mut Vec<Field>, schema: Option<Schema>, rng: &mut Rando
             };
             bytes[..4].copy_from_slice(&word.to_le_bytes());
         }
-        (7.., FieldValue::Bytes(frame)) => damage_frame(frame, rng),
+        (7.., FieldValue::Bytes(frame)) => scope.schema.layout.damage(frame, rng),
         _ => field.length_error = rng.pick(&[-2, -1, 1, 2, 100, 0x7fff_0000, 0xffff_f000]),
     }
 }
 
-/// Gives a frame a wrong length, a seat too many or a word of zero.
-pub fn damage_frame(frame: &mut Vec<u8>, rng: &mut Random) {
-    match rng.range(0..=4) {
-        0 if frame.len() >= 2 => frame[rng.index(2)] ^= 1 << rng.range(0..=7),
-        1 if frame.len() >= 2 => {
-            let mask = u16::from_le_bytes([frame[0], frame[1]]) | 1 << rng.range(0..=15);
-            frame[..2].copy_from_slice(&mask.to_le_bytes());
-            frame.resize(2 + 4 * mask.count_ones() as usize, 1);
-        }
-        2 if frame.len() >= 6 => {
-            let start = 2 + 4 * rng.index((frame.len() - 2) / 4);
-            frame[start..start + 4].fill(0);
-        }
-        3 => frame.resize(frame.len() + rng.pick(&[1, 4]), 1),
-        _ => frame.truncate(frame.len().saturating_sub(rng.pick(&[1, 2, 4, 99]))),
-    }
-}
-
 /// The same datagram with one of its frames damaged, if it has any.
-pub fn with_bad_frame(datagram: &[u8], schema: Schema, rng: &mut Random) -> Vec<u8> {
+pub fn with_bad_frame(datagram: &[u8], schema: Schema<'_>, rng: &mut Random) -> Vec<u8> {
     let mut fields = parse(datagram, schema);
-    if let Some(Field {
-        value: FieldValue::Message(inner),
-        ..
-    }) = fields.first_mut()
+    let mut members = fields.iter_mut().rev().map(|field| &mut field.value);
+    if let Some(FieldValue::Message(inner)) =
+        members.find(|value| matches!(value, FieldValue::Message(_)))
     {
         inner.sort_by_key(|field| matches!(field.value, FieldValue::Bytes(_)));
         let frames = inner
@@ -268,30 +279,30 @@ pub fn with_bad_frame(datagram: &[u8], schema: Schema, rng: &mut Random) -> Vec<
             ..
         }) = inner.get_mut(index)
         {
-            damage_frame(frame, rng);
+            schema.layout.damage(frame, rng);
         }
     }
     encode(&fields)
 }
 
 /// The same message in another regular encoding.
-pub fn reencode(datagram: &[u8], schema: Schema, rng: &mut Random) -> Vec<u8> {
+pub fn reencode(datagram: &[u8], schema: Schema<'_>, rng: &mut Random) -> Vec<u8> {
     let mut fields = parse(datagram, schema);
     for _ in 0..rng.small(4) {
-        somewhere(&mut fields, None, rng, restyle);
+        somewhere(&mut fields, Scope::top(schema), rng, restyle);
     }
     encode(&fields)
 }
 
 /// A damaged or re-encoded datagram. `other` is another of the same stream, to splice with.
-pub fn mutate(datagram: &[u8], other: &[u8], schema: Schema, rng: &mut Random) -> Vec<u8> {
+pub fn mutate(datagram: &[u8], other: &[u8], schema: Schema<'_>, rng: &mut Random) -> Vec<u8> {
     let mut bytes = datagram.to_vec();
     let at = rng.index(bytes.len() + 1);
     match rng.range(0..=15) {
         0..=3 => return reencode(datagram, schema, rng),
         4..=7 => {
             let mut fields = parse(datagram, schema);
-            somewhere(&mut fields, None, rng, damage_field);
+            somewhere(&mut fields, Scope::top(schema), rng, damage_field);
             return encode(&fields);
         }
         8 => bytes.truncate(at),

@@ -10,7 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use tickspec_reference::codec::MAX_DATAGRAM;
 
 use super::{Dialect, Irregularity, Message, sort};
-use crate::base::{Hex, step_text};
+use crate::base::{Hex, flow, step_text};
+
+const PAST_LAST_FRAME: &str = "a frame's number is above 4294967295";
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
@@ -68,10 +70,18 @@ impl<M: Message> WirePacket<M> {
         Self::Bytes(Hex(datagram))
     }
 
+    /// A message is written in tickspec's own format.
     pub fn datagram(&self) -> Cow<'_, [u8]> {
         match self {
             Self::Bytes(Hex(datagram)) => Cow::Borrowed(datagram),
             Self::Message(message) => Cow::Owned(message.encode()),
+        }
+    }
+
+    pub fn datagram_in(&self, dialect: &Dialect) -> Cow<'_, [u8]> {
+        match self {
+            Self::Bytes(Hex(datagram)) => Cow::Borrowed(datagram),
+            Self::Message(message) => Cow::Owned(dialect.encode(message)),
         }
     }
 
@@ -98,20 +108,24 @@ impl<M: Message> WirePacket<M> {
     }
 
     /// Whether only an implementation of our wire format can be sent it.
-    pub fn needs_bytes(&self, dialect: Dialect) -> bool {
+    pub fn needs_bytes(&self, dialect: &Dialect) -> bool {
         self.size().is_some() || !matches!(self.read(dialect), Reading::Regular(_))
     }
 
     /// Whether it is a datagram in some other encoding than prost's.
-    pub fn is_unusual(&self, meaning: &M) -> bool {
-        matches!(self, Self::Bytes(Hex(datagram)) if *datagram != meaning.encode())
+    pub fn is_unusual(&self, meaning: &M, dialect: &Dialect) -> bool {
+        matches!(self, Self::Bytes(Hex(datagram)) if *datagram != dialect.encode(meaning))
     }
 
     /// Reads a packet that the runner sends.
-    pub fn read(&self, dialect: Dialect) -> Reading<'_, M> {
+    pub fn read(&self, dialect: &Dialect) -> Reading<'_, M> {
         if let Self::Bytes(Hex(datagram)) = self {
-            match sort(datagram, M::SCHEMA, dialect) {
-                Ok(()) => {}
+            match sort(datagram, dialect.schema(M::SIDE), dialect) {
+                Ok(()) => {
+                    if let Some(format) = &dialect.format {
+                        return format.read(datagram, dialect);
+                    }
+                }
                 Err(Irregularity {
                     malformed: true, ..
                 }) => return Reading::Dropped,
@@ -125,8 +139,13 @@ impl<M: Message> WirePacket<M> {
     }
 
     /// Decodes a packet that an implementation sent. `None` is a member that the judge ignores.
-    pub fn decode(&self, dialect: Dialect) -> Result<Option<Cow<'_, M>>, String> {
+    pub fn decode(&self, dialect: &Dialect) -> Result<Option<Cow<'_, M>>, String> {
         let message = match self {
+            Self::Bytes(_) if dialect.format.is_some() => {
+                let mut last = None;
+                self.decode_each(dialect, |message| last = Some(Cow::Owned(message)))?;
+                return Ok(last);
+            }
             Self::Bytes(Hex(datagram)) => Cow::Owned(M::decode(datagram, dialect)?),
             Self::Message(message) => Cow::Borrowed(message),
         };
@@ -135,13 +154,36 @@ impl<M: Message> WirePacket<M> {
         }
         message.validate(dialect.seats)?;
         if message.is_dropped() {
-            return Err("a frame's number is above 4294967295".to_owned());
+            return Err(PAST_LAST_FRAME.to_owned());
         }
         Ok(Some(message))
     }
 
+    /// As [`Self::decode`], for a user's envelope too, which may hold several members.
+    pub fn decode_each(&self, dialect: &Dialect, mut take: impl FnMut(M)) -> Result<(), String> {
+        let (Self::Bytes(Hex(datagram)), Some(format)) = (self, &dialect.format) else {
+            if let Some(message) = self.decode(dialect)? {
+                take(message.into_owned());
+            }
+            return Ok(());
+        };
+        for message in format.decode::<M>(datagram, dialect.seats)? {
+            if message.is_dropped() {
+                return Err(PAST_LAST_FRAME.to_owned());
+            } else if dialect.implements(message.member().into()) {
+                take(message);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether it decodes to this member.
+    pub fn holds(&self, member: u32, dialect: &Dialect) -> bool {
+        matches!(self.decode(dialect), Ok(Some(message)) if message.member() == member)
+    }
+
     /// The same packet as a message, if it is hex and regular.
-    pub fn decoded(&self, dialect: Dialect) -> Option<Self> {
+    pub fn decoded(&self, dialect: &Dialect) -> Option<Self> {
         match (self, self.read(dialect)) {
             (Self::Bytes(_), Reading::Regular(message)) => {
                 Some(Self::Message(message.into_owned()))
@@ -151,7 +193,15 @@ impl<M: Message> WirePacket<M> {
     }
 
     /// The packet for people: decoded where it can be.
-    pub fn show(&self, dialect: Dialect) -> String {
+    pub fn show(&self, dialect: &Dialect) -> String {
+        if let Some(format) = &dialect.format {
+            let datagram = self.datagram_in(dialect);
+            return match format.reflect.value(M::SIDE, &datagram) {
+                Ok(value) if flow(&value) != "{}" => step_text(&value),
+                Ok(_) => format!("hex \"{}\" (no known member)", const_hex::encode(datagram)),
+                Err(_) => format!("hex \"{}\" (does not decode)", const_hex::encode(datagram)),
+            };
+        }
         match (self, self.decode(dialect)) {
             (_, Ok(Some(message))) => step_text(&*message),
             (Self::Bytes(hex), Ok(None)) => format!("hex \"{hex}\" (no known member)"),

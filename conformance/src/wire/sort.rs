@@ -2,7 +2,12 @@
 
 use tickspec_reference::codec::MAX_DATAGRAM;
 
-use super::{Dialect, Kind, Schema, schema};
+use super::{Dialect, FieldType, Kind, Label, Schema};
+
+/// Libraries refuse nesting at depths from 64 up.
+const MAX_DEPTH: usize = 32;
+
+const TOO_LARGE: &str = "a varint is too long or too large for its field";
 
 /// The first thing wrong with a datagram.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,7 +25,9 @@ pub struct Record<'a> {
     /// How many sub-messages enclose it.
     pub depth: usize,
     pub number: u64,
-    pub known: Option<(&'static str, Kind)>,
+    /// The index of the type that it is in.
+    pub owner: usize,
+    pub known: Option<&'a FieldType>,
     pub value: Payload<'a>,
 }
 
@@ -37,8 +44,8 @@ pub enum Payload<'a> {
 /// irregularity.
 pub fn walk<'a>(
     datagram: &'a [u8],
-    schema: Schema,
-    dialect: Dialect,
+    schema: Schema<'a>,
+    dialect: &Dialect,
     visit: &mut dyn FnMut(Record<'a>),
 ) -> Result<(), Irregularity> {
     let mut walker = Walker {
@@ -66,7 +73,7 @@ pub fn walk<'a>(
     }
 }
 
-pub fn sort(datagram: &[u8], schema: Schema, dialect: Dialect) -> Result<(), Irregularity> {
+pub fn sort(datagram: &[u8], schema: Schema<'_>, dialect: &Dialect) -> Result<(), Irregularity> {
     walk(datagram, schema, dialect, &mut |_| {})
 }
 
@@ -89,7 +96,7 @@ fn malformed(offset: usize, why: &'static str) -> Irregularity {
 struct Walker<'a, 'v> {
     datagram: &'a [u8],
     at: usize,
-    dialect: Dialect,
+    dialect: &'v Dialect,
     visit: &'v mut dyn FnMut(Record<'a>),
     /// Whether an implemented member has been seen.
     member: bool,
@@ -98,8 +105,11 @@ struct Walker<'a, 'v> {
 }
 
 impl<'a> Walker<'a, '_> {
-    fn message(&mut self, schema: Schema, end: u64, depth: usize) -> Result<(), Irregularity> {
-        let mut seen = 0u32;
+    fn message(&mut self, schema: Schema<'a>, end: u64, depth: usize) -> Result<(), Irregularity> {
+        if depth > MAX_DEPTH {
+            return Err(ambiguous(self.at, "messages are nested over 32 deep"));
+        }
+        let mut seen = Vec::new();
         while (self.at as u64) < end {
             let offset = self.at;
             if offset == self.datagram.len() {
@@ -116,62 +126,132 @@ impl<'a> Walker<'a, '_> {
             if number == 0 {
                 return Err(ambiguous(offset, "a tag has field number 0"));
             }
-            let known = schema::field(schema, number)
-                .filter(|_| depth > 0 || self.dialect.implements(number));
-            if depth == 0 && known.is_some() {
+            let is_open = depth == 0 && !schema.is_complete;
+            let known = schema
+                .field(number)
+                .filter(|_| !is_open || self.dialect.implements(number));
+            if is_open && known.is_some() {
                 self.member = true;
-            } else if depth == 0 && number < 16 {
+            } else if is_open && number < 16 {
                 self.foreign.get_or_insert(offset);
             }
-            let kind = known.map(|(_, kind)| kind);
-            if kind.is_some_and(|kind| kind.wire_type() != wire_type) {
-                return Err(ambiguous(offset, "a known field has the wrong wire type"));
-            }
-            if let Some(Kind::Message(_)) = kind {
-                if seen & (1 << number) != 0 {
+            let value = match known {
+                Some(field) => self.known_payload(offset, wire_type, field, end)?,
+                None if schema.is_map_entry() => {
+                    return Err(ambiguous(offset, "a map's entry has an unknown field"));
+                }
+                None => self.payload(offset, wire_type, None, end)?,
+            };
+            if let Some(field) = known.filter(|field| field.label != Label::Repeated) {
+                if !seen.contains(&number) {
+                    seen.push(number);
+                } else if let Kind::Message(_) = field.kind {
                     return Err(ambiguous(offset, "a member or sub-message appears twice"));
                 }
-                seen |= 1 << number;
             }
-            let value = self.payload(offset, wire_type, kind, end)?;
             (self.visit)(Record {
                 offset,
                 depth,
                 number,
+                owner: schema.index,
                 known,
                 value: value.clone(),
             });
-            if let (Payload::Message(length), Some(Kind::Message(inner) | Kind::Messages(inner))) =
-                (value, kind)
+            if let (Payload::Message(length), Some(Kind::Message(inner))) =
+                (value, known.map(|field| field.kind))
             {
-                self.message(inner, self.at as u64 + length, depth + 1)?;
+                self.message(schema.at(inner), self.at as u64 + length, depth + 1)?;
             }
         }
-        Ok(())
+        let is_due = |field: &&FieldType| field.label == Label::Required || schema.is_map_entry();
+        match schema
+            .fields()
+            .iter()
+            .filter(is_due)
+            .all(|field| seen.contains(&field.number))
+        {
+            true => Ok(()),
+            false => Err(ambiguous(
+                self.at,
+                "a required field, or a map's key or value, is absent",
+            )),
+        }
+    }
+
+    fn known_payload(
+        &mut self,
+        offset: usize,
+        wire_type: u8,
+        field: &FieldType,
+        end: u64,
+    ) -> Result<Payload<'a>, Irregularity> {
+        let own = field.kind.wire_type();
+        let is_packed =
+            field.label == Label::Repeated && wire_type == 2 && matches!(own, 0 | 1 | 5);
+        if own != wire_type && !is_packed {
+            return Err(ambiguous(offset, "a known field has the wrong wire type"));
+        }
+        if !is_packed && field.kind != Kind::String {
+            return self.payload(offset, wire_type, Some(field), end);
+        }
+        // Some libraries take as much of a string or a packed list as there is.
+        let doubt = |found| Irregularity {
+            malformed: false,
+            ..found
+        };
+        let length = self.varint(32, end, "it ends inside a length")?;
+        let start = self.at;
+        let bytes = self.take(length, end).map_err(doubt)?;
+        if is_packed {
+            let end = std::mem::replace(&mut self.at, start);
+            while self.at < end {
+                self.payload(offset, own, Some(field), end as u64)
+                    .map_err(doubt)?;
+            }
+        } else if str::from_utf8(bytes).is_err() {
+            return Err(ambiguous(start, "a string is not UTF-8"));
+        }
+        Ok(Payload::Bytes(bytes))
+    }
+
+    fn number(&mut self, field: Option<&FieldType>, end: u64) -> Result<u64, Irregularity> {
+        let (start, kind) = (self.at, field.map(|field| field.kind));
+        let bits = if let Some(Kind::Uint32 | Kind::Sint32 | Kind::Bool) = kind {
+            32
+        } else {
+            64
+        };
+        let number = self.varint(bits, end, "it ends inside a number")?;
+        // A negative `int32` takes all 10 bytes.
+        let signed = i32::try_from(number as i64)
+            .ok()
+            .filter(|&signed| signed < 0 || self.at - start <= 5);
+        let is_declared =
+            |field: &FieldType| field.values.iter().any(|value| Some(value.0) == signed);
+        match kind {
+            Some(Kind::Int32) if signed.is_none() => Err(ambiguous(start, TOO_LARGE)),
+            Some(Kind::Bool) if number > 1 => Err(ambiguous(start, "a `bool` is neither 0 nor 1")),
+            Some(Kind::Enum) if !field.is_some_and(is_declared) => {
+                Err(ambiguous(start, "an enum has a value that is not declared"))
+            }
+            _ => Ok(number),
+        }
     }
 
     fn payload(
         &mut self,
         offset: usize,
         wire_type: u8,
-        kind: Option<Kind>,
+        field: Option<&FieldType>,
         end: u64,
     ) -> Result<Payload<'a>, Irregularity> {
         match wire_type {
-            0 => {
-                let bits = if let Some(Kind::Uint32) = kind {
-                    32
-                } else {
-                    64
-                };
-                self.varint(bits, end, "it ends inside a number")
-                    .map(Payload::Varint)
-            }
+            0 => self.number(field, end).map(Payload::Varint),
             1 => self.take(8, end).map(Payload::Fixed),
             5 => self.take(4, end).map(Payload::Fixed),
             2 => {
                 let length = self.varint(32, end, "it ends inside a length")?;
-                if !matches!(kind, Some(Kind::Message(_) | Kind::Messages(_))) {
+                if !matches!(field.map(|field| field.kind), Some(Kind::Message(_))) {
                     return self.take(length, end).map(Payload::Bytes);
                 }
                 // Libraries differ on whether they trust the inner length or the outer.
@@ -212,10 +292,7 @@ impl<'a> Walker<'a, '_> {
                 return self.inside(start, end).map(|()| value as u64);
             }
         }
-        Err(ambiguous(
-            start,
-            "a varint is too long or too large for its field",
-        ))
+        Err(ambiguous(start, TOO_LARGE))
     }
 
     fn inside(&self, start: usize, end: u64) -> Result<(), Irregularity> {
@@ -234,7 +311,7 @@ mod tests {
 
     fn verdict(hex: &str) -> &'static str {
         let datagram = const_hex::decode(hex.replace(' ', "")).unwrap();
-        match sort(&datagram, CLIENT_PACKET, Dialect::new(CLIENT_CORE, 2)) {
+        match sort(&datagram, CLIENT_PACKET, &Dialect::new(CLIENT_CORE, 2)) {
             Ok(()) => "regular",
             Err(Irregularity {
                 malformed: true, ..

@@ -2,7 +2,7 @@
 
 use tickspec_reference::codec::MAX_DATAGRAM;
 
-use super::{Field, FieldValue, Kind, Schema, encode, parse, scalar, unknown_field};
+use super::{Field, FieldValue, Kind, Schema, Scope, encode, parse, scalar, unknown_field};
 use crate::base::Random;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,11 +29,11 @@ pub const STYLES: [Style; 6] = [
 ];
 
 /// A style that would make the datagram too long is left out.
-pub fn styled(datagram: &[u8], schema: Schema, styles: &[Style], rng: &mut Random) -> Vec<u8> {
+pub fn styled(datagram: &[u8], schema: Schema<'_>, styles: &[Style], rng: &mut Random) -> Vec<u8> {
     let mut fields = parse(datagram, schema);
     for &style in styles.iter().filter(|&&style| style != Style::Filled) {
         let mut changed = fields.clone();
-        apply(&mut changed, None, style, rng);
+        apply(&mut changed, Scope::top(schema), style, rng);
         if encode(&changed).len() <= MAX_DATAGRAM {
             fields = changed;
         }
@@ -42,29 +42,31 @@ pub fn styled(datagram: &[u8], schema: Schema, styles: &[Style], rng: &mut Rando
     if styles.contains(&Style::Filled) && room > 0 {
         let filler = Field {
             width: 2,
-            ..Field::new(16, None, FieldValue::Bytes(vec![0x0a; room]))
+            ..Field::new(
+                schema.unknown_from(16),
+                None,
+                FieldValue::Bytes(vec![0x0a; room]),
+            )
         };
         fields.insert(rng.index(fields.len() + 1), filler);
     }
     encode(&fields)
 }
 
-/// `schema` is absent at the top, where the fields are members.
-fn apply(fields: &mut Vec<Field>, schema: Option<Schema>, style: Style, rng: &mut Random) {
+fn apply(fields: &mut Vec<Field>, scope: Scope<'_>, style: Style, rng: &mut Random) {
     let odds = 1 + fields.len() as u32 / 4;
     for field in fields.iter_mut() {
-        if let (FieldValue::Message(inner), Some(Kind::Message(schema) | Kind::Messages(schema))) =
+        if let (FieldValue::Message(inner), Some(Kind::Message(index))) =
             (&mut field.value, field.kind)
             && rng.one_in(odds)
         {
-            apply(inner, Some(schema), style, rng);
+            apply(inner, scope.inside(index), style, rng);
         }
     }
-    let known = (1..)
-        .zip(schema.unwrap_or_default())
-        .map(|(number, &(_, kind))| (number, kind));
+    let known = scope.schema.fields().iter().filter(|_| !scope.is_top);
+    let known = known.map(|field| (field.number, field.kind));
     match style {
-        Style::Shuffled if schema.is_some() => {
+        Style::Shuffled if !scope.is_top => {
             let mut numbers: Vec<u64> = fields.iter().map(|field| field.number).collect();
             rng.shuffle(&mut numbers);
             let mut rest = std::mem::take(fields);
@@ -99,7 +101,7 @@ fn apply(fields: &mut Vec<Field>, schema: Option<Schema>, style: Style, rng: &mu
         Style::ManyUnknown => {
             let count = rng.pick(&[2, 5, 20, 70, 140]);
             for _ in 0..count {
-                let mut field = unknown_field(schema, rng);
+                let mut field = unknown_field(scope, rng);
                 if count > 5 {
                     field.value = FieldValue::Varint(1);
                 }
@@ -110,7 +112,7 @@ fn apply(fields: &mut Vec<Field>, schema: Option<Schema>, style: Style, rng: &mu
             let above = 1 << rng.pick(&[4, 5, 8, 13, 16, 24, 28]);
             let members = fields
                 .iter()
-                .filter(|field| schema.is_none() && field.kind.is_some());
+                .filter(|field| scope.is_top && field.kind.is_some());
             let mut aliases: Vec<Field> = members
                 .map(|member| {
                     Field::new(member.number + above, None, FieldValue::Bytes(Vec::new()))
@@ -142,7 +144,7 @@ mod tests {
             let datagram = styled(&message.encode(), SERVER_PACKET, &styles, &mut rng);
             longest = longest.max(datagram.len());
             let packet = WirePacket::<ServerMessage>::bytes(datagram);
-            let reading = packet.read(Dialect::new(SERVER_CORE, 3));
+            let reading = packet.read(&Dialect::new(SERVER_CORE, 3));
             assert!(
                 matches!(reading, Reading::Regular(read) if *read == message),
                 "{seed}"

@@ -8,6 +8,7 @@ mod tests;
 
 use std::io::ErrorKind;
 use std::net::{SocketAddr, UdpSocket};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tickspec_proto::server_packet::Msg;
@@ -19,8 +20,9 @@ use crate::base::{Error, bad_usage};
 use crate::contract::Violation;
 use crate::observe::room::Facts;
 use crate::report::Report;
+use crate::wire::Format;
 use plan::Plan;
-use report::{OTHER_FORMAT, summarise};
+use report::{other_format, summarise};
 
 /// The least time between two rounds, and the most. A round has at most 32 datagrams.
 const FASTEST_ROUND: Duration = Duration::from_millis(16);
@@ -41,6 +43,8 @@ pub struct Target {
     /// What each seat sends first, for a server with its own admission. The last serves for the
     /// rest.
     pub greetings: Vec<Vec<u8>>,
+    /// With one, the probe does not speak our admission.
+    pub format: Option<Arc<Format>>,
     pub seed: u64,
     /// How long to wait for the first frame, and to go on after it.
     pub patience: Duration,
@@ -72,7 +76,7 @@ pub fn probe(target: &Target) -> Result<Report, Error> {
     let mut probe = Probe {
         target,
         seats: Vec::new(),
-        plan: Plan::new(target.facts, target.seed),
+        plan: Plan::new(target.facts, &target.format, target.seed),
         refusals: 0,
         advanced: began,
     };
@@ -84,8 +88,9 @@ pub fn probe(target: &Target) -> Result<Report, Error> {
             _ if plan.watch.has_ended => "the match ended".to_owned(),
             _ if plan.is_ignored() => format!(
                 "{} frames came, and the server has shown none of the probe's inputs and \
-                 answered none of its requests, so {OTHER_FORMAT}",
-                plan.watch.history.len()
+                 answered none of its requests, so {}",
+                plan.watch.history.len(),
+                other_format(target)
             ),
             _ if advanced.elapsed() > Duration::from_secs(1) => format!(
                 "no new frame came in the last {:.0} s, so the room or the network has stopped",
@@ -121,7 +126,8 @@ impl Probe<'_> {
                             format!(
                                 "inconclusive: {address} sent {count} datagrams, such as \
                                  \"{last}\", and none holds a frame. Unless it is waiting \
-                                 for more players, {OTHER_FORMAT}"
+                                 for more players, {}",
+                                other_format(self.target)
                             )
                         }
                         (true, _) => format!(
@@ -131,7 +137,7 @@ impl Probe<'_> {
                         (_, 0) => format!(
                             "nothing answers at {address} after {seconds} s; a server \
                              with its own admission needs --greeting, and one with other \
-                             field numbers than the spec ignores the probe"
+                             field numbers than the spec needs --wire"
                         ),
                         _ => format!(
                             "nothing answers at {address}: no server listens on that UDP port"
@@ -177,6 +183,7 @@ impl Probe<'_> {
         let greeting =
             |(index, seat): (usize, &mut Seat)| match greetings.get(index).or(greetings.last()) {
                 Some(greeting) => (!seat.heard).then(|| (index, greeting.clone())),
+                None if self.target.format.is_some() => None,
                 None => seat
                     .joiner
                     .tick(KNOCK.as_millis() as u32)
@@ -229,7 +236,10 @@ impl Probe<'_> {
     /// the same member numbers for messages of its own.
     fn admission(&mut self, index: usize, datagram: &[u8]) -> Result<(), Error> {
         let seat = &mut self.seats[index];
-        if !self.target.greetings.is_empty() || seat.joiner.outcome().is_some() {
+        if !self.target.greetings.is_empty()
+            || self.target.format.is_some()
+            || seat.joiner.outcome().is_some()
+        {
             return Ok(());
         }
         let is_challenge = matches!(decode_server(datagram), Some(Msg::Challenge(challenge)) if challenge.cookie != 0)

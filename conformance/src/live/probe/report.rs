@@ -11,8 +11,17 @@ use crate::base::flow;
 use crate::contract::{Arrow, ArrowKind, Hello, Moment, Trace};
 use crate::report::{CaseResult, Counts, Failure, Report, RoleSummary, Status};
 
-pub const OTHER_FORMAT: &str = "it probably has other field numbers, or another wire format, than the spec; the probe \
- speaks only the spec's, and an adapter that takes `messages` can check any";
+pub fn other_format(target: &Target) -> &'static str {
+    match target.format {
+        Some(_) => {
+            "its packets are probably not as the wire file says, or need a header that `values` can give"
+        }
+        None => {
+            "it probably has other field numbers, or another wire format, than the spec; --wire takes your own \
+                 .proto, and an adapter that takes `messages` can check any format"
+        }
+    }
+}
 
 pub fn summarise(plan: &Plan, target: &Target, elapsed: Duration) -> Report {
     let mut report = Report::new(
@@ -39,7 +48,7 @@ pub fn summarise(plan: &Plan, target: &Target, elapsed: Duration) -> Report {
             }
             None => Status::Passed,
             Some(reason) => {
-                report.unchecked.insert(rule, reason.to_owned());
+                report.unchecked.insert(rule, reason);
                 continue;
             }
         };
@@ -85,7 +94,8 @@ pub fn summarise(plan: &Plan, target: &Target, elapsed: Duration) -> Report {
     if let Some(number) = plan.watch.unknown_field {
         notes.push(format!(
             "its `Frames` has a field {number}, which the spec's lacks. If that is no \
-         addition, {OTHER_FORMAT}"
+         addition, {}",
+            other_format(target)
         ));
     }
     report
@@ -123,5 +133,9 @@ pub fn summarise(plan: &Plan, target: &Target, elapsed: Duration) -> Report {
                 replay: None,
             }
         }));
+    report.reword(&Hello {
+        wire: target.format.clone(),
+        ..Hello::default()
+    });
     report
 }

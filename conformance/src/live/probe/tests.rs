@@ -28,7 +28,7 @@ fn probe(
     seed: u64,
 ) -> Plan {
     let mut room = subject(deviation).make::<RoomRole>(&config).unwrap();
-    let mut plan = Plan::new(facts, seed);
+    let mut plan = Plan::new(facts, &None, seed);
     let (mut up, mut down, mut link) = (Transit::new(), Transit::new(), Link::new(seed, 0, 0));
     room.start();
     for now in (0..20_000).step_by(33) {

@@ -6,6 +6,7 @@ mod protocol;
 
 use tickspec_spec::Rule;
 
+use crate::contract::Hello;
 use crate::contract::{
     Arrow, ArrowKind, Engine, FindSituations, Generator, Moment, Role, Stepwise, encoded, fuzz,
     stepwise_situations,
@@ -31,17 +32,23 @@ impl Role for AuthorityRole {
 impl Stepwise for AuthorityRole {
     type Judge = judge::AuthorityJudge;
 
-    fn encoded(step: &Step) -> Option<Step> {
-        encoded::<Self>(step)
+    fn encoded(config: &Self::Config, step: &Step, hello: &Hello) -> Option<Step> {
+        encoded::<Self>(config, step, hello)
     }
 
-    fn draw(_: &AuthorityConfig, step: &Step, reply: Option<&Reply>, moment: &mut Moment) {
+    fn draw(
+        _: &AuthorityConfig,
+        _: &Hello,
+        step: &Step,
+        reply: Option<&Reply>,
+        moment: &mut Moment,
+    ) {
         moment.arrows.push(match step {
             Step::Receive { player, packet } => Arrow::new(
                 ArrowKind::Sent,
                 format!("player {player}"),
                 "authority",
-                &packet.show(COMMANDS),
+                &packet.show(&COMMANDS),
             ),
             Step::Tick => Arrow::new(ArrowKind::Call, "host", "authority", "tick"),
         });
@@ -50,7 +57,7 @@ impl Stepwise for AuthorityRole {
                 ArrowKind::Sent,
                 "authority",
                 format!("player {player}"),
-                &packet.show(SNAPSHOTS),
+                &packet.show(&SNAPSHOTS),
             ));
         }
     }

@@ -172,7 +172,7 @@ impl CaseFormat for AuthorityRole {
     fn needs(_: &AuthorityConfig, step: &Step) -> Needs {
         Needs::new(
             None,
-            matches!(step, Step::Receive { packet, .. } if packet.needs_bytes(COMMANDS)),
+            matches!(step, Step::Receive { packet, .. } if packet.needs_bytes(&COMMANDS)),
         )
     }
 
@@ -182,7 +182,7 @@ impl CaseFormat for AuthorityRole {
         }
     }
 
-    fn simpler(_: &AuthorityConfig, step: &Step) -> Vec<Step> {
-        Vec::from_iter(decoded::<Self>(step, COMMANDS))
+    fn simpler(_: &AuthorityConfig, step: &Step, _hello: &Hello) -> Vec<Step> {
+        Vec::from_iter(decoded::<Self>(step, &COMMANDS))
     }
 }

@@ -1,6 +1,5 @@
 //! The judge of a codec.
 
-use tickspec_reference::codec;
 use tickspec_spec::rules::*;
 
 use super::{AnyMessage, CodecConfig, CodecRole, Fields, Reply, Step};
@@ -22,9 +21,9 @@ impl Reply {
 }
 
 impl Judge<CodecRole> for CodecJudge {
-    fn new(config: &CodecConfig, _: &Hello) -> Self {
+    fn new(config: &CodecConfig, hello: &Hello) -> Self {
         Self {
-            dialect: config.dialect(),
+            dialect: config.dialect().in_format(&hello.wire),
         }
     }
 
@@ -52,7 +51,7 @@ impl Judge<CodecRole> for CodecJudge {
                 );
             }
             Step::EncodeFrame { inputs } => {
-                let bytes = Hex(codec::encode_frame(inputs));
+                let bytes = Hex(self.dialect.layout().encode(inputs));
                 require!(
                     tally,
                     CODEC_FRAME_ENCODE,
@@ -62,7 +61,7 @@ impl Judge<CodecRole> for CodecJudge {
                 );
             }
             Step::DecodeFrame { bytes } => {
-                match codec::decode_frame(&bytes.0, self.dialect.seats) {
+                match self.dialect.layout().decode(&bytes.0, self.dialect.seats) {
                     Ok(inputs) => {
                         let agrees = !reply.is_rejection()
                             && reply
@@ -121,10 +120,10 @@ impl Judge<CodecRole> for CodecJudge {
     fn meets(&self, step: &Step, reply: &Reply, expect: &Reply) -> Result<(), Unmet> {
         let meaning = |bytes: &Hex| match step {
             Step::EncodeClient { .. } => {
-                AnyMessage::decode::<ClientMessage>(bytes.0.clone(), self.dialect)
+                AnyMessage::decode::<ClientMessage>(bytes.0.clone(), &self.dialect)
             }
             Step::EncodeServer { .. } => {
-                AnyMessage::decode::<ServerMessage>(bytes.0.clone(), self.dialect)
+                AnyMessage::decode::<ServerMessage>(bytes.0.clone(), &self.dialect)
             }
             _ => None,
         };
@@ -148,12 +147,17 @@ impl Judge<CodecRole> for CodecJudge {
 impl CodecJudge {
     fn decoding<M: Message>(&self, name: &'static str, bytes: &Hex) -> Situations {
         let (mut members, mut has_unknown) = (0, false);
-        let walked = walk(&bytes.0, M::SCHEMA, self.dialect, &mut |record| {
-            members += usize::from(record.depth == 0 && record.known.is_some());
-            has_unknown |= record.known.is_none();
-        });
+        let walked = walk(
+            &bytes.0,
+            self.dialect.schema(M::SIDE),
+            &self.dialect,
+            &mut |record| {
+                members += usize::from(record.depth == 0 && record.known.is_some());
+                has_unknown |= record.known.is_none();
+            },
+        );
         let packet = WirePacket::<M>::Bytes(bytes.clone());
-        let decoded = packet.decode(self.dialect);
+        let decoded = packet.decode(&self.dialect);
         holding([
             (name, true),
             ("the datagram is long", bytes.0.len() > 1000),
@@ -161,7 +165,7 @@ impl CodecJudge {
             ("there is an unknown field", has_unknown),
             (
                 "the encoding is unusual",
-                matches!(&decoded, Ok(Some(message)) if packet.is_unusual(message)),
+                matches!(&decoded, Ok(Some(message)) if packet.is_unusual(message, &self.dialect)),
             ),
             ("a frame is bad", walked.is_ok() && decoded.is_err()),
             (
@@ -174,20 +178,20 @@ impl CodecJudge {
     fn encoded<M: Message>(&self, message: &M, reply: &Reply, tally: &mut Tally) -> Judged {
         let packet = WirePacket::<M>::Bytes(reply.bytes.clone().unwrap_or_default());
         let agrees = packet
-            .decode(self.dialect)
+            .decode(&self.dialect)
             .is_ok_and(|decoded| decoded.as_deref() == Some(message));
         require!(
             tally,
             CODEC_PACKET_ENCODE,
             agrees,
             format!("an encoding of {}", flow(message)),
-            format!("{}, which is {}", flow(reply), packet.show(self.dialect))
+            format!("{}, which is {}", flow(reply), packet.show(&self.dialect))
         );
         Ok(())
     }
 
     fn decoded<M: Message>(&self, bytes: &Hex, reply: &Reply, tally: &mut Tally) -> Judged {
-        match WirePacket::<M>::Bytes(bytes.clone()).read(self.dialect) {
+        match WirePacket::<M>::Bytes(bytes.clone()).read(&self.dialect) {
             Reading::Regular(message) => {
                 let agrees = !reply.is_rejection() && to_json(&reply.message) == to_json(&message);
                 require!(
@@ -206,8 +210,8 @@ impl CodecJudge {
             }
             Reading::Dropped => {
                 let (rule, why) = match (
-                    sort(&bytes.0, M::SCHEMA, self.dialect),
-                    WirePacket::<M>::Bytes(bytes.clone()).decode(self.dialect),
+                    sort(&bytes.0, self.dialect.schema(M::SIDE), &self.dialect),
+                    WirePacket::<M>::Bytes(bytes.clone()).decode(&self.dialect),
                 ) {
                     (Err(irregularity), _) => (CODEC_PACKET_REJECT, irregularity.why.to_owned()),
                     (_, Err(why)) => (CODEC_PACKET_FRAMES, why),

@@ -1,12 +1,17 @@
 //! The public trait, steps and replies of `codec`.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use tickspec_proto::client_packet::Msg as ClientMsg;
 use tickspec_proto::server_packet::Msg as ServerMsg;
 use tickspec_reference::codec::{self, InputWord};
 
 use crate::base::Hex;
+use crate::contract::Needs;
 use crate::contract::{CaseFormat, Protocol};
+use crate::roles::translated::Translated;
+use crate::wire::Format;
 use crate::wire::{
     ClientMessage, Dialect, FrameList, Message, SERVER_CORE, ServerMessage, WirePacket,
     validate_frame,
@@ -153,7 +158,7 @@ pub struct AnyMessage {
 
 impl AnyMessage {
     /// What a datagram decodes to, if it is one of the members that the role covers.
-    pub(crate) fn decode<M: Message>(datagram: Vec<u8>, dialect: Dialect) -> Option<Self> {
+    pub(crate) fn decode<M: Message>(datagram: Vec<u8>, dialect: &Dialect) -> Option<Self> {
         let packet = WirePacket::<M>::bytes(datagram);
         serde_json::to_value(packet.decode(dialect).ok()??)
             .and_then(serde_json::from_value)
@@ -226,7 +231,7 @@ impl Protocol for CodecRole {
             Step::DecodeClient { bytes } => match codec.decode_client(&bytes.0) {
                 Some(member @ (ClientMsg::InputCmd(_) | ClientMsg::FrameRequest(_))) => {
                     let datagram = codec::encode_client(member);
-                    let message = AnyMessage::decode::<ClientMessage>(datagram, dialect);
+                    let message = AnyMessage::decode::<ClientMessage>(datagram, &dialect);
                     reply.message = Some(message.unwrap_or_default());
                 }
                 _ => reply.rejected = Some(true),
@@ -234,13 +239,28 @@ impl Protocol for CodecRole {
             Step::DecodeServer { bytes } => match codec.decode_server(&bytes.0) {
                 Some(member @ (ServerMsg::Frames(_) | ServerMsg::MatchEnd(_))) => {
                     let datagram = codec::encode_server(member);
-                    let message = AnyMessage::decode::<ServerMessage>(datagram, dialect);
+                    let message = AnyMessage::decode::<ServerMessage>(datagram, &dialect);
                     reply.message = Some(message.unwrap_or_default());
                 }
                 _ => reply.rejected = Some(true),
             },
         }
         reply
+    }
+
+    fn translated(
+        own: Box<Configured>,
+        config: &CodecConfig,
+        format: &Arc<Format>,
+    ) -> Box<Configured> {
+        let dialect = config.dialect().in_format(&Some(format.clone()));
+        Box::new(Configured(
+            Box::new(Translated {
+                own: own.0,
+                dialect,
+            }),
+            *config,
+        ))
     }
 
     fn reference(config: &CodecConfig) -> Result<Box<Configured>, String> {
@@ -254,6 +274,34 @@ impl CaseFormat for CodecRole {
     type Step = Step;
     type Expect = Reply;
 
+    const IS_LOCKSTEP: bool = true;
+
+    fn needs(_: &CodecConfig, step: &Step) -> Needs {
+        Needs::default().with_hex(!matches!(
+            step,
+            Step::PackWord { .. } | Step::UnpackWord { .. }
+        ))
+    }
+
+    fn carried(step: &Step, format: &Format) -> Option<Vec<Step>> {
+        Some(match step {
+            Step::EncodeFrame { .. } | Step::DecodeFrame { .. } if format.layout.is_opaque() => {
+                Vec::new()
+            }
+            Step::EncodeClient { message } => format
+                .carried(message)
+                .into_iter()
+                .map(|message| Step::EncodeClient { message })
+                .collect(),
+            Step::EncodeServer { message } => format
+                .carried(message)
+                .into_iter()
+                .map(|message| Step::EncodeServer { message })
+                .collect(),
+            _ => return None,
+        })
+    }
+
     fn validate_config(&CodecConfig { seats }: &CodecConfig) -> Result<(), String> {
         if (1..=codec::MAX_SEATS).contains(&seats) {
             Ok(())
@@ -263,7 +311,7 @@ impl CaseFormat for CodecRole {
     }
 
     fn validate_step(config: &CodecConfig, step: &Step) -> Result<(), String> {
-        fn encodable<M: Message>(message: &M, dialect: Dialect) -> Result<(), String> {
+        fn encodable<M: Message>(message: &M, dialect: &Dialect) -> Result<(), String> {
             let packet = WirePacket::Message(message.clone());
             packet.validate(dialect.seats)?;
             packet
@@ -281,8 +329,8 @@ impl CaseFormat for CodecRole {
                 Err("each field of a word is from 0 to 255".to_owned())
             }
             Step::EncodeFrame { inputs } => validate_frame(inputs, config.seats),
-            Step::EncodeClient { message } => encodable(message, config.dialect()),
-            Step::EncodeServer { message } => encodable(message, config.dialect()),
+            Step::EncodeClient { message } => encodable(message, &config.dialect()),
+            Step::EncodeServer { message } => encodable(message, &config.dialect()),
             _ => Ok(()),
         }
     }

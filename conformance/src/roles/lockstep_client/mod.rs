@@ -6,10 +6,12 @@ mod protocol;
 
 use super::shared::ToServer;
 use crate::base::{flow, step_text};
+use crate::contract::Hello;
 use crate::contract::{
     Arrow, ArrowKind, Engine, FindSituations, Generator, Moment, Role, Stepwise, encoded, fuzz,
     stepwise_situations,
 };
+use crate::wire::client;
 use crate::wire::{CLIENT_ALL, Dialect};
 
 pub use protocol::*;
@@ -28,12 +30,13 @@ impl Role for ClientRole {
 impl Stepwise for ClientRole {
     type Judge = judge::ClientJudge;
 
-    fn encoded(step: &Step) -> Option<Step> {
-        encoded::<Self>(step)
+    fn encoded(config: &Self::Config, step: &Step, hello: &Hello) -> Option<Step> {
+        encoded::<Self>(config, step, hello)
     }
 
     fn draw(
         config: &LockstepClientConfig,
+        hello: &Hello,
         step: &Step,
         reply: Option<&Reply>,
         moment: &mut Moment,
@@ -43,14 +46,15 @@ impl Stepwise for ClientRole {
                 ArrowKind::Sent,
                 "room",
                 "client",
-                &packet.show(config.incoming()),
+                &packet.show(&config.incoming(hello)),
             ),
             _ => Arrow::new(ArrowKind::Call, "game", "client", &step_text(step)),
         });
         let Some(reply) = reply else { return };
         for ToServer { packet } in &reply.send {
-            let label = packet.show(Dialect::new(CLIENT_ALL, config.seats));
-            let kind = if label.starts_with("frame_request") {
+            let outgoing = Dialect::new(CLIENT_ALL, config.seats).in_format(&hello.wire);
+            let label = packet.show(&outgoing);
+            let kind = if packet.holds(client::FRAME_REQUEST, &outgoing) {
                 ArrowKind::Repair
             } else {
                 ArrowKind::Sent

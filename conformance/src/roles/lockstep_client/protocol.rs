@@ -1,12 +1,18 @@
 //! The public trait, steps and replies of `lockstep_client`.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use tickspec_proto::StateHash;
 use tickspec_proto::json::{Wide, wide};
 use tickspec_reference::lockstep_client as reference;
 
 use crate::contract::{ARBITER, CaseFormat, Hello, Needs, Protocol, Receiver, decoded};
+use crate::contract::{carried, shown};
 use crate::roles::shared::ToServer;
+use crate::roles::translated::Translated;
+use crate::wire::Format;
+use crate::wire::SERVER_ALL;
 use crate::wire::{Dialect, SERVER_CORE, ServerMessage, WirePacket};
 
 /// A lockstep client. Methods that return `Vec<Vec<u8>>` return the datagrams that they send.
@@ -88,8 +94,8 @@ impl From<LockstepClientConfig> for reference::Config {
 }
 
 impl LockstepClientConfig {
-    pub(crate) fn incoming(self) -> Dialect {
-        Dialect::new(SERVER_CORE, self.seats)
+    pub(crate) fn incoming(self, hello: &Hello) -> Dialect {
+        Dialect::new(SERVER_CORE, self.seats).in_format(&hello.wire)
     }
 }
 
@@ -183,6 +189,15 @@ impl Protocol for ClientRole {
         }
     }
 
+    fn translated(
+        own: Box<Self::Api>,
+        config: &LockstepClientConfig,
+        format: &Arc<Format>,
+    ) -> Box<Self::Api> {
+        let dialect = Dialect::new(SERVER_ALL, config.seats).in_format(&Some(format.clone()));
+        Box::new(Translated { own, dialect })
+    }
+
     fn reference(config: &LockstepClientConfig) -> Result<Box<dyn LockstepClient>, String> {
         Ok(Box::new(
             reference::LockstepClient::new((*config).into()).map_err(|error| error.to_string())?,
@@ -201,8 +216,8 @@ impl Receiver for ClientRole {
         }
     }
 
-    fn dialect(config: &LockstepClientConfig, _: &Hello) -> Dialect {
-        config.incoming()
+    fn dialect(config: &LockstepClientConfig, hello: &Hello) -> Dialect {
+        config.incoming(hello)
     }
 }
 
@@ -210,6 +225,22 @@ impl CaseFormat for ClientRole {
     type Config = LockstepClientConfig;
     type Step = Step;
     type Expect = Expect;
+
+    const IS_LOCKSTEP: bool = true;
+
+    fn show(config: &LockstepClientConfig, step: &Step, hello: &Hello) -> String {
+        shown::<Self>(config, step, hello)
+    }
+
+    fn carried(step: &Step, format: &Format) -> Option<Vec<Step>> {
+        match *step {
+            Step::ReportHash { frame, hash } => Some(vec![Step::ReportHash {
+                frame,
+                hash: format.fit_hash(hash),
+            }]),
+            _ => carried::<Self>(step, format),
+        }
+    }
 
     fn validate_config(config: &LockstepClientConfig) -> Result<(), String> {
         Self::reference(config).map(drop)
@@ -226,8 +257,7 @@ impl CaseFormat for ClientRole {
     fn needs(config: &LockstepClientConfig, step: &Step) -> Needs {
         Needs::new(
             matches!(step, Step::ReportHash { .. }).then_some(ARBITER),
-            matches!(step, Step::Receive { packet } if packet.needs_bytes(config.incoming())),
-        )
+            matches!(step, Step::Receive { packet } if packet.needs_bytes(&Dialect::new(SERVER_CORE, config.seats)))).with_hex(matches!(step, Step::Receive { packet: WirePacket::Bytes(_) }))
     }
 
     fn fit(_: &LockstepClientConfig, config: &LockstepClientConfig, step: &mut Step) {
@@ -239,7 +269,7 @@ impl CaseFormat for ClientRole {
         }
     }
 
-    fn simpler(config: &LockstepClientConfig, step: &Step) -> Vec<Step> {
-        Vec::from_iter(decoded::<Self>(step, config.incoming()))
+    fn simpler(config: &LockstepClientConfig, step: &Step, hello: &Hello) -> Vec<Step> {
+        Vec::from_iter(decoded::<Self>(step, &config.incoming(hello)))
     }
 }

@@ -11,6 +11,7 @@ use tickspec_proto::Position;
 use super::authority::{COMMANDS, SNAPSHOTS};
 use super::shared::ToServer;
 use crate::base::step_text;
+use crate::contract::Hello;
 use crate::contract::{
     Arrow, ArrowKind, Engine, FindSituations, Generator, Moment, Role, Sample, Stepwise, encoded,
     fuzz, stepwise_situations,
@@ -33,11 +34,17 @@ impl Role for PredictorRole {
 impl Stepwise for PredictorRole {
     type Judge = judge::PredictorJudge;
 
-    fn encoded(step: &Step) -> Option<Step> {
-        encoded::<Self>(step)
+    fn encoded(config: &Self::Config, step: &Step, hello: &Hello) -> Option<Step> {
+        encoded::<Self>(config, step, hello)
     }
 
-    fn draw(_: &PredictorConfig, step: &Step, reply: Option<&Reply>, moment: &mut Moment) {
+    fn draw(
+        _: &PredictorConfig,
+        _: &Hello,
+        step: &Step,
+        reply: Option<&Reply>,
+        moment: &mut Moment,
+    ) {
         let mut plot = |series, unit, position: Position| {
             moment.samples.push(Sample {
                 unit,
@@ -46,7 +53,7 @@ impl Stepwise for PredictorRole {
             })
         };
         if let Step::Receive { packet } = step
-            && let Ok(Some(message)) = packet.decode(SNAPSHOTS)
+            && let Ok(Some(message)) = packet.decode(&SNAPSHOTS)
             && let ServerMessage::Snapshot(snapshot) = &*message
         {
             for unit in &snapshot.units {
@@ -66,7 +73,7 @@ impl Stepwise for PredictorRole {
                 ArrowKind::Sent,
                 "authority",
                 "client",
-                &packet.show(SNAPSHOTS),
+                &packet.show(&SNAPSHOTS),
             ),
             _ => Arrow::new(ArrowKind::Call, "game", "client", &step_text(step)),
         });
@@ -75,7 +82,7 @@ impl Stepwise for PredictorRole {
                 ArrowKind::Sent,
                 "client",
                 "authority",
-                &packet.show(COMMANDS),
+                &packet.show(&COMMANDS),
             ));
         }
     }

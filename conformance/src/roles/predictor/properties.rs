@@ -69,7 +69,7 @@ impl Game {
         for _ in 0..ticks {
             self.now += TICK_MS;
             while let Some(((player, is_snapshot), datagram)) = self.transit.receive(self.now) {
-                match ServerMessage::decode(&datagram, SNAPSHOTS) {
+                match ServerMessage::decode(&datagram, &SNAPSHOTS) {
                     Ok(ServerMessage::Snapshot(mut snapshot)) if is_snapshot => {
                         let shift = self.shift;
                         let units = snapshot.units.iter_mut();
@@ -197,7 +197,7 @@ proptest! {
         let mut sent = 0;
         for (tick, count) in (1u16..).zip(vec![0; rest].into_iter().chain(bursts)) {
             authority.receive(0, &ClientMessage::Commands(Commands { first: sent + 1, commands: vec![run; count] }).encode());
-            let Ok(ServerMessage::Snapshot(snapshot)) = ServerMessage::decode(&authority.tick()[0].datagram, SNAPSHOTS) else { unreachable!() };
+            let Ok(ServerMessage::Snapshot(snapshot)) = ServerMessage::decode(&authority.tick()[0].datagram, &SNAPSHOTS) else { unreachable!() };
             sent = snapshot.ack + snapshot.queued;
             // No further than an honest scout that had run since the first tick.
             prop_assert!(distance(Position::default(), snapshot.units[0].position.unwrap()) <= 5.0 * f32::from(tick) + 0.1);

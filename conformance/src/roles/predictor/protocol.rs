@@ -366,18 +366,18 @@ impl CaseFormat for PredictorRole {
     fn needs(_: &PredictorConfig, step: &Step) -> Needs {
         Needs::new(
             None,
-            matches!(step, Step::Receive { packet } if packet.needs_bytes(SNAPSHOTS)),
+            matches!(step, Step::Receive { packet } if packet.needs_bytes(&SNAPSHOTS)),
         )
     }
 
-    fn simpler(_: &PredictorConfig, step: &Step) -> Vec<Step> {
+    fn simpler(_: &PredictorConfig, step: &Step, _hello: &Hello) -> Vec<Step> {
         match *step {
             Step::Update { delta_time } if delta_time > predictor::MAX_DELTA_TIME => {
                 vec![Step::Update {
                     delta_time: predictor::MAX_DELTA_TIME,
                 }]
             }
-            _ => Vec::from_iter(decoded::<Self>(step, SNAPSHOTS)),
+            _ => Vec::from_iter(decoded::<Self>(step, &SNAPSHOTS)),
         }
     }
 }

@@ -60,7 +60,7 @@ impl Expected {
 }
 
 impl Run {
-    fn is_met_by(&self, actual: &FrameList, may_be_prefix: bool) -> bool {
+    fn is_met_by(&self, actual: &FrameList, may_be_prefix: bool, is_opaque: bool) -> bool {
         let count = self
             .count
             .or(self.frames.as_ref().map(Vec::len))
@@ -70,7 +70,7 @@ impl Run {
             && self
                 .frames
                 .as_ref()
-                .is_none_or(|frames| frames.starts_with(&actual.frames))
+                .is_none_or(|frames| is_opaque || frames.starts_with(&actual.frames))
     }
 }
 
@@ -102,7 +102,11 @@ pub fn meets(judge: &RoomJudge, step: &Step, expect: &[Expected]) -> Result<(), 
             .filter_map(|expected| expected.frames.as_ref())
             .collect();
         let frames_agree = match (&runs[..], &frames) {
-            ([run], Some(frames)) => run.is_met_by(frames, is_receive && !judge.has_budget),
+            ([run], Some(frames)) => run.is_met_by(
+                frames,
+                is_receive && !judge.has_budget,
+                judge.outgoing.layout().is_opaque(),
+            ),
             ([], frames) => frames.is_none() || (has_ended && !is_receive),
             _ => false,
         };

@@ -7,10 +7,12 @@ mod protocol;
 mod shortcut;
 
 use crate::base::step_text;
+use crate::contract::Hello;
 use crate::contract::{
     Arrow, ArrowKind, Engine, FindSituations, Generator, Moment, Role, Stepwise, encoded, fuzz,
     stepwise_situations,
 };
+use crate::wire::client;
 
 pub use protocol::*;
 
@@ -28,16 +30,22 @@ impl Role for RoomRole {
 impl Stepwise for RoomRole {
     type Judge = judge::RoomJudge;
 
-    fn encoded(step: &Step) -> Option<Step> {
-        encoded::<Self>(step)
+    fn encoded(config: &Self::Config, step: &Step, hello: &Hello) -> Option<Step> {
+        encoded::<Self>(config, step, hello)
     }
 
-    fn draw(config: &RoomConfig, step: &Step, reply: Option<&Reply>, moment: &mut Moment) {
-        let (incoming, outgoing) = widest(config);
+    fn draw(
+        config: &RoomConfig,
+        hello: &Hello,
+        step: &Step,
+        reply: Option<&Reply>,
+        moment: &mut Moment,
+    ) {
+        let (incoming, outgoing) = widest(config, hello);
         let (call, answer) = match step {
             Step::Receive { seat, packet } => {
-                let label = packet.show(incoming);
-                let kind = if label.starts_with("frame_request") {
+                let label = packet.show(&incoming);
+                let kind = if packet.holds(client::FRAME_REQUEST, &incoming) {
                     ArrowKind::Repair
                 } else {
                     ArrowKind::Sent
@@ -58,7 +66,7 @@ impl Stepwise for RoomRole {
                 answer,
                 "room",
                 format!("seat {seat}"),
-                &packet.show(outgoing),
+                &packet.show(&outgoing),
             ));
         }
     }

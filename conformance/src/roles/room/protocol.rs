@@ -1,5 +1,7 @@
 //! The public trait, steps and replies of `room`.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use tickspec_reference::{Outgoing, room};
 
@@ -7,7 +9,10 @@ use super::expect::Expected;
 use crate::contract::{
     ARBITER, CaseFormat, END, Hello, KICK, Needs, Protocol, Receiver, Shortcut, decoded,
 };
+use crate::contract::{carried, shown};
 use crate::roles::shared::validate_seat;
+use crate::roles::translated::Translated;
+use crate::wire::Format;
 use crate::wire::{
     CLIENT_ALL, CLIENT_CORE, ClientMessage, Dialect, SERVER_ALL, ServerMessage, WirePacket,
 };
@@ -128,10 +133,10 @@ pub struct Reply {
 pub struct RoomRole;
 
 /// Every member that a room may take, and every one that it may send.
-pub fn widest(config: &RoomConfig) -> (Dialect, Dialect) {
+pub fn widest(config: &RoomConfig, hello: &Hello) -> (Dialect, Dialect) {
     (
-        Dialect::new(CLIENT_ALL, config.seats),
-        Dialect::new(SERVER_ALL, config.seats),
+        Dialect::new(CLIENT_ALL, config.seats).in_format(&hello.wire),
+        Dialect::new(SERVER_ALL, config.seats).in_format(&hello.wire),
     )
 }
 
@@ -166,6 +171,11 @@ impl Protocol for RoomRole {
         }
     }
 
+    fn translated(own: Box<dyn Room>, config: &RoomConfig, format: &Arc<Format>) -> Box<dyn Room> {
+        let dialect = Dialect::new(SERVER_ALL, config.seats).in_format(&Some(format.clone()));
+        Box::new(Translated { own, dialect })
+    }
+
     fn reference(config: &RoomConfig) -> Result<Box<dyn Room>, String> {
         Ok(Box::new(
             room::Room::new((*config).into()).map_err(|error| error.to_string())?,
@@ -186,9 +196,9 @@ impl Receiver for RoomRole {
 
     fn dialect(config: &RoomConfig, hello: &Hello) -> Dialect {
         if hello.has(ARBITER) {
-            widest(config).0
+            widest(config, hello).0
         } else {
-            Dialect::new(CLIENT_CORE, config.seats)
+            Dialect::new(CLIENT_CORE, config.seats).in_format(&hello.wire)
         }
     }
 }
@@ -197,6 +207,16 @@ impl CaseFormat for RoomRole {
     type Config = RoomConfig;
     type Step = Step;
     type Expect = Vec<Expected>;
+
+    const IS_LOCKSTEP: bool = true;
+
+    fn show(config: &RoomConfig, step: &Step, hello: &Hello) -> String {
+        shown::<Self>(config, step, hello)
+    }
+
+    fn carried(step: &Step, format: &Format) -> Option<Vec<Step>> {
+        carried::<Self>(step, format)
+    }
 
     fn validate_config(config: &RoomConfig) -> Result<(), String> {
         Self::reference(config).map(drop)
@@ -225,8 +245,9 @@ impl CaseFormat for RoomRole {
                 let is_hash = matches!(packet, WirePacket::Message(ClientMessage::StateHash(_)));
                 Needs::new(
                     is_hash.then_some(ARBITER),
-                    packet.needs_bytes(widest(config).0),
+                    packet.needs_bytes(&Dialect::new(CLIENT_ALL, config.seats)),
                 )
+                .with_hex(packet.size().is_some())
             }
             Step::Start | Step::Tick => Needs::default(),
         }
@@ -238,7 +259,7 @@ impl CaseFormat for RoomRole {
         }
     }
 
-    fn simpler(config: &RoomConfig, step: &Step) -> Vec<Step> {
-        Vec::from_iter(decoded::<Self>(step, widest(config).0))
+    fn simpler(config: &RoomConfig, step: &Step, hello: &Hello) -> Vec<Step> {
+        Vec::from_iter(decoded::<Self>(step, &widest(config, hello).0))
     }
 }

@@ -5,6 +5,7 @@ use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
 use crate::base::count;
+use crate::contract::Engine;
 use crate::contract::{CaseFormat, Entry, Hello, MatchConfig, StackProfile};
 use crate::net::{Impairment, MAX_LATENESS_MS, MAX_SEATED, Step, validate_schedule};
 
@@ -91,11 +92,20 @@ impl CaseFormat for StackRole {
                 Step::Leave { .. } | Step::Vanish { .. } if !profile.leaves => "leaves",
                 Step::Join { .. } if !profile.joins => "joins",
                 _ if step.node() == Some(config.players) && !profile.server => "server",
+                Step::Inject { from, to, .. }
+                    if [*from, *to].contains(&config.players) && !profile.server =>
+                {
+                    "server"
+                }
                 _ => continue,
             };
             return Some(format!("needs a stack that declares `{field}`"));
         }
         None
+    }
+
+    fn runs(engine: Engine, hello: &Hello) -> bool {
+        engine != Engine::Fuzz || StackProfile::of(hello).fuzz
     }
 
     fn untested(hello: &Hello) -> Option<String> {
@@ -134,14 +144,14 @@ impl CaseFormat for StackRole {
             step,
             Step::Trace { .. } | Step::Latency { .. } | Step::Linger { .. }
         );
-        !is_new && step.node().is_none()
+        !is_new && !step.is_fuzz() && step.node().is_none()
     }
 
     fn fit(before: &MatchConfig, config: &MatchConfig, step: &mut Step) {
         step.renumber(|node| before.roster(true).stand_in(node, config.roster(true)));
     }
 
-    fn simpler(_: &MatchConfig, step: &Step) -> Vec<Step> {
+    fn simpler(config: &MatchConfig, step: &Step, _hello: &Hello) -> Vec<Step> {
         let mut steps = step.with_later_start();
         match *step {
             Step::Hold {
@@ -168,6 +178,25 @@ impl CaseFormat for StackRole {
                 steps.extend(network.loses().then_some(Step::Drop(on)));
                 steps.extend((network.duplicate > 0.0).then_some(Step::Duplicate(on)));
                 steps.extend(network.delays().then_some(Step::Delay(late)));
+            }
+            // A stack whose packets differ from run to run cannot be given the same bytes again.
+            Step::Damage {
+                on,
+                count,
+                keep,
+                seed,
+            } => {
+                let nodes = config.roster(true).nodes().filter(|_| on.to.is_none());
+                let places = (0..count).filter(|_| on.nth.is_none() && on.ticks == 1);
+                let spans = nodes
+                    .map(|node| on.on(on.from, Some(node)))
+                    .chain(places.map(|nth| on.only(nth)));
+                steps.extend(spans.map(|on| Step::Damage {
+                    on,
+                    count,
+                    keep,
+                    seed,
+                }));
             }
             Step::Trace { on, .. } => steps.push(Step::Drop(on)),
             _ => {}

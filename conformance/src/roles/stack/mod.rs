@@ -22,6 +22,7 @@ impl Role for StackRole {
         (Engine::Pairs, model::pairs::GENERATOR),
         (Engine::Play, model::play::GENERATOR),
         (Engine::Sweep, model::sweep::GENERATOR),
+        (Engine::Fuzz, model::fuzz::GENERATOR),
     ];
     const SITUATIONS: FindSituations = |case, _, _| [situations::of(case)].into();
     const IS_MATCH: bool = true;

@@ -26,6 +26,7 @@ pub const PROFILE: StackProfile = StackProfile {
     leaves: true,
     joins: true,
     spectators: 4,
+    fuzz: true,
     recovery_ms: Some(30_000),
     // A whole repair budget in every tick, for 16 seats.
     max_bytes_per_second: Some(1_000_000),

@@ -11,13 +11,14 @@ use tickspec_spec::rules::*;
 use super::{Ask, CONTROL, EVIDENCE, Kind, Plan};
 use crate::contract::{Judged, fail};
 use crate::observe::room::Seen;
+use crate::wire::FrameList;
 
 impl Plan {
     pub fn receive(&mut self, socket: usize, datagram: &[u8]) {
         if self.violation.is_none() {
             let seen = self.watch.receive(socket, datagram);
             self.violation = seen
-                .and_then(|seen| seen.map_or(Ok(()), |seen| self.weigh(socket, &seen)))
+                .and_then(|seen| seen.iter().try_for_each(|seen| self.weigh(socket, seen)))
                 .err();
         }
     }
@@ -32,7 +33,10 @@ impl Plan {
         }
         // While any repair comes, a budget may be what holds the others back.
         let is_news = list.end() == published && seen.may_be_tail;
-        if seen.may_be_repair && !is_news && !self.asks.is_empty() {
+        let is_control = self.watch.is_opaque()
+            && !is_news
+            && (list.first_frame, list.frames.len()) == (CONTROL, 1);
+        if seen.may_be_repair && !is_news && !is_control && !self.asks.is_empty() {
             let waiting = self.asks.len();
             let answered = self.asks.extract_if(.., |ask| {
                 (u64::from(list.first_frame)..list.end()).contains(&ask.frame)
@@ -45,9 +49,49 @@ impl Plan {
                 self.reset_evidence();
             }
         }
-        let Some((seat, _)) = self.watch.sockets[socket].seat else {
-            return Ok(());
+        if self.watch.is_opaque() {
+            self.count_opaque_control(list, is_news, is_control);
+        } else if let Some((seat, _)) = self.watch.sockets[socket].seat {
+            self.count_inputs(list, is_news, seat);
+        }
+        self.conclude()
+    }
+
+    /// Where no seat shows, a control is a repair of one frame, or a word that turns up in a frame's
+    /// bytes. Two repairs count as one, since a copy cannot be told from another.
+    fn count_opaque_control(&mut self, list: &FrameList, is_news: bool, is_control: bool) {
+        self.controls += u32::from(is_control);
+        self.evidence += u32::from(is_control && self.controls.is_multiple_of(2));
+        let newest = list.frames.last().filter(|_| is_news).into_iter().flatten();
+        let frame: Vec<u8> = newest.map(|&byte| byte as u8).collect();
+        let shows = |word: u32| {
+            let mut varint = Vec::new();
+            prost::encoding::encode_varint(word.into(), &mut varint);
+            let forms = [
+                &word.to_le_bytes()[..],
+                &word.to_be_bytes(),
+                &varint,
+                word.to_string().as_bytes(),
+            ]
+            .map(<[u8]>::to_vec);
+            forms
+                .iter()
+                .any(|form| memchr::memmem::find(&frame, form).is_some())
         };
+        let is_fresh = |word: &u32, round: u32| {
+            round >= self.evidence_round && self.watch.senders.get(word) == Some(&self.asker)
+        };
+        let shown = self
+            .words
+            .iter()
+            .find(|&(word, &(round, _))| is_fresh(word, round) && shows(*word));
+        if let Some((&word, _)) = shown {
+            self.words.remove(&word);
+            self.evidence += 1;
+        }
+    }
+
+    fn count_inputs(&mut self, list: &FrameList, is_news: bool, seat: usize) {
         let kind_of = |word: u32| {
             if word == 0 {
                 Some(Kind::Zero)
@@ -84,6 +128,9 @@ impl Plan {
             self.words.remove(&word);
             self.evidence += 1;
         }
+    }
+
+    fn conclude(&self) -> Judged {
         match (self.asks.first(), self.kinds.last()) {
             _ if self.evidence < EVIDENCE => Ok(()),
             (
@@ -98,7 +145,7 @@ impl Plan {
                 fail!(
                     *rule,
                     "frame {frame}, in answer to the request {from}..={to}",
-                    "it never came, while {EVIDENCE} inputs sent beside the requests came back"
+                    "it never came, while {EVIDENCE} other packets sent beside the requests had their effect"
                 )
             }
             (_, Some(kind)) => fail!(
@@ -122,7 +169,7 @@ impl Plan {
                 "socket {socket} is sent tails",
                 "it got none, while {repairs} of its requests were answered"
             ),
-            own if own.seat.is_none() => fail!(
+            _ if !self.watch.is_seated(socket) => fail!(
                 ROOM_INPUT_LATEST,
                 "socket {socket}'s inputs appear in frames",
                 "none did, while {repairs} of its requests were answered"

@@ -7,6 +7,7 @@ mod state;
 pub use state::*;
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
 
 use tickspec_proto::FrameRequest;
 use tickspec_spec::Rule;
@@ -15,12 +16,16 @@ use tickspec_spec::rules::*;
 use crate::base::Random;
 use crate::contract::REPAIR_BUDGET;
 use crate::observe::room::{Facts, RoomObserver};
+use crate::wire::Layout;
+use crate::wire::{CLIENT_CORE, Dialect, Format};
 use crate::wire::{ClientMessage, WirePacket};
 
 impl Plan {
-    pub fn new(facts: Facts, seed: u64) -> Self {
+    pub fn new(facts: Facts, format: &Option<Arc<Format>>, seed: u64) -> Self {
         Self {
-            watch: RoomObserver::new(facts),
+            watch: RoomObserver::new(facts, format),
+            incoming: Dialect::new(CLIENT_CORE, 0).in_format(format),
+            controls: 0,
             violation: None,
             recent: VecDeque::new(),
             rng: Random::for_case(seed, "probe"),
@@ -45,18 +50,33 @@ impl Plan {
 
     /// Whether inputs, tails and repair have all been seen to work.
     pub fn has_the_basics(&self) -> bool {
-        self.stage > Stage::Repair && self.watch.sockets[self.asker].seat.is_some()
+        self.stage > Stage::Repair && self.watch.is_seated(self.asker)
     }
 
     /// Whether frames keep coming, and nothing that the probe sends has any effect.
     pub fn is_ignored(&self) -> bool {
         self.stage == Stage::Repair
             && self.round - self.stage_round > EVIDENCE
-            && self.seated().next().is_none()
+            && self
+                .watch
+                .sockets
+                .iter()
+                .all(|socket| socket.seat.is_none())
             && !self.watch.has_repaired
     }
 
-    pub fn why_unchecked(&self, rule: Rule) -> Option<&'static str> {
+    pub fn why_unchecked(&self, rule: Rule) -> Option<String> {
+        let hidden = self
+            .incoming
+            .format
+            .as_ref()
+            .and_then(|format| format.hides(rule));
+        hidden
+            .filter(|_| rule.chapter() == "room")
+            .or(self.why_unseen(rule).map(str::to_owned))
+    }
+
+    fn why_unseen(&self, rule: Rule) -> Option<&'static str> {
         let facts = self.watch.facts;
         Some(match rule {
             _ if rule.chapter() != "room" && rule != STDIO_REPLY_ALIVE => {
@@ -88,7 +108,7 @@ impl Plan {
     }
 
     fn seated(&self) -> impl Iterator<Item = usize> {
-        (0..self.watch.sockets.len()).filter(|&socket| self.watch.sockets[socket].seat.is_some())
+        (0..self.watch.sockets.len()).filter(|&socket| self.watch.is_seated(socket))
     }
 
     fn every_seat_hears(&self) -> bool {
@@ -97,7 +117,7 @@ impl Plan {
     }
 
     fn reset_evidence(&mut self) {
-        (self.evidence, self.evidence_round) = (0, self.round + 1);
+        (self.evidence, self.controls, self.evidence_round) = (0, 0, self.round + 1);
     }
 
     /// The datagrams of the next round, each with its socket.
@@ -110,7 +130,10 @@ impl Plan {
         for socket in 0..sockets {
             let is_asker = socket == self.asker;
             let own = &self.watch.sockets[socket];
-            if self.stage > Stage::Listen && !is_asker && (own.tails == 0 || own.seat.is_none()) {
+            if self.stage > Stage::Listen
+                && !is_asker
+                && (own.tails == 0 || !self.watch.is_seated(socket))
+            {
                 self.request(
                     socket,
                     FrameRequest {
@@ -122,7 +145,7 @@ impl Plan {
             }
             match self.stage {
                 Stage::Listen
-                    if self.watch.sockets[socket].seat.is_some()
+                    if self.watch.is_seated(socket)
                         && (8..16).contains(&(self.watch.published() % 20)) => {}
                 Stage::Garbage | Stage::Ambiguous
                     if is_asker && age < 12 && !age.is_multiple_of(3) =>
@@ -150,7 +173,7 @@ impl Plan {
         for (socket, datagram) in &self.out {
             self.recent.push_back((
                 *socket,
-                WirePacket::<ClientMessage>::bytes(datagram.clone()).show(INCOMING),
+                WirePacket::<ClientMessage>::bytes(datagram.clone()).show(&self.incoming),
             ));
         }
         self.recent
@@ -160,9 +183,8 @@ impl Plan {
 
     /// Repeats the input of a socket that is seated, and whose frames are seen to go on.
     fn burst(&mut self) {
-        let is_live = |socket: usize| {
-            self.watch.sockets[socket].seat.is_some() && self.watch.sockets[socket].tails > 1
-        };
+        let is_live =
+            |socket: usize| self.watch.is_seated(socket) && self.watch.sockets[socket].tails > 1;
         let mut out = self.out.iter();
         let input = out.find(|&&(socket, _)| is_live(socket)).cloned();
         if let Some(input) = input
@@ -188,17 +210,17 @@ impl Plan {
         let mut others = Vec::new();
         match self.stage {
             Stage::Repair => others.extend([(16, 15), (far, far + 5), (u32::MAX, u32::MAX)]),
-            Stage::Sweep => others.push((0, u32::MAX)),
+            // A sweep takes the whole budget, so it waits until the other requests have been answered.
+            Stage::Sweep if self.asks.is_empty() => others.push((0, u32::MAX)),
             _ => {}
         }
-        if self.stage == Stage::Repair && self.watch.sockets[self.asker].seat.is_none() {
+        let needs_control =
+            self.watch.is_opaque() && (!self.asks.is_empty() || self.stage == Stage::Ambiguous);
+        if needs_control || (self.stage == Stage::Repair && !self.watch.is_seated(self.asker)) {
             others.push((CONTROL, CONTROL));
         }
-        // A sweep takes the whole budget, so it waits until the other requests have been answered.
-        if self.stage != Stage::Sweep || self.asks.is_empty() {
-            for (from, to) in others {
-                self.request(self.asker, FrameRequest { from, to }, false);
-            }
+        for (from, to) in others {
+            self.request(self.asker, FrameRequest { from, to }, false);
         }
     }
 
@@ -212,7 +234,7 @@ impl Plan {
                     && age >= 20
                     && (self.bursts == BURSTS || age >= 40)
             }
-            Stage::Repair => is_settled && age >= 16 && watch.sockets[self.asker].seat.is_some(),
+            Stage::Repair => is_settled && age >= 16 && self.watch.is_seated(self.asker),
             Stage::Inputs => is_settled,
             Stage::Garbage => is_settled && age >= 15,
             // The room must be seen to go on afterwards.
@@ -224,7 +246,12 @@ impl Plan {
                 let bytes: usize = watch
                     .history
                     .values()
-                    .map(|frame| 4 + 4 * frame.iter().filter(|&&word| word != 0).count())
+                    .map(|frame| match watch.dialect.layout() {
+                        Layout::Opaque => 2 + frame.len(),
+                        // Its text is longer than its bytes.
+                        Layout::OpaqueMessage => 2 + frame.len() / 4,
+                        _ => 4 + 4 * frame.iter().filter(|&&word| word != 0).count(),
+                    })
                     .sum();
 
                 is_settled
@@ -302,6 +329,9 @@ impl Plan {
             }
             Stage::Ambiguous | Stage::Done => (&[STDIO_REPLY_ALIVE], Stage::Done),
         };
+        if self.watch.is_opaque() {
+            self.kinds.clear();
+        }
         for &rule in passed.iter() {
             self.watch.tally.exercise(rule);
         }

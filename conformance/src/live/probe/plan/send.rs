@@ -2,17 +2,26 @@
 
 use tickspec_proto::{FrameRequest, InputCmd};
 
-use super::{INCOMING, Kind, Plan, Stage};
-use crate::wire::{CLIENT_PACKET, ClientMessage, Message, Reading, WirePacket, mutate, reencode};
+use super::{Kind, Plan, Stage};
+use crate::wire::{ClientMessage, Reading, Side, WirePacket, mutate, reencode};
 
 impl Plan {
     fn send(&mut self, socket: usize, message: &ClientMessage, oddly: bool) {
-        let plain = message.encode();
-        let datagram = if oddly {
-            reencode(&plain, CLIENT_PACKET, &mut self.rng)
-        } else {
-            plain
-        };
+        let fitted = self
+            .incoming
+            .format
+            .as_ref()
+            .and_then(|format| format.carried(message).pop());
+        let mut datagram = self.incoming.encode(fitted.as_ref().unwrap_or(message));
+        if oddly {
+            let odd = reencode(&datagram, self.incoming.schema(Side::Client), &mut self.rng);
+            // In a user's schema, it may have come to set a field of theirs.
+            if let Reading::Regular(_) =
+                WirePacket::<ClientMessage>::bytes(odd.clone()).read(&self.incoming)
+            {
+                datagram = odd;
+            }
+        }
         self.out.push((socket, datagram));
     }
 
@@ -53,26 +62,31 @@ impl Plan {
 
     /// A damaged input that every library drops, or in the last stage, one that some may read.
     pub(super) fn garbage(&mut self) {
-        let valid = ClientMessage::InputCmd(InputCmd {
+        let valid = self.incoming.encode(&ClientMessage::InputCmd(InputCmd {
             frame_index: 7,
             input: 0x0bad_0bad,
-        })
-        .encode();
+        }));
+        // The room may read an ambiguous one as a member of its own, such as one to leave.
+        let takes_ambiguous =
+            self.stage == Stage::Ambiguous && !self.incoming.has_extras(Side::Client);
+        let tags = if self.incoming.format.is_some() {
+            &valid[..1]
+        } else {
+            &[0x0a, 0x12]
+        };
         loop {
             let packet = WirePacket::<ClientMessage>::bytes(mutate(
                 &valid,
                 &valid,
-                CLIENT_PACKET,
+                self.incoming.schema(Side::Client),
                 &mut self.rng,
             ));
             // A field that may be a member could mean "leave" to a server with its own admission.
             let datagram = packet.datagram().into_owned();
-            let is_ours = datagram
-                .first()
-                .is_none_or(|tag| [0x0a, 0x12].contains(tag))
-                && datagram.len() <= 1200;
-            match (packet.read(INCOMING), self.stage) {
-                (Reading::Dropped, _) | (Reading::Ambiguous, Stage::Ambiguous) if is_ours => {
+            let is_ours =
+                datagram.first().is_none_or(|tag| tags.contains(tag)) && datagram.len() <= 1200;
+            match (packet.read(&self.incoming), takes_ambiguous) {
+                (Reading::Dropped, _) | (Reading::Ambiguous, true) if is_ours => {
                     return self.out.push((self.asker, datagram));
                 }
                 _ => {}

@@ -8,7 +8,7 @@ use tickspec_spec::Rule;
 use crate::base::Random;
 use crate::contract::Violation;
 use crate::observe::room::RoomObserver;
-use crate::wire::{CLIENT_CORE, Dialect};
+use crate::wire::Dialect;
 
 pub const EVIDENCE: u32 = 30;
 /// The repair stage uses frames below this, so no request is sent until there are enough after
@@ -21,7 +21,6 @@ pub const CONTROL: u32 = 18;
 pub const BURSTS: u32 = 6;
 pub const BURST: usize = 16;
 pub const RECENT: usize = 8;
-pub const INCOMING: Dialect = Dialect::new(CLIENT_CORE, 0);
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Stage {
@@ -60,6 +59,8 @@ pub struct Ask {
 
 pub struct Plan {
     pub watch: RoomObserver,
+    /// What the room takes.
+    pub incoming: Dialect,
     pub violation: Option<Violation>,
     /// The last datagrams sent, with their sockets.
     pub recent: VecDeque<(usize, String)>,
@@ -70,6 +71,8 @@ pub struct Plan {
     pub stage_round: u32,
     pub evidence_round: u32,
     pub evidence: u32,
+    /// With opaque frames, the repairs of the control frame since then.
+    pub controls: u32,
     pub bursts: u32,
     /// The socket that asks. It is one that is seated and hears.
     pub asker: usize,

@@ -99,7 +99,7 @@ impl Judge<AuthorityRole> for AuthorityJudge {
             return self.tick(tally);
         };
         let player = &mut self.players[*player];
-        match packet.read(COMMANDS) {
+        match packet.read(&COMMANDS) {
             Reading::Regular(message) => {
                 if let ClientMessage::Commands(commands) = &*message {
                     player.enqueue(commands);
@@ -185,7 +185,7 @@ impl AuthorityJudge {
                 "{size} bytes for player {player}"
             );
             match packet
-                .decode(SNAPSHOTS)
+                .decode(&SNAPSHOTS)
                 .map(|message| message.map(std::borrow::Cow::into_owned))
             {
                 Ok(Some(ServerMessage::Snapshot(mut snapshot))) => {

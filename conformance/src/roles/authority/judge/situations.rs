@@ -72,7 +72,7 @@ pub fn of(judge: &AuthorityJudge, step: &Step) -> Situations {
             ("an attack", anyone(is_attack)),
             ("a unit is ordered", anyone(is_train)),
         ]),
-        Step::Receive { player, packet } => match packet.read(COMMANDS) {
+        Step::Receive { player, packet } => match packet.read(&COMMANDS) {
             Reading::Regular(message) => {
                 let ClientMessage::Commands(commands) = &*message else {
                     return found;

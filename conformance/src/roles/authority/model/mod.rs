@@ -156,7 +156,7 @@ impl<'a> Model<'a> {
             .unwrap_or_default()
         {
             if let Ok(ServerMessage::Snapshot(snapshot)) =
-                ServerMessage::decode(&sent.datagram, SNAPSHOTS)
+                ServerMessage::decode(&sent.datagram, &SNAPSHOTS)
             {
                 self.received[sent.seat] = (snapshot.ack + snapshot.queued) as usize;
             }

@@ -3,69 +3,73 @@
 pub mod pairs;
 
 use tickspec_proto::{FrameRequest, InputCmd, MatchEnd};
-use tickspec_reference::codec::encode_frame;
 
 use super::{CodecConfig, CodecRole, Fields, Step};
 use crate::base::{Hex, Random};
-use crate::contract::{CaseRequest, Entry, Script};
-use crate::wire::{ClientMessage, FrameList, Message, ServerMessage, damage_frame, mutate};
+use crate::contract::{CaseRequest, Entry, Script, invented};
+use crate::wire::{ClientMessage, Dialect, FrameList, Message, ServerMessage, Side, mutate};
 
-type Move = fn(&mut Random, usize) -> Step;
+type Move = fn(&mut Random, &Dialect) -> Step;
 
 const VALID: &[(usize, Move)] = &[
     (1, |rng, _| Step::PackWord {
         fields: Fields::from_bytes(rng.word().to_le_bytes()),
     }),
     (1, |rng, _| Step::UnpackWord { word: rng.word() }),
-    (2, |rng, seats| Step::EncodeFrame {
-        inputs: rng.frame(seats),
+    (2, |rng, dialect| Step::EncodeFrame {
+        inputs: rng.frame(dialect.seats),
     }),
-    (2, |rng, seats| Step::DecodeFrame {
-        bytes: Hex(encode_frame(&rng.frame(seats))),
+    (2, |rng, dialect| Step::DecodeFrame {
+        bytes: Hex(dialect.layout().encode(&rng.frame(dialect.seats))),
     }),
     (2, |rng, _| Step::EncodeClient {
         message: client_message(rng),
     }),
-    (2, |rng, _| Step::DecodeClient {
-        bytes: Hex(client_message(rng).encode()),
+    (2, |rng, dialect| Step::DecodeClient {
+        bytes: Hex(dialect.encode(&client_message(rng))),
     }),
-    (2, |rng, seats| Step::EncodeServer {
-        message: server_message(rng, seats, false),
+    (2, |rng, dialect| Step::EncodeServer {
+        message: server_message(rng, dialect.seats, false),
     }),
-    (2, |rng, seats| Step::DecodeServer {
-        bytes: Hex(server_message(rng, seats, true).encode()),
+    (2, |rng, dialect| Step::DecodeServer {
+        bytes: Hex(dialect.encode(&server_message(rng, dialect.seats, true))),
     }),
 ];
 
 const DAMAGED: &[(usize, Move)] = &[
-    (2, |rng, _| Step::DecodeClient {
-        bytes: damaged(client_message(rng), client_message(rng), rng),
+    (2, |rng, dialect| Step::DecodeClient {
+        bytes: damaged(client_message(rng), client_message(rng), dialect, rng),
     }),
-    (2, |rng, seats| Step::DecodeServer {
+    (2, |rng, dialect| Step::DecodeServer {
         bytes: damaged(
-            server_message(rng, seats, true),
-            server_message(rng, seats, true),
+            server_message(rng, dialect.seats, true),
+            server_message(rng, dialect.seats, true),
+            dialect,
             rng,
         ),
     }),
-    (1, |rng, seats| {
-        let mut frame = encode_frame(&rng.frame(seats));
-        damage_frame(&mut frame, rng);
+    (1, |rng, dialect| {
+        let mut frame = dialect.layout().encode(&rng.frame(dialect.seats));
+        dialect.layout().damage(&mut frame, rng);
         Step::DecodeFrame { bytes: Hex(frame) }
     }),
     // Each seat in turn is the one with a word of zero, or the one that the match lacks.
-    (1, |rng, seats| {
-        let last = rng.index(seats + 1).min(15);
-        let seat = rng.pick(&[0, seats - 1, last, last]);
+    (1, |rng, dialect| {
+        let last = rng
+            .index(dialect.seats + 1)
+            .min(dialect.layout().max_seats() - 1);
+        let seat = rng.pick(&[0, dialect.seats - 1, last, last]);
         let mut inputs = if rng.one_in(2) {
             rng.frame(seat + 1)
         } else {
             vec![0; seat + 1]
         };
         inputs[seat] = 1;
-        let mut frame = encode_frame(&inputs);
-        let length = frame.len();
-        frame[length - 4] = u8::from(seat == seats);
+        let mut frame = dialect.layout().encode(&inputs);
+        if seat != dialect.seats {
+            let length = frame.len();
+            frame[length - 4..].fill(0);
+        }
         Step::DecodeFrame { bytes: Hex(frame) }
     }),
 ];
@@ -75,16 +79,31 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<CodecRole> {
 }
 
 pub fn fuzz(rng: &mut Random, case: &CaseRequest<'_>) -> Script<CodecRole> {
-    batch(DAMAGED, rng, case)
+    let (config, mut entries) = batch(DAMAGED, rng, case);
+    if let Some(format) = &case.hello.wire {
+        let side = Side::BOTH[case.index as usize % 2];
+        for bytes in invented(format, side, case.index / 2, rng)
+            .into_iter()
+            .map(Hex)
+        {
+            let step = match side {
+                Side::Client => Step::DecodeClient { bytes },
+                Side::Server => Step::DecodeServer { bytes },
+            };
+            entries.push(Entry::new(step, 1));
+        }
+    }
+    (config, entries)
 }
 
 fn batch(moves: &[(usize, Move)], rng: &mut Random, case: &CaseRequest<'_>) -> Script<CodecRole> {
     let config = case.hello.fix(CodecConfig { seats: rng.seats() });
+    let dialect = config.dialect().in_format(&case.hello.wire);
     let plan = rng.plan(moves, 20..=60);
     (
         config,
         plan.into_iter()
-            .map(|make| Entry::new(make(rng, config.seats), 1))
+            .map(|make| Entry::new(make(rng, &dialect), 1))
             .collect(),
     )
 }
@@ -126,6 +145,11 @@ fn server_message(rng: &mut Random, seats: usize, may_overflow: bool) -> ServerM
     ))
 }
 
-fn damaged<M: Message>(message: M, other: M, rng: &mut Random) -> Hex {
-    Hex(mutate(&message.encode(), &other.encode(), M::SCHEMA, rng))
+fn damaged<M: Message>(message: M, other: M, dialect: &Dialect, rng: &mut Random) -> Hex {
+    Hex(mutate(
+        &dialect.encode(&message),
+        &dialect.encode(&other),
+        dialect.schema(M::SIDE),
+        rng,
+    ))
 }

@@ -7,6 +7,7 @@ use super::{client_message, server_message};
 use crate::base::{Hex, Random};
 use crate::contract::{CaseRequest, Edges, Generator, Script, Steps, case_count};
 use crate::roles::codec::{CodecConfig, CodecRole, Step};
+use crate::wire::Dialect;
 use crate::wire::{FrameList, Message, STYLES, ServerMessage, Style, styled, with_bad_frame};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,6 +51,7 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<CodecRole> {
         rng.seats()
     };
     let config = case.hello.fix(CodecConfig { seats });
+    let dialect = config.dialect().in_format(&case.hello.wire);
     let mut steps = Steps::<CodecRole>::new();
     for _ in 0..12 {
         let list = frames(&edges, config.seats, rng);
@@ -58,7 +60,7 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<CodecRole> {
                 inputs: inputs.clone(),
             });
             steps.push(Step::DecodeFrame {
-                bytes: Hex(encode_frame(inputs)),
+                bytes: Hex(dialect.layout().encode(inputs)),
             });
         }
         let message = ServerMessage::Frames(list);
@@ -72,15 +74,15 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<CodecRole> {
             frame_count: rng.word(),
         });
         steps.push(Step::DecodeServer {
-            bytes: written(&message, &end, &edges, rng),
+            bytes: written(&message, &end, &edges, &dialect, rng),
         });
         steps.push(Step::DecodeServer {
-            bytes: written(&end, &other, &edges, rng),
+            bytes: written(&end, &other, &edges, &dialect, rng),
         });
         for _ in 0..3 {
             let (message, other) = (client_message(rng), client_message(rng));
             steps.push(Step::DecodeClient {
-                bytes: written(&message, &other, &edges, rng),
+                bytes: written(&message, &other, &edges, &dialect, rng),
             });
         }
     }
@@ -127,19 +129,30 @@ fn fit_length(list: &mut FrameList, length: usize, seats: usize) {
     list.frames.extend(vec![vec![0; seats]; idle]);
 }
 
-fn written<M: Message>(message: &M, other: &M, edges: &Edges<Edge>, rng: &mut Random) -> Hex {
-    let mut datagram = message.encode();
+fn written<M: Message>(
+    message: &M,
+    other: &M,
+    edges: &Edges<Edge>,
+    dialect: &Dialect,
+    rng: &mut Random,
+) -> Hex {
+    let mut datagram = dialect.encode(message);
     if edges.has(Edge::BadFrame) && !rng.one_in(4) {
-        datagram = with_bad_frame(&datagram, M::SCHEMA, rng);
+        datagram = with_bad_frame(&datagram, dialect.schema(M::SIDE), rng);
     }
     let styles = STYLES
         .into_iter()
         .filter(|&style| edges.has(Edge::Styled(style)) && !rng.one_in(4));
-    datagram = styled(&datagram, M::SCHEMA, &styles.collect::<Vec<_>>(), rng);
+    datagram = styled(
+        &datagram,
+        dialect.schema(M::SIDE),
+        &styles.collect::<Vec<_>>(),
+        rng,
+    );
     if edges.has(Edge::TwoMembers) && other.member() != message.member() {
-        let mut loser = other.encode();
+        let mut loser = dialect.encode(other);
         if rng.one_in(2) {
-            loser = with_bad_frame(&loser, M::SCHEMA, rng);
+            loser = with_bad_frame(&loser, dialect.schema(M::SIDE), rng);
         }
         datagram.splice(..0, loser);
     }

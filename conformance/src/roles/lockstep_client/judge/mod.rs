@@ -15,6 +15,7 @@ use super::{ClientRole, Expect, LockstepClientConfig, NumberedFrame, Reply, Step
 use crate::base::{count, flow};
 use crate::contract::{ARBITER, Hello, Judge, Judged, Situations, Tally, Unmet, fail, require};
 use crate::roles::shared::{Knowledge, ToServer, meets};
+use crate::wire::Side;
 use crate::wire::{ClientMessage, Dialect, FrameList, Reading, ServerMessage};
 
 enum Slot {
@@ -37,7 +38,10 @@ struct Sent {
 
 pub struct ClientJudge {
     config: LockstepClientConfig,
+    incoming: Dialect,
     outgoing: Dialect,
+    /// Whether a datagram may have done what no rule describes.
+    is_blind: bool,
     /// The number of this step, and of the last that sent a request.
     step: u64,
     last_request: u64,
@@ -70,7 +74,10 @@ impl Judge<ClientRole> for ClientJudge {
                     &[1, 2]
                 },
                 config.seats,
-            ),
+            )
+            .in_format(&hello.wire),
+            incoming: config.incoming(hello),
+            is_blind: false,
             step: 0,
             last_request: 0,
             clock: 0,
@@ -88,6 +95,15 @@ impl Judge<ClientRole> for ClientJudge {
     }
 
     fn judge(&mut self, step: &Step, reply: &Reply, tally: &mut Tally) -> Judged {
+        let reading = match step {
+            Step::Receive { packet } => packet.read(&self.incoming),
+            _ => Reading::Dropped,
+        };
+        self.is_blind |=
+            matches!(reading, Reading::Ambiguous) && self.incoming.has_extras(Side::Server);
+        if self.is_blind {
+            return Ok(());
+        }
         self.step += 1;
         self.decode(&reply.send, tally)?;
         match step {
@@ -95,7 +111,7 @@ impl Judge<ClientRole> for ClientJudge {
                 self.clock += u64::from(*elapsed_ms);
                 self.input(*input, tally)?;
             }
-            Step::Receive { packet } => match packet.read(self.config.incoming()) {
+            Step::Receive { .. } => match reading {
                 Reading::Regular(message) => match &*message {
                     ServerMessage::Frames(list) => self.store(list, tally),
                     ServerMessage::MatchEnd(end) => self.learn_end(end.frame_count.into(), tally),
@@ -143,6 +159,9 @@ impl Judge<ClientRole> for ClientJudge {
     }
 
     fn meets(&self, _: &Step, reply: &Reply, expect: &Expect) -> Result<(), Unmet> {
+        if self.is_blind {
+            return Ok(());
+        }
         let was_asked = |frame: u32| {
             let slot = u64::from(frame)
                 .checked_sub(self.next)
@@ -183,11 +202,13 @@ impl ClientJudge {
     fn decode(&mut self, send: &[ToServer], tally: &mut Tally) -> Judged {
         self.sent = Sent::default();
         for sent in send {
-            match sent.decode(self.outgoing, LOCKSTEP_CLIENT_SEND_VALID, tally)? {
-                Some(ClientMessage::InputCmd(command)) => self.sent.inputs.push(command),
-                Some(ClientMessage::FrameRequest(request)) => self.sent.requests.push(request),
-                Some(ClientMessage::StateHash(hash)) => self.sent.hashes.push(hash),
-                _ => {}
+            for message in sent.decode(&self.outgoing, LOCKSTEP_CLIENT_SEND_VALID, tally)? {
+                match message {
+                    ClientMessage::InputCmd(command) => self.sent.inputs.push(command),
+                    ClientMessage::FrameRequest(request) => self.sent.requests.push(request),
+                    ClientMessage::StateHash(hash) => self.sent.hashes.push(hash),
+                    _ => {}
+                }
             }
         }
         Ok(())
@@ -205,7 +226,12 @@ impl ClientJudge {
             "an input_cmd with input {input}",
             flow(sent)
         );
-        for &InputCmd { frame_index, .. } in sent {
+        let has_index = self
+            .outgoing
+            .format
+            .as_ref()
+            .is_none_or(|format| format.has_frame_index());
+        for &InputCmd { frame_index, .. } in sent.iter().filter(|_| has_index) {
             let next = self.next;
             require!(
                 tally,

@@ -43,7 +43,7 @@ pub fn of(judge: &ClientJudge, step: &Step) -> Situations {
         ]),
         Step::Consume { .. } => holding([("frames are consumed", true)]),
         Step::ReportHash { .. } => holding([("a hash", true)]),
-        Step::Receive { packet } => match packet.read(judge.config.incoming()) {
+        Step::Receive { packet } => match packet.read(&judge.incoming) {
             Reading::Regular(message) => match &*message {
                 ServerMessage::Frames(list) => holding([
                     ("frames arrive", true),

@@ -240,7 +240,7 @@ impl<'a> Model<'a> {
                 let far =
                     self.rng
                         .pick(&[next + 30_000, next + (1 << 16), next + (1 << 31), u32::MAX]);
-                if self.rng.one_in(4) && self.hello.takes_bytes() {
+                if self.rng.one_in(4) && self.hello.takes_bytes() && self.hello.wire.is_none() {
                     self.steps.push(Step::Receive {
                         packet: WirePacket::bytes(
                             ServerMessage::Frames(FrameList::new(far, Vec::new())).encode(),

@@ -8,9 +8,7 @@ use super::{Model, Move};
 use crate::base::Random;
 use crate::contract::{ARBITER, CaseRequest, Edges, Generator, Script, case_count, roughen};
 use crate::roles::lockstep_client::{ClientRole, LockstepClientConfig, Step};
-use crate::wire::{
-    FrameList, Message, Reading, SERVER_PACKET, ServerMessage, WirePacket, with_bad_frame,
-};
+use crate::wire::{FrameList, Reading, ServerMessage, Side, WirePacket, with_bad_frame};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Edge {
@@ -364,8 +362,9 @@ impl Model<'_> {
                     .rng
                     .pick(&[next, next + window, self.published])
                     .saturating_sub(2);
-                let datagram = self.frames(first, 4, false).encode();
-                let damaged = with_bad_frame(&datagram, SERVER_PACKET, self.rng);
+                let dialect = self.config.incoming(self.hello);
+                let datagram = dialect.encode(&self.frames(first, 4, false));
+                let damaged = with_bad_frame(&datagram, dialect.schema(Side::Server), self.rng);
                 self.receive_ignored(damaged);
                 self.consume(1);
             }
@@ -378,7 +377,7 @@ impl Model<'_> {
                     ServerMessage::Frames(FrameList::new(self.published + 5, Vec::new())),
                 ];
                 for notice in notices {
-                    self.receive_ignored(notice.encode());
+                    self.receive_ignored(self.config.incoming(self.hello).encode(&notice));
                 }
             }
             Event::LastNumbers => {
@@ -520,7 +519,7 @@ impl Model<'_> {
     /// Sends a datagram that must have no effect, to a client that takes datagrams.
     fn receive_ignored(&mut self, datagram: Vec<u8>) {
         let packet = WirePacket::bytes(datagram);
-        let has_effect = match packet.read(self.config.incoming()) {
+        let has_effect = match packet.read(&self.config.incoming(self.hello)) {
             Reading::Regular(message) => {
                 matches!(&*message, ServerMessage::Frames(list) if !list.frames.is_empty())
             }

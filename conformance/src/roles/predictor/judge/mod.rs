@@ -75,7 +75,7 @@ impl Judge<PredictorRole> for PredictorJudge {
         self.sent = None;
         for sent in &reply.send {
             if let Some(ClientMessage::Commands(commands)) =
-                sent.decode(COMMANDS, PREDICTOR_COMMAND_SEND, tally)?
+                sent.decode(&COMMANDS, PREDICTOR_COMMAND_SEND, tally)?.pop()
             {
                 self.sent = Some(commands);
             }
@@ -99,7 +99,7 @@ impl Judge<PredictorRole> for PredictorJudge {
                 Event::Nothing
             }
             Step::Update { delta_time } => self.update(delta_time, &mut blame, tally),
-            Step::Receive { ref packet } => match packet.read(SNAPSHOTS) {
+            Step::Receive { ref packet } => match packet.read(&SNAPSHOTS) {
                 Reading::Regular(message) => match message.into_owned() {
                     ServerMessage::Snapshot(snapshot) => self.reconcile(snapshot, &mut blame),
                     _ => Event::Nothing,

@@ -64,7 +64,7 @@ pub fn of(judge: &PredictorJudge, step: &Step) -> Situations {
             ),
         ]),
         Step::Interpolate { .. } => holding([("an interpolation", true)]),
-        Step::Receive { packet } => match packet.read(SNAPSHOTS) {
+        Step::Receive { packet } => match packet.read(&SNAPSHOTS) {
             Reading::Regular(message) => {
                 let ServerMessage::Snapshot(snapshot) = message.into_owned() else {
                     return found;

@@ -207,7 +207,7 @@ impl<'a> Model<'a> {
         }
         let sent = self.authority.tick().swap_remove(own as usize);
         let Ok(ServerMessage::Snapshot(mut snapshot)) =
-            ServerMessage::decode(&sent.datagram, SNAPSHOTS)
+            ServerMessage::decode(&sent.datagram, &SNAPSHOTS)
         else {
             unreachable!("the reference sends snapshots")
         };

@@ -84,7 +84,7 @@ impl Votes {
     }
 
     /// Once the votes are unknown, takes the room's word for who is kicked.
-    pub fn follow_notices(&self, reply: &Reply, dialect: Dialect, seats: &mut [Seat]) {
+    pub fn follow_notices(&self, reply: &Reply, dialect: &Dialect, seats: &mut [Seat]) {
         if self.knowledge.is_lost() {
             for sent in reply.send.iter() {
                 if let Ok(Some(message)) = sent.packet.decode(dialect)

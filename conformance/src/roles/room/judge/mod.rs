@@ -15,6 +15,7 @@ use crate::base::flow;
 use crate::contract::{
     ARBITER, Hello, Judge, Judged, REPAIR_BUDGET, Receiver, Situations, Tally, Unmet, fail,
 };
+use crate::wire::Side;
 use crate::wire::{ClientMessage, Dialect, Reading, SERVER_CORE, WirePacket};
 use arbiter::Votes;
 use sent::Sent;
@@ -55,13 +56,16 @@ impl Seat {
 pub struct RoomJudge {
     config: RoomConfig,
     incoming: Dialect,
-    outgoing: Dialect,
+    pub outgoing: Dialect,
+    /// Whether a datagram may have done what no rule describes.
+    is_blind: bool,
     pub has_budget: bool,
     takes_bytes: bool,
     pub state: State,
     pub seats: Vec<Seat>,
-    /// Every frame's words, end to end.
+    /// Every frame's words, end to end, and where each starts and ends.
     history: Vec<u32>,
+    bounds: Vec<usize>,
     /// The rule to blame if the next tick does not fit the state.
     state_cause: Rule,
     /// Rules that steps have brought into play, and the next frame will test.
@@ -84,15 +88,17 @@ impl Judge<RoomRole> for RoomJudge {
             config: *config,
             incoming: RoomRole::dialect(config, hello),
             outgoing: if hello.has(ARBITER) {
-                widest(config).1
+                widest(config, hello).1
             } else {
-                Dialect::new(SERVER_CORE, config.seats)
+                Dialect::new(SERVER_CORE, config.seats).in_format(&hello.wire)
             },
+            is_blind: false,
             has_budget: hello.has(REPAIR_BUDGET),
             takes_bytes: hello.takes_bytes(),
             state: State::Waiting,
             seats: vec![seat; config.seats],
             history: Vec::new(),
+            bounds: vec![0],
             state_cause: ROOM_TICK_FRAME,
             at_stake: Vec::new(),
             votes: Votes::default(),
@@ -103,9 +109,14 @@ impl Judge<RoomRole> for RoomJudge {
     fn judge(&mut self, step: &Step, reply: &Reply, tally: &mut Tally) -> Judged {
         self.votes.begin_step();
         let reading = match step {
-            Step::Receive { packet, .. } => packet.read(self.incoming),
+            Step::Receive { packet, .. } => packet.read(&self.incoming),
             _ => Reading::Dropped,
         };
+        self.is_blind |=
+            matches!(reading, Reading::Ambiguous) && self.incoming.has_extras(Side::Client);
+        if self.is_blind {
+            return Ok(());
+        }
         match (step, &reading) {
             (Step::Kick { seat }, _) => {
                 self.seats[*seat].kick();
@@ -122,9 +133,9 @@ impl Judge<RoomRole> for RoomJudge {
             _ => {}
         }
         self.votes
-            .follow_notices(reply, self.outgoing, &mut self.seats);
+            .follow_notices(reply, &self.outgoing, &mut self.seats);
         self.sent
-            .decode(reply, &self.seats, self.outgoing, self.takes_bytes, tally)?;
+            .decode(reply, &self.seats, &self.outgoing, self.takes_bytes, tally)?;
         match step {
             Step::Start => self.start(tally)?,
             Step::Tick => self.tick(tally)?,
@@ -141,17 +152,21 @@ impl Judge<RoomRole> for RoomJudge {
     }
 
     fn meets(&self, step: &Step, _: &Reply, expect: &Vec<expect::Expected>) -> Result<(), Unmet> {
-        expect::meets(self, step, expect)
+        if self.is_blind {
+            Ok(())
+        } else {
+            expect::meets(self, step, expect)
+        }
     }
 }
 
 impl RoomJudge {
     fn published(&self) -> u32 {
-        (self.history.len() / self.config.seats) as u32
+        self.bounds.len() as u32 - 1
     }
 
     fn frame(&self, number: u64) -> &[u32] {
-        &self.history[number as usize * self.config.seats..][..self.config.seats]
+        &self.history[self.bounds[number as usize]..self.bounds[number as usize + 1]]
     }
 
     pub fn judged_seats(&self) -> impl Iterator<Item = usize> {
@@ -213,7 +228,9 @@ impl RoomJudge {
             }
             Reading::Ambiguous => return self.ambiguous(seat, tally),
         };
-        let unusual = packet.is_unusual(&message).then_some(ROOM_PACKET_ACCEPT);
+        let unusual = packet
+            .is_unusual(&message, &self.incoming)
+            .then_some(ROOM_PACKET_ACCEPT);
         if packet.size().is_some() {
             tally.exercise(ROOM_PACKET_ACCEPT);
         }

@@ -32,13 +32,13 @@ impl Sent {
         &mut self,
         reply: &Reply,
         seats: &[Seat],
-        dialect: Dialect,
+        dialect: &Dialect,
         takes_bytes: bool,
         tally: &mut Tally,
     ) -> Judged {
         self.messages.clear();
         self.routes.clear();
-        let mut last_decoded = None;
+        let (mut last_decoded, mut first) = (None, 0);
         for ToSeat { seat, packet } in &reply.send {
             let count = seats.len();
             require!(
@@ -61,18 +61,19 @@ impl Sent {
                 );
             }
             if last_decoded != Some(packet) {
-                match packet.decode(dialect) {
-                    Ok(Some(message)) => self.messages.push(message.into_owned()),
-                    Ok(None) => continue,
-                    Err(why) => fail!(
+                first = self.messages.len();
+                if let Err(why) = packet.decode_each(dialect, |message| self.messages.push(message))
+                {
+                    fail!(
                         ROOM_SEND_VALID,
                         "a valid ServerPacket",
                         format!("{why}, in {}", flow(packet))
-                    ),
+                    );
                 }
                 last_decoded = Some(packet);
             }
-            self.routes.push((*seat as usize, self.messages.len() - 1));
+            self.routes
+                .extend((first..self.messages.len()).map(|index| (*seat as usize, index)));
         }
         self.routes.sort_unstable();
         Ok(())

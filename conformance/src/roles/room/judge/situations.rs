@@ -38,7 +38,7 @@ pub fn of(judge: &RoomJudge, step: &Step) -> Situations {
         Step::Tick => holding([("a tick", true)]),
         Step::End => holding([("an end", true)]),
         Step::Kick { .. } => holding([("a kick", true)]),
-        Step::Receive { packet, .. } => match packet.read(judge.incoming) {
+        Step::Receive { packet, .. } => match packet.read(&judge.incoming) {
             Reading::Regular(message) => match *message {
                 ClientMessage::FrameRequest(request) => holding([
                     ("a request", true),

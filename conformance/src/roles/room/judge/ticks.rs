@@ -1,5 +1,6 @@
 //! What a room sends as time passes: tails, and the end of the match.
 
+use tickspec_reference::codec::MAX_SEATS;
 use tickspec_reference::room::END_TICKS;
 use tickspec_spec::rules::*;
 
@@ -71,6 +72,7 @@ impl RoomJudge {
         let end = u64::from(self.published()) + 1;
         let first = end.saturating_sub(self.config.redundant_frames.max(1).into());
         let state_cause = std::mem::replace(&mut self.state_cause, ROOM_TICK_FRAME);
+        let layout = self.outgoing.layout();
         let mut newest: Option<&FrameList> = None;
         for seat in self.judged_seats() {
             let expected = || format!("seat {seat} is sent one tail, of {}", span(first, end));
@@ -115,21 +117,24 @@ impl RoomJudge {
                         tally,
                         ROOM_HISTORY_IMMUTABLE,
                         frame == other,
-                        "frame {number} is {other:?} for every seat",
-                        "seat {seat} is sent {frame:?}"
+                        format!("frame {number} is {} for every seat", layout.show(other)),
+                        format!("seat {seat} is sent {}", layout.show(frame))
                     );
                 }
+                None if layout.is_opaque() => {}
                 None => self.inputs(frame, end - 1, tally)?,
             }
             self.unchanged(seat, tail, tally)?;
             newest = Some(tail);
         }
+        let idle = [0; MAX_SEATS];
+        let frame = newest
+            .and_then(|tail| tail.frames.last())
+            .map_or(&idle[..self.seats.len()], Vec::as_slice);
+        self.history.extend(frame);
+        self.bounds.push(self.history.len());
         for (index, seat) in self.seats.iter_mut().enumerate() {
-            let word = newest
-                .and_then(|tail| tail.frames.last())
-                .map_or(0, |frame| frame[index]);
-            self.history.push(word);
-            (seat.pending, seat.sent) = (Some(word), None);
+            (seat.pending, seat.sent) = (frame.get(index).copied(), None);
             seat.cause = if seat.kicked {
                 ROOM_KICK_IGNORE
             } else {
@@ -200,8 +205,14 @@ impl RoomJudge {
                 tally,
                 ROOM_HISTORY_IMMUTABLE,
                 frame == original,
-                "frame {number} is still {original:?}",
-                "seat {seat} is sent it as {frame:?}"
+                format!(
+                    "frame {number} is still {}",
+                    self.outgoing.layout().show(original)
+                ),
+                format!(
+                    "seat {seat} is sent it as {}",
+                    self.outgoing.layout().show(frame)
+                )
             );
         }
         Ok(())

@@ -26,6 +26,11 @@ use traffic::Meters;
 pub use tokens::Tokens;
 pub use traffic::SETTLED_MS;
 
+/// A damaged match goes on for this many ticks after its schedule, since a bad value may wait in a
+/// queue. It ends at once if a node sends more packets than this in a step.
+const TICKS_AFTER_DAMAGE: u64 = 20;
+const MAX_DAMAGED_BURST: usize = 5000;
+
 pub struct StackJudge {
     config: MatchConfig,
     profile: StackProfile,
@@ -60,6 +65,9 @@ impl StackJudge {
         links: &Links,
         tally: &mut Tally,
     ) -> Result<(), Halt> {
+        if links.traffic.damaged > 0 {
+            return self.follow_damaged(replies);
+        }
         // Whatever a leaver says in its last step, only its packets count.
         let stays = |node: usize| links.attendance.is_present(node);
         let mut disconnected = Vec::new();
@@ -91,6 +99,18 @@ impl StackJudge {
         for &(node, ref reply) in replies.iter() {
             if node < self.config.players && reply.took {
                 self.tokens.taken(node, links.schedule.takes(node));
+            }
+        }
+        Ok(())
+    }
+
+    /// A damaged packet may be a valid one with another meaning, so nothing is judged after it.
+    fn follow_damaged(&mut self, replies: &[(usize, NodeReply)]) -> Result<(), Halt> {
+        for &(node, ref reply) in replies {
+            if reply.send.len() > MAX_DAMAGED_BURST {
+                return Err(Halt::Over);
+            } else if node < self.config.players && reply.took {
+                self.tokens.taken(node, 1);
             }
         }
         Ok(())
@@ -179,6 +199,9 @@ impl MatchJudge for StackJudge {
     }
 
     fn goes_on(&mut self, now: u64, links: &Links, tally: &mut Tally) -> Judged<bool> {
+        if let Some(tick) = links.schedule.tick.filter(|_| links.traffic.damaged > 0) {
+            return Ok(u64::from(tick) < links.schedule.outline.ticks + TICKS_AFTER_DAMAGE);
+        }
         self.advance(now, links, tally)
             .map_err(|violation| after_going(violation, links))
     }

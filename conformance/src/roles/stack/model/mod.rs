@@ -1,5 +1,6 @@
 //! Generates a stack's cases: matches, each with a schedule of faults.
 
+pub mod fuzz;
 mod keys;
 pub mod pairs;
 pub mod play;

@@ -102,12 +102,8 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
 fn rarest_first(packets: &[Sent]) -> Vec<Span> {
     let mut seen = HashMap::<_, u32>::default();
     let mut ranked = Vec::new();
-    for &Sent {
-        span,
-        length,
-        first_byte,
-    } in packets
-    {
+    for &Sent { span, ref bytes } in packets {
+        let (length, first_byte) = (bytes.len(), bytes.first());
         let mut rank = 1;
         for likeness in [None, Some(first_byte)] {
             let count = seen
