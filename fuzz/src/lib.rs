@@ -112,3 +112,9 @@ pub fn adapter_reply(line: &[u8]) {
 pub fn trace_file(bytes: &[u8]) {
     tickspec::internals::parse_trace(bytes);
 }
+
+/// A wire file and its schema are refused, or else their datagrams are sorted as the library decodes
+/// them.
+pub fn wire_file(bytes: &[u8]) {
+    tickspec::internals::parse_wire(bytes);
+}

@@ -17,6 +17,7 @@ from google.protobuf import (  # type: ignore[import, unused-ignore]
 import codec
 import stdio_loop
 from room import Packet, Room, Sends
+from udp_room import Decode, Encode
 
 Json = dict[str, Any]
 
@@ -89,18 +90,19 @@ def decode(datagram: bytes) -> Packet | None:
     return {member: {field.name: value for field, value in fields}}
 
 
-def encode(packet: Packet) -> bytes:
+def encode(packet: Packet) -> list[bytes]:
     ((member, body),) = packet.items()
     if member == "frames":  # A frame is opaque bytes to protobuf.
         frames = [codec.encode_frame(tuple(frame)) for frame in body["frames"]]
         body = {**body, "frames": frames}
     result = CLASSES["ServerPacket"](**{member: body})
     getattr(result, member).SetInParent()  # codec.packet.encode: even if all is zero
-    return bytes(result.SerializeToString())
+    return [bytes(result.SerializeToString())]
 
 
 class Adapter:
-    def __init__(self) -> None:
+    def __init__(self, decode: Decode, encode: Encode) -> None:
+        self.decode, self.encode = decode, encode
         self.room: Room | None = None
 
     def handle(self, request: Json) -> Json:
@@ -132,13 +134,14 @@ class Adapter:
         elif op == "kick":
             sends = self.room.kick(request["seat"])
         elif op == "receive":
-            packet = decode(bytes.fromhex(request["packet"]))
+            packet = self.decode(bytes.fromhex(request["packet"]))
             if packet is not None:
                 sends = self.room.receive(request["seat"], packet)
         else:
             raise ValueError(f"unknown op {op!r}")
-        return {"send": [{"seat": s, "packet": encode(p).hex()} for s, p in sends]}
+        datagrams = [(seat, part) for seat, p in sends for part in self.encode(p)]
+        return {"send": [{"seat": s, "packet": d.hex()} for s, d in datagrams]}
 
 
 if __name__ == "__main__":
-    stdio_loop.serve(Adapter().handle)
+    stdio_loop.serve(Adapter(decode, encode).handle)

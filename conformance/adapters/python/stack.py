@@ -21,6 +21,7 @@ HELLO = {
     "leaves": True,
     "joins": True,
     "spectators": 2,
+    # "fuzz": True would add damaged packets to a default check.
     "recovery_ms": 3000,
     "max_bytes_per_second": 63 * relay.MAX_DATAGRAM,  # One datagram in each 16 ms tick.
 }

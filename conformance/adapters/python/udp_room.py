@@ -15,16 +15,26 @@ import select
 import socket
 import sys
 import time
+from collections.abc import Callable
 
 import codec
-from room import Room, Sends
+from room import Packet, Room, Sends
 
 HOST = "127.0.0.1"
 
+Decode = Callable[[bytes], "Packet | None"]  # None if the datagram is dropped.
+Encode = Callable[[Packet], "list[bytes]"]  # A long packet may take several datagrams.
+
 
 class Server:
-    def __init__(self, udp: socket.socket, options: argparse.Namespace) -> None:
-        self.udp = udp
+    def __init__(
+        self,
+        udp: socket.socket,
+        options: argparse.Namespace,
+        decode: Decode,
+        encode: Encode,
+    ) -> None:
+        self.udp, self.decode, self.encode = udp, decode, encode
         self.room = Room(options.seats)
         self.addresses: list[tuple[str, int]] = []  # By seat.
         self.password: bytes | None = options.password
@@ -61,14 +71,13 @@ class Server:
                 self.room.start()
         if datagram == self.password:  # A client may repeat it. It is not a packet.
             return
-        packet = codec.decode_packet(codec.CLIENT_PACKET, datagram)
+        packet = self.decode(datagram)
         if packet is not None:
             self.send(self.room.receive(self.addresses.index(address), packet))
 
     def send(self, sends: Sends) -> None:
-        for seat, packet in sends:
+        for seat, datagram in [(s, part) for s, p in sends for part in self.encode(p)]:
             if self.outbound.random() >= self.loss:
-                datagram = codec.encode_packet(codec.SERVER_PACKET, packet)
                 with contextlib.suppress(OSError):  # The same as a loss on the way.
                     self.udp.sendto(datagram, self.addresses[seat])
 
@@ -96,7 +105,7 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
-def main() -> None:
+def main(decode: Decode, encode: Encode) -> None:
     options = parse_options()
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as udp:
         try:
@@ -106,8 +115,11 @@ def main() -> None:
         udp.setblocking(False)
         print(f"listening on {HOST}:{udp.getsockname()[1]}", flush=True)
         with contextlib.suppress(KeyboardInterrupt):
-            Server(udp, options).run(options.tick_rate, options.seconds)
+            Server(udp, options, decode, encode).run(options.tick_rate, options.seconds)
 
 
 if __name__ == "__main__":
-    main()
+    main(
+        lambda datagram: codec.decode_packet(codec.CLIENT_PACKET, datagram),
+        lambda packet: [codec.encode_packet(codec.SERVER_PACKET, packet)],
+    )

@@ -8,6 +8,7 @@ use tickspec_proto::{ClientPacket, ServerPacket};
 use tickspec_spec::Rule;
 use tickspec_spec::rules::STDIO_REPLY_LINE;
 
+use crate::base::Random;
 use crate::base::{Error, flow, stable_hash, to_json};
 use crate::contract::{
     AnyRole, Case, CaseRequest, Engine, Entry, Erased, Hello, Outcome, Protocol, Receiver,
@@ -26,7 +27,9 @@ use crate::roles::room::RoomRole;
 use crate::roles::stack::NodeReply;
 use crate::stdio::{reply, request};
 use crate::subject::{Settings, Subject};
-use crate::wire::{CLIENT_PACKET, Dialect, SERVER_PACKET, WirePacket, sort};
+use crate::wire::{
+    CLIENT_PACKET, Dialect, SERVER_PACKET, Side, WirePacket, mangle, smaller_datagrams, sort,
+};
 
 #[allow(missing_docs)]
 pub struct GoldenVector {
@@ -197,6 +200,43 @@ pub fn parse_trace(bytes: &[u8]) {
             let fate = queue.fate(&link, now, length);
             let arrival = now + u64::from(fate.delay_ms);
             assert!(fate.lost || arrival >= std::mem::replace(&mut last_arrival, arrival));
+        }
+    }
+}
+
+/// Reads a wire file, its schema and a datagram, which a NUL parts from each other. If the files are
+/// accepted, the sorting of that datagram and of invented ones must agree with the library's decoder.
+pub fn parse_wire(bytes: &[u8]) {
+    let mut parts = bytes.splitn(3, |&byte| byte == 0);
+    let folder = std::env::temp_dir().join(format!("tickspec-wire-{}", std::process::id()));
+    std::fs::create_dir_all(&folder).expect("the temporary folder can be written");
+    for (name, contents) in ["wire.yaml", "a.proto"].into_iter().zip(&mut parts) {
+        std::fs::write(folder.join(name), contents).expect("the temporary folder can be written");
+    }
+    let opened = crate::file::wire::open(&folder.join("wire.yaml")).ok();
+    crate::file::wire::draft(&folder.join("a.proto")).ok();
+    std::fs::remove_dir_all(folder).ok();
+    let (Some(format), given) = (&opened, parts.next().unwrap_or_default()) else {
+        return;
+    };
+    let (dialect, mut rng) = (
+        Dialect::EVERYTHING.in_format(&opened),
+        Random::new(bytes.len() as u64),
+    );
+    for side in Side::BOTH {
+        let mut datagrams = vec![given.to_vec(), mangle(given, bytes, 0, &mut rng)];
+        datagrams.extend((0..40).map(|target| format.invent(side, target, &mut rng)));
+        for datagram in datagrams {
+            let decodes = format.reflect.value(side, &datagram).is_ok();
+            match sort(&datagram, format.schema(side), &dialect) {
+                Ok(()) => assert!(decodes, "{datagram:x?} is regular, but rejected"),
+                Err(found) => assert!(!(found.malformed && decodes), "{datagram:x?}: {found:?}"),
+            }
+            assert!(
+                smaller_datagrams(&datagram)
+                    .iter()
+                    .all(|own| own.len() < datagram.len())
+            );
         }
     }
 }

@@ -1,6 +1,8 @@
 //! The probe's judgement, against rooms on the simulated network, where a thousand runs take
 //! seconds.
 
+use std::sync::Arc;
+
 use tickspec_spec::Rule;
 
 use super::plan::Plan;
@@ -12,6 +14,7 @@ use crate::net::{Conditions, Link, Profile, Transit};
 use crate::observe::room::Facts;
 use crate::roles::room::{RoomConfig, RoomRole};
 use crate::subject::Subject;
+use crate::wire::{Format, Layout};
 
 fn subject(deviation: Option<&Deviation>) -> Subject {
     deviation.map_or_else(Subject::reference, |own| {
@@ -26,9 +29,12 @@ fn probe(
     facts: Facts,
     conditions: Conditions,
     seed: u64,
+    format: &Option<Arc<Format>>,
 ) -> Plan {
-    let mut room = subject(deviation).make::<RoomRole>(&config).unwrap();
-    let mut plan = Plan::new(facts, &None, seed);
+    let mut subject = subject(deviation);
+    subject.hello.wire.clone_from(format);
+    let mut room = subject.make::<RoomRole>(&config).unwrap();
+    let mut plan = Plan::new(facts, format, seed);
     let (mut up, mut down, mut link) = (Transit::new(), Transit::new(), Link::new(seed, 0, 0));
     room.start();
     for now in (0..20_000).step_by(33) {
@@ -58,6 +64,14 @@ fn probe(
     plan
 }
 
+/// tickspec's own, and another game's with its frames described and opaque.
+fn formats() -> [Option<Arc<Format>>; 3] {
+    let open = || crate::file::wire::open("adapters/battle/battle.yaml".as_ref()).unwrap();
+    let mut opaque = open();
+    Arc::get_mut(&mut opaque).unwrap().layout = Layout::Opaque;
+    [None, Some(open()), Some(opaque)]
+}
+
 fn all_facts(config: RoomConfig) -> Facts {
     Facts {
         seats: Some(config.seats),
@@ -67,7 +81,7 @@ fn all_facts(config: RoomConfig) -> Facts {
 }
 
 #[test]
-#[ignore = "slow: 1,200 probes"]
+#[ignore = "slow: 1,500 probes"]
 fn no_network_makes_a_correct_room_fail() {
     let variants = DEVIATIONS
         .iter()
@@ -86,7 +100,8 @@ fn no_network_makes_a_correct_room_fail() {
         Profile::Awful.conditions(),
         hostile,
     ];
-    for seed in 0..1200u64 {
+    let formats = formats();
+    for seed in 0..1500u64 {
         let mut rng = Random::for_case(seed, "");
         let deviation = rng.pick(&rooms);
         let config = RoomConfig {
@@ -104,7 +119,18 @@ fn no_network_makes_a_correct_room_fail() {
         }
         let name = deviation.map(|own| own.name);
         let network = seed as usize % networks.len();
-        let plan = probe(deviation, config, facts, networks[network], seed);
+        let plan = probe(
+            deviation,
+            config,
+            facts,
+            networks[network],
+            seed,
+            &formats[if seed < 1200 {
+                0
+            } else {
+                1 + seed as usize / 4 % 2
+            }],
+        );
         assert!(
             plan.violation.is_none(),
             "seed {seed}, {name:?}, {config:?}: {:?}",
@@ -119,6 +145,22 @@ fn no_network_makes_a_correct_room_fail() {
 
 #[test]
 fn every_fault_that_shows_from_outside_is_caught() {
+    faults_are_caught(&None, "", 10);
+}
+
+#[test]
+#[ignore = "slow: each fault, in two more formats"]
+fn so_it_is_in_a_users_format() {
+    let [_, described, opaque] = formats();
+    // The translator hides how a packet was encoded, and no field holds 4,294,967,295.
+    let hidden = "strict-parser to-overflows";
+    faults_are_caught(&described, hidden, 3);
+    let about_inputs =
+        "ignores-zero-input signed-input drops-late-input clears-input garbage-is-zero";
+    faults_are_caught(&opaque, &format!("{hidden} {about_inputs}"), 3);
+}
+
+fn faults_are_caught(format: &Option<Arc<Format>>, also_hidden: &str, seeds: u64) {
     // These need the room's clock or its host, or a longer or larger match than a probe plays.
     let hidden = "ticks-in-lobby restarts silent-seat-overflow first-input-wins eight-seats lobby-input input-expires \
                   16-bit-frames zero-tail ring-history kick-rewrites forgets-history no-repair-after-end forgets-header \
@@ -131,6 +173,7 @@ fn every_fault_that_shows_from_outside_is_caught() {
         if deviation.breaks.is_some()
             && !hidden
                 .split(' ')
+                .chain(also_hidden.split(' '))
                 .any(|name| deviation.name == format!("room-{name}"))
         {
             let found = |seed| {
@@ -140,10 +183,11 @@ fn every_fault_that_shows_from_outside_is_caught() {
                     all_facts(config),
                     Conditions::lossy(0.1),
                     seed,
+                    format,
                 )
                 .violation
             };
-            let rules: Vec<Option<Rule>> = (0..10)
+            let rules: Vec<Option<Rule>> = (0..seeds)
                 .map(|seed| found(seed).map(|violation| violation.rule))
                 .collect();
             // A wrongly numbered part of a repair looks like a changed frame.
