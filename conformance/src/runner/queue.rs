@@ -28,6 +28,8 @@ const RESTART_BUDGET: u32 = 50;
 /// default check of an adapter starts no more matches once those that failed have had this many
 /// steps.
 const FAILED_STEPS: u64 = 100_000;
+/// Nor is it fuzzed after this many crashes, each of which costs new processes.
+const FAILED_FUZZ_CASES: u64 = 3;
 
 fn restart_cost(kind: BreachKind) -> u32 {
     match kind {
@@ -188,6 +190,12 @@ impl Queue {
         }
     }
 
+    fn has_failed_enough(&self, engine: Engine) -> bool {
+        let results = lock(&self.results);
+        results.failed_steps > FAILED_STEPS
+            || (engine == Engine::Fuzz && results.failed_fuzz_cases >= FAILED_FUZZ_CASES)
+    }
+
     fn give_up(&self) {
         lock(&self.deadly).everything = true;
         lock(&self.streams).drop_extras();
@@ -225,7 +233,7 @@ impl Queue {
         if lock(&self.deadly).everything {
             return skip(DIED_TOO_OFTEN);
         }
-        if self.stops_early && lock(&self.results).failed_steps > FAILED_STEPS {
+        if self.stops_early && self.has_failed_enough(engine) {
             return skip(FAILED_ENOUGH);
         }
         let case = vector.cloned().unwrap_or_else(|| {

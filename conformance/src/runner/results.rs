@@ -88,6 +88,7 @@ pub struct RoleResults {
     listed_cases: usize,
     /// The steps of the cases that failed.
     pub failed_steps: u64,
+    pub failed_fuzz_cases: u64,
     warnings: BTreeMap<Rule, (Order, Warning)>,
     skip_reasons: BTreeMap<String, u64>,
     /// How many cases each known failure covered, by its index.
@@ -199,6 +200,10 @@ impl RoleResults {
         for violation in outcome.tally.warnings {
             self.warn(violation, order, &id);
         }
+        let was_fuzzed = outcome
+            .record
+            .as_ref()
+            .is_some_and(|record| record.fuzzed > 0);
         if let Some(mut record) = outcome.record {
             if order.0 == Engine::Sweep {
                 record.discount();
@@ -229,6 +234,7 @@ impl RoleResults {
         };
         if !self.accept_as_known(&breach, order, &case, known) {
             self.failed_steps += outcome.steps;
+            self.failed_fuzz_cases += u64::from(was_fuzzed);
             self.file(
                 Suspect {
                     case,

@@ -2,7 +2,7 @@
 
 use prost::Message;
 use tickspec::{
-    Check, Engine, Node, NodeReply, NodeState, NodeStep, Packet, StackProfile, Subject,
+    Check, Confirmed, Engine, Node, NodeReply, NodeState, NodeStep, Packet, StackProfile, Subject,
 };
 use tickspec::{Outgoing, Room};
 
@@ -154,6 +154,12 @@ impl Node for Peer {
         } else {
             NodeState::Playing
         };
+        if let Some(ms) = step.now.checked_sub(48) {
+            reply.confirmed.push(Confirmed {
+                frame: ms as i64 / 16,
+                inputs: Vec::new(),
+            });
+        }
         reply.send.push(Packet {
             to: 1 - self.node,
             packet: packet.to_vec(),

@@ -496,15 +496,15 @@ fn serve_speaks_a_wire_format_and_welcomes_a_client_until_it_plays() {
     socket.send(b"hello").unwrap();
     let length = socket.recv(&mut buffer).unwrap();
     assert_eq!(buffer[..length], [0xbe, 0xef]);
-    socket.send(b"\x08\x03\x52\x03\x08\x89\x02").unwrap();
     let holds_input = |_| {
+        socket.send(b"\x08\x03\x52\x03\x08\x89\x02").unwrap();
         let length = socket.recv(&mut buffer).unwrap();
         assert_eq!(buffer[0], 0x3a);
         buffer[..length]
             .windows(6)
             .any(|frame| frame == [0, 1, 0, 0, 1, 9])
     };
-    assert!((0..3000).any(holds_input));
+    assert!((0..300).any(holds_input));
     scratch
         .run("serve --wire battle.yaml --listen 0.0.0.0:0")
         .gives(2, &["only on loopback"]);

@@ -300,7 +300,7 @@ fn decode_sorts_strings_enums_packed_lists_and_maps() {
         ("aa01 03 120568", 1, "ambiguous"),
         ("b201 06 0a020102 0803", 0, "(packed)"),
         ("b201 04 0a020180", 1, "ambiguous"),
-        ("b201 07 1205 0a0161 1200", 0, "key: a"),
+        ("b201 07 1205 0a0161 1200", 0, "key: \"a\""),
         ("b201 05 1203 0a0161", 1, "a map's key or value, is absent"),
         ("5204 0807 20", 1, "malformed"),
     ] {

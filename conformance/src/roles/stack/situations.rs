@@ -4,6 +4,14 @@ use crate::contract::{Case, MatchConfig, Situations, holding};
 use crate::net::Step;
 
 pub fn of(case: &Case) -> Situations {
+    // A decoder's crash is told from another by its message.
+    if case
+        .entries
+        .iter()
+        .any(|entry| entry.step.get::<Step>().is_fuzz())
+    {
+        return Situations::new();
+    }
     let config: &MatchConfig = case.config.get();
     let mut found = holding([
         ("there are over two players", config.players > 2),
