@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    CLIENT_PACKET, Format, Layout, Message, SERVER_PACKET, Schema, Side, WirePacket, client, server,
+    CLIENT_PACKET, Flat, Format, Layout, Message, SERVER_PACKET, Schema, Side, WirePacket, client,
+    server,
 };
 use tickspec_reference::codec::MAX_DATAGRAM;
 
@@ -115,6 +116,14 @@ impl Dialect {
         let plain = Self::new(self.members, self.seats);
         match (&self.format, M::decode(own, &plain)) {
             (None, _) => vec![own.to_vec()],
+            (Some(format), Err(_)) if M::SIDE == Side::Server && !format.layout.is_opaque() => {
+                let bad_frame = Flat {
+                    member: server::FRAMES,
+                    numbers: [0; 2],
+                    frames: vec![vec![0xff]],
+                };
+                vec![format.reflect.write(Side::Server, &bad_frame)]
+            }
             (_, Err(_)) => vec![MALFORMED.to_vec()],
             (_, Ok(message)) if own.len() > MAX_DATAGRAM => vec![self.encode(&message)],
             (Some(format), Ok(message)) => {

@@ -131,6 +131,7 @@ struct Peer {
     node: usize,
     is_packed: bool,
     bug: &'static str,
+    token: u32,
 }
 
 impl Node for Peer {
@@ -145,8 +146,8 @@ impl Node for Peer {
         }
         let packet: &[u8] = match (self.is_packed, step.now < 48) {
             (true, true) => b"GM\x01\x03Ann",
-            (true, false) => b"GM\x02\x01\0\0\0\x01abcd",
-            (false, _) => b"\x08\x03\x52\x04\x08\x07\x20\x09",
+            (true, false) => b"GM\x02\x01\0\0\0\x01",
+            (false, _) => b"\x08\x03\x52\x04\x08\x07\x20\x09\x7d",
         };
         let mut reply = NodeReply::default();
         reply.state = if step.now < 48 {
@@ -154,15 +155,29 @@ impl Node for Peer {
         } else {
             NodeState::Playing
         };
-        if let Some(ms) = step.now.checked_sub(48) {
+        (reply.seat, reply.took) = (Some(self.node as i64), true);
+        // With no loss, the last packet of a step holds the other's token of the step before.
+        if let Some(theirs) = step
+            .receive
+            .last()
+            .and_then(|own| own.packet.last_chunk())
+            .filter(|_| step.now >= 64)
+        {
+            let mut inputs = vec![
+                vec![self.token.into()],
+                vec![u32::from_le_bytes(*theirs).into()],
+            ];
+            inputs.rotate_left(self.node);
             reply.confirmed.push(Confirmed {
-                frame: ms as i64 / 16,
-                inputs: Vec::new(),
+                frame: step.now as i64 / 16,
+                inputs,
             });
         }
+        self.token = step.input.unwrap_or(0);
+        let packet = [packet, &self.token.to_le_bytes()].concat();
         reply.send.push(Packet {
             to: 1 - self.node,
-            packet: packet.to_vec(),
+            packet,
             reliable: false,
         });
         reply
@@ -172,6 +187,7 @@ impl Node for Peer {
 fn peers(is_packed: bool, bug: &'static str) -> Subject {
     Subject::stack(StackProfile::default(), move |config| Peer {
         node: config.node,
+        token: 0,
         is_packed,
         bug,
     })

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::common::{Scratch, adapters, items, json};
 use crate::own_room::{self, Duel, PROTO, WIRE};
-use tickspec::{Check, Engine, Subject};
+use tickspec::{Check, Subject};
 
 fn battle_file() -> PathBuf {
     adapters().join("battle/battle.yaml")
@@ -151,22 +151,19 @@ fn each_room_fault_that_stays_visible_is_caught_and_no_variant_fails() {
             if is_in(hidden) || (file == "opaque.yaml" && is_in(hidden_if_opaque)) {
                 continue;
             }
-            let subject = tickspec::internals::deviant(name)
-                .unwrap()
-                .wire(scratch.path(file))
-                .unwrap();
-            let check = || Check::new(subject.clone()).role("room");
-            let first = if rule == "-" {
-                briefly(subject.clone()).role("room")
-            } else {
-                check().engine(Engine::Vectors)
+            let (cases, flag, code) = match rule {
+                "-" => (
+                    "--case */*/2? --case room/repair --case room/end",
+                    "--variant",
+                    0,
+                ),
+                _ => ("--fail-fast --shrink-time 0.01", "--fault", 1),
             };
-            let mut rules = first.run().unwrap().broken_rules();
-            if rule != "-" && rules.is_empty() {
-                rules = check().run().unwrap().broken_rules();
-            }
-            if rules.is_empty() != (rule == "-") {
-                problems.push(format!("{name}, {file}: {rules:?}"));
+            let check = format!(
+                "check --role room --wire {file} {cases} -- SELF adapter --wire {file} {flag} {name}"
+            );
+            if scratch.run(&check).code != code {
+                problems.push(format!("{name}, {file}"));
             }
         }
     }

@@ -131,9 +131,19 @@ impl Peer {
         let mut reply = if self.disconnected {
             json!({ "state": "disconnected" })
         } else if self.session.current_state() == SessionState::Running {
-            let took = self.advance(step.input.unwrap_or(0))?;
-            let confirmed = self.newly_confirmed();
-            json!({ "state": "playing", "seat": self.seat, "took": took, "confirmed": confirmed })
+            match self.advance(step.input.unwrap_or(0)) {
+                Ok(took) => {
+                    let confirmed = self.newly_confirmed();
+                    json!({ "state": "playing", "seat": self.seat, "took": took, "confirmed": confirmed })
+                }
+                // A damaged packet may make the library give up on the match, which is no crash.
+                Err(error) if error.is::<fortress_rollback::FortressError>() => {
+                    eprintln!("{error}");
+                    self.disconnected = true;
+                    json!({ "state": "disconnected" })
+                }
+                Err(error) => return Err(error),
+            }
         } else {
             json!({ "state": "connecting" })
         };

@@ -155,8 +155,7 @@ fn so_it_is_in_a_users_format() {
     // The translator hides how a packet was encoded, and no field holds 4,294,967,295.
     let hidden = "strict-parser to-overflows";
     faults_are_caught(&described, hidden, 3);
-    let about_inputs =
-        "ignores-zero-input signed-input drops-late-input clears-input garbage-is-zero";
+    let about_inputs = "ignores-zero-input signed-input drops-late-input clears-input garbage-is-zero writes-zero-words";
     faults_are_caught(&opaque, &format!("{hidden} {about_inputs}"), 3);
 }
 

@@ -155,6 +155,13 @@ impl Plan {
                     }
                     self.reset_evidence();
                 }
+                // Opaque frames do not show whether these are taken, but the room must survive them.
+                Stage::Inputs if self.watch.is_opaque() => {
+                    let kind =
+                        self.rng
+                            .pick(&[Kind::Plain, Kind::Stale, Kind::FarAhead, Kind::TopBit]);
+                    self.input(socket, kind);
+                }
                 // With every seat idle, the frames must still go on.
                 Stage::Zero if self.kinds.is_empty() => self.input(socket, Kind::Zero),
                 _ => {
@@ -235,7 +242,7 @@ impl Plan {
                     && (self.bursts == BURSTS || age >= 40)
             }
             Stage::Repair => is_settled && age >= 16 && self.watch.is_seated(self.asker),
-            Stage::Inputs => is_settled,
+            Stage::Inputs => is_settled && (!watch.is_opaque() || age >= 20),
             Stage::Garbage => is_settled && age >= 15,
             // The room must be seen to go on afterwards.
             Stage::Ambiguous => age >= 12 && self.evidence > 0,
