@@ -113,8 +113,12 @@ impl Dialect {
 
     /// The reverse. What was invalid or too long stays so.
     pub fn translated<M: Message>(&self, own: &[u8]) -> Vec<Vec<u8>> {
-        let plain = Self::new(self.members, self.seats);
-        match (&self.format, M::decode(own, &plain)) {
+        // Code with no arbiter may use those numbers for members of its own.
+        let decode = |members| M::decode(own, &Self::new(members, self.seats));
+        match (
+            &self.format,
+            decode(self.members).or_else(|_| decode(SERVER_CORE)),
+        ) {
             (None, _) => vec![own.to_vec()],
             (Some(format), Err(_)) if M::SIDE == Side::Server && !format.layout.is_opaque() => {
                 let bad_frame = Flat {
