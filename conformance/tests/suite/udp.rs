@@ -1,7 +1,7 @@
 //! `serve`, `probe` and the UDP clients, on loopback. Real sockets need real time, so these tests
 //! pace themselves by the clock, but none passes or fails on speed.
 
-use std::io::{BufRead, BufReader, Lines};
+use std::io::{BufRead, BufReader, ErrorKind, Lines};
 use std::net::UdpSocket;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -78,11 +78,10 @@ impl Server {
         socket.connect(&self.address).unwrap();
         socket.set_read_timeout(Some(GIVE_UP)).unwrap();
         let mut joiner = Joiner::new(Ticket { key: 1, epoch: 0 }, b"");
-        let (mut next, mut buffer) = (joiner.tick(0), [0; 1200]);
+        let mut next = joiner.tick(0);
         while let Some(join) = next {
             socket.send(&join).unwrap();
-            let length = socket.recv(&mut buffer).unwrap();
-            next = joiner.receive(&buffer[..length]);
+            next = joiner.receive(&receive(&socket));
         }
         socket
     }
@@ -104,6 +103,17 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.child.kill().ok();
         self.child.wait().ok();
+    }
+}
+
+/// The next datagram. A signal interrupts a read that has a timeout, whatever the signal is for.
+fn receive(socket: &UdpSocket) -> Vec<u8> {
+    let mut buffer = [0; 1200];
+    loop {
+        match socket.recv(&mut buffer) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            read => return buffer[..read.unwrap()].to_vec(),
+        }
     }
 }
 
@@ -490,19 +500,16 @@ fn serve_speaks_a_wire_format_and_welcomes_a_client_until_it_plays() {
     let scratch = battle();
     let flags = "serve --listen 127.0.0.1:0 --seats 1 --wire battle.yaml --welcome beef";
     let server = Server::of(scratch.command(TICKSPEC).args(flags.split(' ')));
-    let (socket, mut buffer) = (UdpSocket::bind("127.0.0.1:0").unwrap(), [0; 1200]);
+    let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
     socket.connect(&server.address).unwrap();
     socket.set_read_timeout(Some(GIVE_UP)).unwrap();
     socket.send(b"hello").unwrap();
-    let length = socket.recv(&mut buffer).unwrap();
-    assert_eq!(buffer[..length], [0xbe, 0xef]);
+    assert_eq!(receive(&socket), [0xbe, 0xef]);
     let holds_input = |_| {
         socket.send(b"\x08\x03\x52\x03\x08\x89\x02").unwrap();
-        let length = socket.recv(&mut buffer).unwrap();
-        assert_eq!(buffer[0], 0x3a);
-        buffer[..length]
-            .windows(6)
-            .any(|frame| frame == [0, 1, 0, 0, 1, 9])
+        let datagram = receive(&socket);
+        assert_eq!(datagram[0], 0x3a);
+        datagram.windows(6).any(|frame| frame == [0, 1, 0, 0, 1, 9])
     };
     assert!((0..300).any(holds_input));
     scratch
