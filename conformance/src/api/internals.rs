@@ -8,8 +8,7 @@ use tickspec_proto::{ClientPacket, ServerPacket};
 use tickspec_spec::Rule;
 use tickspec_spec::rules::STDIO_REPLY_LINE;
 
-use crate::base::Random;
-use crate::base::{Error, flow, stable_hash, to_json};
+use crate::base::{Error, Random, flow, stable_hash, to_json};
 use crate::contract::{
     AnyRole, Case, CaseRequest, Engine, Entry, Erased, Hello, Outcome, Protocol, Receiver,
     StackProfile, Stepwise,

@@ -10,10 +10,9 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use tickspec_spec::Rule;
 
-use super::Entry;
 use super::{
-    Case, CaseCounts, CaseFormat, CaseRequest, Engine, Hello, Needs, Protocol, Role, Situations,
-    generated_name,
+    Case, CaseCounts, CaseFormat, CaseRequest, Engine, Entry, Hello, Needs, Protocol, Role,
+    Situations, generated_name,
 };
 use crate::base::{Data, FileError, Random, Tree, to_json};
 use crate::wire::Format;

@@ -1,78 +1,8 @@
 //! The fuzz engine: a model's valid traffic, with damaged and odd datagrams mixed in.
 
-use super::{CaseFormat, CaseRequest, Entry, Hello, Role, Script};
+use super::{CaseRequest, Entry, Hello, Receiver, Role, Script, with_packet};
 use crate::base::Random;
-use crate::base::step_text;
-use crate::wire::{Dialect, Message, Reading, STYLES, WirePacket, mutate, styled};
-use crate::wire::{Format, Side};
-
-/// A role that takes packets.
-pub trait Receiver: CaseFormat {
-    type Incoming: Message;
-
-    fn packet_mut(step: &mut Self::Step) -> Option<&mut WirePacket<Self::Incoming>>;
-
-    /// What an implementation makes of incoming packets.
-    fn dialect(config: &Self::Config, hello: &Hello) -> Dialect;
-
-    /// Valid datagrams of members that the model does not send.
-    const STRAYS: &'static [&'static [u8]] = &[
-        &[],
-        &[0x1a, 0x02, 0x08, 0x01],
-        &[0x22, 0x00],
-        &[0x7a, 0x02, 0x08, 0x01],
-    ];
-}
-
-/// The same step with its packet as a datagram, if it has a packet.
-pub fn encoded<R: Receiver>(config: &R::Config, step: &R::Step, hello: &Hello) -> Option<R::Step> {
-    let mut step = step.clone();
-    let packet = R::packet_mut(&mut step)?;
-    *packet = WirePacket::bytes(packet.datagram_in(&R::dialect(config, hello)).into_owned());
-    Some(step)
-}
-
-/// The same step with its packet as a message, if that is hex and regular.
-pub fn decoded<R: Receiver>(step: &R::Step, dialect: &Dialect) -> Option<R::Step> {
-    let mut step = step.clone();
-    let packet = R::packet_mut(&mut step)?;
-    *packet = packet.decoded(dialect)?;
-    Some(step)
-}
-
-/// [`CaseFormat::carried`] for a step with a message.
-pub fn carried<R: Receiver>(step: &R::Step, format: &Format) -> Option<Vec<R::Step>> {
-    let mut step = step.clone();
-    let WirePacket::Message(message) = R::packet_mut(&mut step)? else {
-        return None;
-    };
-    let parts = format.carried(message).into_iter().map(WirePacket::Message);
-    Some(
-        parts
-            .filter_map(|packet| with_packet::<R>(&step, packet))
-            .collect(),
-    )
-}
-
-fn with_packet<R: Receiver>(step: &R::Step, packet: WirePacket<R::Incoming>) -> Option<R::Step> {
-    let mut step = step.clone();
-    *R::packet_mut(&mut step)? = packet;
-    Some(step)
-}
-
-/// [`CaseFormat::show`] for a role whose steps may have a `packet`.
-pub fn shown<R: Receiver>(config: &R::Config, step: &R::Step, hello: &Hello) -> String {
-    let (text, mut step) = (step_text(step), step.clone());
-    let Some(packet) = R::packet_mut(&mut step).filter(|_| hello.wire.is_some()) else {
-        return text;
-    };
-    let theirs = packet.show(&R::dialect(config, hello));
-    match packet {
-        WirePacket::Message(message) => text.replace(&step_text(message), &theirs),
-        WirePacket::Bytes(_) if theirs.starts_with("hex \"") => text,
-        WirePacket::Bytes(_) => format!("{text}, which is {theirs}"),
-    }
-}
+use crate::wire::{Format, Message, Reading, STYLES, Side, WirePacket, mutate, styled};
 
 /// Datagrams that are made from a user's schema. Successive cases aim at each of its fields in turn,
 /// and a larger schema has more in each.

@@ -21,6 +21,20 @@ pub trait Stepwise:
         None
     }
 
+    /// Takes a step on an implementation in this process, with its packet in the user's format.
+    fn take_step(
+        implementation: &mut Self::Api,
+        config: &Self::Config,
+        step: &Self::Step,
+        hello: &Hello,
+    ) -> Self::Reply {
+        let encoded = hello
+            .wire
+            .as_ref()
+            .and_then(|_| Self::encoded(config, step, hello));
+        Self::drive(implementation, encoded.as_ref().unwrap_or(step))
+    }
+
     /// Draws a step, and its reply if there was one.
     fn draw(
         _config: &Self::Config,
@@ -75,19 +89,9 @@ pub fn stepwise_situations<R: Stepwise>(
         if wanted.contains(&number) {
             found.insert(judge.situations(step));
         }
-        let encoded = hello
-            .wire
-            .as_ref()
-            .and_then(|_| R::encoded(case.config.get(), step, hello));
+        let reply = R::take_step(&mut reference, case.config.get(), step, hello);
         // Where the reference has a feature that the subject lacks, the judge may object.
-        if judge
-            .judge(
-                step,
-                &R::drive(&mut reference, encoded.as_ref().unwrap_or(step)),
-                &mut tally,
-            )
-            .is_err()
-        {
+        if judge.judge(step, &reply, &mut tally).is_err() {
             break;
         }
     }

@@ -88,6 +88,16 @@ impl fmt::Display for Figures {
 }
 
 impl MatchRecord {
+    /// Of one match that was given so many damaged datagrams.
+    pub fn fuzzed(damaged: u64) -> Self {
+        let mut record = Self {
+            fuzzed: 1,
+            ..Self::default()
+        };
+        record.traffic.damaged = damaged;
+        record
+    }
+
     pub fn add(&mut self, other: &Self) {
         self.traffic.sent += other.traffic.sent;
         self.traffic.reliable += other.traffic.reliable;

@@ -68,8 +68,8 @@ impl Damage {
                     count,
                     keep,
                     seed,
-                } => {
-                    for nth in 0..count {
+                } if on.to.is_none_or(|to| to == node) => {
+                    for nth in (0..count).filter(|&nth| on.nth.is_none_or(|only| only == nth)) {
                         // Each has its own stream, so that it stays the same when the span shrinks.
                         let mut rng = Random::for_case(seed, &format!("{node} {tick} {nth}"));
                         let one = self.make(node, is_server, arrivals, keep, &mut rng);

@@ -8,10 +8,9 @@ use super::damage::Damage;
 use super::nodes::Nodes;
 use super::{JobSource, telling};
 use crate::base::Error;
-use crate::contract::Arrow;
 use crate::contract::{
-    Breach, Case, Erased, Halt, MatchConfig, MatchJudge, MatchRecord, Moment, Outcome, ReplyOf,
-    StackProfile,
+    Arrow, Breach, Case, Erased, Halt, MatchConfig, MatchJudge, MatchRecord, Moment, Outcome,
+    ReplyOf, StackProfile,
 };
 use crate::net::{Links, Recorder, Roster, Span, Step};
 use crate::subject::Session;
@@ -180,11 +179,11 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
             arrows,
             ..Moment::default()
         };
-        for node in self
-            .roster
-            .nodes()
-            .filter(|_| !replies.is_empty() || self.damage.is_none())
-        {
+        // With no replies, a damaged packet has crashed a node.
+        if replies.is_empty() && self.damage.is_some() {
+            return moment;
+        }
+        for node in self.roster.nodes() {
             let reply = replies.iter().find(|reply| reply.0 == node);
             let event = telling::attendance(&self.links, node, reply.is_some(), self.now());
             let deed = reply.and_then(|(_, reply)| J::describe(reply));
@@ -203,24 +202,19 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         let is_spared = traffic.targeted > 0 && traffic.harmed == 0;
         let steps = &self.links.schedule.steps;
         self.outcome.skip_reason = is_spared.then_some(SPARED);
-        self.outcome.record = Some(MatchRecord {
-            traffic,
-            with_faults: steps.iter().any(Step::is_fault).into(),
-            spared: is_spared.into(),
-            excused: is_excused.into(),
-            survived: (traffic.harmed > 0 && !is_excused).into(),
-            longest_outage: self.profile.timing().longest_outage(),
-            ..self.judge.record(now, &self.links)
-        });
-        if self.damage.is_some() {
+        self.outcome.record = Some(match self.damage {
             // How such a match was played says nothing of the stack.
-            let mut record = MatchRecord {
-                fuzzed: 1,
-                ..MatchRecord::default()
-            };
-            record.traffic.damaged = traffic.damaged;
-            self.outcome.record = Some(record);
-        }
+            Some(_) => MatchRecord::fuzzed(traffic.damaged),
+            None => MatchRecord {
+                traffic,
+                with_faults: steps.iter().any(Step::is_fault).into(),
+                spared: is_spared.into(),
+                excused: is_excused.into(),
+                survived: (traffic.harmed > 0 && !is_excused).into(),
+                longest_outage: self.profile.timing().longest_outage(),
+                ..self.judge.record(now, &self.links)
+            },
+        });
         if let Some(Recorder {
             mut faults,
             packets,

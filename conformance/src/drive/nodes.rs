@@ -17,6 +17,8 @@ pub struct Nodes<P: Protocol> {
     processes: BTreeMap<usize, Process>,
     /// The node whose reply did not come. Then the others may still owe theirs.
     culprit: Option<usize>,
+    /// Whether every node but that one has answered all the same.
+    is_settled: bool,
 }
 
 impl<P: Protocol> Nodes<P> {
@@ -26,6 +28,7 @@ impl<P: Protocol> Nodes<P> {
             nodes: BTreeMap::new(),
             processes: BTreeMap::new(),
             culprit: None,
+            is_settled: true,
         }
     }
 
@@ -92,31 +95,45 @@ impl<P: Protocol> Nodes<P> {
             process.write(&out);
             process.next_id += 1;
         }
-        let (timeout, mut replies) = (session.settings.timeout, Vec::new());
+        let (timeout, mut replies, mut failure) = (session.settings.timeout, Vec::new(), None);
         for &(node, _) in requests {
             let process = self.processes.get_mut(&node).expect("every node is seated");
             let id = process.next_id - 1;
-            self.culprit = Some(node);
             let reply = match process.read_reply(timeout) {
                 Ok(line) => reply::parse(line, id).map_err(|problem| problem.breach()),
                 Err(silence) => Err(process.breach(silence, timeout)),
             };
-            replies.push((
-                node,
-                reply.map_err(|breach| broken(node, self.players, breach))?,
-            ));
+            match reply {
+                Ok(reply) => replies.push((node, reply)),
+                Err(breach) if failure.is_none() => {
+                    // After an exception the others can be used again, which saves a shrinker most
+                    // of its time.
+                    self.is_settled = breach.1 == BreachKind::Judged && !session.settings.record;
+                    (self.culprit, failure) =
+                        (Some(node), Some(broken(node, self.players, breach)));
+                }
+                Err(breach) => self.is_settled = breach.1 == BreachKind::Judged,
+            }
+            if !self.is_settled {
+                break;
+            }
         }
-        self.culprit = None;
-        Ok(replies)
+        failure.map_or(Ok(replies), Err)
     }
 
     /// Ends the match, and returns the last log lines of the processes that end with it.
     pub fn clear(mut self, session: &mut Session<'_>, reuse: bool) -> Vec<String> {
-        if reuse && self.culprit.is_none() {
-            for (node, process) in self.processes.into_iter().rev() {
+        if reuse && self.is_settled {
+            let culprit = self
+                .culprit
+                .and_then(|node| self.processes.remove_entry(&node));
+            for (node, process) in
+                std::mem::replace(&mut self.processes, culprit.into_iter().collect())
+                    .into_iter()
+                    .rev()
+            {
                 session.put_back(process, node == self.players);
             }
-            return Vec::new();
         }
         self.processes.values_mut().for_each(Process::close_input);
         let last_words = |(node, process): (usize, Process)| {

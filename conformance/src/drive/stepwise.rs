@@ -165,11 +165,9 @@ pub fn play<R: Stepwise>(
         {
             Ok(mut implementation) => {
                 while let Some(step) = judging.step() {
-                    let hello = Some(&*session.hello).filter(|hello| hello.wire.is_some());
-                    let encoded =
-                        hello.and_then(|hello| R::encoded(job.case.config.get(), step, hello));
+                    let config = job.case.config.get();
                     match catch_panic(|| {
-                        R::drive(&mut implementation, encoded.as_ref().unwrap_or(step))
+                        R::take_step(&mut implementation, config, step, &session.hello)
                     }) {
                         Ok(reply) => judging.take(&reply),
                         Err(panic) => {

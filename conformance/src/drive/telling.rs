@@ -2,8 +2,7 @@
 
 use crate::base::{clip, count};
 use crate::contract::{Arrow, ArrowKind, Case, MatchConfig, Violation};
-use crate::net::Incoming;
-use crate::net::{Fate, Links, Packet, Step, node_name};
+use crate::net::{Fate, Incoming, Links, Packet, Step, node_name};
 
 /// A note beside one node.
 pub fn note(node: usize, players: usize, text: &str) -> Arrow {

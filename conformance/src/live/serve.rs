@@ -18,8 +18,7 @@ use tickspec_reference::udp::is_transient;
 use crate::net::{Fate, Impairment, Link, Transit};
 use crate::observe::client::ClientObserver;
 use crate::roles::room::Room;
-use crate::wire::{ClientMessage, Dialect, Side, WirePacket, client};
-use crate::wire::{Message, sort};
+use crate::wire::{ClientMessage, Dialect, Message, Side, WirePacket, client, sort};
 
 /// How many datagrams are taken in one tick from each seat, and from all other addresses together.
 /// A client at 1,000 frames a second sends fewer to a server at 30 ticks.

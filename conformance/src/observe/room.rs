@@ -12,9 +12,9 @@ use tickspec_spec::rules::*;
 
 use crate::contract::{Judged, Tally, fail, require};
 use crate::wire::{
-    Dialect, FrameList, SERVER_CORE, SERVER_PACKET, ServerMessage, WirePacket, walk,
+    Dialect, Format, FrameList, SERVER_CORE, SERVER_PACKET, ServerMessage, Side, WirePacket, sort,
+    walk,
 };
-use crate::wire::{Format, Side, sort};
 
 /// No network delivers one datagram more often than this.
 const MAX_COPIES: u32 = 12;

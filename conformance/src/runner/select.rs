@@ -2,8 +2,7 @@
 
 use super::Options;
 use crate::base::{Error, bad_usage, clip, fields, suggestion};
-use crate::contract::{ARBITER, END};
-use crate::contract::{AnyRole, Engine, FEATURES, Hello, StackProfile};
+use crate::contract::{ARBITER, AnyRole, END, Engine, FEATURES, Hello, StackProfile};
 use crate::drive::{Driver, role_names};
 use crate::file::vector;
 use crate::subject::{Session, Subject};

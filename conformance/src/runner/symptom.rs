@@ -38,9 +38,12 @@ impl Symptom {
     }
 }
 
-/// The first words of a message, without those that are data. A place in a Rust file stays.
+/// The first words of a message, without those that are data. A place in a Rust file stays. Which
+/// node threw an exception is left out, since the nodes share their code.
 fn gist(message: &str) -> String {
     let message = message.split("; the line:").next().unwrap_or_default();
+    let start = ["an exception: ", "panicked at "].map(|start| message.find(start));
+    let message = &message[start.into_iter().flatten().min().unwrap_or(0)..];
     let is_data = |word: &str| word.contains(|c: char| c.is_ascii_digit() || "\\[]{}".contains(c));
     let words = message
         .split_whitespace()
@@ -59,6 +62,10 @@ mod tests {
             gist("KeyError: 300 in b'\\x00a' []")
         );
         assert_ne!(gist("KeyError: 7"), gist("IndexError: 7"));
+        assert_eq!(
+            gist("the server: an exception: KeyError"),
+            gist("player 1: an exception: KeyError")
+        );
         assert_ne!(
             gist("panicked at a.rs:7:1: no"),
             gist("panicked at a.rs:9:1: no")

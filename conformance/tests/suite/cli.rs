@@ -2,8 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::common::items;
-use crate::common::{Ran, Scratch, TICKSPEC, run};
+use crate::common::{Ran, Scratch, TICKSPEC, items, run};
 use serde_json::{Value, json};
 
 fn timeless(ran: Ran) -> Value {

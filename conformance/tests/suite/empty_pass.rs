@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use crate::common::run;
-use crate::common::{Scratch, json};
+use crate::common::{Scratch, json, run};
 use tickspec::reference::room;
-use tickspec::{Check, Confirmed, Error, Node, NodeReply, NodeState, NodeStep, Packet};
-use tickspec::{Report, StackProfile, Subject};
+use tickspec::{
+    Check, Confirmed, Error, Node, NodeReply, NodeState, NodeStep, Packet, Report, StackProfile,
+    Subject,
+};
 
 #[derive(Clone, Copy, Default)]
 struct Design {

@@ -1,7 +1,6 @@
 //! Every distinct failure is reported, whole, with a reproduction that runs as printed.
 
-use crate::common::run;
-use crate::common::{Scratch, failures, json};
+use crate::common::{Scratch, failures, json, run};
 use serde_json::Value;
 use tickspec::reference::frame_buffer::FrameBuffer as Reference;
 use tickspec::reference::room;

@@ -2,9 +2,9 @@
 
 use prost::Message;
 use tickspec::{
-    Check, Confirmed, Engine, Node, NodeReply, NodeState, NodeStep, Packet, StackProfile, Subject,
+    Check, Confirmed, Engine, Node, NodeReply, NodeState, NodeStep, Outgoing, Packet, Room,
+    StackProfile, Subject,
 };
-use tickspec::{Outgoing, Room};
 
 use crate::common::{Scratch, failures};
 use crate::own_room::{self, Duel};

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::common::items;
-use crate::common::run;
+use crate::common::{items, run};
 use serde_json::Value;
 use tickspec::{Check, Engine, Subject};
 use tickspec_spec::{Level, Rule};

@@ -7,9 +7,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use crate::common::items;
-use crate::common::run;
-use crate::common::{PYTHON, Ran, Scratch, TICKSPEC, adapters};
+use crate::common::{PYTHON, Ran, Scratch, TICKSPEC, adapters, items, run};
 use crate::own_room::{self, Duel};
 use crate::wire::battle;
 use tickspec::reference::admission::{Joiner, Refused, Ticket};

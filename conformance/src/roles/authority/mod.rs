@@ -6,10 +6,9 @@ mod protocol;
 
 use tickspec_spec::Rule;
 
-use crate::contract::Hello;
 use crate::contract::{
-    Arrow, ArrowKind, Engine, FindSituations, Generator, Moment, Role, Stepwise, encoded, fuzz,
-    stepwise_situations,
+    Arrow, ArrowKind, Engine, FindSituations, Generator, Hello, Moment, Role, Stepwise, encoded,
+    fuzz, stepwise_situations,
 };
 
 pub use protocol::*;

@@ -8,12 +8,10 @@ use tickspec_proto::server_packet::Msg as ServerMsg;
 use tickspec_reference::codec::{self, InputWord};
 
 use crate::base::Hex;
-use crate::contract::Needs;
-use crate::contract::{CaseFormat, Protocol};
+use crate::contract::{CaseFormat, Needs, Protocol};
 use crate::roles::translated::Translated;
-use crate::wire::Format;
 use crate::wire::{
-    ClientMessage, Dialect, FrameList, Message, SERVER_CORE, ServerMessage, WirePacket,
+    ClientMessage, Dialect, Format, FrameList, Message, SERVER_CORE, ServerMessage, WirePacket,
     validate_frame,
 };
 

@@ -6,13 +6,11 @@ mod protocol;
 
 use super::shared::ToServer;
 use crate::base::{flow, step_text};
-use crate::contract::Hello;
 use crate::contract::{
-    Arrow, ArrowKind, Engine, FindSituations, Generator, Moment, Role, Stepwise, encoded, fuzz,
-    stepwise_situations,
+    Arrow, ArrowKind, Engine, FindSituations, Generator, Hello, Moment, Role, Stepwise, encoded,
+    fuzz, stepwise_situations,
 };
-use crate::wire::client;
-use crate::wire::{CLIENT_ALL, Dialect};
+use crate::wire::{CLIENT_ALL, Dialect, client};
 
 pub use protocol::*;
 

@@ -7,13 +7,12 @@ use tickspec_proto::StateHash;
 use tickspec_proto::json::{Wide, wide};
 use tickspec_reference::lockstep_client as reference;
 
-use crate::contract::{ARBITER, CaseFormat, Hello, Needs, Protocol, Receiver, decoded};
-use crate::contract::{carried, shown};
+use crate::contract::{
+    ARBITER, CaseFormat, Hello, Needs, Protocol, Receiver, carried, decoded, shown,
+};
 use crate::roles::shared::ToServer;
 use crate::roles::translated::Translated;
-use crate::wire::Format;
-use crate::wire::SERVER_ALL;
-use crate::wire::{Dialect, SERVER_CORE, ServerMessage, WirePacket};
+use crate::wire::{Dialect, Format, SERVER_ALL, SERVER_CORE, ServerMessage, WirePacket};
 
 /// A lockstep client. Methods that return `Vec<Vec<u8>>` return the datagrams that they send.
 pub trait LockstepClient {

@@ -11,10 +11,9 @@ use tickspec_proto::Position;
 use super::authority::{COMMANDS, SNAPSHOTS};
 use super::shared::ToServer;
 use crate::base::step_text;
-use crate::contract::Hello;
 use crate::contract::{
-    Arrow, ArrowKind, Engine, FindSituations, Generator, Moment, Role, Sample, Stepwise, encoded,
-    fuzz, stepwise_situations,
+    Arrow, ArrowKind, Engine, FindSituations, Generator, Hello, Moment, Role, Sample, Stepwise,
+    encoded, fuzz, stepwise_situations,
 };
 use crate::wire::ServerMessage;
 

@@ -7,10 +7,9 @@ mod protocol;
 mod shortcut;
 
 use crate::base::step_text;
-use crate::contract::Hello;
 use crate::contract::{
-    Arrow, ArrowKind, Engine, FindSituations, Generator, Moment, Role, Stepwise, encoded, fuzz,
-    stepwise_situations,
+    Arrow, ArrowKind, Engine, FindSituations, Generator, Hello, Moment, Role, Stepwise, encoded,
+    fuzz, stepwise_situations,
 };
 use crate::wire::client;
 

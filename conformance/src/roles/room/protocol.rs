@@ -7,14 +7,13 @@ use tickspec_reference::{Outgoing, room};
 
 use super::expect::Expected;
 use crate::contract::{
-    ARBITER, CaseFormat, END, Hello, KICK, Needs, Protocol, Receiver, Shortcut, decoded,
+    ARBITER, CaseFormat, END, Hello, KICK, Needs, Protocol, Receiver, Shortcut, carried, decoded,
+    shown,
 };
-use crate::contract::{carried, shown};
 use crate::roles::shared::validate_seat;
 use crate::roles::translated::Translated;
-use crate::wire::Format;
 use crate::wire::{
-    CLIENT_ALL, CLIENT_CORE, ClientMessage, Dialect, SERVER_ALL, ServerMessage, WirePacket,
+    CLIENT_ALL, CLIENT_CORE, ClientMessage, Dialect, Format, SERVER_ALL, ServerMessage, WirePacket,
 };
 
 /// A lockstep server. Each method returns the datagrams that it sends.

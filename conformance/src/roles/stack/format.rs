@@ -5,8 +5,7 @@ use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
 use crate::base::count;
-use crate::contract::Engine;
-use crate::contract::{CaseFormat, Entry, Hello, MatchConfig, StackProfile};
+use crate::contract::{CaseFormat, Engine, Entry, Hello, MatchConfig, StackProfile};
 use crate::net::{Impairment, MAX_LATENESS_MS, MAX_SEATED, Step, validate_schedule};
 
 /// A match has no replies to expect: the judge's rules are all there is.

@@ -16,9 +16,7 @@ use tickspec_spec::rules::*;
 use crate::base::Random;
 use crate::contract::REPAIR_BUDGET;
 use crate::observe::room::{Facts, RoomObserver};
-use crate::wire::Layout;
-use crate::wire::{CLIENT_CORE, Dialect, Format};
-use crate::wire::{ClientMessage, WirePacket};
+use crate::wire::{CLIENT_CORE, ClientMessage, Dialect, Format, Layout, WirePacket};
 
 impl Plan {
     pub fn new(facts: Facts, format: &Option<Arc<Format>>, seed: u64) -> Self {

@@ -7,8 +7,9 @@ use super::{client_message, server_message};
 use crate::base::{Hex, Random};
 use crate::contract::{CaseRequest, Edges, Generator, Script, Steps, case_count};
 use crate::roles::codec::{CodecConfig, CodecRole, Step};
-use crate::wire::Dialect;
-use crate::wire::{FrameList, Message, STYLES, ServerMessage, Style, styled, with_bad_frame};
+use crate::wire::{
+    Dialect, FrameList, Message, STYLES, ServerMessage, Style, styled, with_bad_frame,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Edge {

@@ -15,8 +15,7 @@ use super::{ClientRole, Expect, LockstepClientConfig, NumberedFrame, Reply, Step
 use crate::base::{count, flow};
 use crate::contract::{ARBITER, Hello, Judge, Judged, Situations, Tally, Unmet, fail, require};
 use crate::roles::shared::{Knowledge, ToServer, meets};
-use crate::wire::Side;
-use crate::wire::{ClientMessage, Dialect, FrameList, Reading, ServerMessage};
+use crate::wire::{ClientMessage, Dialect, FrameList, Reading, ServerMessage, Side};
 
 enum Slot {
     Held(Frame),

@@ -15,8 +15,7 @@ use crate::base::flow;
 use crate::contract::{
     ARBITER, Hello, Judge, Judged, REPAIR_BUDGET, Receiver, Situations, Tally, Unmet, fail,
 };
-use crate::wire::Side;
-use crate::wire::{ClientMessage, Dialect, Reading, SERVER_CORE, WirePacket};
+use crate::wire::{ClientMessage, Dialect, Reading, SERVER_CORE, Side, WirePacket};
 use arbiter::Votes;
 use sent::Sent;
 
