@@ -80,3 +80,23 @@ pub fn assert_conforms(subject: Subject) {
 pub fn assert_adapter_conforms(command: impl IntoIterator<Item = impl Into<std::ffi::OsString>>) {
     assert_conforms(Subject::adapter(command));
 }
+
+/// The body of a cargo-fuzz target, for any role. The bytes choose one case: its configuration, its
+/// steps, and raw datagrams to mix in. The same bytes always choose the same case within a release.
+///
+/// The case is played on the calling thread, so a hang is left to the fuzzer's own timeout.
+///
+/// ```
+/// let subject = tickspec::Subject::reference();
+/// tickspec::fuzz(&subject, b"any bytes at all");
+/// ```
+///
+/// # Panics
+///
+/// With the broken rule and a shrunk reproduction, unless the subject passes that case.
+#[track_caller]
+pub fn fuzz(subject: &Subject, bytes: &[u8]) {
+    if let Err(failure) = runner::guided::play(registry::DRIVERS, subject, bytes) {
+        panic!("\n{failure}");
+    }
+}

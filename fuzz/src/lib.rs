@@ -1,6 +1,9 @@
 //! What each fuzz target asserts. `cargo test` runs the same functions over `corpus/`.
 
-use tickspec::internals::{compare_sorting, judge_stream};
+use std::sync::LazyLock;
+
+use tickspec::Subject;
+use tickspec::internals::{compare_sorting, reference_of};
 use tickspec::reference::codec::{self, MAX_SEATS};
 use tickspec::reference::proto::server_packet;
 
@@ -78,25 +81,17 @@ pub fn frame(bytes: &[u8]) {
     );
 }
 
-/// The reference room keeps every rule, whatever datagrams are mixed into a match.
-pub fn room(bytes: &[u8]) {
-    judge_stream("room", bytes);
+macro_rules! stateful {
+    ($($role:ident)*) => {$(
+        /// The reference of this role keeps every rule, in whatever case the bytes choose.
+        pub fn $role(bytes: &[u8]) {
+            static SUBJECT: LazyLock<Subject> = LazyLock::new(|| reference_of(stringify!($role)));
+            tickspec::fuzz(&SUBJECT, bytes);
+        }
+    )*};
 }
 
-/// As [`room`], for the lockstep client.
-pub fn lockstep_client(bytes: &[u8]) {
-    judge_stream("lockstep_client", bytes);
-}
-
-/// As [`room`], for the authority.
-pub fn authority(bytes: &[u8]) {
-    judge_stream("authority", bytes);
-}
-
-/// As [`room`], for the predictor.
-pub fn predictor(bytes: &[u8]) {
-    judge_stream("predictor", bytes);
-}
+stateful!(room frame_buffer lockstep_client authority predictor stack);
 
 /// A file is refused, or else read back the same from its export.
 pub fn vector_file(bytes: &[u8]) {

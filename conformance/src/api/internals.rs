@@ -10,8 +10,7 @@ use tickspec_spec::rules::STDIO_REPLY_LINE;
 
 use crate::base::{Error, Random, flow, stable_hash, to_json};
 use crate::contract::{
-    AnyRole, Case, CaseRequest, Engine, Entry, Erased, Hello, Outcome, Protocol, Receiver,
-    StackProfile, Stepwise,
+    AnyRole, Case, CaseRequest, Engine, Hello, Outcome, Protocol, StackProfile, Stepwise,
 };
 use crate::drive::{Driver, Judging, find_driver, write_step};
 use crate::file::{Document, known, trace, vector};
@@ -26,9 +25,7 @@ use crate::roles::room::RoomRole;
 use crate::roles::stack::NodeReply;
 use crate::stdio::{reply, request};
 use crate::subject::{Settings, Subject};
-use crate::wire::{
-    CLIENT_PACKET, Dialect, SERVER_PACKET, Side, WirePacket, mangle, smaller_datagrams, sort,
-};
+use crate::wire::{CLIENT_PACKET, Dialect, SERVER_PACKET, Side, mangle, smaller_datagrams, sort};
 
 #[allow(missing_docs)]
 pub struct GoldenVector {
@@ -73,6 +70,13 @@ fn run_vector(driver: &Driver, case: Arc<Case>) -> Result<(), String> {
         (_, Some(rule)) => Err(format!("it cites {rule}, but does not exercise it")),
         _ => Ok(()),
     }
+}
+
+/// The reference, with only this role.
+pub fn reference_of(role: &str) -> Subject {
+    let mut subject = Subject::reference();
+    subject.hello.roles = vec![role.to_owned()];
+    subject
 }
 
 /// The reference with one role replaced by the known fault or legal variant of this name.
@@ -237,45 +241,6 @@ pub fn parse_wire(bytes: &[u8]) {
                     .all(|own| own.len() < datagram.len())
             );
         }
-    }
-}
-
-/// Puts datagrams in place of some packets of a generated case, and panics unless the role's judge
-/// passes the reference on it. The first byte picks the case. Then come pairs of bytes, which say
-/// how many packets to leave alone and how long a datagram follows.
-pub fn judge_stream(role: &str, bytes: &[u8]) {
-    fn run<R: Receiver>(driver: &Driver, bytes: &[u8]) {
-        let Some((&seed, mut rest)) = bytes.split_first() else {
-            return;
-        };
-        let mut case = generated(driver.role, &Subject::reference().hello, seed.into(), 20);
-        let has_packet =
-            |entry: &&mut Entry| R::packet_mut(&mut R::Step::clone(entry.step.get())).is_some();
-        let mut entries = case.entries.iter_mut().filter(has_packet);
-        while let [skip, length, tail @ ..] = rest
-            && let Some(entry) = entries.nth(usize::from(skip % 4))
-        {
-            let mut step = R::Step::clone(entry.step.get());
-            let datagram = &tail[..tail.len().min((*length).into())];
-            *R::packet_mut(&mut step).expect("it has one") = WirePacket::bytes(datagram.to_vec());
-            (entry.step, rest) = (Erased::new(step), &tail[datagram.len()..]);
-        }
-        let case = Arc::new(case);
-        if let Some(breach) = driver.run_reference(&case, Settings::default()).breach {
-            panic!(
-                "{:?}\n{}",
-                breach.violation,
-                vector::write(&[&case.truncated(breach.length)])
-            );
-        }
-    }
-    let driver = find_driver(DRIVERS, role).expect("the role exists");
-    match role {
-        RoomRole::NAME => run::<RoomRole>(driver, bytes),
-        ClientRole::NAME => run::<ClientRole>(driver, bytes),
-        AuthorityRole::NAME => run::<AuthorityRole>(driver, bytes),
-        PredictorRole::NAME => run::<PredictorRole>(driver, bytes),
-        _ => panic!("{role} takes no packets"),
     }
 }
 

@@ -24,10 +24,40 @@ const EDGES: [u32; 16] = [
     u32::MAX,
 ];
 
+/// A model's moves, which it takes one at a time.
+pub enum Plan<M: 'static> {
+    Drawn(std::vec::IntoIter<M>),
+    /// A fuzzer's bytes choose each move just before its details, until they run out or so many
+    /// moves have been made.
+    Guided(&'static [(usize, M)], usize),
+}
+
+impl<M: Copy> Plan<M> {
+    pub fn next(&mut self, rng: &mut Random) -> Option<M> {
+        match self {
+            Self::Drawn(moves) => moves.next(),
+            Self::Guided(moves, left) => {
+                *left = left.checked_sub(1).filter(|_| rng.is_guided())?;
+                let mut urn = moves
+                    .iter()
+                    .flat_map(|&(weight, kind)| std::iter::repeat_n(kind, weight));
+                urn.nth(rng.index(moves.iter().map(|own| own.0).sum()))
+            }
+        }
+    }
+}
+
 impl Random {
     /// Draws a model's moves. Each case leaves some kinds of move out and favours others, which
     /// reaches states that one fixed mix would almost never hold for long.
-    pub fn plan<M: Copy>(&mut self, moves: &[(usize, M)], length: RangeInclusive<usize>) -> Vec<M> {
+    pub fn plan<M: Copy>(
+        &mut self,
+        moves: &'static [(usize, M)],
+        length: RangeInclusive<usize>,
+    ) -> Plan<M> {
+        if self.is_guided() {
+            return Plan::Guided(moves, *length.end());
+        }
         let mut urn = vec![moves[0].1];
         for &(weight, kind) in moves {
             urn.extend(std::iter::repeat_n(
@@ -35,9 +65,8 @@ impl Random {
                 weight * self.pick(&[0, 1, 1, 1, 1, 4]),
             ));
         }
-        (0..self.plans.length(length))
-            .map(|_| urn[self.plans.index(urn.len())])
-            .collect()
+        let drawn = (0..self.plans.length(length)).map(|_| urn[self.plans.index(urn.len())]);
+        Plan::Drawn(Vec::from_iter(drawn).into_iter())
     }
 
     pub fn one_in(&mut self, odds: u32) -> bool {

@@ -16,7 +16,7 @@ pub fn catch_panic<T>(code: impl FnOnce() -> T) -> Result<T, String> {
     HOOK.call_once(|| {
         let previous = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
-            if CATCHING.get() {
+            if CATCHING.get() && cfg!(panic = "unwind") {
                 CAUGHT.set(Some(info.to_string().replace('\n', " ")))
             } else {
                 previous(info)

@@ -14,7 +14,7 @@ use super::{
     Case, CaseCounts, CaseFormat, CaseRequest, Engine, Entry, Hello, Needs, Protocol, Role,
     Situations, generated_name,
 };
-use crate::base::{Data, FileError, Random, Tree, to_json};
+use crate::base::{Data, FileError, Hex, Random, Tree, to_json};
 use crate::wire::Format;
 
 trait AnyData: Any + std::fmt::Debug + Send + Sync {
@@ -65,6 +65,19 @@ pub trait AnyRole: Sync {
     fn is_carried(&self, step: &Erased, format: &Format) -> bool;
     fn generators(&self) -> Vec<(Engine, CaseCounts)>;
     fn generate(&'static self, engine: Engine, seed: u64, case: &CaseRequest<'_>) -> Case;
+    fn generate_from(
+        &'static self,
+        engine: Engine,
+        rng: &mut Random,
+        case: &CaseRequest<'_>,
+    ) -> Case;
+    fn delivery(
+        &self,
+        config: &Erased,
+        datagram: &[u8],
+        hello: &Hello,
+        rng: &mut Random,
+    ) -> Option<Erased>;
     fn situations(
         &self,
         case: &Case,
@@ -139,11 +152,31 @@ impl<R: Role> AnyRole for R {
     }
 
     fn generate(&'static self, engine: Engine, seed: u64, case: &CaseRequest<'_>) -> Case {
+        let id = format!("{}/{}", R::Wire::NAME, generated_name(engine, case.index));
+        self.generate_from(engine, &mut Random::for_case(seed, &id), case)
+    }
+
+    fn delivery(
+        &self,
+        config: &Erased,
+        datagram: &[u8],
+        hello: &Hello,
+        rng: &mut Random,
+    ) -> Option<Erased> {
+        <R as CaseFormat>::delivery(config.get(), Hex(datagram.to_vec()), hello, rng)
+            .map(Erased::new)
+    }
+
+    fn generate_from(
+        &'static self,
+        engine: Engine,
+        rng: &mut Random,
+        case: &CaseRequest<'_>,
+    ) -> Case {
         let name = generated_name(engine, case.index);
         let generator = R::GENERATORS.iter().find(|(own, _)| *own == engine);
         let make = generator.expect("the role has this engine").1.make;
-        let mut rng = Random::for_case(seed, &format!("{}/{name}", R::Wire::NAME));
-        let (config, entries) = make(&mut rng, case);
+        let (config, entries) = make(rng, case);
         let mut made = Case::new(self, name, Erased::new(config), entries);
         if let Some(format) = case.hello.wire.as_ref().filter(|_| R::IS_LOCKSTEP) {
             made.wire = Some(format.name().to_owned());

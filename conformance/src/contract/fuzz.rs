@@ -35,7 +35,7 @@ fn scatter<R: Receiver>(datagrams: Vec<Vec<u8>>, entries: &mut Vec<Entry>, rng: 
 }
 
 /// The model's case numbers from here on are all of ordinary length.
-const ORDINARY: u64 = 16;
+pub const ORDINARY: u64 = 16;
 
 pub fn fuzz<R: Receiver + Role>(rng: &mut Random, case: &CaseRequest<'_>) -> Script<R> {
     let model = R::GENERATORS[0].1.make;

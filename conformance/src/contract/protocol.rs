@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tickspec_spec::Rule;
 
 use super::{Engine, Entry, Hello};
-use crate::base::{Data, step_text};
+use crate::base::{Data, Hex, Random, step_text};
 use crate::wire::Format;
 
 /// How an implementation of a role is driven, in process or over stdio.
@@ -105,6 +105,16 @@ pub trait CaseFormat: Sized + Sync + 'static {
 
     /// What a user's wire format can carry in place of a step. `None` leaves it as it is.
     fn carried(_step: &Self::Step, _format: &Format) -> Option<Vec<Self::Step>> {
+        None
+    }
+
+    /// A step that gives the implementation this datagram, if the role takes any.
+    fn delivery(
+        _config: &Self::Config,
+        _datagram: Hex,
+        _hello: &Hello,
+        _rng: &mut Random,
+    ) -> Option<Self::Step> {
         None
     }
 

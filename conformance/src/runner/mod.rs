@@ -2,6 +2,7 @@
 
 mod coverage;
 mod findings;
+pub mod guided;
 #[cfg(feature = "cli")]
 mod meter;
 mod options;
@@ -9,12 +10,13 @@ mod pattern;
 mod queue;
 pub mod real_clock;
 mod reproduce;
+mod rerun;
 mod results;
 mod run;
 mod save;
 mod select;
 mod shortfall;
-mod shrink;
+pub mod shrink;
 #[cfg(feature = "cli")]
 pub mod simulate;
 mod streams;

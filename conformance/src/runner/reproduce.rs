@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::rerun::shrink;
 use super::results::{FailedCases, Suspect};
 use super::run::Run;
 use super::save;
-use super::shrink::Shrinker;
 use crate::base::{command_line, flow};
 use crate::contract::{Breach, BreachKind, Case, Situations, Trace};
 use crate::drive::Driver;
@@ -26,6 +26,17 @@ pub struct Reproduction {
 }
 
 impl Reproduction {
+    /// The case as it failed, with why it was not confirmed.
+    pub fn unconfirmed(suspect: &Suspect, note: &'static str) -> Self {
+        Self {
+            cases: vec![suspect.case.clone()],
+            breach: suspect.breach.clone(),
+            trace: Trace::default(),
+            logs: suspect.logs.clone(),
+            note: Some(note),
+        }
+    }
+
     pub fn case(&self) -> &Arc<Case> {
         self.cases.last().expect("a reproduction has a case")
     }
@@ -85,9 +96,7 @@ pub fn reproduce(
                 ..session.settings
             };
         }
-        if let Some((small, shown)) =
-            Shrinker::new(driver, &whole, breach, avoid, session).run(deadline)
-        {
+        if let Some((small, shown)) = shrink(driver, (&whole, breach), avoid, session, deadline) {
             if let Some(reproduction) = confirm(driver, vec![small], &shown, None, run) {
                 return reproduction;
             }
@@ -110,13 +119,7 @@ pub fn reproduce(
     let note = "it did not fail again in a fresh process: the implementation is not deterministic, keeps state across \
                 `reset`, or loses requests that are written ahead";
     // Output may have been lost in a crash, so the blamed step is not certain, and none is cut off.
-    Reproduction {
-        cases: vec![suspect.case.clone()],
-        breach: breach.clone(),
-        trace: Trace::default(),
-        logs: suspect.logs.clone(),
-        note: Some(note),
-    }
+    Reproduction::unconfirmed(suspect, note)
 }
 
 /// Saves a reproduction, and says all that a report shows of it.

@@ -43,6 +43,20 @@ pub struct Suspect {
     pub situations: Situations,
 }
 
+impl Suspect {
+    /// A case that failed outside a run's queues.
+    pub fn alone(case: Arc<Case>, breach: Breach) -> Self {
+        Self {
+            case,
+            order: (Engine::Fuzz, 0),
+            breach,
+            logs: Vec::new(),
+            previous: None,
+            situations: Situations::default(),
+        }
+    }
+}
+
 /// Cases that have failed, and that have no status yet.
 #[derive(Default)]
 pub struct FailedCases {
@@ -51,6 +65,13 @@ pub struct FailedCases {
 }
 
 impl FailedCases {
+    pub fn only(suspect: &Suspect) -> Self {
+        Self {
+            ids: [(suspect.order, suspect.case.id())].into(),
+            ..Self::default()
+        }
+    }
+
     pub fn count(&self) -> u64 {
         self.ids.len() as u64 + self.unlisted.values().sum::<u64>()
     }

@@ -27,6 +27,22 @@ pub struct Run<'a> {
     pub report: Report,
 }
 
+impl<'a> Run<'a> {
+    pub fn new(
+        options: &'a Options,
+        files: Option<&'a [Document]>,
+        sessions: Vec<Session<'a>>,
+    ) -> Self {
+        Self {
+            report: Report::new(&sessions[0].hello, options.seed),
+            options,
+            files,
+            sessions,
+            restarts: AtomicU32::new(0),
+        }
+    }
+}
+
 /// An error means that no case gave a result. One that comes later is in the report, beside what
 /// was found before it.
 pub fn run(
@@ -83,14 +99,7 @@ pub fn run(
         .map(|_| session.fresh())
         .collect();
     sessions.insert(0, session);
-    let mut run = Run {
-        options,
-        files,
-        sessions,
-        restarts: AtomicU32::new(0),
-
-        report: Report::new(&hello, options.seed),
-    };
+    let mut run = Run::new(options, files, sessions);
     run.report.notes = misspellings(drivers, &run.sessions[0]);
     let mut roles = selected
         .iter()

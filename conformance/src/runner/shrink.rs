@@ -3,23 +3,15 @@
 //! It works on steps and on their JSON form, so it serves every role and every engine.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use serde_json::Value;
 
-use super::symptom::Symptom;
 use crate::base::fields;
-use crate::contract::{Breach, Case, Entry, Erased, Situations};
-use crate::drive::Driver;
-use crate::subject::Session;
+use crate::contract::{AnyRole, Case, Entry, Erased, Hello};
 use crate::wire::smaller_datagrams;
 
 /// Values are simplified only once a case is down to this many entries.
 const FEW_ENTRIES: usize = 40;
-
-/// A pass gives up after playing this many steps without cutting a hundredth off the case. That
-/// happens to a bug that needs a long match.
-const PATIENCE: u64 = 400_000;
 
 /// What a JSON pointer points into.
 #[derive(Clone, Copy)]
@@ -28,54 +20,41 @@ enum Part {
     Step(usize),
 }
 
-pub struct Shrinker<'a> {
-    driver: &'a Driver,
-    best: Arc<Case>,
-    /// How `best` fails.
-    breach: Breach,
-    /// No candidate's failing step may have all of one of these.
-    avoid: Vec<Situations>,
-    /// Its settings hold the deadline.
-    session: Session<'a>,
-    /// Steps played in this pass since the last real gain.
-    idle_steps: u64,
+/// Tries the shrinker's candidates.
+pub trait Trial {
+    /// The candidate, perhaps cut short, if it fails as `best` does.
+    fn fails(&mut self, candidate: Arc<Case>, best: &Case) -> Option<Arc<Case>>;
+    /// Whether to give up the current pass.
+    fn is_spent(&self) -> bool;
+    /// A pass has begun, or has made a real gain.
+    fn renew(&mut self) {}
+}
+
+pub struct Shrinker<T> {
+    role: &'static dyn AnyRole,
+    hello: Arc<Hello>,
+    pub best: Arc<Case>,
+    pub trial: T,
     /// How many times `best` has been replaced.
     gains: u64,
 }
 
-impl<'a> Shrinker<'a> {
-    pub fn new(
-        driver: &'a Driver,
-        case: &Case,
-        breach: &Breach,
-        avoid: Vec<Situations>,
-        session: Session<'a>,
-    ) -> Self {
+impl<T: Trial> Shrinker<T> {
+    pub fn new(case: &Case, hello: Arc<Hello>, trial: T) -> Self {
         let entries = case.entries.iter().map(|entry| Entry {
             expect: None,
             ..entry.clone()
         });
-        let best = Arc::new(case.with(entries.collect()));
         Self {
-            driver,
-            best,
-            breach: breach.clone(),
-            avoid,
-            session,
-            idle_steps: 0,
+            role: case.role,
+            hello,
+            best: Arc::new(case.with(entries.collect())),
+            trial,
             gains: 0,
         }
     }
 
-    /// Returns the smallest case and how it fails, if the first still does.
-    pub fn run(mut self, deadline: Instant) -> Option<(Arc<Case>, Breach)> {
-        if !self.try_entries(self.best.entries.clone()) {
-            return None;
-        }
-        if self.driver.role.is_match() {
-            self.spell_out(deadline);
-        }
-        self.session.settings.deadline = Some(deadline);
+    pub fn run(&mut self) {
         self.pass(Self::remove_steps);
         loop {
             let (gains, length) = (self.gains, self.best.len());
@@ -91,11 +70,17 @@ impl<'a> Shrinker<'a> {
             }
         }
         self.pass(Self::restore_defaults);
-        Some((self.best, self.breach))
+    }
+
+    /// Makes a match smaller while it still leaves things to chance.
+    pub fn thin_out(&mut self) {
+        self.pass(Self::remove_steps);
+        self.pass(|this| this.simplify(Part::Config, "/players"));
+        self.pass(|this| this.each_entry(Self::simplify_step));
     }
 
     fn pass(&mut self, shrink: fn(&mut Self)) {
-        self.idle_steps = 0;
+        self.trial.renew();
         shrink(self);
     }
 
@@ -103,36 +88,12 @@ impl<'a> Shrinker<'a> {
         self.best.len() <= length - length / 100
     }
 
-    fn out_of_time(&self) -> bool {
-        self.idle_steps > PATIENCE
-            || self
-                .session
-                .settings
-                .deadline
-                .is_some_and(|deadline| Instant::now() >= deadline)
-    }
-
-    /// A judge has to guess which of several steps led to a wrong value. If the very same wrong
-    /// value comes without the step that it blamed, then that step was innocent, and the rule
-    /// changes. In a match, whose values move with every step, the same check is enough.
-    fn fails_alike(&self, other: &Breach, has_fewer_steps: bool) -> bool {
-        let (old, new) = (&self.breach.violation, &other.violation);
-        let is_same_text = old.expected == new.expected && old.actual == new.actual;
-        let is_same_value = has_fewer_steps && (is_same_text || self.driver.role.is_match());
-        let symptom = Symptom::of(&self.breach);
-        Symptom::of(other)
-            == Symptom {
-                rule: if is_same_value { new.rule } else { old.rule },
-                ..symptom
-            }
-    }
-
-    /// Keeps a candidate, cut off where it fails, if it fails in the same way.
+    /// Keeps a candidate if it is valid, and fails in the same way.
     fn try_case(&mut self, config: Erased, entries: Vec<Entry>) -> bool {
-        if self.out_of_time() {
+        if self.trial.is_spent() {
             return false;
         }
-        let (role, mut merged) = (self.driver.role, Vec::<Entry>::new());
+        let (role, mut merged) = (self.role, Vec::<Entry>::new());
         for entry in entries {
             match merged.last_mut() {
                 Some(last) if role.is_same_step(&last.step, &entry.step) => {
@@ -145,39 +106,21 @@ impl<'a> Shrinker<'a> {
             config,
             ..self.best.with(merged)
         });
-        if role.validate(&case).is_err() || case.skip_reason(&self.session.hello).is_some() {
+        if role.validate(&case).is_err() || case.skip_reason(&self.hello).is_some() {
             return false;
         }
-        let Ok(outcome) = self
-            .driver
-            .run(&mut self.session, std::slice::from_ref(&case))
-        else {
+        let Some(smaller) = self.trial.fails(case, &self.best) else {
             return false;
         };
-        self.idle_steps += outcome.steps;
-        let has_fewer_steps = case.len() < self.best.len();
-        let Some(breach) = outcome
-            .breach
-            .filter(|breach| self.fails_alike(breach, has_fewer_steps))
-        else {
-            return false;
-        };
-        if !self.avoid.is_empty() {
-            let situations = case.situations_at(breach.length, &self.session.hello);
-            if self.avoid.iter().any(|known| known.is_subset(&situations)) {
-                return false;
-            }
-        }
-        let before = std::mem::replace(&mut self.best, Arc::new(case.truncated(breach.length)));
+        let before = std::mem::replace(&mut self.best, smaller);
         if self.has_shrunk_from(before.len()) {
-            self.idle_steps = 0;
+            self.trial.renew();
         }
-        self.breach = breach;
         self.gains += 1;
         true
     }
 
-    fn try_entries(&mut self, entries: Vec<Entry>) -> bool {
+    pub fn try_entries(&mut self, entries: Vec<Entry>) -> bool {
         self.try_case(self.best.config.clone(), entries)
     }
 
@@ -189,7 +132,7 @@ impl<'a> Shrinker<'a> {
     /// From the last to the first, since later steps refer to what earlier ones did.
     fn each_entry(&mut self, shrink: fn(&mut Self, usize)) {
         for index in (0..self.best.entries.len()).rev() {
-            if index < self.best.entries.len() && !self.out_of_time() {
+            if index < self.best.entries.len() && !self.trial.is_spent() {
                 shrink(self, index);
             }
         }
@@ -198,51 +141,22 @@ impl<'a> Shrinker<'a> {
     /// Puts back each default setting that makes no difference, so that only those that matter
     /// stand out.
     fn restore_defaults(&mut self) {
-        let defaults = self.driver.role.default_config().json();
+        let defaults = self.role.default_config().json();
         for (key, default) in fields(&defaults) {
             let mut config = self.best.config.json();
             if !["seats", "players"].contains(&key.as_str())
                 && std::mem::replace(&mut config[key], default.clone()) != *default
-                && let Ok(config) = self.driver.role.read_config(&config.into())
+                && let Ok(config) = self.role.read_config(&config.into())
             {
                 self.try_case(config, self.best.entries.clone());
             }
         }
     }
 
-    /// Replaces steps that leave things to chance with what chance did. A third of the time goes to
-    /// making less of them first. The replacing itself is done however late it is.
-    fn spell_out(&mut self, deadline: Instant) {
-        let now = Instant::now();
-        self.session.settings.deadline = Some(now + deadline.saturating_duration_since(now) / 3);
-        self.pass(Self::remove_steps);
-        self.pass(|this| this.simplify(Part::Config, "/players"));
-        self.pass(|this| this.each_entry(Self::simplify_step));
-        (self.session.settings.deadline, self.idle_steps) = (None, 0);
-
-        self.session.settings.record = true;
-        let recorded = self
-            .driver
-            .run(&mut self.session, std::slice::from_ref(&self.best));
-        self.session.settings.record = false;
-        let steps = recorded
-            .into_iter()
-            .flat_map(|outcome| outcome.trace.explicit_steps);
-        self.try_entries(
-            steps
-                .map(|step| Entry {
-                    step,
-                    repeat: 1,
-                    expect: None,
-                })
-                .collect(),
-        );
-    }
-
     /// Removes all steps of one kind, or all but the first or last. A long match often needs all
     /// its ticks and none of the steps between them.
     fn remove_kinds(&mut self) {
-        let (role, mut kinds) = (self.driver.role, Vec::new());
+        let (role, mut kinds) = (self.role, Vec::new());
         for entry in &self.best.entries {
             if !kinds
                 .iter()
@@ -279,7 +193,7 @@ impl<'a> Shrinker<'a> {
         let mut size = self.best.entries.len();
         while size > 0 {
             let mut end = self.best.entries.len();
-            while end > 0 && !self.out_of_time() {
+            while end > 0 && !self.trial.is_spent() {
                 let start = end.saturating_sub(size);
                 let mut entries = self.best.entries.clone();
                 entries.drain(start..end);
@@ -303,7 +217,7 @@ impl<'a> Shrinker<'a> {
             return;
         };
         let mut refused = 1;
-        while refused + 1 < taken && !self.out_of_time() {
+        while refused + 1 < taken && !self.trial.is_spent() {
             let middle = refused + (taken - refused) / 2;
             if accept(self, middle) {
                 taken = middle;
@@ -340,9 +254,8 @@ impl<'a> Shrinker<'a> {
     fn simplify_step(&mut self, index: usize) {
         let simpler = |this: &Self| {
             this.best.entries.get(index).map_or(Vec::new(), |entry| {
-                this.driver
-                    .role
-                    .simpler(&this.best.config, &entry.step, &this.session.hello)
+                this.role
+                    .simpler(&this.best.config, &entry.step, &this.hello)
             })
         };
         while simpler(self)
@@ -365,8 +278,8 @@ impl<'a> Shrinker<'a> {
 
     /// Makes the value at a JSON pointer, and all within it, smaller.
     fn simplify(&mut self, part: Part, pointer: &str) {
-        let (role, base, root) = (self.driver.role, self.best.clone(), self.value(part));
-        let Some(value) = root.pointer(pointer).filter(|_| !self.out_of_time()) else {
+        let (role, base, root) = (self.role, self.best.clone(), self.value(part));
+        let Some(value) = root.pointer(pointer).filter(|_| !self.trial.is_spent()) else {
             return;
         };
         let replace = |this: &mut Self, new: Value| {

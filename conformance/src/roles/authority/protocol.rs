@@ -5,6 +5,7 @@ use tickspec_proto::Position;
 use tickspec_proto::json::wide;
 use tickspec_reference::{Outgoing, authority};
 
+use crate::base::{Hex, Random};
 use crate::contract::{CaseFormat, Hello, Needs, Protocol, Receiver, decoded};
 use crate::roles::shared::validate_seat;
 use crate::wire::{ClientMessage, Dialect, ServerMessage, WirePacket, client, server};
@@ -151,6 +152,18 @@ impl CaseFormat for AuthorityRole {
     type Config = AuthorityConfig;
     type Step = Step;
     type Expect = Expect;
+
+    fn delivery(
+        config: &AuthorityConfig,
+        datagram: Hex,
+        _: &Hello,
+        rng: &mut Random,
+    ) -> Option<Step> {
+        Some(Step::Receive {
+            player: rng.index(config.players),
+            packet: WirePacket::Bytes(datagram),
+        })
+    }
 
     fn validate_config(config: &AuthorityConfig) -> Result<(), String> {
         Self::reference(config).map(drop)

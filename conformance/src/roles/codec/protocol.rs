@@ -7,8 +7,8 @@ use tickspec_proto::client_packet::Msg as ClientMsg;
 use tickspec_proto::server_packet::Msg as ServerMsg;
 use tickspec_reference::codec::{self, InputWord};
 
-use crate::base::Hex;
-use crate::contract::{CaseFormat, Needs, Protocol};
+use crate::base::{Hex, Random};
+use crate::contract::{CaseFormat, Hello, Needs, Protocol};
 use crate::roles::translated::Translated;
 use crate::wire::{
     ClientMessage, Dialect, Format, FrameList, Message, SERVER_CORE, ServerMessage, WirePacket,
@@ -297,6 +297,18 @@ impl CaseFormat for CodecRole {
                 .map(|message| Step::EncodeServer { message })
                 .collect(),
             _ => return None,
+        })
+    }
+
+    fn delivery(_: &CodecConfig, datagram: Hex, hello: &Hello, rng: &mut Random) -> Option<Step> {
+        let is_opaque = hello
+            .wire
+            .as_ref()
+            .is_some_and(|format| format.layout.is_opaque());
+        Some(match rng.range(0..=2) {
+            0 => Step::DecodeClient { bytes: datagram },
+            1 if !is_opaque => Step::DecodeFrame { bytes: datagram },
+            _ => Step::DecodeServer { bytes: datagram },
         })
     }
 

@@ -7,6 +7,7 @@ use tickspec_proto::StateHash;
 use tickspec_proto::json::{Wide, wide};
 use tickspec_reference::lockstep_client as reference;
 
+use crate::base::{Hex, Random};
 use crate::contract::{
     ARBITER, CaseFormat, Hello, Needs, Protocol, Receiver, carried, decoded, shown,
 };
@@ -239,6 +240,17 @@ impl CaseFormat for ClientRole {
             }]),
             _ => carried::<Self>(step, format),
         }
+    }
+
+    fn delivery(
+        _: &LockstepClientConfig,
+        datagram: Hex,
+        _: &Hello,
+        _: &mut Random,
+    ) -> Option<Step> {
+        Some(Step::Receive {
+            packet: WirePacket::Bytes(datagram),
+        })
     }
 
     fn validate_config(config: &LockstepClientConfig) -> Result<(), String> {

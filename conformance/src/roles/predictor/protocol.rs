@@ -6,6 +6,7 @@ use tickspec_proto::{Command, Position, Resources};
 use tickspec_reference::arena::{self, PlayerInput};
 use tickspec_reference::predictor::{self, FrontendSnapshot};
 
+use crate::base::{Hex, Random};
 use crate::contract::{CaseFormat, Hello, Needs, Protocol, Receiver, decoded};
 use crate::roles::authority::SNAPSHOTS;
 use crate::roles::shared::{ToServer, point};
@@ -342,6 +343,12 @@ impl CaseFormat for PredictorRole {
         } else if !hello.fixed.contains_key("threshold") {
             config.threshold = config.threshold.min(config.snap_distance);
         }
+    }
+
+    fn delivery(_: &PredictorConfig, datagram: Hex, _: &Hello, _: &mut Random) -> Option<Step> {
+        Some(Step::Receive {
+            packet: WirePacket::Bytes(datagram),
+        })
     }
 
     fn validate_config(config: &PredictorConfig) -> Result<(), String> {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use tickspec_reference::{Outgoing, room};
 
 use super::expect::Expected;
+use crate::base::{Hex, Random};
 use crate::contract::{
     ARBITER, CaseFormat, END, Hello, KICK, Needs, Protocol, Receiver, Shortcut, carried, decoded,
     shown,
@@ -215,6 +216,13 @@ impl CaseFormat for RoomRole {
 
     fn carried(step: &Step, format: &Format) -> Option<Vec<Step>> {
         carried::<Self>(step, format)
+    }
+
+    fn delivery(config: &RoomConfig, datagram: Hex, _: &Hello, rng: &mut Random) -> Option<Step> {
+        Some(Step::Receive {
+            seat: rng.index(config.seats),
+            packet: WirePacket::Bytes(datagram),
+        })
     }
 
     fn validate_config(config: &RoomConfig) -> Result<(), String> {

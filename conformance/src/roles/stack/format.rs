@@ -5,6 +5,7 @@ use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
 use crate::base::count;
+use crate::base::{Hex, Random};
 use crate::contract::{CaseFormat, Engine, Entry, Hello, MatchConfig, StackProfile};
 use crate::net::{Impairment, MAX_LATENESS_MS, MAX_SEATED, Step, validate_schedule};
 
@@ -37,6 +38,28 @@ impl CaseFormat for StackRole {
 
     fn validate_hello(hello: &Hello) -> Result<(), String> {
         StackProfile::validate(hello)
+    }
+
+    fn delivery(
+        config: &MatchConfig,
+        datagram: Hex,
+        hello: &Hello,
+        rng: &mut Random,
+    ) -> Option<Step> {
+        let has_server = StackProfile::of(hello).server;
+        let to = rng.index(config.players + usize::from(has_server));
+        // A player behind a server may know of no other address.
+        let from = match has_server {
+            true if to < config.players => config.players,
+            _ => rng.index(config.players),
+        };
+        let tick = rng.range(0..=31);
+        (from != to).then_some(Step::Inject {
+            from,
+            to,
+            tick,
+            packet: datagram,
+        })
     }
 
     fn validate_config(config: &MatchConfig) -> Result<(), String> {

@@ -117,7 +117,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<AuthorityRol
         rng.pick(&[1, 2, 2, 2, 3, 4])
     };
     let config = case.hello.fix(AuthorityConfig { players });
-    let plan = rng.plan(MOVES, 4..=30);
+    let mut plan = rng.plan(MOVES, 4..=30);
     let mut model = Model::new(rng, config.players);
     for _ in 0..long.map_or(0, |ticks| ticks / 64) {
         let target = position(model.rng, &[]);
@@ -129,7 +129,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<AuthorityRol
     if is_war && config.players > 1 {
         model.war();
     }
-    for next in plan {
+    while let Some(next) = plan.next(model.rng) {
         model.play(next);
     }
     model.ticks(3);

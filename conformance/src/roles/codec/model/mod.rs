@@ -96,16 +96,19 @@ pub fn fuzz(rng: &mut Random, case: &CaseRequest<'_>) -> Script<CodecRole> {
     (config, entries)
 }
 
-fn batch(moves: &[(usize, Move)], rng: &mut Random, case: &CaseRequest<'_>) -> Script<CodecRole> {
+fn batch(
+    moves: &'static [(usize, Move)],
+    rng: &mut Random,
+    case: &CaseRequest<'_>,
+) -> Script<CodecRole> {
     let config = case.hello.fix(CodecConfig { seats: rng.seats() });
     let dialect = config.dialect().in_format(&case.hello.wire);
-    let plan = rng.plan(moves, 20..=60);
-    (
-        config,
-        plan.into_iter()
-            .map(|make| Entry::new(make(rng, &dialect), 1))
-            .collect(),
-    )
+    let mut plan = rng.plan(moves, 20..=60);
+    let mut entries = Vec::new();
+    while let Some(make) = plan.next(rng) {
+        entries.push(Entry::new(make(rng, &dialect), 1));
+    }
+    (config, entries)
 }
 
 fn client_message(rng: &mut Random) -> ClientMessage {

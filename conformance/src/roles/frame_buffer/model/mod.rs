@@ -51,7 +51,7 @@ struct Model<'a> {
 pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<FrameBufferRole> {
     let long = LONG_MATCHES.get(case.index as usize);
     let seats = if long.is_some() { 1 } else { rng.seats() };
-    let plan = rng.plan(MOVES, 4..=70);
+    let mut plan = rng.plan(MOVES, 4..=70);
     let mut model = Model::new(rng, seats);
     if let Some(&(frames, batch)) = long {
         // Holding the first frame of a batch back keeps all the others in the buffer.
@@ -65,7 +65,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<FrameBufferR
             model.add(frame);
         }
     }
-    for next in plan {
+    while let Some(next) = plan.next(model.rng) {
         model.play(next);
     }
     model.play(Move::FillHole);

@@ -50,7 +50,8 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<FrameBufferRole>
             model.reach(edge, if round == 0 { 1100 } else { 70 });
             model.probe();
         }
-        for next in model.rng.plan(MOVES, 3..=12) {
+        let mut plan = model.rng.plan(MOVES, 3..=12);
+        while let Some(next) = plan.next(model.rng) {
             model.play(next);
         }
     }

@@ -88,7 +88,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<ClientRole> 
             retry_ms: rng.pick(&[200, 200, 200, 50, 1000, any_retry]),
         },
     });
-    let plan = rng.plan(MOVES, 3..=30);
+    let mut plan = rng.plan(MOVES, 3..=30);
     let mut model = Model::new(rng, case.hello, config);
     if let Some(&frames) = long {
         model.catch_up(frames);
@@ -97,10 +97,10 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<ClientRole> 
         model.fill_window();
         return (config, model.steps.0);
     }
-    for next in plan
-        .into_iter()
-        .chain([Move::Wait, Move::Answer, Move::Consume])
-    {
+    while let Some(next) = plan.next(model.rng) {
+        model.play(next);
+    }
+    for next in [Move::Wait, Move::Answer, Move::Consume] {
         model.play(next);
     }
     (config, model.steps.0)

@@ -92,7 +92,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<PredictorRol
     });
     PredictorRole::settle(&mut config, case.hello);
     let players = (config.player as usize + 1).max(rng.pick(&[1, 2, 2, 2, 3]));
-    let plan = rng.plan(MOVES, 4..=36);
+    let mut plan = rng.plan(MOVES, 4..=36);
     let latency = rng.pick(&[0, 1, 2, 2, 5]);
     let first_tick = rng.pick(&[0, 0, 0, 250, 65_530, 0x7fff_fff8]);
     let first_id = rng.pick(&[
@@ -119,7 +119,10 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<PredictorRol
             model.server_tick(false);
         }
     }
-    for next in plan.into_iter().chain([Move::Play, Move::Render]) {
+    while let Some(next) = plan.next(model.rng) {
+        model.play(next);
+    }
+    for next in [Move::Play, Move::Render] {
         model.play(next);
     }
     (config, model.steps.0)

@@ -152,11 +152,11 @@ impl World<'_> {
             self.add_units(if is_own { own } else { remote }, is_own);
         }
         if edges.has(Edge::ZeroClock) {
-            for next in self
+            let mut plan = self
                 .model
                 .rng
-                .plan(&[(3, Move::Input), (1, Move::Render)], 0..=3)
-            {
+                .plan(&[(3, Move::Input), (1, Move::Render)], 0..=3);
+            while let Some(next) = plan.next(self.model.rng) {
                 self.model.play(next);
             }
             self.send(1);

@@ -100,7 +100,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<RoomRole> {
             ]),
         },
     });
-    let plan = rng.plan(MOVES, 4..=60);
+    let mut plan = rng.plan(MOVES, 4..=60);
     let lobby = if rng.one_in(3) && long.is_none() {
         rng.small(8) as usize
     } else {
@@ -110,7 +110,10 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<RoomRole> {
     if let Some(&(_, frames, _)) = long {
         model.long_match(frames);
     }
-    for (index, next) in plan.into_iter().enumerate() {
+    for index in 0.. {
+        let Some(next) = plan.next(model.rng) else {
+            break;
+        };
         if index == lobby {
             model.play(Move::Start);
         }

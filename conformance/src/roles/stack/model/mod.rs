@@ -69,7 +69,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
     } else {
         rng.pick(&[0, 0, 0, 1, 2, 3]) * profile.ticks(config.latency_ms).max(1)
     };
-    let plan = rng.plan(MOVES, 1..=3);
+    let mut plan = rng.plan(MOVES, 1..=3);
     let mut model = Model {
         rng,
         profile,
@@ -84,7 +84,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
         // fewest.
         (None, None) if case.index == 2 || case.index == 4 => model.longest_outage(case.index == 2),
         (None, None) => {
-            for next in plan {
+            while let Some(next) = plan.next(model.rng) {
                 model.play(next);
             }
         }

@@ -12,7 +12,8 @@ impl Scene<'_> {
         if self.version != 1 {
             self.spread_out();
         }
-        for next in self.model.rng.plan(MOVES, 1..=2) {
+        let mut plan = self.model.rng.plan(MOVES, 1..=2);
+        while let Some(next) = plan.next(self.model.rng) {
             self.model.play(next);
         }
         self.model.press_keys(self.model.last_tick() + 40);
