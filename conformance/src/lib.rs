@@ -10,7 +10,8 @@
 //! ```
 //!
 //! [`assert_adapter_conforms`] does the same for a program in any language, and [`Check`] gives
-//! control of the run.
+//! control of the run. [`oracle`] has cases and a judge for your own property tests, and [`fuzz`] is
+//! the body of a cargo-fuzz target.
 
 // Without the command line, some of the lower layers' functions have no caller.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
@@ -44,7 +45,7 @@ pub mod internals {
     pub use crate::cli::main;
 }
 
-pub use api::Check;
+pub use api::{Check, oracle};
 pub use base::Error;
 pub use contract::{Engine, StackProfile};
 pub use net::{Incoming, Packet};
@@ -60,6 +61,7 @@ pub use subject::Subject;
 /// The reference implementation, whose plain data types the traits use.
 pub use tickspec_reference as reference;
 pub use tickspec_reference::Outgoing;
+pub use wire::translator::Message;
 
 /// Runs a default check of a subject.
 ///

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use tickspec::Subject;
-use tickspec::internals::{compare_sorting, reference_of};
+use tickspec::internals::{compare_sorting, only};
 use tickspec::reference::codec::{self, MAX_SEATS};
 use tickspec::reference::proto::server_packet;
 
@@ -85,13 +85,13 @@ macro_rules! stateful {
     ($($role:ident)*) => {$(
         /// The reference of this role keeps every rule, in whatever case the bytes choose.
         pub fn $role(bytes: &[u8]) {
-            static SUBJECT: LazyLock<Subject> = LazyLock::new(|| reference_of(stringify!($role)));
+            static SUBJECT: LazyLock<Subject> = LazyLock::new(|| only(Subject::reference(), stringify!($role)));
             tickspec::fuzz(&SUBJECT, bytes);
         }
     )*};
 }
 
-stateful!(room frame_buffer lockstep_client authority predictor stack);
+stateful!(room frame_buffer lockstep_client authority predictor);
 
 /// A file is refused, or else read back the same from its export.
 pub fn vector_file(bytes: &[u8]) {

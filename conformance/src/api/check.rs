@@ -1,6 +1,7 @@
 //! A run, from Rust.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use tickspec_spec::rules::STDIO_REPLY_LINE;
 
@@ -72,6 +73,12 @@ impl Check {
         self
     }
 
+    /// Sets how long one step may take, which is 5 s by default. A longer one is a hang.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.options.settings.timeout = timeout;
+        self
+    }
+
     /// Makes a broken SHOULD a failure.
     pub fn strict(mut self) -> Self {
         self.options.settings.strict = true;
@@ -93,11 +100,11 @@ impl Check {
 
     /// Runs the cases of a vector file or a saved failure, and no others.
     pub fn replay(&self, file: impl AsRef<std::path::Path>) -> Result<Report, Error> {
-        self.run_on(Some(&[Document::open(file.as_ref())?]))
+        self.run_on(Some(vec![Document::open(file.as_ref())?]))
     }
 
-    fn run_on(&self, files: Option<&[Document]>) -> Result<Report, Error> {
-        let report = runner::run(DRIVERS, &self.subject, &self.options, files)?;
+    fn run_on(&self, files: Option<Vec<Document>>) -> Result<Report, Error> {
+        let report = runner::run_watched(DRIVERS, &self.subject, &self.options, files)?;
         let mut failures = report.failures.iter();
         let has_findings = failures.any(|own| own.violation.rule != STDIO_REPLY_LINE);
         match &report.error {

@@ -72,9 +72,8 @@ fn run_vector(driver: &Driver, case: Arc<Case>) -> Result<(), String> {
     }
 }
 
-/// The reference, with only this role.
-pub fn reference_of(role: &str) -> Subject {
-    let mut subject = Subject::reference();
+/// A subject without its other roles.
+pub fn only(mut subject: Subject, role: &str) -> Subject {
     subject.hello.roles = vec![role.to_owned()];
     subject
 }

@@ -1,6 +1,7 @@
 //! The ways to name an implementation.
 
 use std::ffi::OsString;
+use std::sync::Arc;
 
 use crate::base::normalised;
 use crate::contract::{FEATURES, PacketForm, Protocol, StackProfile};
@@ -13,6 +14,14 @@ use crate::roles::predictor::{Predictor, PredictorConfig, PredictorRole};
 use crate::roles::room::{Room, RoomConfig, RoomRole};
 use crate::roles::stack::{Node, NodeConfig, NodeProtocol};
 use crate::subject::Subject;
+use crate::wire::translator::{Message, Translator};
+
+/// A subject with no code. It only carries declarations, for the [`oracle`](crate::oracle) module.
+impl Default for Subject {
+    fn default() -> Self {
+        Self::named("")
+    }
+}
 
 impl Subject {
     /// A [`Codec`].
@@ -105,9 +114,23 @@ impl Subject {
         self
     }
 
-    /// Declares that Rust code has a wire format of its own, and that a shim translates ours for
-    /// it. It is then sent only plain encodings of valid packets, and the rules about bytes are
-    /// reported as unchecked.
+    /// Declares that Rust code has packets of its own, with the functions that write and read them.
+    /// It is then sent what `encode` makes of each message, and the judge sees what `decode` finds in
+    /// each datagram that it sends: nothing, if the spec has no such member. The rules about bytes
+    /// are reported as unchecked.
+    #[must_use]
+    pub fn packets(
+        mut self,
+        encode: impl Fn(Message) -> Vec<u8> + Send + Sync + 'static,
+        decode: impl Fn(&[u8]) -> Vec<Message> + Send + Sync + 'static,
+    ) -> Self {
+        let (encode, decode) = (Box::new(encode), Box::new(decode));
+        self.hello.translator = Some(Arc::new(Translator { encode, decode }));
+        self.messages()
+    }
+
+    /// As [`Self::packets`], for code behind a shim that takes and returns tickspec's own packets. It
+    /// is sent only plain encodings of valid ones.
     #[must_use]
     pub fn messages(mut self) -> Self {
         self.hello.packets = PacketForm::Messages;

@@ -142,8 +142,8 @@ impl Case {
             .or((!is_carried).then(|| "needs a packet that the wire format cannot hold".to_owned()))
     }
 
-    /// Why an implementation cannot run this case.
-    pub fn skip_reason(&self, hello: &Hello) -> Option<String> {
+    /// Why an implementation cannot take one of its steps.
+    pub fn step_reason(&self, hello: &Hello) -> Option<String> {
         let needs: Vec<_> = self
             .entries
             .iter()
@@ -158,7 +158,12 @@ impl Case {
         if !hello.takes_bytes() && needs.iter().any(|needs| needs.bytes) {
             return Some("needs packets as bytes".to_owned());
         }
-        if let Some(reason) = self.why_not_in_format(hello) {
+        self.why_not_in_format(hello)
+    }
+
+    /// Why an implementation cannot run this case.
+    pub fn skip_reason(&self, hello: &Hello) -> Option<String> {
+        if let Some(reason) = self.step_reason(hello) {
             return Some(reason);
         }
         if !hello.is_all_free() {

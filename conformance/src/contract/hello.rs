@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use super::StackProfile;
 use crate::base::{Data, to_json};
 use crate::wire::Format;
+use crate::wire::translator::Translator;
 
 /// The version of the stdio protocol.
 pub const PROTOCOL: u64 = 1;
@@ -44,6 +45,9 @@ pub struct Hello {
     /// No part of the reply: the user gives it.
     #[serde(skip)]
     pub wire: Option<Arc<Format>>,
+    /// Nor is this, which only Rust code has.
+    #[serde(skip)]
+    pub translator: Option<Arc<Translator>>,
 }
 
 impl Hello {

@@ -8,6 +8,7 @@ use super::{
     Unmet,
 };
 use crate::base::{flow, step_text};
+use crate::wire::translator::Translator;
 
 /// No step depends on a reply, which is what lets the runner write ahead.
 pub trait Stepwise:
@@ -21,18 +22,25 @@ pub trait Stepwise:
         None
     }
 
-    /// Takes a step on an implementation in this process, with its packet in the user's format.
+    /// Replaces the datagrams in a reply with the messages that the user's code finds in them.
+    fn translate(_reply: &mut Self::Reply, _translator: &Translator) {}
+
+    /// Takes a step on an implementation in this process, in the user's format.
     fn take_step(
         implementation: &mut Self::Api,
         config: &Self::Config,
         step: &Self::Step,
         hello: &Hello,
     ) -> Self::Reply {
-        let encoded = hello
-            .wire
-            .as_ref()
-            .and_then(|_| Self::encoded(config, step, hello));
-        Self::drive(implementation, encoded.as_ref().unwrap_or(step))
+        if hello.wire.is_none() && hello.translator.is_none() {
+            return Self::drive(implementation, step);
+        }
+        let encoded = Self::encoded(config, step, hello);
+        let mut reply = Self::drive(implementation, encoded.as_ref().unwrap_or(step));
+        if let Some(translator) = &hello.translator {
+            Self::translate(&mut reply, translator);
+        }
+        reply
     }
 
     /// Draws a step, and its reply if there was one.
@@ -75,6 +83,10 @@ pub fn stepwise_situations<R: Stepwise>(
     wanted: RangeInclusive<u64>,
     hello: &Hello,
 ) -> BTreeSet<Situations> {
+    let hello = &Hello {
+        translator: None,
+        ..hello.clone()
+    };
     let mut reference = R::reference(case.config.get()).expect("the case is valid");
     if let Some(format) = &hello.wire {
         reference = R::translated(reference, case.config.get(), format);

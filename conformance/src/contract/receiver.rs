@@ -22,11 +22,21 @@ pub trait Receiver: CaseFormat {
     ];
 }
 
+/// The bytes that an implementation gets for a packet.
+pub fn datagram_for<M: Message>(
+    packet: &WirePacket<M>,
+    dialect: &Dialect,
+    hello: &Hello,
+) -> Vec<u8> {
+    let own = hello.translator.as_ref().and_then(|own| own.write(packet));
+    own.unwrap_or_else(|| packet.datagram_in(dialect).into_owned())
+}
+
 /// The same step with its packet as a datagram, if it has a packet.
 pub fn encoded<R: Receiver>(config: &R::Config, step: &R::Step, hello: &Hello) -> Option<R::Step> {
     let mut step = step.clone();
     let packet = R::packet_mut(&mut step)?;
-    *packet = WirePacket::bytes(packet.datagram_in(&R::dialect(config, hello)).into_owned());
+    *packet = WirePacket::bytes(datagram_for(packet, &R::dialect(config, hello), hello));
     Some(step)
 }
 

@@ -104,6 +104,7 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         let (now, players) = (self.now(), self.roster.players);
         let tick = self.origin.map(|origin| (self.ticks - origin) as u32);
         self.links.advance(now, tick);
+        self.session.pulse.set_step(self.ticks + 1);
         let (mut requests, mut arrows) = (Vec::with_capacity(self.roster.bound()), Vec::new());
         for node in self.roster.nodes() {
             if let Some(mut turn) = self.links.turn(node, now) {
@@ -243,8 +244,10 @@ pub fn play<J: MatchJudge>(
     source: &mut dyn JobSource,
 ) -> Result<(), Error> {
     while let Some(job) = source.next() {
-        let outcome = play_case::<J>(session, &job.case)?;
-        source.done(job, outcome);
+        session.pulse.set_case(Some(&job.case));
+        let outcome = play_case::<J>(session, &job.case);
+        session.pulse.set_case(None);
+        source.done(job, outcome?);
     }
     Ok(())
 }

@@ -49,6 +49,7 @@ impl<P: Protocol> Nodes<P> {
                 .map(drop);
         }
         for (node, setup) in setups {
+            session.pulse.set_node(node);
             let made = catch_panic(|| session.subject.make::<P>(&setup)).and_then(|made| made);
             let made = made.map_err(|panic| crashed(node, self.players, &panic))?;
             self.nodes.insert(node, made);
@@ -70,6 +71,7 @@ impl<P: Protocol> Nodes<P> {
         let mut replies = Vec::with_capacity(requests.len());
         for (node, request) in requests {
             let implementation = self.nodes.get_mut(node).expect("every node is seated");
+            session.pulse.set_node(*node);
             let reply = catch_panic(|| P::drive(implementation, request));
             replies.push((
                 *node,

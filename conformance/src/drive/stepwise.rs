@@ -161,10 +161,12 @@ pub fn play<R: Stepwise>(
     }
     while let Some(job) = source.next() {
         let mut judging = Judging::<R>::new(job.case.clone(), &session.hello, session.settings);
+        session.pulse.set_case(Some(&job.case));
         match catch_panic(|| session.subject.make::<R>(job.case.config.get())).and_then(|made| made)
         {
             Ok(mut implementation) => {
                 while let Some(step) = judging.step() {
+                    session.pulse.set_step(judging.outcome.steps + 1);
                     let config = job.case.config.get();
                     match catch_panic(|| {
                         R::take_step(&mut implementation, config, step, &session.hello)
@@ -178,6 +180,7 @@ pub fn play<R: Stepwise>(
             }
             Err(panic) => judging.abort(Violation::crash(&panic), BreachKind::Judged, false),
         }
+        session.pulse.set_case(None);
         source.done(job, judging.outcome);
     }
     Ok(())

@@ -8,6 +8,7 @@ use tickspec_spec::Rule;
 
 use crate::base::{flow, to_json, without_nulls};
 use crate::contract::{Judged, Tally, Unmet, fail, require};
+use crate::wire::translator::Translator;
 use crate::wire::{ClientMessage, Dialect, WirePacket};
 
 /// How much a judge knows of the state that an implementation should be in.
@@ -110,6 +111,11 @@ pub struct ToServer {
 }
 
 impl ToServer {
+    pub fn translate(send: &mut Vec<Self>, translator: &Translator) {
+        let packets = send.drain(..).flat_map(|own| translator.read(&own.packet));
+        *send = packets.map(|packet| Self { packet }).collect();
+    }
+
     /// Decodes its members, and breaks `rule` if it is invalid or too long.
     pub fn decode(
         &self,

@@ -21,8 +21,10 @@ pub mod shrink;
 pub mod simulate;
 mod streams;
 mod symptom;
+mod watchdog;
 
 pub use options::Options;
 pub use pattern::Pattern;
 pub use run::run;
 pub use select::{misspellings, refuse_idle_server};
+pub use watchdog::run_watched;

@@ -1,13 +1,16 @@
 //! The implementation under test.
 
+mod pulse;
 mod session;
 
+pub use pulse::*;
 pub use session::*;
 use std::any::Any;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::sync::Arc;
 
+use crate::base::lock;
 use crate::contract::{Hello, PROTOCOL, Protocol};
 
 /// Makes an implementation of one role for a case.
@@ -29,6 +32,8 @@ pub struct Subject {
     pub(crate) server_command: Option<Vec<OsString>>,
     /// Whether it is tickspec's own code, which needs a translator to speak a user's wire format.
     pub(crate) is_built_in: bool,
+    /// Only in the copy that a watchdog runs.
+    pub(crate) pulses: Option<Pulses>,
 }
 
 impl Subject {
@@ -44,7 +49,17 @@ impl Subject {
             command: None,
             server_command: None,
             is_built_in: false,
+            pulses: None,
         }
+    }
+
+    /// A new session's pulse.
+    fn pulse(&self) -> Arc<Pulse> {
+        let pulse = Arc::<Pulse>::default();
+        if let Some(pulses) = &self.pulses {
+            lock(pulses).push(pulse.clone());
+        }
+        pulse
     }
 
     pub(crate) fn install<P: Protocol>(&mut self, factory: Factory<P>) {

@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::Subject;
-use crate::base::{Error, lock};
+use super::{Pulse, Subject};
+use crate::base::{Error, bad_usage, lock};
 use crate::contract::Hello;
 use crate::stdio::{self, Fields, Process};
 
@@ -46,6 +46,7 @@ pub struct Session<'a> {
     /// The features of that reply, before a wire file withdrew any.
     pub declared: Vec<String>,
     pub settings: Settings,
+    pub pulse: Arc<Pulse>,
     /// Processes that wait for a case: those of `command`, then those of `server_command`.
     idle: [Vec<Process>; 2],
     /// The field names in replies, while recording.
@@ -61,6 +62,7 @@ impl<'a> Session<'a> {
             hello_fields: Fields::default(),
             declared: Vec::new(),
             settings,
+            pulse: subject.pulse(),
             idle: Default::default(),
             fields: Arc::default(),
         };
@@ -69,6 +71,9 @@ impl<'a> Session<'a> {
                 stdio::await_hello(stdio::start(command)?, settings.start_timeout)?;
             (session.hello, session.hello_fields) = (Arc::new(hello), fields);
             session.put_back(process, false);
+        }
+        if subject.hello.wire.is_some() && subject.hello.translator.is_some() {
+            return bad_usage!("a subject takes `wire` or `packets`, and not both");
         }
         if let Some(format) = &subject.hello.wire {
             session.declared = session.hello.features.clone();
@@ -85,6 +90,7 @@ impl<'a> Session<'a> {
             hello_fields: Fields::default(),
             declared: Vec::new(),
             settings: self.settings,
+            pulse: self.subject.pulse(),
             idle: Default::default(),
             fields: Arc::default(),
         }

@@ -11,11 +11,12 @@ use tickspec_proto::{
 };
 use tickspec_reference::codec::{self, Frame};
 
+use super::translator::Plain;
 use super::{Dialect, Flatten, Side, client, server};
 use crate::base::Data;
 
 /// The messages that go one way.
-pub trait Message: Data + PartialEq + Flatten {
+pub trait Message: Data + PartialEq + Flatten + Plain {
     const SIDE: Side;
 
     /// The member's field number, or 0 for one that the runner does not know.

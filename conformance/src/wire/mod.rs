@@ -15,6 +15,7 @@ mod reshape;
 mod schema;
 mod sort;
 mod style;
+pub mod translator;
 
 pub use dialect::*;
 pub use format::*;

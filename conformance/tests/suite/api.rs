@@ -1,8 +1,13 @@
 //! The Rust API.
 
+use std::sync::Mutex;
+use std::time::Duration;
+
 use tickspec::reference::frame_buffer::FrameBuffer as Reference;
 use tickspec::reference::room;
-use tickspec::{Check, Engine, Error, FrameBuffer, Subject};
+use tickspec::{
+    Check, Engine, Error, FrameBuffer, Node, NodeReply, NodeStep, StackProfile, Subject,
+};
 
 struct Fragile(Reference);
 
@@ -105,4 +110,73 @@ fn an_adapter_is_one_call_and_a_run_with_no_verdict_is_an_error() {
         std::panic::catch_unwind(|| tickspec::assert_adapter_conforms(["no-such-program"]))
             .is_err()
     );
+}
+
+/// Blocks for as long as the test holds the lock.
+struct Stuck(&'static Mutex<()>, Reference);
+
+impl FrameBuffer for Stuck {
+    fn add(&mut self, frame: u32, inputs: Vec<u32>, gaps: &mut Vec<(u32, u32)>) -> bool {
+        if self.1.buffered() == 2 {
+            drop(self.0.lock());
+        }
+        self.1.add(frame, inputs, gaps)
+    }
+
+    fn consume(&mut self, gaps: &mut Vec<(u32, u32)>) -> Option<(u32, Vec<u32>)> {
+        self.1.consume(gaps)
+    }
+
+    fn next_frame(&self) -> u32 {
+        self.1.next_frame()
+    }
+
+    fn buffered(&self) -> usize {
+        self.1.buffered()
+    }
+}
+
+impl Node for Stuck {
+    fn step(&mut self, step: &NodeStep) -> NodeReply {
+        if step.now >= 100 && step.input.is_none() {
+            drop(self.0.lock());
+        }
+        NodeReply::default()
+    }
+}
+
+#[test]
+fn a_hang_fails_with_its_case_and_step() {
+    static GATE: Mutex<()> = Mutex::new(());
+    let _shut = GATE.lock();
+    let stuck = || Stuck(&GATE, Reference::default());
+    let mut profile = StackProfile::default();
+    (profile.server, profile.tick_ms) = (true, 20);
+    let never_made = Subject::frame_buffer(|| GATE.lock().map(|_| Reference::default()).unwrap());
+    for (subject, case, place) in [
+        (
+            Subject::frame_buffer(stuck),
+            "frame_buffer/models/0",
+            "it hung in step 3,",
+        ),
+        (
+            never_made,
+            "frame_buffer/models/9",
+            "it hung while it was made,",
+        ),
+        (
+            Subject::stack(profile, move |_| stuck()),
+            "stack/models/9",
+            "the server: it hung in tick 5 ",
+        ),
+    ] {
+        let report = Check::new(subject)
+            .case(case)
+            .timeout(Duration::from_secs(1))
+            .run()
+            .unwrap();
+        let text = report.to_string();
+        assert_eq!(report.broken_rules(), ["stdio.reply.alive"]);
+        assert!(text.contains(case) && text.contains(place), "{text}");
+    }
 }

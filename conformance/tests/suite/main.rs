@@ -14,6 +14,7 @@ mod findings;
 mod fuzzing;
 mod layers;
 mod matches;
+mod oracle;
 mod own_room;
 mod power;
 mod reports;

@@ -11,6 +11,7 @@ use crate::contract::{
     fuzz, stepwise_situations,
 };
 
+use crate::wire::translator::Translator;
 pub use protocol::*;
 
 impl Role for AuthorityRole {
@@ -33,6 +34,16 @@ impl Stepwise for AuthorityRole {
 
     fn encoded(config: &Self::Config, step: &Step, hello: &Hello) -> Option<Step> {
         encoded::<Self>(config, step, hello)
+    }
+
+    fn translate(reply: &mut Reply, translator: &Translator) {
+        let read = |ToPlayer { player, packet }| {
+            translator
+                .read(&packet)
+                .into_iter()
+                .map(move |packet| ToPlayer { player, packet })
+        };
+        reply.send = reply.send.drain(..).flat_map(read).collect();
     }
 
     fn draw(

@@ -75,6 +75,18 @@ pub struct Reply {
     pub send: Vec<ToPlayer>,
 }
 
+impl From<Vec<Outgoing>> for Reply {
+    fn from(sent: Vec<Outgoing>) -> Self {
+        let to_player = |sent: Outgoing| ToPlayer {
+            player: sent.seat as i64,
+            packet: WirePacket::bytes(sent.datagram),
+        };
+        Self {
+            send: sent.into_iter().map(to_player).collect(),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Expect {
     pub player: Option<usize>,
@@ -113,16 +125,7 @@ impl Protocol for AuthorityRole {
             authority.receive(*player, &packet.datagram());
             return Reply::default();
         }
-        Reply {
-            send: authority
-                .tick()
-                .into_iter()
-                .map(|sent| ToPlayer {
-                    player: sent.seat as i64,
-                    packet: WirePacket::bytes(sent.datagram),
-                })
-                .collect(),
-        }
+        authority.tick().into()
     }
 
     fn reference(config: &AuthorityConfig) -> Result<Box<dyn Authority>, String> {

@@ -3,10 +3,12 @@
 mod judge;
 mod model;
 mod protocol;
+mod steps;
 
 use crate::contract::{Engine, FindSituations, Generator, Role, Stepwise, stepwise_situations};
 
 pub use protocol::*;
+pub use steps::*;
 
 impl Role for CodecRole {
     type Wire = Self;

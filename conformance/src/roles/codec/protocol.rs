@@ -1,4 +1,4 @@
-//! The public trait, steps and replies of `codec`.
+//! The public trait of `codec`, and how it is driven.
 
 use std::sync::Arc;
 
@@ -7,12 +7,12 @@ use tickspec_proto::client_packet::Msg as ClientMsg;
 use tickspec_proto::server_packet::Msg as ServerMsg;
 use tickspec_reference::codec::{self, InputWord};
 
+use super::{Reply, Step};
 use crate::base::{Hex, Random};
 use crate::contract::{CaseFormat, Hello, Needs, Protocol};
 use crate::roles::translated::Translated;
 use crate::wire::{
-    ClientMessage, Dialect, Format, FrameList, Message, SERVER_CORE, ServerMessage, WirePacket,
-    validate_frame,
+    Dialect, Format, Message, SERVER_CORE, ServerMessage, WirePacket, validate_frame,
 };
 
 /// Encodes and decodes input words, frames, and the packets `input_cmd`, `frame_request`, `frames`
@@ -99,89 +99,6 @@ impl Codec for Reference {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(default)]
-pub struct Fields {
-    /// Wider than a byte, so that a sign-extended one is judged as the bug that it is.
-    pub buttons: i64,
-    pub angle: i64,
-    pub strength: i64,
-    pub aim: i64,
-}
-
-impl Fields {
-    pub(crate) fn from_bytes(bytes: [u8; 4]) -> Self {
-        let [buttons, angle, strength, aim] = bytes.map(i64::from);
-        Self {
-            buttons,
-            angle,
-            strength,
-            aim,
-        }
-    }
-
-    pub(crate) fn low_to_high(self) -> [i64; 4] {
-        [self.buttons, self.angle, self.strength, self.aim]
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Step {
-    PackWord { fields: Fields },
-    UnpackWord { word: u32 },
-    EncodeFrame { inputs: Vec<u32> },
-    DecodeFrame { bytes: Hex },
-    EncodeClient { message: ClientMessage },
-    DecodeClient { bytes: Hex },
-    EncodeServer { message: ServerMessage },
-    DecodeServer { bytes: Hex },
-}
-
-/// A decoded packet that may have gone either way: one of these keys.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-pub struct AnyMessage {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub input_cmd: Option<tickspec_proto::InputCmd>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub frame_request: Option<tickspec_proto::FrameRequest>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub frames: Option<FrameList>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub match_end: Option<tickspec_proto::MatchEnd>,
-}
-
-impl AnyMessage {
-    /// What a datagram decodes to, if it is one of the members that the role covers.
-    pub(crate) fn decode<M: Message>(datagram: Vec<u8>, dialect: &Dialect) -> Option<Self> {
-        let packet = WirePacket::<M>::bytes(datagram);
-        serde_json::to_value(packet.decode(dialect).ok()??)
-            .and_then(serde_json::from_value)
-            .ok()
-    }
-}
-
-/// A reply, and also what a vector expects of one.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-pub struct Reply {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub word: Option<i64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub fields: Option<Fields>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub bytes: Option<Hex>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub inputs: Option<Vec<i64>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub message: Option<AnyMessage>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub rejected: Option<bool>,
-}
-
 pub struct CodecRole;
 
 /// An implementation, and the number of seats that its decoded frames are shown with.
@@ -196,54 +113,22 @@ impl Protocol for CodecRole {
     type Api = Configured;
 
     fn drive(Configured(codec, config): &mut Configured, step: &Step) -> Reply {
-        let (mut reply, dialect) = (Reply::default(), config.dialect());
         match step {
-            Step::PackWord { fields } => {
-                let [buttons, angle, strength, aim] = fields.low_to_high().map(|field| field as u8);
-                let fields = InputWord {
-                    buttons,
-                    angle,
-                    strength,
-                    aim,
-                };
-                reply.word = Some(codec.pack_word(fields).into());
-            }
-            Step::UnpackWord { word } => {
-                let word = codec.unpack_word(*word);
-                let bytes = [word.buttons, word.angle, word.strength, word.aim];
-                reply.fields = Some(Fields::from_bytes(bytes));
-            }
-            Step::EncodeFrame { inputs } => reply.bytes = Some(Hex(codec.encode_frame(inputs))),
-            Step::DecodeFrame { bytes } => match codec.decode_frame(&bytes.0) {
-                Some(inputs) => reply.inputs = Some(inputs.into_iter().map(i64::from).collect()),
-                None => reply.rejected = Some(true),
-            },
-            Step::EncodeClient { message } => {
-                let member = codec::decode_client(&message.encode());
-                reply.bytes = member.map(|member| Hex(codec.encode_client(member)));
-            }
-            Step::EncodeServer { message } => {
-                let member = codec::decode_server(&message.encode());
-                reply.bytes = member.map(|member| Hex(codec.encode_server(member)));
-            }
-            Step::DecodeClient { bytes } => match codec.decode_client(&bytes.0) {
-                Some(member @ (ClientMsg::InputCmd(_) | ClientMsg::FrameRequest(_))) => {
-                    let datagram = codec::encode_client(member);
-                    let message = AnyMessage::decode::<ClientMessage>(datagram, &dialect);
-                    reply.message = Some(message.unwrap_or_default());
-                }
-                _ => reply.rejected = Some(true),
-            },
-            Step::DecodeServer { bytes } => match codec.decode_server(&bytes.0) {
-                Some(member @ (ServerMsg::Frames(_) | ServerMsg::MatchEnd(_))) => {
-                    let datagram = codec::encode_server(member);
-                    let message = AnyMessage::decode::<ServerMessage>(datagram, &dialect);
-                    reply.message = Some(message.unwrap_or_default());
-                }
-                _ => reply.rejected = Some(true),
-            },
+            Step::PackWord { fields } => Reply::word(codec.pack_word((*fields).into())),
+            Step::UnpackWord { word } => Reply::fields(codec.unpack_word(*word)),
+            Step::EncodeFrame { inputs } => Reply::bytes(codec.encode_frame(inputs)),
+            Step::DecodeFrame { bytes } => Reply::inputs(codec.decode_frame(&bytes.0)),
+            Step::EncodeClient { message } => codec::decode_client(&message.encode())
+                .map_or_else(Reply::default, |member| {
+                    Reply::bytes(codec.encode_client(member))
+                }),
+            Step::EncodeServer { message } => codec::decode_server(&message.encode())
+                .map_or_else(Reply::default, |member| {
+                    Reply::bytes(codec.encode_server(member))
+                }),
+            Step::DecodeClient { bytes } => Reply::client(codec.decode_client(&bytes.0), *config),
+            Step::DecodeServer { bytes } => Reply::server(codec.decode_server(&bytes.0), *config),
         }
-        reply
     }
 
     fn translated(

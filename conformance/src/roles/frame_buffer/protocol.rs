@@ -69,6 +69,27 @@ pub struct Reply {
     pub buffered: i64,
 }
 
+impl Reply {
+    pub fn new(
+        accepted: Option<bool>,
+        consumed: Option<(u32, Vec<u32>)>,
+        gaps: Vec<(u32, u32)>,
+        next: u32,
+        buffered: usize,
+    ) -> Self {
+        let (frame, inputs) = consumed.unzip();
+        let gaps = gaps.into_iter().map(|(from, to)| (from.into(), to.into()));
+        Self {
+            accepted,
+            frame: frame.map(i64::from),
+            inputs: inputs.map(|inputs| inputs.into_iter().map(i64::from).collect()),
+            gaps: gaps.collect(),
+            next: next.into(),
+            buffered: buffered as i64,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Expect {
     pub accepted: Option<bool>,
@@ -98,26 +119,13 @@ impl Protocol for FrameBufferRole {
             }
             Step::Consume => (None, buffer.consume(&mut gaps)),
         };
-        let (frame, inputs) = consumed
-            .map(|(frame, inputs)| {
-                (
-                    i64::from(frame),
-                    inputs.into_iter().map(i64::from).collect(),
-                )
-            })
-            .unzip();
-        let gaps = gaps
-            .into_iter()
-            .map(|(from, to)| (from.into(), to.into()))
-            .collect();
-        Reply {
+        Reply::new(
             accepted,
-            frame,
-            inputs,
+            consumed,
             gaps,
-            next: buffer.next_frame().into(),
-            buffered: buffer.buffered() as i64,
-        }
+            buffer.next_frame(),
+            buffer.buffered(),
+        )
     }
 
     fn reference(_: &NoConfig) -> Result<Box<dyn FrameBuffer>, String> {

@@ -12,6 +12,7 @@ use crate::contract::{
 };
 use crate::wire::{CLIENT_ALL, Dialect, client};
 
+use crate::wire::translator::Translator;
 pub use protocol::*;
 
 impl Role for ClientRole {
@@ -30,6 +31,10 @@ impl Stepwise for ClientRole {
 
     fn encoded(config: &Self::Config, step: &Step, hello: &Hello) -> Option<Step> {
         encoded::<Self>(config, step, hello)
+    }
+
+    fn translate(reply: &mut Reply, translator: &Translator) {
+        ToServer::translate(&mut reply.send, translator);
     }
 
     fn draw(

@@ -144,6 +144,27 @@ pub struct Reply {
     pub finished: bool,
 }
 
+impl Reply {
+    pub fn new(sent: Vec<Vec<u8>>, frames: Vec<(u32, Vec<u32>)>, finished: bool) -> Self {
+        let numbered = |(frame, inputs): (u32, Vec<u32>)| NumberedFrame {
+            frame: frame.into(),
+            inputs: inputs.into_iter().map(i64::from).collect(),
+        };
+        Self {
+            send: sent.into_iter().map(ToServer::from).collect(),
+            frames: frames.into_iter().map(numbered).collect(),
+            finished,
+        }
+    }
+}
+
+/// The frames that are ready. No window is larger than 65,536, so a client that never runs dry is
+/// cut off there.
+pub fn consume(client: &mut (impl LockstepClient + ?Sized), limit: u32) -> Vec<(u32, Vec<u32>)> {
+    let ready = std::iter::from_fn(|| client.consume());
+    ready.take(limit.min(65_537) as usize).collect()
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Expect {
     pub input: Option<u32>,
@@ -172,21 +193,11 @@ impl Protocol for ClientRole {
             Step::Receive { packet } => client.receive(&packet.datagram()),
             Step::ReportHash { frame, hash } => client.report_hash(*frame, *hash),
             Step::Consume { limit } => {
-                // No window is larger, so a client that never runs dry is cut off here.
-                let ready =
-                    std::iter::from_fn(|| client.consume()).take((*limit).min(65_537) as usize);
-                frames.extend(ready.map(|(frame, inputs)| NumberedFrame {
-                    frame: frame.into(),
-                    inputs: inputs.into_iter().map(i64::from).collect(),
-                }));
+                frames = consume(client, *limit);
                 Vec::new()
             }
         };
-        Reply {
-            send: sent.into_iter().map(ToServer::from).collect(),
-            frames,
-            finished: client.is_finished(),
-        }
+        Reply::new(sent, frames, client.is_finished())
     }
 
     fn translated(

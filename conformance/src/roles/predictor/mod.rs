@@ -17,6 +17,7 @@ use crate::contract::{
 };
 use crate::wire::ServerMessage;
 
+use crate::wire::translator::Translator;
 pub use protocol::*;
 
 impl Role for PredictorRole {
@@ -35,6 +36,10 @@ impl Stepwise for PredictorRole {
 
     fn encoded(config: &Self::Config, step: &Step, hello: &Hello) -> Option<Step> {
         encoded::<Self>(config, step, hello)
+    }
+
+    fn translate(reply: &mut Reply, translator: &Translator) {
+        ToServer::translate(&mut reply.send, translator);
     }
 
     fn draw(

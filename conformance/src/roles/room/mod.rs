@@ -13,6 +13,7 @@ use crate::contract::{
 };
 use crate::wire::client;
 
+use crate::wire::translator::Translator;
 pub use protocol::*;
 
 impl Role for RoomRole {
@@ -31,6 +32,16 @@ impl Stepwise for RoomRole {
 
     fn encoded(config: &Self::Config, step: &Step, hello: &Hello) -> Option<Step> {
         encoded::<Self>(config, step, hello)
+    }
+
+    fn translate(reply: &mut Reply, translator: &Translator) {
+        let read = |ToSeat { seat, packet }| {
+            translator
+                .read(&packet)
+                .into_iter()
+                .map(move |packet| ToSeat { seat, packet })
+        };
+        reply.send = reply.send.drain(..).flat_map(read).collect();
     }
 
     fn draw(

@@ -130,6 +130,18 @@ pub struct Reply {
     pub send: Vec<ToSeat>,
 }
 
+impl From<Vec<Outgoing>> for Reply {
+    fn from(sent: Vec<Outgoing>) -> Self {
+        let to_seat = |sent: Outgoing| ToSeat {
+            seat: sent.seat as i64,
+            packet: WirePacket::bytes(sent.datagram),
+        };
+        Self {
+            send: sent.into_iter().map(to_seat).collect(),
+        }
+    }
+}
+
 pub struct RoomRole;
 
 /// Every member that a room may take, and every one that it may send.
@@ -160,15 +172,7 @@ impl Protocol for RoomRole {
             Step::Kick { seat } => room.kick(*seat),
             Step::Receive { seat, packet } => room.receive(*seat, &packet.datagram()),
         };
-        Reply {
-            send: sent
-                .into_iter()
-                .map(|sent| ToSeat {
-                    seat: sent.seat as i64,
-                    packet: WirePacket::bytes(sent.datagram),
-                })
-                .collect(),
-        }
+        sent.into()
     }
 
     fn translated(own: Box<dyn Room>, config: &RoomConfig, format: &Arc<Format>) -> Box<dyn Room> {

@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
-use crate::base::count;
-use crate::base::{Hex, Random};
+use crate::base::{Hex, Random, count};
 use crate::contract::{CaseFormat, Engine, Entry, Hello, MatchConfig, StackProfile};
 use crate::net::{Impairment, MAX_LATENESS_MS, MAX_SEATED, Step, validate_schedule};
 

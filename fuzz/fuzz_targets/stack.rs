@@ -1,5 +1,0 @@
-//! Fuzzes [`tickspec_fuzz::stack`].
-
-#![cfg_attr(fuzzing, no_main)]
-
-tickspec_fuzz::target!(stack);
