@@ -7,6 +7,7 @@ A `<!-- ci: ... -->` comment before a block says what else to do with it:
     background     start it, wait for its first line, and end it with the page
     output         the last command must have printed it
     write FILE     save it
+    quote FILE     that file of the repository must hold it
     edit FILE      replace its `-` line with its `+` line
     actionlint     check it as a workflow
 """
@@ -60,6 +61,9 @@ def check(page: Path, cleanup: contextlib.ExitStack) -> None:
                 sys.exit(f"the page shows:\n{text}\nbut it printed:\n{printed}")
         elif action == "write":
             (folder / argument).write_text(text)
+        elif action == "quote":
+            if text not in (ROOT / argument).read_text():
+                sys.exit(f"{argument} does not hold:\n{text}")
         elif action == "edit":
             old, new = (line[2:] for line in text.splitlines())
             source = (folder / argument).read_text()

@@ -21,4 +21,5 @@ mod reports;
 mod stored;
 mod traces;
 mod udp;
+mod udp_wire;
 mod wire;
