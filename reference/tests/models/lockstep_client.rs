@@ -28,6 +28,7 @@ pub struct Model {
     clock: u64,
     next: u32,
     horizon: u64,
+    /// [lockstep_client.end.count]
     end: Option<u32>,
     held: BTreeMap<u32, Vec<u32>>,
     /// When each missing frame became missing.
@@ -42,6 +43,7 @@ impl Model {
         self.horizon.min((self.next + self.window).into()) as u32
     }
 
+    /// Takes all of the frames or none: [codec.packet.frames] [codec.frame.decode].
     fn store(&mut self, packet: &Frames) -> Option<()> {
         let mut good = Vec::new();
         for (index, bytes) in packet.frames.iter().enumerate() {

@@ -12,6 +12,9 @@ pub enum Form {
 }
 
 impl Form {
+    /// Regular forms are acted on: [codec.packet.decode] [room.packet.accept]. The others have no
+    /// effect: [codec.packet.reject] [room.packet.drop] [lockstep_client.packet.drop]
+    /// [authority.packet.drop].
     pub fn is_regular(self) -> bool {
         matches!(self, Form::Plain | Form::UnknownField)
     }
@@ -37,6 +40,7 @@ pub fn forms() -> impl Strategy<Value = Form> {
     })
 }
 
+/// [codec.packet.encode]
 pub fn read<P: Message + Default>(datagram: &[u8], rule: &str) -> P {
     assert!(datagram.len() <= 1200, "{rule} {} bytes", datagram.len());
     P::decode(datagram).expect(rule)

@@ -24,11 +24,15 @@ pub struct Model {
     pub state: State,
     pub history: Vec<Vec<u8>>,
     pub kicked: BTreeSet<usize>,
+    /// The hashes that count, by frame and seat: [room.arbiter.report].
     pub reports: BTreeMap<(u32, usize), u64>,
     pub desyncs: BTreeSet<u32>,
     /// For each call of the last step, what is due and who is kicked once it returns.
     pub calls: Vec<(Due, BTreeSet<usize>)>,
+    /// Shows in the next frame: [room.input.latest] [room.input.seat] [room.input.running]
+    /// [room.input.frame_index] [room.input.held] [room.kick.zero] [room.kick.ignore].
     pending: Vec<u32>,
+    /// Frames sent in repair since the last tick: [room.budget.refill].
     spent: Vec<u32>,
     ticks_since_end: u32,
 }
