@@ -53,7 +53,7 @@ impl Random {
         }
     }
 
-    pub(super) fn is_guided(&self) -> bool {
+    pub fn is_guided(&self) -> bool {
         !self.guide.is_empty()
     }
 

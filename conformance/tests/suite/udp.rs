@@ -412,4 +412,3 @@ fn the_probe_passes_20_times_out_of_20_under_load_and_loss() {
         .fold(0.0, f64::max);
     println!("the slowest of 40 probes took {slowest} s");
 }
-

@@ -72,6 +72,8 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<ClientRole> 
         .checked_sub(LONG_MATCHES.len())
         .and_then(|index| WIDE_WINDOWS.get(index));
     let (any_window, any_retry) = (rng.small(600), 1 + rng.small(2000));
+    // A tick may cost a look at the whole window, and a fuzzer wants its cases quick.
+    let usual = if rng.is_guided() { 64 } else { 4096 };
     let config = case.hello.fix(match (long, wide) {
         (Some(_), _) => LockstepClientConfig {
             seats: 1,
@@ -84,7 +86,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<ClientRole> 
         },
         _ => LockstepClientConfig {
             seats: rng.seats(),
-            window: rng.pick(&[4096, 4096, 1, 4, 16, 300, any_window, any_window]),
+            window: rng.pick(&[usual, usual, 1, 4, 16, 300, any_window, any_window]),
             retry_ms: rng.pick(&[200, 200, 200, 50, 1000, any_retry]),
         },
     });
