@@ -72,6 +72,10 @@ def check(page: Page) -> None:
     for series in ("authoritative", "predicted", "shown", "expected"):
         expect(page.locator(".charts").first).to_contain_text(series)
 
+    fault(page, "replica-plays-by-arrival", "--case replica/remote/old-packet")
+    for series in ("the server", "player 0", "player 1"):
+        expect(page.locator(".charts").first).to_contain_text(series)
+
     show(page, "sweep", "simulate --delay 50 --sweep loss=0,5%,10%,20%,30%")
     expect(page.locator(".charts svg[role=img]")).to_have_count(4)
 

@@ -15,6 +15,7 @@ const CHAPTERS: &[&str] = &[
     "authority",
     "predictor",
     "stack",
+    "replica",
     "admission",
     "stdio",
 ];

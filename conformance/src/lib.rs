@@ -47,7 +47,7 @@ pub mod internals {
 
 pub use api::{Check, oracle};
 pub use base::Error;
-pub use contract::{Engine, StackProfile};
+pub use contract::{Actions, Engine, ReplicaProfile, StackProfile};
 pub use net::{Incoming, Packet};
 pub use report::Report;
 pub use roles::authority::{Authority, AuthorityConfig};
@@ -55,6 +55,7 @@ pub use roles::codec::{Codec, CodecConfig};
 pub use roles::frame_buffer::FrameBuffer;
 pub use roles::lockstep_client::{LockstepClient, LockstepClientConfig};
 pub use roles::predictor::{Predictor, PredictorConfig};
+pub use roles::replica::{Avatar, Replica, ReplicaReply, ReplicaStep};
 pub use roles::room::{Room, RoomConfig};
 pub use roles::stack::{Confirmed, Node, NodeConfig, NodeReply, NodeState, NodeStep};
 pub use subject::Subject;

@@ -144,6 +144,7 @@ pub fn steer(unit: &mut Unit, command: Command) {
 pub struct Arena {
     units: Vec<Unit>,
     gold: Vec<u32>,
+    attacks: Vec<u64>,
     last_id: u64,
 }
 
@@ -154,6 +155,7 @@ impl Arena {
         let mut arena = Self {
             units: Vec::new(),
             gold: vec![STARTING_GOLD; players],
+            attacks: vec![0; players],
             last_id: 0,
         };
         for player in 0..players as u32 {
@@ -195,6 +197,7 @@ impl Arena {
     }
 
     fn attack(&mut self, player: u32, entity_id: u64) {
+        self.attacks[player as usize] += 1;
         // [arena.attack.damage]
         let damage = self
             .owned_by(player)
@@ -238,6 +241,25 @@ impl Arena {
 
     fn owned_by(&self, player: u32) -> impl Iterator<Item = &Unit> {
         self.units.iter().filter(move |unit| unit.owner == player)
+    }
+
+    /// Puts a player's units at rest at a valid position. Only a host does this.
+    pub fn place(&mut self, player: u32, position: Position) {
+        for unit in &mut self.units {
+            if unit.owner == player && is_valid(position) {
+                (unit.position, unit.target) = (Some(position), None);
+            }
+        }
+    }
+
+    /// Removes a player's units. Only a host does this.
+    pub fn disband(&mut self, player: u32) {
+        self.units.retain(|unit| unit.owner != player);
+    }
+
+    /// How many attacks each player has ordered, whether or not they hit.
+    pub fn attacks(&self) -> &[u64] {
+        &self.attacks
     }
 
     /// The living units, by ascending id.

@@ -107,4 +107,9 @@ impl Authority {
     pub fn arena(&self) -> &Arena {
         &self.arena
     }
+
+    /// The game state, for a host to change between ticks.
+    pub fn arena_mut(&mut self) -> &mut Arena {
+        &mut self.arena
+    }
 }

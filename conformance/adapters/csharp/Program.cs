@@ -11,6 +11,7 @@ var roles = new Dictionary<string, Func<JsonNode, IRole>>
     ["authority"] = config => new AuthoritySteps(config), // role: authority
     ["predictor"] = config => new PredictorSteps(config), // role: predictor
     ["stack"] = config => new StackSteps(config), // role: stack
+    ["replica"] = config => new ReplicaSteps(config), // role: replica
 };
 
 string[] features =
@@ -35,6 +36,7 @@ Stdio.Serve(request =>
                 ["packets"] = "bytes",
                 ["features"] = Json.List(features.Distinct(), name => name),
                 ["stack"] = StackSteps.Hello(), // role: stack
+                ["replica"] = ReplicaSteps.Hello(), // role: replica
             };
         case "reset":
             role = null;

@@ -11,6 +11,7 @@ import codec  # role: codec
 import frame_buffer  # role: frame_buffer
 import lockstep_client  # role: lockstep_client
 import predictor  # role: predictor
+import replica  # role: replica
 import room  # role: room
 import stack  # role: stack
 import stdio_loop
@@ -31,6 +32,7 @@ ROLES: dict[str, Callable[[Json, bool], Role]] = {
     "authority": authority.Steps,  # role: authority
     "predictor": predictor.Steps,  # role: predictor
     "stack": stack.Steps,  # role: stack
+    "replica": replica.Steps,  # role: replica
 }
 FEATURES = ["repair_budget", "kick", "end", "arbiter"]
 
@@ -49,6 +51,7 @@ class Adapter:
                 "packets": "messages" if self.messages else "bytes",
                 "features": FEATURES,
                 "stack": stack.HELLO,  # role: stack
+                "replica": replica.HELLO,  # role: replica
             }
         if request["op"] == "reset":
             self.role = None  # A reset that fails must not leave the old case running.

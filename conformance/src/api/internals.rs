@@ -21,6 +21,7 @@ use crate::roles::codec::CodecRole;
 use crate::roles::frame_buffer::FrameBufferRole;
 use crate::roles::lockstep_client::ClientRole;
 use crate::roles::predictor::PredictorRole;
+use crate::roles::replica::ReplicaReply;
 use crate::roles::room::RoomRole;
 use crate::roles::stack::NodeReply;
 use crate::stdio::{reply, request};
@@ -153,6 +154,7 @@ pub fn parse_reply(line: &[u8]) {
     }
     reply::parse::<Hello>(line, 1).ok();
     reply::parse::<NodeReply>(line, 1).ok();
+    reply::parse::<ReplicaReply>(line, 1).ok();
     judge(&CodecRole, line);
     judge(&RoomRole, line);
     judge(&FrameBufferRole, line);

@@ -4,13 +4,14 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use crate::base::normalised;
-use crate::contract::{FEATURES, PacketForm, Protocol, StackProfile};
+use crate::contract::{FEATURES, PacketForm, Protocol, ReplicaProfile, StackProfile};
 use crate::registry::DRIVERS;
 use crate::roles::authority::{Authority, AuthorityConfig, AuthorityRole};
 use crate::roles::codec::{Codec, CodecConfig, CodecRole, Configured};
 use crate::roles::frame_buffer::{FrameBuffer, FrameBufferRole};
 use crate::roles::lockstep_client::{ClientRole, LockstepClient, LockstepClientConfig};
 use crate::roles::predictor::{Predictor, PredictorConfig, PredictorRole};
+use crate::roles::replica::{Replica, ReplicaProtocol};
 use crate::roles::room::{Room, RoomConfig, RoomRole};
 use crate::roles::stack::{Node, NodeConfig, NodeProtocol};
 use crate::subject::Subject;
@@ -77,6 +78,16 @@ impl Subject {
         subject.hello.stack = Some(profile);
         subject
     }
+    /// Snapshot netcode with its own game. `make` is called for each node of each match.
+    pub fn replica<T: Replica + 'static>(
+        profile: ReplicaProfile,
+        make: impl Fn(&NodeConfig) -> T + Send + Sync + 'static,
+    ) -> Self {
+        let mut subject = Self::of::<ReplicaProtocol, T>(move |config| Box::new(make(config)));
+        subject.hello.replica = Some(profile);
+        subject
+    }
+
     /// An adapter: a program and its arguments, which are run with no shell.
     pub fn adapter(command: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
         Self {
@@ -95,7 +106,7 @@ impl Subject {
         subject
     }
 
-    /// Runs the server of a stack with another adapter than its players.
+    /// Runs the server of a stack or a replica with another adapter than its players.
     #[must_use]
     pub fn server_adapter(
         mut self,

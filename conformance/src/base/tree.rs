@@ -153,6 +153,13 @@ impl Tree {
         number.ok_or_else(|| self.wanted("a whole number, 0 or more"))
     }
 
+    fn signed(&self) -> Result<i64, FileError> {
+        let number = self.float().ok().filter(|number| number.fract() == 0.0);
+        number
+            .map(|number| number as i64)
+            .ok_or_else(|| self.wanted("a whole number"))
+    }
+
     fn float(&self) -> Result<f64, FileError> {
         self.text()
             .ok()
@@ -195,7 +202,8 @@ impl<'de> Deserializer<'de> for &'de Tree {
     }
 
     numbers!(whole visit_u64: deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
-    numbers!(whole visit_u64: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64);
+    numbers!(whole visit_u64: deserialize_i16 deserialize_i32 deserialize_i64);
+    numbers!(signed visit_i64: deserialize_i8);
     numbers!(float visit_f64: deserialize_f32 deserialize_f64);
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, FileError> {

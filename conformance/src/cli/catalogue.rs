@@ -132,12 +132,19 @@ impl AdapterArgs {
         self.fault.is_some() || self.variant.is_some()
     }
 
-    /// As [`Self::subject`], for a command that plays only one role.
+    /// The role of the fault or variant that is named.
+    pub fn role(&self) -> Option<&'static str> {
+        self.deviation().map(|(role, _)| role)
+    }
+
+    fn deviation(&self) -> Option<(&'static str, &'static Deviation)> {
+        let name = self.fault.as_ref().or(self.variant.as_ref())?;
+        deviations(self.variant.is_some()).find(|(_, deviation)| name == deviation.name)
+    }
+
+    /// For a command that plays one role.
     pub fn subject_for(&self, role: &str) -> Result<Subject, Error> {
-        let name = self.fault.as_ref().or(self.variant.as_ref());
-        match deviations(self.variant.is_some())
-            .find(|(_, deviation)| name.is_some_and(|name| name == deviation.name))
-        {
+        match self.deviation() {
             Some((owner, deviation)) if owner != role => bad_usage!(
                 "`{}` would do nothing: it is of the role `{owner}`, and this command \
                  plays `{role}`",

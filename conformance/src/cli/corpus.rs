@@ -10,7 +10,7 @@ use super::subject::SubjectArgs;
 use super::{CommandResult, print, write_new};
 use crate::base::{Error, Random, bad_adapter, count, printable, stable_hash};
 use crate::contract::{CaseRequest, Engine, Hello, Receiver};
-use crate::drive::find_driver;
+use crate::drive::{Driver, find_driver};
 use crate::net::Sent;
 use crate::registry::DRIVERS;
 use crate::roles::lockstep_client::ClientRole;
@@ -27,7 +27,7 @@ const MAX_FILES: usize = 2000;
 #[derive(Args)]
 pub struct CorpusArgs {
     /// Write datagrams to this folder, one to a file, to seed another fuzzer. They come from a
-    /// stack's adapter, from --wire, or else from tickspec's own format
+    /// stack's or a replica's adapter, from --wire, or else from tickspec's own format
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
     /// Only the datagrams that this side sends
@@ -46,8 +46,11 @@ pub fn export(arguments: &CorpusArgs) -> CommandResult {
     let mut session = Session::open(&subject, settings)?;
     let hello = session.hello.clone();
     let mut datagrams = Vec::new();
-    if !session.in_process() && hello.plays("stack") {
-        datagrams.extend(of_matches(&mut session)?);
+    let mut matches = DRIVERS
+        .iter()
+        .filter(|driver| driver.role.is_match() && !session.in_process());
+    if let Some(driver) = matches.find(|driver| hello.plays(driver.role.name())) {
+        datagrams.extend(of_matches(driver, &mut session)?);
     } else if hello
         .wire
         .as_ref()
@@ -108,11 +111,8 @@ pub fn export(arguments: &CorpusArgs) -> CommandResult {
 }
 
 /// A rule that a match breaks is for `check` to report.
-fn of_matches(session: &mut Session<'_>) -> Result<Vec<(Side, Vec<u8>)>, Error> {
-    let (driver, hello) = (
-        find_driver(DRIVERS, "stack").map_err(Error::Usage)?,
-        session.hello.clone(),
-    );
+fn of_matches(driver: &Driver, session: &mut Session<'_>) -> Result<Vec<(Side, Vec<u8>)>, Error> {
+    let hello = session.hello.clone();
     driver.role.validate_hello(&hello).map_err(Error::Adapter)?;
     let mut datagrams = Vec::new();
     for index in 20..20 + CASES {

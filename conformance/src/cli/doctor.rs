@@ -5,11 +5,13 @@ use std::time::Duration;
 use super::subject::SubjectArgs;
 use super::{CommandResult, print, program_name};
 use crate::base::{Error, bad_usage, clip, command_line, flow};
-use crate::contract::Engine;
+use crate::contract::{Engine, Protocol};
 use crate::drive::role_names;
 use crate::registry::DRIVERS;
 use crate::report::text::failure_text;
-use crate::runner::real_clock::{self, Clock};
+use crate::roles::replica::ReplicaJudge;
+use crate::roles::stack::StackJudge;
+use crate::runner::real_clock::{self, Clock, Comparable};
 use crate::runner::{self, Options, Pattern, misspellings};
 use crate::subject::Session;
 
@@ -24,7 +26,11 @@ pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
     let hello = session.hello.clone();
     let misspellings = misspellings(DRIVERS, &session);
     let logs = session.close();
-    runner::refuse_idle_server(&subject, &hello, hello.plays("stack"))?;
+    runner::refuse_idle_server(
+        &subject,
+        &hello,
+        &Vec::from_iter(hello.roles.iter().map(String::as_str)),
+    )?;
     print(&format!("ok    hello: {}\n", clip(&flow(&*hello), 600)))?;
     let notes = misspellings.into_iter().chain(
         logs.first()
@@ -43,11 +49,12 @@ pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
             roles: vec![role.name().to_owned()],
             engines: vec![Engine::Models],
             case_patterns: vec![Pattern::new(&format!("{}/models/20", role.name()))],
+            cases: Some(21),
             settings: arguments.settings(),
             shrink_time: Duration::from_secs(2),
             ..Options::default()
         };
-        // Only a stack has a server.
+        // Only a match has a server.
         let mut subject = subject.clone();
         subject.server_command.take_if(|_| !role.is_match());
         subject
@@ -70,13 +77,17 @@ pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
         print_notes(report.obstacles())?;
     }
     if hello.plays("stack") {
-        healthy &= follows_now(&mut Session::open(&subject, arguments.settings())?)?;
-        print_notes(
-            DRIVERS
-                .iter()
-                .filter_map(|driver| driver.role.untested(&hello)),
-        )?;
+        healthy &= follows_now::<StackJudge>(&mut Session::open(&subject, arguments.settings())?)?;
     }
+    if hello.plays("replica") {
+        healthy &=
+            follows_now::<ReplicaJudge>(&mut Session::open(&subject, arguments.settings())?)?;
+    }
+    let roles = DRIVERS
+        .iter()
+        .map(|driver| driver.role)
+        .filter(|role| hello.plays(role.name()));
+    print_notes(roles.filter_map(|role| role.untested(&hello)))?;
     if !tried {
         return bad_usage!(
             "the adapter has none of the roles: {}",
@@ -101,19 +112,19 @@ fn print_notes(notes: impl IntoIterator<Item = String>) -> Result<(), Error> {
     notes.try_for_each(|note| print(&format!("note  {note}\n")))
 }
 
-fn follows_now(session: &mut Session<'_>) -> CommandResult {
-    let clock = real_clock::find(session, &std::thread::sleep)?;
+fn follows_now<J: Comparable>(session: &mut Session<'_>) -> CommandResult {
+    let (clock, role) = (
+        real_clock::find::<J>(session, &std::thread::sleep)?,
+        J::Wire::NAME,
+    );
     print(&match &clock {
-        Clock::Virtual => {
-            "ok    stack: its nodes follow `now`, and not the real clock\n".to_owned()
-        }
-        Clock::Unsteady => {
-            "note  stack: its nodes act differently in identical matches, so a failure \
-            may not replay; take all time from `now`, and all randomness from `seed`\n"
-                .to_owned()
-        }
+        Clock::Virtual => format!("ok    {role}: its nodes follow `now`, and not the real clock\n"),
+        Clock::Unsteady => format!(
+            "note  {role}: its nodes act differently in identical matches, so a failure \
+             may not replay; take all time from `now`, and all randomness from `seed`\n"
+        ),
         Clock::Real(difference) => format!(
-            "FAIL  stack: its nodes follow the real clock: when real time passes between the same \
+            "FAIL  {role}: its nodes follow the real clock: when real time passes between the same \
              steps, {difference}. A check runs far faster than real time, so take all time from \
              `now`; docs/stack.md shows how, for a library that reads the clock itself\n"
         ),

@@ -16,13 +16,16 @@ use super::sweep::{Row, Sweep};
 use super::{CommandResult, parse_duration, print};
 use crate::base::{Error, bad_usage, clip, normalised, suggestion};
 use crate::runner::refuse_idle_server;
-use crate::runner::simulate::{Scenario, Simulation, measure};
+use crate::runner::simulate::{GAUGES, Scenario, Simulation};
 use crate::subject::Session;
 
 const MAX_SWEEP: usize = 100;
 
 #[derive(Args)]
 pub struct SimulateArgs {
+    /// The role to measure [default: the first of these that the adapter has]
+    #[arg(long, value_parser = ["stack", "replica"])]
+    role: Option<String>,
     /// How many players
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..=16))]
     players: u8,
@@ -32,10 +35,11 @@ pub struct SimulateArgs {
     /// The seed of the network
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// A longer wait for a frame than this is a stall
+    /// In a stack, a longer wait for a frame than this is a stall
     #[arg(long, value_name = "MS", default_value_t = 100)]
     stall: u64,
-    /// A setting of the stack. The reference has redundancy, repair_budget, retry_ms and window
+    /// A setting of the netcode. The reference stack has redundancy, repair_budget, retry_ms and
+    /// window, and its replica has delay_ms, smooth_ms, threshold and snap_distance
     #[arg(long, value_name = "NAME=VALUE", value_parser = parse_setting)]
     set: Vec<Setting>,
     /// Run once for each value of a setting or a network flag, such as loss=0,5%,10%
@@ -143,6 +147,8 @@ impl SimulateArgs {
 
 pub fn simulate(arguments: &SimulateArgs) -> CommandResult {
     arguments.validate()?;
+    let of_deviation = arguments.deviation.role().filter(|&role| role == "replica");
+    let named = arguments.role.as_deref().or(of_deviation);
     let subject = match (
         arguments.subject.adapter.is_empty(),
         arguments.deviation.is_given(),
@@ -152,22 +158,29 @@ pub fn simulate(arguments: &SimulateArgs) -> CommandResult {
                 "--fault and --variant replace the reference, so they take no adapter"
             );
         }
-        (true, true) => arguments.deviation.subject_for("stack")?,
+        (true, true) => arguments.deviation.subject_for(named.unwrap_or("stack"))?,
         _ => arguments.subject.subject()?,
     };
     let mut session = Session::open(&subject, arguments.subject.settings())?;
-    if !session.hello.plays("stack") {
-        return bad_usage!("the adapter lacks the role `stack`");
-    }
-    refuse_idle_server(&subject, &session.hello, true)?;
+    let mut gauges = GAUGES
+        .iter()
+        .filter(|gauge| named.is_none_or(|role| role == gauge.role));
+    let Some(gauge) = gauges.find(|gauge| session.hello.plays(gauge.role)) else {
+        return bad_usage!(
+            "the adapter lacks the role `{}`",
+            named.unwrap_or("stack` or `replica")
+        );
+    };
+    refuse_idle_server(&subject, &session.hello, &[gauge.role])?;
     let swept = arguments.sweep.as_ref();
     for Setting { name, .. } in arguments.set.iter().chain(swept) {
         let hint = suggestion(name, NetworkArgs::SETTINGS);
         if !hint.is_empty() && !NetworkArgs::SETTINGS.contains(&name.as_str()) {
             writeln!(
                 std::io::stderr(),
-                "note: `{}` is no network flag, so it goes to the stack as a setting{hint}",
-                clip(name, 40)
+                "note: `{}` is no network flag, so it goes to the {} as a setting{hint}",
+                clip(name, 40),
+                gauge.role
             )
             .ok();
         }
@@ -190,7 +203,7 @@ pub fn simulate(arguments: &SimulateArgs) -> CommandResult {
             result,
             seconds,
             caveat,
-        } = measure(&mut session, &scenario)?;
+        } = (gauge.measure)(&mut session, &scenario)?;
         let stopped = result.as_ref().err().cloned();
         rows.push(Row {
             value,
@@ -202,6 +215,7 @@ pub fn simulate(arguments: &SimulateArgs) -> CommandResult {
     }
     drop(progress);
     let sweep = Sweep {
+        gauge,
         name: clip(&session.hello.name, 100),
         seed: arguments.seed.to_string(),
         players: arguments.players,

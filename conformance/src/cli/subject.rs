@@ -46,7 +46,7 @@ pub struct SubjectArgs {
     /// How long the reply to `hello` may take [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration)]
     start_timeout: Option<Duration>,
-    /// For a stack, the server's adapter if it is another program. Words are split at spaces,
+    /// For a stack or a replica, the server's adapter if it is another program. Words are split at spaces,
     /// except inside double quotes
     #[arg(long, value_name = "COMMAND", requires = "adapter")]
     server_adapter: Option<String>,

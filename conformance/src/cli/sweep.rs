@@ -1,17 +1,17 @@
 //! The result of `simulate`.
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::base::{count, flow};
 use crate::net::Conditions;
-use crate::runner::simulate::Measurement;
+use crate::runner::simulate::{Column, Gauge};
 
 #[derive(Serialize)]
 pub struct Row {
     /// The value of the swept setting.
     pub value: Option<f64>,
     #[serde(flatten)]
-    pub measurement: Option<Measurement>,
+    pub measurement: Option<serde_json::Value>,
     /// Why the match stopped early, and so has no figures.
     pub stopped: Option<String>,
     pub seconds: f64,
@@ -21,6 +21,8 @@ pub struct Row {
 #[derive(Serialize)]
 pub struct Sweep {
     pub name: String,
+    #[serde(rename = "role", serialize_with = "role_of")]
+    pub gauge: &'static Gauge,
     pub seed: String,
     pub players: u8,
     pub network: Conditions,
@@ -30,24 +32,15 @@ pub struct Sweep {
     pub rows: Vec<Row>,
 }
 
-/// A heading, the number of decimals, and the figure.
-pub type Column = (&'static str, usize, fn(&Measurement) -> Option<f64>);
+fn role_of<S: Serializer>(gauge: &&Gauge, serializer: S) -> Result<S::Ok, S::Error> {
+    gauge.role.serialize(serializer)
+}
 
-pub const COLUMNS: [Column; 10] = [
-    ("stalls/min", 2, |m| Some(m.stalls_per_minute)),
-    ("mean ms", 0, |m| Some(m.stall_mean_ms)),
-    ("max ms", 0, |m| Some(m.stall_max_ms as f64)),
-    ("stalled %", 2, |m| Some(100.0 * m.stalled)),
-    ("p50 ms", 0, |m| m.latency_p50_ms.map(|ms| ms as f64)),
-    ("p99 ms", 0, |m| m.latency_p99_ms.map(|ms| ms as f64)),
-    ("up B/s", 0, |m| Some(m.up_bytes_per_second)),
-    ("down B/s", 0, |m| Some(m.down_bytes_per_second)),
-    ("missed %", 3, |m| m.missed.map(|share| 100.0 * share)),
-    ("frozen", 0, |m| Some(m.frozen as f64)),
-];
-
-pub const LEGEND: &str = "For each player: stalls and their length, input latency (p50, p99), traffic, and frames \
- that had to be asked for.";
+impl Row {
+    pub fn figure(&self, &(_, field, _, scale): &Column) -> Option<f64> {
+        Some(self.measurement.as_ref()?[field].as_f64()? * scale)
+    }
+}
 
 impl Sweep {
     pub fn title(&self) -> String {
@@ -68,13 +61,11 @@ impl Sweep {
             .setting
             .iter()
             .cloned()
-            .chain(COLUMNS.iter().map(|column| column.0.to_owned()));
+            .chain(self.gauge.columns.iter().map(|column| column.0.to_owned()));
         let row = |row: &Row| {
-            let figures = COLUMNS.iter().map(|&(_, decimals, figure)| {
-                row.measurement
-                    .as_ref()
-                    .and_then(figure)
-                    .map_or("-".to_owned(), |figure| format!("{figure:.decimals$}"))
+            let figures = self.gauge.columns.iter().map(|column| {
+                row.figure(column)
+                    .map_or("-".to_owned(), |figure| format!("{figure:.0$}", column.2))
             });
             let value = row.value.iter();
             value.map(f64::to_string).chain(figures).collect()
@@ -119,8 +110,9 @@ impl Sweep {
             .map(|note| format!("note: {note}\n"))
             .collect();
         format!(
-            "{}\n{LEGEND}\n\n{}{notes}",
+            "{}\n{}\n\n{}{notes}",
             self.title(),
+            self.gauge.legend,
             cells.iter().map(line).collect::<String>()
         )
     }

@@ -15,6 +15,7 @@ use super::{
     Situations, generated_name,
 };
 use crate::base::{Data, FileError, Hex, Random, Tree, to_json};
+use crate::net::Impairment;
 use crate::wire::Format;
 
 trait AnyData: Any + std::fmt::Debug + Send + Sync {
@@ -92,6 +93,7 @@ pub trait AnyRole: Sync {
     fn validate(&self, case: &Case) -> Result<(), String>;
     /// Refuses a `hello` that says too little, or fixes what cannot be.
     fn validate_hello(&self, hello: &Hello) -> Result<(), String>;
+    fn validate_impairment(&self, impairment: &Impairment, hello: &Hello) -> Result<(), String>;
     fn needs(&self, config: &Erased, step: &Erased) -> Needs;
     fn unsupported(&self, case: &Case, hello: &Hello) -> Option<String>;
     fn untested(&self, hello: &Hello) -> Option<String>;
@@ -101,6 +103,7 @@ pub trait AnyRole: Sync {
     fn is_same_kind(&self, one: &Erased, other: &Erased) -> bool;
     fn fit(&self, before: &Erased, config: &Erased, step: &Erased) -> Erased;
     fn simpler(&self, config: &Erased, step: &Erased, hello: &Hello) -> Vec<Erased>;
+    fn simpler_together(&self, entries: &[Entry]) -> Vec<Vec<Entry>>;
 
     /// Whether the rule is its own, or one of the protocol.
     fn can_break(&self, rule: Rule) -> bool {
@@ -238,6 +241,10 @@ impl<R: Role> AnyRole for R {
         fixed.map_err(|problem| format!("in its `fixed`, {problem}"))
     }
 
+    fn validate_impairment(&self, impairment: &Impairment, hello: &Hello) -> Result<(), String> {
+        <R as CaseFormat>::validate_impairment(impairment, hello)
+    }
+
     fn needs(&self, config: &Erased, step: &Erased) -> Needs {
         <R as CaseFormat>::needs(config.get(), step.get())
     }
@@ -275,5 +282,9 @@ impl<R: Role> AnyRole for R {
     fn simpler(&self, config: &Erased, step: &Erased, hello: &Hello) -> Vec<Erased> {
         let steps = <R as CaseFormat>::simpler(config.get(), step.get(), hello);
         steps.into_iter().map(Erased::new).collect()
+    }
+
+    fn simpler_together(&self, entries: &[Entry]) -> Vec<Vec<Entry>> {
+        <R as CaseFormat>::simpler_together(entries)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::StackProfile;
+use super::{ReplicaProfile, StackProfile};
 use crate::base::{Data, to_json};
 use crate::wire::Format;
 use crate::wire::translator::Translator;
@@ -42,6 +42,8 @@ pub struct Hello {
     pub fixed: Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stack: Option<StackProfile>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replica: Option<ReplicaProfile>,
     /// No part of the reply: the user gives it.
     #[serde(skip)]
     pub wire: Option<Arc<Format>>,
@@ -73,6 +75,15 @@ impl Hello {
             _ => true,
         });
         self.wire = Some(format.clone());
+    }
+
+    /// Makes a role of whole matches get damaged packets, as if it had declared `fuzz`.
+    pub fn declare_fuzz(&mut self, role: &str) {
+        match (role, &mut self.stack, &mut self.replica) {
+            ("stack", Some(stack), _) => stack.fuzz = true,
+            ("replica", _, Some(replica)) => replica.fuzz = true,
+            _ => {}
+        }
     }
 
     pub fn is_all_free(&self) -> bool {

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use tickspec_proto::json::wide;
 
-use super::{BreachKind, Judged, MatchRecord, Protocol, StackProfile, Tally, Violation};
+use super::{BreachKind, Hello, Judged, MatchRecord, Plot, Protocol, Tally, Violation};
 use crate::base::{Error, is_zero};
-use crate::net::{Links, Load, Packet, Roster, Standing, Turn};
+use crate::net::{Fate, Links, Load, Packet, Roster, Standing, Timing, Turn};
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(default)]
@@ -44,6 +44,23 @@ impl MatchConfig {
     }
 }
 
+/// What the driver must know of the nodes.
+#[derive(Clone, Copy)]
+pub struct Terms {
+    pub timing: Timing,
+    pub has_server: bool,
+    pub max_datagram: Option<usize>,
+    /// Whether a process can serve another match.
+    pub reuse: bool,
+}
+
+/// A damaged match goes on for this many ticks after its schedule, since a bad value may wait in a
+/// queue.
+pub const TICKS_AFTER_DAMAGE: u64 = 20;
+
+/// A match in which a node sends more packets than this in a step cannot go on.
+pub const MAX_BURST: usize = 5000;
+
 /// Why a match stopped before its time.
 pub enum Halt {
     Broken(Violation, BreachKind),
@@ -76,10 +93,12 @@ pub type ReplyOf<J> = <<J as MatchJudge>::Wire as Protocol>::Reply;
 pub trait MatchJudge {
     type Wire: Protocol;
 
-    /// What the reference declares.
-    const REFERENCE: StackProfile;
+    /// Adds what the reference declares.
+    fn declare_reference(hello: &mut Hello);
 
-    fn new(config: MatchConfig, profile: StackProfile, links: &Links) -> Self;
+    fn terms(hello: &Hello) -> Terms;
+
+    fn new(config: MatchConfig, hello: &Hello, links: &Links) -> Self;
 
     fn setup(&self, node: usize, links: &Links) -> <Self::Wire as Protocol>::Setup;
 
@@ -87,7 +106,20 @@ pub trait MatchJudge {
     /// match.
     fn goes_on(&mut self, now: u64, links: &Links, tally: &mut Tally) -> Judged<bool>;
 
-    fn request(&mut self, node: usize, now: u64, turn: Turn, links: &Links) -> RequestOf<Self>;
+    /// Whether the schedule's clock stands still in the next tick.
+    fn is_waiting(&self) -> bool {
+        false
+    }
+
+    /// Adds a node's steps of this tick to `requests`.
+    fn request(
+        &mut self,
+        node: usize,
+        now: u64,
+        turn: Turn,
+        links: &Links,
+        requests: &mut Vec<(usize, RequestOf<Self>)>,
+    );
 
     /// What a node has done besides sending, for the diagram.
     fn describe(reply: &ReplyOf<Self>) -> Option<String>;
@@ -109,10 +141,23 @@ pub trait MatchJudge {
     /// Takes the packets out of a reply that has been judged.
     fn packets(reply: &mut ReplyOf<Self>) -> Vec<Packet>;
 
+    /// Is told what the network does to each of those.
+    fn sent(&mut self, _from: usize, _packet: &Packet, _fate: Fate, _now: u64) {}
+
+    fn plots(&self) -> Vec<Plot> {
+        Vec::new()
+    }
+
     /// How well the match was played. The driver adds what the network did.
     fn record(self, now: u64, links: &Links) -> MatchRecord;
 
     /// Compares the loads in a match's record with those of a twin match in which nothing happens.
-    fn judge_loads(config: MatchConfig, loads: &[Load], calm: &[Load], tally: &mut Tally)
-    -> Judged;
+    fn judge_loads(
+        _config: MatchConfig,
+        _loads: &[Load],
+        _calm: &[Load],
+        _tally: &mut Tally,
+    ) -> Judged {
+        Ok(())
+    }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::Shortfalls;
+use super::{ReplicaRecord, Shortfalls};
 use crate::base::{count, is_zero};
 use crate::net::{Load, Traffic};
 
@@ -16,6 +16,8 @@ const SHORT_OUTAGE: u32 = 10;
 pub struct MatchRecord {
     pub traffic: Traffic,
     pub play: Play,
+    /// In place of `play`, for a replica.
+    pub replica: Option<ReplicaRecord>,
     /// Matches that were fuzzed. They count in nothing else but `traffic.damaged`.
     pub fuzzed: u64,
     /// Matches whose schedule had a fault.
@@ -54,14 +56,28 @@ pub struct Play {
 /// How well a stack played. No rule demands any of it, so a reader must be shown.
 #[derive(Serialize)]
 pub struct Figures {
-    frames_per_second: f64,
-    inputs_delivered: f64,
-    longest_stall_ms: u64,
-    longest_healthy_stall_ms: u64,
+    #[serde(flatten)]
+    own: RoleFigures,
     packets: u64,
     packets_lost: u64,
     #[serde(skip_serializing_if = "is_zero")]
     damaged_datagrams: u64,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum RoleFigures {
+    Stack {
+        frames_per_second: f64,
+        inputs_delivered: f64,
+        longest_stall_ms: u64,
+        longest_healthy_stall_ms: u64,
+    },
+    Replica {
+        #[serde(flatten)]
+        record: ReplicaRecord,
+        slack: Vec<String>,
+    },
 }
 
 impl fmt::Display for Figures {
@@ -73,16 +89,32 @@ impl fmt::Display for Figures {
             }
             f.write_str("; ")?;
         }
+        match &self.own {
+            RoleFigures::Stack {
+                frames_per_second,
+                inputs_delivered,
+                longest_stall_ms,
+                longest_healthy_stall_ms,
+            } => write!(
+                f,
+                "{frames_per_second:.1} frames a second; {:.1}% of inputs delivered; longest stall \
+                 {longest_stall_ms} ms, or {longest_healthy_stall_ms} ms on a healthy network; ",
+                100.0 * inputs_delivered,
+            )?,
+            RoleFigures::Replica { record, slack } => {
+                write!(
+                    f,
+                    "longest wait for agreement {} ms; ",
+                    record.longest_rest_ms
+                )?;
+                slack.iter().try_for_each(|slack| write!(f, "{slack}; "))?;
+            }
+        }
         write!(
             f,
-            "{:.1} frames a second; {:.1}% of inputs delivered; longest stall {} ms, or \
-             {} ms on a healthy network; {} of {} lost",
-            self.frames_per_second,
-            100.0 * self.inputs_delivered,
-            self.longest_stall_ms,
-            self.longest_healthy_stall_ms,
+            "{} of {} lost",
             self.packets_lost,
-            count(self.packets, "packet"),
+            count(self.packets, "packet")
         )
     }
 }
@@ -117,6 +149,9 @@ impl MatchRecord {
         play.longest_healthy_stall_ms = play
             .longest_healthy_stall_ms
             .max(more.longest_healthy_stall_ms);
+        if let Some(replica) = &other.replica {
+            self.replica.get_or_insert_default().add(replica);
+        }
         self.with_faults += other.with_faults;
         self.spared += other.spared;
         self.excused += other.excused;
@@ -141,10 +176,18 @@ impl MatchRecord {
     pub fn figures(&self) -> Figures {
         let ratio = |part: u64, whole: u64| (1e4 * part as f64 / whole.max(1) as f64).round() / 1e4;
         Figures {
-            frames_per_second: ratio(1000 * self.play.frames, self.play.ms),
-            inputs_delivered: ratio(self.play.delivered, self.play.taken),
-            longest_stall_ms: self.play.longest_stall_ms,
-            longest_healthy_stall_ms: self.play.longest_healthy_stall_ms,
+            own: match self.replica {
+                Some(record) => RoleFigures::Replica {
+                    record,
+                    slack: record.slack(),
+                },
+                None => RoleFigures::Stack {
+                    frames_per_second: ratio(1000 * self.play.frames, self.play.ms),
+                    inputs_delivered: ratio(self.play.delivered, self.play.taken),
+                    longest_stall_ms: self.play.longest_stall_ms,
+                    longest_healthy_stall_ms: self.play.longest_healthy_stall_ms,
+                },
+            },
             packets: self.traffic.sent,
             packets_lost: self.traffic.lost,
             damaged_datagrams: self.traffic.damaged,
@@ -179,7 +222,7 @@ impl MatchRecord {
         }
         if let Some(why) = self.why_untouchable() {
             // Where the matches ended early, a failure says why.
-            if self.play.frames > 0 {
+            if self.play.frames > 0 || self.replica.is_some() {
                 found.hollow(why);
             }
         } else if self.spared > self.with_faults / 2 {
@@ -218,6 +261,9 @@ impl MatchRecord {
             found.limit(
                 "its links are silent for so much of `timeout_ms` that its nodes hardly paused",
             );
+        }
+        if let Some(replica) = &self.replica {
+            replica.weigh(found);
         }
         if self.is_seatless {
             found.limit("no player replied with its `seat`, so nothing checked whose input is in which seat");

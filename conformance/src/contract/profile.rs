@@ -133,23 +133,15 @@ impl StackProfile {
                 "with `leaves`, `stack.timeout_ms` is at most 600,000, since matches must outlast it"
             }
             _ => {
-                profile.validate_timeout("timeout_ms", profile.timeout_ms)?;
-                return profile.validate_timeout("connect_timeout_ms", profile.connect_timeout_ms);
+                validate_timeout("stack.timeout_ms", profile.timeout_ms, profile.tick_ms)?;
+                return validate_timeout(
+                    "stack.connect_timeout_ms",
+                    profile.connect_timeout_ms,
+                    profile.tick_ms,
+                );
             }
         };
         Err(problem.to_owned())
-    }
-
-    fn validate_timeout(&self, name: &str, timeout: Option<u32>) -> Result<(), String> {
-        let tick_ms = self.tick_ms;
-        match timeout {
-            Some(timeout) if timeout < MIN_TIMEOUT_TICKS * tick_ms => Err(format!(
-                "`stack.{name}` is {timeout}, which is under {MIN_TIMEOUT_TICKS} ticks of \
-                 {tick_ms} ms and leaves no room to lose packets; both are in milliseconds, not \
-                 seconds or ticks"
-            )),
-            _ => Ok(()),
-        }
     }
 
     /// What a stack would add to its `hello` to have each ability tested that now is not.
@@ -178,6 +170,22 @@ impl StackProfile {
             tick_ms: self.tick_ms,
             timeout_ms: self.timeout_ms,
             connect_timeout_ms: self.connect_timeout_ms.or(self.timeout_ms),
+            outlasts_outages: false,
         }
+    }
+}
+
+pub(super) fn validate_timeout(
+    name: &str,
+    timeout: Option<u32>,
+    tick_ms: u32,
+) -> Result<(), String> {
+    match timeout {
+        Some(timeout) if timeout < MIN_TIMEOUT_TICKS * tick_ms => Err(format!(
+            "`{name}` is {timeout}, which is under {MIN_TIMEOUT_TICKS} ticks of \
+                 {tick_ms} ms and leaves no room to lose packets; both are in milliseconds, not \
+                 seconds or ticks"
+        )),
+        _ => Ok(()),
     }
 }

@@ -6,6 +6,7 @@ use tickspec_spec::Rule;
 
 use super::{Engine, Entry, Hello};
 use crate::base::{Data, Hex, Random, step_text};
+use crate::net::Impairment;
 use crate::wire::Format;
 
 /// How an implementation of a role is driven, in process or over stdio.
@@ -80,6 +81,11 @@ pub trait CaseFormat: Sized + Sync + 'static {
         Ok(())
     }
 
+    /// Refuses a network that the user has confined to a link which none of its matches has.
+    fn validate_impairment(_impairment: &Impairment, _hello: &Hello) -> Result<(), String> {
+        Ok(())
+    }
+
     /// Moves the settings that are free so that they suit those that are fixed.
     fn settle(_config: &mut Self::Config, _hello: &Hello) {}
 
@@ -151,6 +157,11 @@ pub trait CaseFormat: Sized + Sync + 'static {
 
     /// Adapts a step of one configuration to another, which the shrinker has made smaller.
     fn fit(_before: &Self::Config, _config: &Self::Config, _step: &mut Self::Step) {}
+
+    /// Simpler forms of a case that need several of its steps changed at once.
+    fn simpler_together(_entries: &[Entry]) -> Vec<Vec<Entry>> {
+        Vec::new()
+    }
 
     /// Simpler forms of a step that the shrinker cannot reach by making its numbers and lists
     /// smaller.

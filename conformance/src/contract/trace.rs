@@ -46,6 +46,13 @@ pub struct Sample {
     pub position: (f32, f32),
 }
 
+/// A chart of one avatar: for each node's account of it, seconds and positions.
+#[derive(Clone, Debug)]
+pub struct Plot {
+    pub title: String,
+    pub lines: Vec<(String, Vec<(f64, f64)>)>,
+}
+
 /// One step.
 #[derive(Clone, Debug, Default)]
 pub struct Moment {
@@ -60,6 +67,7 @@ pub struct Trace {
     pub moments: VecDeque<Moment>,
     /// The failure in one sentence, from a role whose steps do not speak for themselves.
     pub story: Option<String>,
+    pub plots: Vec<Plot>,
     /// Steps that spell out what the case left to chance, for the shrinker to start from.
     pub explicit_steps: Vec<Erased>,
     /// The first packets of a match.

@@ -29,7 +29,7 @@ impl Driver {
             role,
             play: matches::play::<J>,
             install_reference: |subject| {
-                subject.hello.stack = Some(J::REFERENCE);
+                J::declare_reference(&mut subject.hello);
                 subject.install::<J::Wire>(Box::new(J::Wire::reference));
             },
         }

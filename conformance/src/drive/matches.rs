@@ -10,7 +10,7 @@ use super::{JobSource, telling};
 use crate::base::Error;
 use crate::contract::{
     Arrow, Breach, Case, Erased, Halt, MatchConfig, MatchJudge, MatchRecord, Moment, Outcome,
-    ReplyOf, StackProfile,
+    ReplyOf, Terms,
 };
 use crate::net::{Links, Recorder, Roster, Span, Step};
 use crate::subject::Session;
@@ -19,7 +19,7 @@ const SPARED: &str = "all its faults were held back, since they might have cause
 
 pub struct Match<'s, 'a, J: MatchJudge> {
     session: &'s mut Session<'a>,
-    profile: StackProfile,
+    terms: Terms,
     roster: Roster,
     nodes: Nodes<J::Wire>,
     pub links: Links,
@@ -30,32 +30,34 @@ pub struct Match<'s, 'a, J: MatchJudge> {
     /// How many ticks have passed, and the one that is tick 0 of the schedule.
     ticks: u64,
     origin: Option<u64>,
+    /// How many ticks of the schedule have been played.
+    scheduled: u32,
 }
 
 impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
     pub fn new(session: &'s mut Session<'a>, config: MatchConfig, steps: Vec<Step>) -> Self {
-        let profile = StackProfile::of(&session.hello);
-        let roster = config.roster(profile.server);
+        let terms = J::terms(&session.hello);
+        let roster = config.roster(terms.has_server);
         let is_fuzzed = steps.iter().any(Step::is_fuzz);
-        let mut links = Links::new(profile.timing(), roster, config.latency_ms, steps);
+        let mut links = Links::new(terms.timing, roster, config.latency_ms, steps);
         links.recorder = session.settings.record.then(Recorder::default);
         Self {
-            damage: is_fuzzed
-                .then(|| Damage::new(session.hello.wire.clone(), profile.max_datagram)),
+            damage: is_fuzzed.then(|| Damage::new(session.hello.wire.clone(), terms.max_datagram)),
             outcome: Outcome::new(session.settings.strict),
+            judge: J::new(config, &session.hello, &links),
             session,
-            profile,
+            terms,
             roster,
             nodes: Nodes::new(roster),
-            judge: J::new(config, profile, &links),
             links,
             ticks: 0,
             origin: None,
+            scheduled: 0,
         }
     }
 
     pub fn now(&self) -> u64 {
-        self.ticks * u64::from(self.profile.tick_ms)
+        self.ticks * u64::from(self.terms.timing.tick_ms)
     }
 
     /// Makes the nodes.
@@ -102,7 +104,8 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
             return Err(Halt::OutOfTime);
         }
         let (now, players) = (self.now(), self.roster.players);
-        let tick = self.origin.map(|origin| (self.ticks - origin) as u32);
+        let tick = (self.origin.is_some() && !self.judge.is_waiting()).then_some(self.scheduled);
+        self.scheduled += u32::from(tick.is_some());
         self.links.advance(now, tick);
         self.session.pulse.set_step(self.ticks + 1);
         let (mut requests, mut arrows) = (Vec::with_capacity(self.roster.bound()), Vec::new());
@@ -119,7 +122,8 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
                     }
                     turn.receive.splice(..0, damaged);
                 }
-                requests.push((node, self.judge.request(node, now, turn, &self.links)));
+                self.judge
+                    .request(node, now, turn, &self.links, &mut requests);
             }
         }
 
@@ -139,7 +143,7 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
             Err(halt) => {
                 self.outcome
                     .trace
-                    .extend((!arrows.is_empty()).then(|| self.draw(arrows, &[], tick)));
+                    .extend((!arrows.is_empty()).then(|| self.draw(arrows, &[])));
                 return Err(halt);
             }
         };
@@ -148,7 +152,7 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
             .session
             .settings
             .record
-            .then(|| self.draw(arrows, &replies, tick));
+            .then(|| self.draw(arrows, &replies));
         let verdict = self
             .judge
             .judge(&mut replies, now, &self.links, &mut self.outcome.tally);
@@ -156,6 +160,7 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
             self.links.attendance.note(node, self.judge.standing(node));
             let packets = J::packets(&mut reply);
             self.links.send(node, packets, now, |index, packet, fate| {
+                self.judge.sent(node, packet, fate, now);
                 if let Some(moment) = &mut moment {
                     let label = J::label(&reply, index);
                     moment
@@ -169,14 +174,9 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         verdict
     }
 
-    fn draw(
-        &self,
-        arrows: Vec<Arrow>,
-        replies: &[(usize, ReplyOf<J>)],
-        tick: Option<u32>,
-    ) -> Moment {
+    fn draw(&self, arrows: Vec<Arrow>, replies: &[(usize, ReplyOf<J>)]) -> Moment {
         let mut moment = Moment {
-            number: tick.map_or(self.ticks as i64, i64::from),
+            number: (self.ticks - self.origin.unwrap_or(0)) as i64,
             arrows,
             ..Moment::default()
         };
@@ -201,6 +201,9 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
     pub fn finish(mut self, is_excused: bool) -> Outcome {
         let (traffic, now) = (self.links.traffic, self.now());
         let is_spared = traffic.targeted > 0 && traffic.harmed == 0;
+        if self.session.settings.record {
+            self.outcome.trace.plots = self.judge.plots();
+        }
         let steps = &self.links.schedule.steps;
         self.outcome.skip_reason = is_spared.then_some(SPARED);
         self.outcome.record = Some(match self.damage {
@@ -212,7 +215,7 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
                 spared: is_spared.into(),
                 excused: is_excused.into(),
                 survived: (traffic.harmed > 0 && !is_excused).into(),
-                longest_outage: self.profile.timing().longest_outage(),
+                longest_outage: self.terms.timing.longest_outage(),
                 ..self.judge.record(now, &self.links)
             },
         });
@@ -234,7 +237,7 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
             self.outcome.trace.explicit_steps = faults.into_iter().map(Erased::new).collect();
             self.outcome.trace.packets = packets;
         }
-        self.outcome.logs = self.nodes.clear(self.session, self.profile.reuse);
+        self.outcome.logs = self.nodes.clear(self.session, self.terms.reuse);
         self.outcome
     }
 }

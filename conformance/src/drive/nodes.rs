@@ -88,19 +88,19 @@ impl<P: Protocol> Nodes<P> {
         requests: &[(usize, R)],
         write: impl Fn(&R, &mut Vec<u8>),
     ) -> Result<Vec<(usize, T)>, Halt> {
-        let mut out = Vec::new();
+        let (mut out, mut ids) = (Vec::new(), Vec::new());
         for (node, request) in requests {
             let process = self.processes.get_mut(node).expect("every node is seated");
             out.clear();
             request::write_id(process.next_id, &mut out);
             write(request, &mut out);
             process.write(&out);
+            ids.push(process.next_id);
             process.next_id += 1;
         }
         let (timeout, mut replies, mut failure) = (session.settings.timeout, Vec::new(), None);
-        for &(node, _) in requests {
+        for (&(node, _), id) in requests.iter().zip(ids) {
             let process = self.processes.get_mut(&node).expect("every node is seated");
-            let id = process.next_id - 1;
             let reply = match process.read_reply(timeout) {
                 Ok(line) => reply::parse(line, id).map_err(|problem| problem.breach()),
                 Err(silence) => Err(process.breach(silence, timeout)),

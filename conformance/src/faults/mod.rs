@@ -5,6 +5,7 @@ pub mod codec;
 pub mod frame_buffer;
 pub mod lockstep_client;
 pub mod predictor;
+pub mod replica;
 pub mod room;
 pub mod stack;
 

@@ -123,7 +123,7 @@ fn install(subject: &mut Subject, kind: Kind) {
     replace::<PredictorRole>(subject, move |config| new(config, kind));
 }
 
-fn new(config: &PredictorConfig, kind: Kind) -> Box<dyn Predictor> {
+pub fn new(config: &PredictorConfig, kind: Kind) -> Box<dyn Predictor> {
     Box::new(Deviant {
         kind,
         config: *config,

@@ -11,6 +11,9 @@ use super::{
 /// What a retransmission costs a reliable packet.
 const RETRANSMISSION_MS: u32 = 200;
 
+/// The longest that a reliable packet waits for an outage to end.
+const MAX_OUTAGE_MS: u32 = 60_000;
+
 /// One direction between two nodes.
 #[derive(Clone, Default)]
 struct Way {
@@ -99,8 +102,9 @@ impl Links {
         &mut self.ways[from * self.inboxes.len() + to]
     }
 
-    /// Begins a tick. `tick` is on the schedule's clock, once that has started.
+    /// Begins a tick. `tick` is on the schedule's clock, while that runs.
     pub fn advance(&mut self, now: u64, tick: Option<u32>) {
+        self.schedule.tick = tick;
         if let Some(tick) = tick {
             self.schedule.advance(tick);
             self.attendance.advance(tick, now);
@@ -275,6 +279,10 @@ impl Links {
             }
             let mut own = Fate::default();
             match step {
+                Step::Drop(span) if packet.reliable && self.timing.outlasts_outages => {
+                    (own.lost, own.delay_ms) =
+                        (true, (span.end() - 1 - tick) * self.timing.tick_ms);
+                }
                 Step::Drop(_) => own.lost = true,
                 Step::Delay(span) => own.delay_ms = span.ms.unwrap_or(0),
                 Step::Duplicate(span) => own.copy_after_ms = span.ms.or(Some(0)),
@@ -319,6 +327,7 @@ impl Links {
             tick_ms,
             timeout_ms,
             connect_timeout_ms,
+            ..
         } = self.timing;
         let latency_ms = self.way(from, packet.to).latency_ms;
         let connect_timeout_ms = connect_timeout_ms.filter(|_| self.is_in_handshake);
@@ -337,7 +346,15 @@ impl Links {
             .into_iter()
             .chain(connect_timeout_ms)
             .map(|ms| ms / 4);
-        let latest = quarters.fold(MAX_LATENESS_MS, u32::min);
+        let outlasts = packet.reliable && self.timing.outlasts_outages;
+        let latest = quarters.fold(
+            if outlasts {
+                MAX_OUTAGE_MS
+            } else {
+                MAX_LATENESS_MS
+            },
+            u32::min,
+        );
         let latest = latest.saturating_sub(latency_ms + tick_ms);
         fate.delay_ms = fate.delay_ms.min(latest);
         fate.copy_after_ms = fate

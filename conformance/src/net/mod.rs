@@ -12,6 +12,7 @@ mod silence;
 mod step;
 mod telling;
 mod transit;
+mod validity;
 
 pub use attendance::*;
 pub use conditions::*;
@@ -22,4 +23,5 @@ pub use recorder::*;
 pub use roster::*;
 pub use schedule::*;
 pub use step::*;
+pub use telling::*;
 pub use transit::*;

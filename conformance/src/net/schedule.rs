@@ -16,6 +16,8 @@ pub struct Timing {
     pub tick_ms: u32,
     pub timeout_ms: Option<u32>,
     pub connect_timeout_ms: Option<u32>,
+    /// Whether a reliable packet that is dropped waits for the end of its outage.
+    pub outlasts_outages: bool,
 }
 
 impl Timing {
@@ -52,7 +54,7 @@ pub struct Outline {
 pub struct Schedule {
     pub steps: Vec<Step>,
     pub outline: Outline,
-    /// The current tick, once the schedule's clock has started.
+    /// The current tick, while the schedule's clock runs.
     pub tick: Option<u32>,
     /// The first tick and index of each step that is yet to begin, latest first.
     waiting: Vec<(u32, usize)>,
@@ -95,7 +97,8 @@ impl Schedule {
 
     /// The steps that hold in this tick, with their indices.
     pub fn active(&self) -> impl Iterator<Item = (usize, &Step)> {
-        self.active.iter().map(|&index| (index, &self.steps[index]))
+        let active = self.active.iter().filter(|_| self.tick.is_some());
+        active.map(|&index| (index, &self.steps[index]))
     }
 
     pub fn has_ended(&self) -> bool {

@@ -5,11 +5,9 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use tickspec_proto::json::wide;
 
-use super::{Conditions, Fate, MAX_LATENESS_MS, RecordedLink, Roster};
+use super::{Conditions, Fate, RecordedLink};
 use crate::base::{Hex, is_zero};
 
-/// No step reaches past this tick, or asks for more frames or milliseconds than this.
-const MAX_TICK: u32 = 1_000_000;
 /// The largest share of its steps that a slow node misses.
 pub const MAX_SLOW_PERCENT: u32 = 75;
 
@@ -167,6 +165,34 @@ pub enum Step {
         node: usize,
         tick: u32,
     },
+    /// A player holds a direction, or with `tap`, presses and releases it for so many ticks each.
+    Move {
+        node: usize,
+        direction: i8,
+        first: u32,
+        ticks: u32,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tap: Option<u32>,
+    },
+    /// A player is offered an action in the first tick, and four times a second from then on.
+    Act {
+        node: usize,
+        first: u32,
+        ticks: u32,
+    },
+    /// The server is told to move a player's avatar.
+    Push {
+        node: usize,
+        tick: u32,
+    },
+    /// A leg ends before this tick. The schedule's clock stops until the players agree.
+    Rest {
+        tick: u32,
+    },
+    /// At the end, a player's clock and steps run at double rate.
+    Hurry {
+        node: usize,
+    },
 }
 
 impl Step {
@@ -196,6 +222,8 @@ impl Step {
             | Self::Trace { on: span, .. } => Some((&mut span.first, &mut span.ticks)),
             Self::Hold { first, ticks, .. }
             | Self::Idle { first, ticks, .. }
+            | Self::Move { first, ticks, .. }
+            | Self::Act { first, ticks, .. }
             | Self::Pause { first, ticks, .. }
             | Self::Slow { first, ticks, .. } => Some((first, ticks)),
             _ => None,
@@ -207,6 +235,8 @@ impl Step {
         let (first, ticks) = match *self {
             Self::Hold { first, ticks, .. }
             | Self::Idle { first, ticks, .. }
+            | Self::Move { first, ticks, .. }
+            | Self::Act { first, ticks, .. }
             | Self::Pause { first, ticks, .. }
             | Self::Slow { first, ticks, .. } => (first, ticks),
             Self::Inject { tick, .. } => (tick, 1),
@@ -218,10 +248,11 @@ impl Step {
     /// The first tick on which it has no more to do.
     pub fn end(&self) -> u32 {
         match *self {
-            Self::Play { ticks: tick, .. } | Self::End { tick } => tick,
-            Self::Leave { tick, .. } | Self::Vanish { tick, .. } | Self::Join { tick, .. } => {
-                tick.saturating_add(1)
-            }
+            Self::Play { ticks: tick, .. } | Self::End { tick } | Self::Rest { tick } => tick,
+            Self::Leave { tick, .. }
+            | Self::Vanish { tick, .. }
+            | Self::Join { tick, .. }
+            | Self::Push { tick, .. } => tick.saturating_add(1),
             _ => self.stretch().map_or(0, |ticks| ticks.end),
         }
     }
@@ -238,6 +269,31 @@ impl Step {
         matches!(self, Self::Damage { .. } | Self::Inject { .. })
     }
 
+    pub fn is_about_avatars(&self) -> bool {
+        matches!(
+            self,
+            Self::Move { .. }
+                | Self::Act { .. }
+                | Self::Push { .. }
+                | Self::Rest { .. }
+                | Self::Hurry { .. }
+        )
+    }
+
+    /// The tick at which it begins, if it has one.
+    pub fn first_mut(&mut self) -> Option<&mut u32> {
+        match self {
+            Self::Inject { tick, .. }
+            | Self::End { tick }
+            | Self::Leave { tick, .. }
+            | Self::Vanish { tick, .. }
+            | Self::Join { tick, .. }
+            | Self::Push { tick, .. }
+            | Self::Rest { tick } => Some(tick),
+            _ => self.stretch_mut().map(|(first, _)| first),
+        }
+    }
+
     pub fn misses_steps(&self) -> bool {
         matches!(self, Self::Pause { .. } | Self::Slow { .. })
     }
@@ -251,7 +307,11 @@ impl Step {
             | Self::Slow { node, .. }
             | Self::Leave { node, .. }
             | Self::Vanish { node, .. }
-            | Self::Join { node, .. } => Some(node),
+            | Self::Join { node, .. }
+            | Self::Move { node, .. }
+            | Self::Act { node, .. }
+            | Self::Push { node, .. }
+            | Self::Hurry { node } => Some(node),
             _ => None,
         }
     }
@@ -274,85 +334,17 @@ impl Step {
             | Self::Slow { node, .. }
             | Self::Leave { node, .. }
             | Self::Vanish { node, .. }
-            | Self::Join { node, .. } => [Some(node), None],
-            Self::Play { .. } | Self::Linger { .. } | Self::End { .. } => [None, None],
+            | Self::Join { node, .. }
+            | Self::Move { node, .. }
+            | Self::Act { node, .. }
+            | Self::Push { node, .. }
+            | Self::Hurry { node } => [Some(node), None],
+            Self::Play { .. } | Self::Linger { .. } | Self::End { .. } | Self::Rest { .. } => {
+                [None, None]
+            }
         };
         for node in ends.into_iter().flatten() {
             *node = number(*node);
-        }
-    }
-
-    pub fn validate(&self, roster: Roster) -> Result<(), String> {
-        let asked = match *self {
-            Self::Play { frames, .. } => frames,
-            Self::Linger { frames, ms } => frames.max(ms),
-            _ => 0,
-        };
-        if self.end() > MAX_TICK {
-            return Err("a match has at most 1,000,000 ticks of faults".to_owned());
-        } else if asked > MAX_TICK {
-            return Err("`frames` and `ms` are at most 1,000,000".to_owned());
-        }
-        self.validate_nodes(roster)?;
-        let problem = match (self, self.span().and_then(|span| span.ms)) {
-            _ if self.stretch().is_some_and(|ticks| ticks.is_empty()) => {
-                "`ticks` must be 1 or more"
-            }
-            (Self::Delay(_), None) => "a delay needs `ms`",
-            (Self::Delay(_) | Self::Duplicate(_), Some(ms)) | (&Self::Latency { ms, .. }, _)
-                if ms > MAX_LATENESS_MS =>
-            {
-                "`ms` is at most 1000"
-            }
-            (Self::Delay(_) | Self::Duplicate(_), _) => return Ok(()),
-            (_, Some(_)) => "only `delay` and `duplicate` take `ms`",
-            (
-                Self::Damage {
-                    count: 0 | 1001.., ..
-                },
-                _,
-            ) => "`count` must be from 1 to 1000",
-            (Self::Inject { from, to, .. }, _) if from == to => "`from` and `to` are the same node",
-            (Self::Inject { packet, .. }, _) if packet.0.len() > 65_507 => {
-                "a datagram has at most 65,507 bytes"
-            }
-            (Self::Weather { network, .. }, _) => return network.validate(),
-            (Self::Slow { percent, .. }, _) if !(1..=MAX_SLOW_PERCENT).contains(percent) => {
-                "`percent` must be from 1 to 75"
-            }
-            (
-                Self::Hold {
-                    takes: Some(0 | 1), ..
-                },
-                _,
-            ) => "`takes` must be 2 or more",
-            _ => return Ok(()),
-        };
-        Err(problem.to_owned())
-    }
-
-    fn validate_nodes(&self, roster: Roster) -> Result<(), String> {
-        let (mut highest, players) = (0, roster.players);
-        self.clone().renumber(|node| {
-            highest = highest.max(node);
-            node
-        });
-        match *self {
-            _ if highest >= roster.bound() => Err(format!(
-                "there is no node {highest}: the players are below {players}, and the server \
-                 is {players}{}",
-                match roster.spectators {
-                    0 => String::new(),
-                    _ => format!(", and the last spectator is {}", roster.bound() - 1),
-                }
-            )),
-            Self::Hold { node, .. } | Self::Idle { node, .. } if node >= players => {
-                Err(format!("node {node} is no player, so it has no input"))
-            }
-            Self::Join { node, .. } if roster.is_host(node) => {
-                Err("player 0 and the server are never late".to_owned())
-            }
-            _ => Ok(()),
         }
     }
 

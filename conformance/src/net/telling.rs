@@ -3,6 +3,10 @@
 use super::{Step, node_name};
 use crate::base::{clip, flow};
 
+pub fn direction_name(direction: i8) -> &'static str {
+    if direction > 0 { "right" } else { "left" }
+}
+
 impl Step {
     /// Such as "drop the server's packets to player 1 at ticks 3 to 5".
     pub fn tell(&self, players: usize) -> String {
@@ -66,6 +70,14 @@ impl Step {
             Self::Leave { .. } => format!("{who} leaves at {when}"),
             Self::Vanish { .. } => format!("{who} vanishes at {when}"),
             Self::Join { .. } => format!("{who} joins at {when}"),
+            Self::Move { direction, tap, .. } => {
+                let verb = if tap.is_some() { "taps" } else { "holds" };
+                format!("{who} {verb} {} at {when}", direction_name(direction))
+            }
+            Self::Act { .. } => format!("{who} acts at {when}"),
+            Self::Push { .. } => format!("push {who} at {when}"),
+            Self::Rest { tick } => format!("come to rest before tick {tick}"),
+            Self::Hurry { .. } => format!("{who} doubles its clock"),
         }
     }
 }

@@ -14,6 +14,7 @@ use crate::roles::codec::CodecRole;
 use crate::roles::frame_buffer::FrameBufferRole;
 use crate::roles::lockstep_client::ClientRole;
 use crate::roles::predictor::PredictorRole;
+use crate::roles::replica::ReplicaProtocol;
 use crate::roles::room::RoomRole;
 use crate::roles::stack::NodeProtocol;
 use crate::subject::Subject;
@@ -50,6 +51,7 @@ pub const EXTRAS: &[RoleExtras] = &[
     extras::<AuthorityRole>(faults::authority::DEVIATIONS),
     extras::<PredictorRole>(faults::predictor::DEVIATIONS),
     extras::<NodeProtocol>(faults::stack::DEVIATIONS),
+    extras::<ReplicaProtocol>(faults::replica::DEVIATIONS),
 ];
 
 /// Begins a case, for `tickspec adapter`.

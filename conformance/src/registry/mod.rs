@@ -9,6 +9,7 @@ use crate::roles::codec::CodecRole;
 use crate::roles::frame_buffer::FrameBufferRole;
 use crate::roles::lockstep_client::ClientRole;
 use crate::roles::predictor::PredictorRole;
+use crate::roles::replica::{ReplicaJudge, ReplicaRole};
 use crate::roles::room::RoomRole;
 use crate::roles::stack::{StackJudge, StackRole};
 
@@ -23,4 +24,5 @@ pub const DRIVERS: &[Driver] = &[
     Driver::stepwise(&AuthorityRole),
     Driver::stepwise(&PredictorRole),
     Driver::matches::<StackJudge>(&StackRole),
+    Driver::matches::<ReplicaJudge>(&ReplicaRole),
 ];

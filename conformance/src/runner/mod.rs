@@ -3,8 +3,6 @@
 mod coverage;
 mod findings;
 pub mod guided;
-#[cfg(feature = "cli")]
-mod meter;
 mod options;
 mod pattern;
 mod queue;

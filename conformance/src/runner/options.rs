@@ -83,12 +83,13 @@ impl Options {
         self.engines.is_empty() || self.engines.contains(&engine)
     }
 
-    /// Whether the user has named a stack's fuzzing, which it otherwise gets only if it declares it.
-    pub fn asks_to_fuzz_stack(&self, hello: &Hello) -> bool {
-        let is_named = self.roles.iter().any(|role| role == "stack") || hello.roles == ["stack"];
-        let mut patterns = self.case_patterns.iter();
+    /// Whether the user has named the fuzzing of a role of whole matches, which it otherwise gets only
+    /// if it declares it.
+    pub fn asks_to_fuzz(&self, role: &str, hello: &Hello) -> bool {
+        let is_named = self.roles.iter().any(|named| named == role) || hello.roles == [role];
+        let (mut patterns, prefix) = (self.case_patterns.iter(), format!("{role}/fuzz"));
         (is_named && self.engines.contains(&Engine::Fuzz))
-            || patterns.any(|pattern| pattern.text.starts_with("stack/fuzz"))
+            || patterns.any(|pattern| pattern.text.starts_with(&prefix))
     }
 
     pub fn selects(&self, case_id: &str) -> bool {

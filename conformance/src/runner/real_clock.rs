@@ -1,4 +1,4 @@
-//! Finds out whether a stack's nodes follow the real clock, where they should follow `now`.
+//! Finds out whether a match's nodes follow the real clock, where they should follow `now`.
 //!
 //! The same short match is played at full speed, and with real time passing between its ticks. Its
 //! faults set retry timers going, so a node that reads the real clock acts differently.
@@ -6,10 +6,13 @@
 use std::time::Duration;
 
 use crate::base::Error;
-use crate::contract::{Halt, MatchConfig, StackProfile};
+use crate::contract::{
+    Halt, Hello, MatchConfig, MatchJudge, ReplicaProfile, ReplyOf, StackProfile,
+};
 use crate::drive::Match;
 use crate::net::{Span, Step, node_name};
-use crate::roles::stack::{NodeState, StackJudge};
+use crate::roles::replica::{ReplicaJudge, ReplicaReply};
+use crate::roles::stack::{NodeReply, StackJudge};
 use crate::subject::Session;
 
 const TICKS: u32 = 60;
@@ -34,15 +37,75 @@ pub enum Clock {
 struct Deed {
     tick: u32,
     node: usize,
-    state: NodeState,
-    packets: usize,
-    frames: usize,
+    aspects: Aspects,
+}
+
+/// Each value, with what a difference in it means.
+type Aspects = [(String, &'static str); 3];
+
+const PACKETS: &str = "sends another number of packets";
+
+/// A role whose nodes can be compared between matches.
+pub trait Comparable: MatchJudge {
+    fn max_players(hello: &Hello) -> usize;
+    fn aspects(reply: &ReplyOf<Self>) -> Aspects;
+
+    /// What the players do besides, since a game at rest shows nothing of its clock.
+    fn inputs() -> Vec<Step> {
+        Vec::new()
+    }
+}
+
+impl Comparable for StackJudge {
+    fn max_players(hello: &Hello) -> usize {
+        StackProfile::of(hello).max_players
+    }
+
+    fn aspects(reply: &NodeReply) -> Aspects {
+        [
+            (format!("{:?}", reply.state), "is in another state"),
+            (reply.send.len().to_string(), PACKETS),
+            (reply.confirmed.len().to_string(), "confirms other frames"),
+        ]
+    }
+}
+
+impl Comparable for ReplicaJudge {
+    fn max_players(hello: &Hello) -> usize {
+        ReplicaProfile::of(hello).max_players
+    }
+
+    fn aspects(reply: &ReplicaReply) -> Aspects {
+        let mut places = Vec::from_iter(reply.entities.iter().map(|avatar| avatar.x));
+        places.sort_by(f64::total_cmp);
+        [
+            (
+                format!("{:?}", (reply.own.is_some(), reply.disconnected)),
+                "is in another state",
+            ),
+            (reply.send.len().to_string(), PACKETS),
+            (format!("{places:?}"), "has the avatars elsewhere"),
+        ]
+    }
+
+    fn inputs() -> Vec<Step> {
+        vec![Step::Move {
+            node: 0,
+            direction: 1,
+            first: 0,
+            ticks: TICKS,
+            tap: None,
+        }]
+    }
 }
 
 /// `wait` lets real time pass.
-pub fn find(session: &mut Session<'_>, wait: &dyn Fn(Duration)) -> Result<Clock, Error> {
-    let quick = play(session, &drop)?;
-    let slow = play(session, wait)?;
+pub fn find<J: Comparable>(
+    session: &mut Session<'_>,
+    wait: &dyn Fn(Duration),
+) -> Result<Clock, Error> {
+    let quick = play::<J>(session, &drop)?;
+    let slow = play::<J>(session, wait)?;
     let Some((usual, other)) = quick
         .iter()
         .zip(&slow)
@@ -51,7 +114,7 @@ pub fn find(session: &mut Session<'_>, wait: &dyn Fn(Duration)) -> Result<Clock,
         return Ok(Clock::Virtual);
     };
     for _ in 1..QUICK_MATCHES {
-        let again = play(session, &drop)?;
+        let again = play::<J>(session, &drop)?;
         let mut early = quick
             .iter()
             .zip(&again)
@@ -60,31 +123,35 @@ pub fn find(session: &mut Session<'_>, wait: &dyn Fn(Duration)) -> Result<Clock,
             return Ok(Clock::Unsteady);
         }
     }
-    let what = if usual.state != other.state {
-        "is in another state"
-    } else if usual.packets != other.packets {
-        "sends another number of packets"
-    } else {
-        "confirms other frames"
-    };
-    let node = node_name(usual.node, config(session).players);
+    let mut aspects = usual.aspects.iter().zip(&other.aspects);
+    let what = aspects
+        .find(|(one, other)| one != other)
+        .map_or("gets another step", |(one, _)| one.1);
+    let node = node_name(usual.node, config::<J>(session).players);
     Ok(Clock::Real(format!("{node} {what} at tick {}", usual.tick)))
 }
 
-fn config(session: &Session<'_>) -> MatchConfig {
-    let players = StackProfile::of(&session.hello).max_players.min(2);
+fn config<J: Comparable>(session: &Session<'_>) -> MatchConfig {
+    let players = J::max_players(&session.hello).min(2);
     session.hello.fix(MatchConfig {
         players,
         ..MatchConfig::default()
     })
 }
 
-fn play(session: &mut Session<'_>, wait: &dyn Fn(Duration)) -> Result<Vec<Deed>, Error> {
-    let timeout = StackProfile::of(&session.hello).timeout_ms;
+fn play<J: Comparable>(
+    session: &mut Session<'_>,
+    wait: &dyn Fn(Duration),
+) -> Result<Vec<Deed>, Error> {
+    let timeout = J::terms(&session.hello).timing.timeout_ms;
     let wait_ms = timeout.filter(|&ms| ms <= LONGEST_TIMEOUT_MS).unwrap_or(0);
     let outages = [(0, 1), (TICK_OF_THE_WAIT - 5, 12)];
     let steps = outages.map(|(first, ticks)| Step::Drop(Span::default().during(first, ticks)));
-    let mut game = Match::<StackJudge>::new(session, config(session), steps.into());
+    let mut game = Match::<J>::new(
+        session,
+        config::<J>(session),
+        [steps.into(), J::inputs()].concat(),
+    );
     let mut deeds = Vec::new();
     let mut result = game.seat().and_then(|()| game.start());
     for tick in 0..TICKS {
@@ -95,13 +162,10 @@ fn play(session: &mut Session<'_>, wait: &dyn Fn(Duration)) -> Result<Vec<Deed>,
         wait(SLOW_TICK + Duration::from_millis(extra_ms.into()));
         result = game.tick(|replies, _, _| {
             for &(node, ref reply) in replies {
-                let (packets, frames) = (reply.send.len(), reply.confirmed.len());
                 deeds.push(Deed {
                     tick,
                     node,
-                    state: reply.state,
-                    packets,
-                    frames,
+                    aspects: J::aspects(reply),
                 });
             }
         });
@@ -120,7 +184,7 @@ mod tests {
 
     use super::*;
     use crate::contract::Protocol;
-    use crate::roles::stack::{Node, NodeProtocol, NodeReply, NodeStep, reference};
+    use crate::roles::stack::{Node, NodeProtocol, NodeStep, reference};
     use crate::subject::{Settings, Subject};
 
     /// The reference, on whatever clock it is given.
@@ -149,7 +213,7 @@ mod tests {
         });
         let mut session = Session::open(&subject, Settings::default()).unwrap();
         let wait = |time: Duration| _ = real.fetch_add(time.as_millis() as u64, Relaxed);
-        find(&mut session, &wait).unwrap()
+        find::<StackJudge>(&mut session, &wait).unwrap()
     }
 
     #[test]

@@ -9,10 +9,9 @@ use super::streams::Round;
 use super::{Options, coverage, misspellings, refuse_idle_server, select, shortfall};
 use crate::base::{Error, unknown};
 use crate::contract::FEATURES;
-use crate::drive::{Driver, find_driver};
+use crate::drive::{Driver, find_driver, role_names};
 use crate::file::{Document, vector};
 use crate::report::Report;
-use crate::roles::stack;
 use crate::subject::{Session, Subject};
 
 /// The state of a run, which each role adds to in turn.
@@ -72,10 +71,10 @@ pub fn run(
     }
 
     let mut session = Session::open(subject, options.settings)?;
-    if options.asks_to_fuzz_stack(&session.hello)
-        && let Some(profile) = &mut Arc::make_mut(&mut session.hello).stack
-    {
-        profile.fuzz = true;
+    for role in role_names(drivers) {
+        if options.asks_to_fuzz(role, &session.hello) {
+            Arc::make_mut(&mut session.hello).declare_fuzz(role);
+        }
     }
     let hello = session.hello.clone();
     let selected = select::roles(drivers, &session, &named, options)?;
@@ -83,13 +82,17 @@ pub fn run(
         select::refuse_idle_filters(&selected, options)?;
     }
     select::refuse_idle_wire(&selected, &hello)?;
-    let runs_stack = selected.iter().any(|driver| driver.role.is_match());
-    refuse_idle_server(subject, &hello, runs_stack)?;
-    if let Some(impairment) = &options.impairment
-        && runs_stack
-    {
-        stack::validate_impairment(impairment, &hello).map_err(Error::Usage)?;
+    let names = Vec::from_iter(selected.iter().map(|driver| driver.role.name()));
+    refuse_idle_server(subject, &hello, &names)?;
+    if let Some(impairment) = &options.impairment {
+        for driver in &selected {
+            driver
+                .role
+                .validate_impairment(impairment, &hello)
+                .map_err(Error::Usage)?;
+        }
     }
+
     let default_jobs = if session.in_process() {
         std::thread::available_parallelism().map_or(1, usize::from)
     } else {

@@ -126,19 +126,21 @@ pub fn refuse_idle_wire(selected: &[&Driver], hello: &Hello) -> Result<(), Error
         Ok(())
     } else {
         bad_usage!(
-            "--wire would do nothing, since none of `codec`, `room`, `lockstep_client` and `stack` runs"
+            "--wire would do nothing, since none of `codec`, `room`, `lockstep_client`, `stack` and `replica` runs"
         )
     }
 }
 
 /// A second adapter that nothing would start.
-pub fn refuse_idle_server(subject: &Subject, hello: &Hello, runs_stack: bool) -> Result<(), Error> {
+pub fn refuse_idle_server(subject: &Subject, hello: &Hello, roles: &[&str]) -> Result<(), Error> {
     let why = if subject.server_command.is_none() {
         return Ok(());
     } else if subject.command.is_none() {
         "the players have no adapter"
-    } else if !runs_stack {
-        "the `stack` role does not run"
+    } else if roles.contains(&"replica") {
+        return Ok(());
+    } else if !roles.contains(&"stack") {
+        "neither `stack` nor `replica` runs"
     } else if !StackProfile::of(hello).server {
         "the stack has no server; declare `\"server\":true` in its `hello`"
     } else {

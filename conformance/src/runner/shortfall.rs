@@ -167,19 +167,22 @@ fn requests(
             found.limit(format!("the engine `{}` had no case to run", engine.name()));
         }
     }
-    if options.engines.contains(&Engine::Fuzz)
-        && !hello.takes_bytes()
-        && hello.roles != ["stack"]
-        && options.roles != ["stack"]
-    {
+    let takes_messages =
+        |role: &&dyn AnyRole| !role.is_match() && report.ran(role.name()) && !hello.takes_bytes();
+    if options.engines.contains(&Engine::Fuzz) && roles.iter().any(takes_messages) {
         found.limit("it takes messages, so it got odd values but no damaged datagram");
     }
-    if options.impairment.is_some()
-        && !["stack/models", "stack/pairs", "stack/play"]
-            .into_iter()
-            .any(ran)
-    {
-        found.limit("the network flags affect only the `stack` role, and only its generated cases");
+    let impaired = [
+        "stack/models",
+        "stack/pairs",
+        "stack/play",
+        "replica/models",
+        "replica/play",
+    ];
+    if options.impairment.is_some() && !impaired.into_iter().any(ran) {
+        found.limit(
+            "the network flags affect only `stack` and `replica`, and only their generated cases",
+        );
     }
     for role in roles
         .iter()

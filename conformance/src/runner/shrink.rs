@@ -60,6 +60,7 @@ impl<T: Trial> Shrinker<T> {
             let (gains, length) = (self.gains, self.best.len());
             self.pass(Self::remove_kinds);
             self.pass(Self::remove_steps);
+            self.pass(Self::simplify_together);
             self.pass(|this| this.simplify(Part::Config, ""));
             self.pass(|this| this.each_entry(Self::shorten_repeat));
             if self.best.entries.len() <= FEW_ENTRIES {
@@ -75,6 +76,7 @@ impl<T: Trial> Shrinker<T> {
     /// Makes a match smaller while it still leaves things to chance.
     pub fn thin_out(&mut self) {
         self.pass(Self::remove_steps);
+        self.pass(Self::simplify_together);
         self.pass(|this| this.simplify(Part::Config, "/players"));
         self.pass(|this| this.each_entry(Self::simplify_step));
     }
@@ -249,6 +251,14 @@ impl<T: Trial> Shrinker<T> {
                 })
             },
         );
+    }
+
+    fn simplify_together(&mut self) {
+        let simpler = |this: &Self| this.role.simpler_together(&this.best.entries);
+        while simpler(self)
+            .into_iter()
+            .any(|entries| self.try_entries(entries))
+        {}
     }
 
     fn simplify_step(&mut self, index: usize) {

@@ -138,7 +138,7 @@ fn the_reference_cites_every_rule_that_it_carries_out() {
         .collect();
     // The last is kept by there being no code that breaks it.
     let applies = |rule: &Rule| {
-        !["stack", "stdio"].contains(&rule.chapter()) && rule.id() != "room.send.unasked"
+        !["stack", "replica", "stdio"].contains(&rule.chapter()) && rule.id() != "room.send.unasked"
     };
     assert_eq!(
         Rule::all()

@@ -280,7 +280,7 @@ fn a_run_that_does_less_than_it_seems_to_says_so() {
         .gives(2, &["put `--` before"]);
     scratch
         .run("check --case room/tail/grows --role room --delay 5ms")
-        .gives(0, &["affect only the `stack` role"]);
+        .gives(0, &["affect only `stack` and `replica`"]);
     scratch
         .run("simulate --duration 5 --sweep los=1%")
         .gives(2, &["did you mean `loss`?"]);

@@ -279,7 +279,8 @@ fn a_stack_is_fuzzed_only_if_it_declares_it_or_the_user_asks() {
         let ran = crate::common::run(&format!(
             "check --cases 1 {flags} -- SELF adapter {adapter}"
         ));
-        ran.out.contains("damaged datagram")
+        let stack = ran.out.split("\n  replica ").next().unwrap();
+        stack.contains("damaged datagram")
     };
     let undeclared = "--variant stack-one-bit-inputs";
     assert!(!is_fuzzed("--engine fuzz,sweep", undeclared));

@@ -17,6 +17,7 @@ mod matches;
 mod oracle;
 mod own_room;
 mod power;
+mod replica;
 mod reports;
 mod stored;
 mod traces;

@@ -53,9 +53,12 @@ fn a_default_run_catches_a_sample_of_faults_and_fails_none_of_a_sample_of_varian
         "codec-big-endian-word",
         "room-writes-zero-words",
         "stack-local-order-differs",
+        "replica-no-replay",
     ];
     faults_are_caught(|name| faults.contains(&name));
-    variants_pass(|name| ["codec-odd-encoding", "stack-chunks"].contains(&name));
+    variants_pass(|name| {
+        ["codec-odd-encoding", "stack-chunks", "replica-held-keys"].contains(&name)
+    });
 }
 
 fn faults_are_caught(is_wanted: impl Fn(&str) -> bool) {

@@ -5,10 +5,12 @@ mod codec; // role: codec
 mod frame_buffer; // role: frame_buffer
 mod lockstep_client; // role: lockstep_client
 mod predictor; // role: predictor
+mod replica; // role: replica
 mod role;
 mod room; // role: room
 mod stack; // role: stack
 mod stdio;
+mod track_game; // role: replica
 
 use role::{Role, text};
 use serde_json::{Value, json};
@@ -29,6 +31,7 @@ fn roles() -> BTreeMap<&'static str, Make> {
     roles.insert("authority", |c| Box::new(authority::Authority::new(c))); // role: authority
     roles.insert("predictor", |c| Box::new(predictor::Predictor::new(c))); // role: predictor
     roles.insert("stack", stack::node); // role: stack
+    roles.insert("replica", replica::node); // role: replica
     roles
 }
 
@@ -43,6 +46,7 @@ fn hello() -> Value {
             "arbiter", // role: lockstep_client
         ]),
         "stack": stack::hello(), // role: stack
+        "replica": replica::hello(), // role: replica
     })
 }
 

@@ -9,7 +9,10 @@
 mod arena;
 
 use crate::role::{Role, bytes, float, number};
-use arena::{Attack, ClientPacket, Command, Commands, Move, Order, Position, ServerPacket, KINDS, MAX_COMMANDS, MAX_PLAYERS, Snapshot, Train, Unit};
+use arena::{
+    Attack, ClientPacket, Command, Commands, KINDS, MAX_COMMANDS, MAX_PLAYERS, Move, Order,
+    Position, ServerPacket, Snapshot, Train, Unit,
+};
 use prost::Message;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};

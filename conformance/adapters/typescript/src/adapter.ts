@@ -7,6 +7,7 @@ import { lockstepClientSteps } from "./lockstep_client.js"; // role: lockstep_cl
 import { authoritySteps } from "./authority.js"; // role: authority
 import { predictorSteps } from "./predictor.js"; // role: predictor
 import { stackHello, stackSteps } from "./stack.js"; // role: stack
+import { replicaHello, replicaSteps } from "./replica.js"; // role: replica
 
 /** How to make each role from its configuration. */
 const roles: Record<string, (config: never) => Steps> = {
@@ -17,6 +18,7 @@ const roles: Record<string, (config: never) => Steps> = {
   authority: authoritySteps, // role: authority
   predictor: predictorSteps, // role: predictor
   stack: stackSteps, // role: stack
+  replica: replicaSteps, // role: replica
 };
 
 const features: string[] = [
@@ -34,6 +36,7 @@ const control: Steps = {
     packets: "bytes",
     features: [...new Set(features)],
     stack: stackHello, // role: stack
+    replica: replicaHello, // role: replica
   }),
   reset: ({ role, config }: { role: string; config: never }) => {
     steps = {};

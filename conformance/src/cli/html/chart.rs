@@ -10,8 +10,8 @@ const BOTTOM: f64 = 235.0;
 /// Points get a marker only while there are this few.
 const MARKED_POINTS: usize = 60;
 
-pub struct Series {
-    pub name: &'static str,
+pub struct Series<'a> {
+    pub name: &'a str,
     pub points: Vec<(f64, f64)>,
 }
 
@@ -46,8 +46,8 @@ fn label(value: f64) -> String {
 }
 
 /// Draws up to four series.
-pub fn render(title: &str, x_name: &str, series: &[Series]) -> Markup {
-    let finite = |series: &Series| {
+pub fn render(title: &str, x_name: &str, series: &[Series<'_>]) -> Markup {
+    let finite = |series: &Series<'_>| {
         let mut points: Vec<(f64, f64)> = series
             .points
             .iter()

@@ -7,8 +7,9 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use tickspec_spec::Rule;
 
 use super::markup::to_ascii;
-use super::sweep::{COLUMNS, LEGEND, Row, Sweep};
+use super::sweep::{Row, Sweep};
 use crate::base::{clip, count};
+use crate::contract::Plot;
 use crate::report::text::{counts, reservations};
 use crate::report::{Conclusion, Failure, Report, RuleStatus, Warning};
 use chart::Series;
@@ -121,6 +122,7 @@ fn failure(index: usize, failure: &Failure) -> Markup {
             }
             @if !failure.logs.is_empty() { h3 { "Last log lines" } pre { (failure.logs.join("\n")) } }
             (positions(failure))
+            (avatars(failure))
             (diagram::render(index, failure))
         }
     }
@@ -161,6 +163,21 @@ fn positions(failure: &Failure) -> Markup {
     html! { h3 { "Positions" } .charts { (axis("x", |(x, _)| x)) (axis("y", |(_, y)| y)) } }
 }
 
+/// Where the server had each avatar in the last leg, and where each player drew it.
+fn avatars(failure: &Failure) -> Markup {
+    let charts = |plot: &Plot| {
+        let (server, players) = plot.lines.split_at(plot.lines.len().min(1));
+        html! { @for some in players.chunks(3) {
+            @let lines = server.iter().chain(some).map(|(name, points)| Series { name, points: points.clone() });
+            (chart::render(&plot.title, "seconds into the leg", &Vec::from_iter(lines)))
+        } }
+    };
+    html! { @if !failure.trace.plots.is_empty() {
+        h3 { "Positions" }
+        .charts { @for plot in &failure.trace.plots { (charts(plot)) } }
+    } }
+}
+
 fn rules(report: &Report) -> Markup {
     // What is broken comes first, and what went unchecked last.
     let mut rules: Vec<Rule> = report.concerned.iter().copied().collect();
@@ -196,29 +213,23 @@ fn rules(report: &Report) -> Markup {
 
 pub fn sweep(sweep: &Sweep) -> String {
     let series = |&column: &usize| {
-        let (name, _, figure) = COLUMNS[column];
-        let point = |row: &Row| Some((row.value?, figure(row.measurement.as_ref()?)?));
+        let column = &sweep.gauge.columns[column];
+        let point = |row: &Row| Some((row.value?, row.figure(column)?));
         Series {
-            name,
+            name: column.0,
             points: sweep.rows.iter().filter_map(point).collect(),
         }
     };
-    let charts = [
-        ("Stalls a minute", &[0][..]),
-        ("Time stalled", &[3]),
-        ("Input latency", &[4, 5]),
-        ("Traffic", &[6, 7]),
-    ];
     let body = html! {
         h1 { "Simulation" }
         p { (sweep.title()) }
-        p { (LEGEND) }
+        p { (sweep.gauge.legend) }
         table.figures { @for (index, cells) in sweep.cells().iter().enumerate() {
             tr { @for cell in cells { @if index == 0 { th { (cell) } } @else { td { (cell) } } } }
         } }
         @for note in sweep.notes() { p.note { (note) } }
         .charts { @if let Some(setting) = &sweep.setting {
-            @for (title, columns) in charts {
+            @for (title, columns) in sweep.gauge.charts {
                 (chart::render(title, setting, &columns.iter().map(series).collect::<Vec<_>>()))
             }
         } }

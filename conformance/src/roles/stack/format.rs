@@ -1,26 +1,12 @@
 //! A stack's cases: which are valid, and which a stack can play.
 
-use serde::{Deserialize, Serialize};
 use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
 use crate::base::{Hex, Random, count};
 use crate::contract::{CaseFormat, Engine, Entry, Hello, MatchConfig, StackProfile};
-use crate::net::{Impairment, MAX_LATENESS_MS, MAX_SEATED, Step, validate_schedule};
-
-/// A match has no replies to expect: the judge's rules are all there is.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct NoExpectation {}
-
-/// Refuses a network that the user has confined to a link which no match of this stack has.
-pub fn validate_impairment(impairment: &Impairment, hello: &Hello) -> Result<(), String> {
-    let profile = StackProfile::of(hello);
-    let largest = hello.fix(MatchConfig {
-        players: profile.max_players.min(MAX_SEATED),
-        ..MatchConfig::default()
-    });
-    impairment.validate_ends(largest.players, profile.server)
-}
+use crate::net::{Impairment, MAX_SEATED, Step};
+use crate::roles::schedules::{self, NoExpectation};
 
 pub struct StackRole;
 
@@ -30,9 +16,7 @@ impl CaseFormat for StackRole {
     type Expect = NoExpectation;
 
     fn validate_entries(entries: &[Entry]) -> Result<(), String> {
-        validate_schedule(&Vec::from_iter(
-            entries.iter().map(|entry| entry.step.get()),
-        ))
+        schedules::validate(entries)
     }
 
     fn validate_hello(hello: &Hello) -> Result<(), String> {
@@ -45,20 +29,16 @@ impl CaseFormat for StackRole {
         hello: &Hello,
         rng: &mut Random,
     ) -> Option<Step> {
-        let has_server = StackProfile::of(hello).server;
-        let to = rng.index(config.players + usize::from(has_server));
-        // A player behind a server may know of no other address.
-        let from = match has_server {
-            true if to < config.players => config.players,
-            _ => rng.index(config.players),
-        };
-        let tick = rng.range(0..=31);
-        (from != to).then_some(Step::Inject {
-            from,
-            to,
-            tick,
-            packet: datagram,
-        })
+        schedules::delivery(config.roster(StackProfile::of(hello).server), datagram, rng)
+    }
+
+    fn validate_impairment(impairment: &Impairment, hello: &Hello) -> Result<(), String> {
+        let profile = StackProfile::of(hello);
+        let largest = hello.fix(MatchConfig {
+            players: profile.max_players.min(MAX_SEATED),
+            ..MatchConfig::default()
+        });
+        impairment.validate_ends(largest.players, profile.server)
     }
 
     fn validate_config(config: &MatchConfig) -> Result<(), String> {
@@ -79,6 +59,9 @@ impl CaseFormat for StackRole {
     fn validate_step(config: &MatchConfig, step: &Step) -> Result<(), String> {
         if matches!(step, Step::Leave { .. } | Step::Vanish { .. }) && !config.clean_start {
             return Err("a node goes only after a clean start; set `clean_start: true`".to_owned());
+        }
+        if step.is_about_avatars() {
+            return Err("only a `replica` has this kind of step".to_owned());
         }
         step.validate(config.roster(true))
     }
@@ -173,55 +156,6 @@ impl CaseFormat for StackRole {
     }
 
     fn simpler(config: &MatchConfig, step: &Step, _hello: &Hello) -> Vec<Step> {
-        let mut steps = step.with_later_start();
-        match *step {
-            Step::Hold {
-                node,
-                first,
-                ticks,
-                takes: Some(_),
-            } => {
-                steps.push(Step::Hold {
-                    node,
-                    first,
-                    ticks,
-                    takes: None,
-                });
-            }
-            Step::Slow {
-                node, first, ticks, ..
-            } => steps.push(Step::Pause { node, first, ticks }),
-            // One plain fault often does what chance does in thousands.
-            Step::Weather { on, network, .. } => {
-                let late = on.late_by(Some(
-                    MAX_LATENESS_MS.min(network.delay_ms + network.jitter_ms),
-                ));
-                steps.extend(network.loses().then_some(Step::Drop(on)));
-                steps.extend((network.duplicate > 0.0).then_some(Step::Duplicate(on)));
-                steps.extend(network.delays().then_some(Step::Delay(late)));
-            }
-            // A stack whose packets differ from run to run cannot be given the same bytes again.
-            Step::Damage {
-                on,
-                count,
-                keep,
-                seed,
-            } => {
-                let nodes = config.roster(true).nodes().filter(|_| on.to.is_none());
-                let places = (0..count).filter(|_| on.nth.is_none() && on.ticks == 1);
-                let spans = nodes
-                    .map(|node| on.on(on.from, Some(node)))
-                    .chain(places.map(|nth| on.only(nth)));
-                steps.extend(spans.map(|on| Step::Damage {
-                    on,
-                    count,
-                    keep,
-                    seed,
-                }));
-            }
-            Step::Trace { on, .. } => steps.push(Step::Drop(on)),
-            _ => {}
-        }
-        steps
+        schedules::simpler(config, step)
     }
 }

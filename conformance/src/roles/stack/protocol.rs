@@ -6,40 +6,16 @@ use serde::{Deserialize, Serialize};
 
 use super::reference;
 use super::reply_line::ReplyLine;
-use crate::base::is_zero;
 use crate::contract::Protocol;
 use crate::net::{Incoming, Packet};
 use crate::roles::lockstep_client::ClientRole;
+pub use crate::roles::node::NodeConfig;
 use crate::roles::room::RoomRole;
 
 /// A player, a spectator or the server of any netcode, with its own wire format.
 pub trait Node {
     /// Advances one tick.
     fn step(&mut self, step: &NodeStep) -> NodeReply;
-}
-
-/// Which node to be.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct NodeConfig {
-    /// Players are `0..players`, the server is `players`, and spectators follow.
-    pub node: usize,
-    /// How many players the match has.
-    pub players: usize,
-    /// How many spectators it has.
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub spectators: usize,
-    /// The nodes that join after the others have started.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub late: Vec<usize>,
-    /// For any randomness that the node needs.
-    #[serde(default)]
-    pub seed: u32,
-    /// Numbers that `tickspec simulate` passes on, for the node to tune.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    #[cfg_attr(feature = "cli", schemars(with = "BTreeMap<String, f64>"))]
-    pub settings: BTreeMap<String, serde_json::Number>,
 }
 
 /// What a node is given in a tick.

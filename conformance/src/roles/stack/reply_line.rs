@@ -1,11 +1,9 @@
 //! A node's reply as a line of JSON has it, with each hash and label beside its frame or packet.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::{Confirmed, NodeReply, NodeState};
-use crate::base::{Hex, hex_bytes, normalised};
-use crate::net::Packet;
+use crate::roles::node::{LabelledPacket, Text, labelled, unlabelled};
 
 /// What a node did in a tick.
 #[derive(Default, Serialize, Deserialize)]
@@ -31,29 +29,6 @@ pub struct ReplyLine {
     missed: Option<u32>,
 }
 
-/// A packet that a node sends.
-#[derive(Serialize, Deserialize)]
-#[cfg_attr(
-    feature = "cli",
-    derive(schemars::JsonSchema),
-    schemars(rename = "Packet")
-)]
-struct LabelledPacket {
-    /// The node that it is for.
-    #[serde(default)]
-    to: usize,
-    /// Its bytes.
-    #[serde(with = "hex_bytes")]
-    #[cfg_attr(feature = "cli", schemars(with = "Hex"))]
-    packet: Vec<u8>,
-    /// Whether it may only be delayed.
-    #[serde(default)]
-    reliable: bool,
-    /// What a report calls it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    label: Option<Text>,
-}
-
 /// A frame that has become final.
 #[derive(Default, Serialize, Deserialize)]
 #[cfg_attr(
@@ -72,21 +47,6 @@ struct HashedFrame {
     hash: Option<Text>,
 }
 
-/// A string, or a number taken as its text.
-#[derive(Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(from = "Value")]
-struct Text(String);
-
-impl From<Value> for Text {
-    fn from(value: Value) -> Self {
-        match value {
-            Value::String(text) => Self(text),
-            other => Self(normalised(other).to_string()),
-        }
-    }
-}
-
 impl From<ReplyLine> for NodeReply {
     fn from(line: ReplyLine) -> Self {
         let mut reply = Self {
@@ -97,20 +57,7 @@ impl From<ReplyLine> for NodeReply {
             missed: line.missed,
             ..Self::default()
         };
-        for (index, sent) in line.send.into_iter().enumerate() {
-            let LabelledPacket {
-                to,
-                packet,
-                reliable,
-                label,
-            } = sent;
-            reply.send.push(Packet {
-                to,
-                packet,
-                reliable,
-            });
-            reply.labels.extend(label.map(|label| (index, label.0)));
-        }
+        (reply.send, reply.labels) = unlabelled(line.send);
         for HashedFrame {
             frame,
             inputs,
@@ -134,23 +81,7 @@ impl From<NodeReply> for ReplyLine {
             missed: reply.missed,
             ..Self::default()
         };
-        for (
-            index,
-            Packet {
-                to,
-                packet,
-                reliable,
-            },
-        ) in reply.send.into_iter().enumerate()
-        {
-            let label = reply.labels.remove(&index).map(Text);
-            line.send.push(LabelledPacket {
-                to,
-                packet,
-                reliable,
-                label,
-            });
-        }
+        line.send = labelled(reply.send, reply.labels);
         for Confirmed { frame, inputs } in reply.confirmed {
             let hash = reply.hashes.remove(&frame).map(Text);
             line.confirmed.push(HashedFrame {

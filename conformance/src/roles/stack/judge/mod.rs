@@ -14,7 +14,8 @@ use tickspec_spec::rules::*;
 
 use super::{NodeConfig, NodeProtocol, NodeReply, NodeState, NodeStep, Request};
 use crate::contract::{
-    Halt, Judged, MatchConfig, MatchJudge, MatchRecord, StackProfile, Tally, Violation,
+    Halt, Hello, Judged, MAX_BURST, MatchConfig, MatchJudge, MatchRecord, StackProfile,
+    TICKS_AFTER_DAMAGE, Tally, Terms, Violation,
 };
 use crate::net::{Links, Load, Packet, Standing, Turn};
 use frames::Frames;
@@ -25,11 +26,6 @@ use traffic::Meters;
 
 pub use tokens::Tokens;
 pub use traffic::SETTLED_MS;
-
-/// A damaged match goes on for this many ticks after its schedule, since a bad value may wait in a
-/// queue. It ends at once if a node sends more packets than this in a step.
-const TICKS_AFTER_DAMAGE: u64 = 20;
-const MAX_DAMAGED_BURST: usize = 5000;
 
 pub struct StackJudge {
     config: MatchConfig,
@@ -107,7 +103,7 @@ impl StackJudge {
     /// A damaged packet may be a valid one with another meaning, so nothing is judged after it.
     fn follow_damaged(&mut self, replies: &[(usize, NodeReply)]) -> Result<(), Halt> {
         for &(node, ref reply) in replies {
-            if reply.send.len() > MAX_DAMAGED_BURST {
+            if reply.send.len() > MAX_BURST {
                 return Err(Halt::Over);
             } else if node < self.config.players && reply.took {
                 self.tokens.taken(node, 1);
@@ -162,9 +158,22 @@ fn after_going(mut violation: Violation, links: &Links) -> Violation {
 impl MatchJudge for StackJudge {
     type Wire = NodeProtocol;
 
-    const REFERENCE: StackProfile = super::reference::PROFILE;
+    fn declare_reference(hello: &mut Hello) {
+        hello.stack = Some(super::reference::PROFILE);
+    }
 
-    fn new(config: MatchConfig, profile: StackProfile, links: &Links) -> Self {
+    fn terms(hello: &Hello) -> Terms {
+        let profile = StackProfile::of(hello);
+        Terms {
+            timing: profile.timing(),
+            has_server: profile.server,
+            max_datagram: profile.max_datagram,
+            reuse: profile.reuse,
+        }
+    }
+
+    fn new(config: MatchConfig, hello: &Hello, links: &Links) -> Self {
+        let profile = StackProfile::of(hello);
         let (roster, trouble) = (
             links.attendance.roster,
             links.schedule.trouble_ticks(profile.timing()),
@@ -187,15 +196,7 @@ impl MatchJudge for StackJudge {
     }
 
     fn setup(&self, node: usize, links: &Links) -> NodeConfig {
-        // Many languages' generators take only a signed 32-bit seed.
-        NodeConfig {
-            node,
-            players: self.config.players,
-            spectators: self.config.spectators,
-            late: links.attendance.late(),
-            seed: self.config.seed as u32 >> 1,
-            settings: self.settings.clone(),
-        }
+        NodeConfig::new(node, self.config, links, &self.settings)
     }
 
     fn goes_on(&mut self, now: u64, links: &Links, tally: &mut Tally) -> Judged<bool> {
@@ -206,7 +207,14 @@ impl MatchJudge for StackJudge {
             .map_err(|violation| after_going(violation, links))
     }
 
-    fn request(&mut self, node: usize, now: u64, turn: Turn, links: &Links) -> Request {
+    fn request(
+        &mut self,
+        node: usize,
+        now: u64,
+        turn: Turn,
+        links: &Links,
+        requests: &mut Vec<(usize, Request)>,
+    ) {
         let mut input = None;
         if node < self.config.players {
             let is_idle = links.schedule.idles(node);
@@ -220,13 +228,14 @@ impl MatchJudge for StackJudge {
             end,
             leave,
         } = turn;
-        Request::Step(NodeStep {
+        let step = NodeStep {
             now,
             receive,
             input,
             end,
             leave,
-        })
+        };
+        requests.push((node, Request::Step(step)));
     }
 
     fn describe(reply: &NodeReply) -> Option<String> {

@@ -5,14 +5,13 @@ use std::ops::Range;
 
 use tickspec_spec::rules::*;
 
-use crate::contract::{Judged, StackProfile, Tally, fail, require};
+use crate::contract::{Judged, MAX_BURST, StackProfile, Tally, fail, require};
 use crate::net::{Links, Load, Packet, Roster, node_name};
 
 /// The time after recovery in which a link's load is measured.
 pub const SETTLED_MS: Range<u64> = 5000..10_000;
 /// How many times the load of a calm match a link may carry.
 const MAX_TIMES_CALM: u64 = 10;
-const MAX_PACKETS_IN_A_TICK: u64 = 5000;
 
 #[derive(Clone, Default)]
 struct Meter {
@@ -75,7 +74,7 @@ impl Meters {
             .is_some_and(|at| SETTLED_MS.contains(&(now - at)));
         for (to, meter) in self.meters[from].iter_mut().enumerate() {
             let Load { packets, bytes, .. } = std::mem::take(&mut meter.in_step);
-            if packets > MAX_PACKETS_IN_A_TICK {
+            if packets > MAX_BURST as u64 {
                 fail!(
                     STACK_LINK_TRAFFIC,
                     "at most 5,000 packets on a link in one tick",

@@ -8,8 +8,9 @@ pub mod sweep;
 
 use super::StackRole;
 use crate::base::Random;
-use crate::contract::{CaseRequest, Entry, MatchConfig, Script, StackProfile};
+use crate::contract::{CaseRequest, MatchConfig, Script, StackProfile};
 use crate::net::{Conditions, Impairment, Profile, Span, Step};
+use crate::roles::schedules::entries;
 
 #[derive(Clone, Copy, Debug)]
 enum Move {
@@ -104,10 +105,6 @@ fn fewest_players(case: &CaseRequest<'_>) -> usize {
     named.map_or(0, |node| {
         node + usize::from(!StackProfile::of(case.hello).server)
     })
-}
-
-fn entries(steps: Vec<Step>) -> Vec<Entry> {
-    steps.into_iter().map(|step| Entry::new(step, 1)).collect()
 }
 
 impl Model<'_> {

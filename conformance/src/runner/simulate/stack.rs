@@ -1,99 +1,71 @@
-//! Measures what a network does to a stack's players.
-
-use std::collections::BTreeMap;
-use std::time::Duration;
+//! What a network does to a stack: its stalls, its input latency and its traffic.
 
 use foldhash::HashSet;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::meter::Meter;
-use crate::base::{Error, bad_adapter, bad_usage};
-use crate::contract::{Halt, MatchConfig, StackProfile};
+use super::{Gauge, Scenario, Simulation, percentile, stopped};
+use crate::base::Error;
+use crate::contract::{MatchJudge, StackProfile};
 use crate::drive::Match;
-use crate::net::Impairment;
-use crate::roles::stack::StackJudge;
+use crate::roles::stack::{StackJudge, StackRole};
 use crate::subject::Session;
 
-pub struct Scenario {
-    pub players: usize,
-    pub seed: u64,
-    pub duration: Duration,
-    /// A longer wait for a frame than this is a stall.
-    pub stall_ms: u64,
-    pub impairment: Impairment,
-    pub settings: BTreeMap<String, serde_json::Number>,
-}
+pub const GAUGE: Gauge = Gauge {
+    role: "stack",
+    measure,
+    legend: "For each player: stalls and their length, input latency (p50, p99), traffic, and frames \
+             that had to be asked for.",
+    columns: &[
+        ("stalls/min", "stalls_per_minute", 2, 1.0),
+        ("mean ms", "stall_mean_ms", 0, 1.0),
+        ("max ms", "stall_max_ms", 0, 1.0),
+        ("stalled %", "stalled", 2, 100.0),
+        ("p50 ms", "latency_p50_ms", 0, 1.0),
+        ("p99 ms", "latency_p99_ms", 0, 1.0),
+        ("up B/s", "up_bytes_per_second", 0, 1.0),
+        ("down B/s", "down_bytes_per_second", 0, 1.0),
+        ("missed %", "missed", 3, 100.0),
+        ("frozen", "frozen", 0, 1.0),
+    ],
+    charts: &[
+        ("Stalls a minute", &[0]),
+        ("Time stalled", &[3]),
+        ("Input latency", &[4, 5]),
+        ("Traffic", &[6, 7]),
+    ],
+};
 
 /// Rates are for one player, averaged over all.
-#[derive(Debug, Default, Serialize)]
-pub struct Measurement {
-    pub stalls_per_minute: f64,
-    pub stall_mean_ms: f64,
-    pub stall_max_ms: u64,
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Measurement {
+    stalls_per_minute: f64,
+    stall_mean_ms: f64,
+    stall_max_ms: u64,
     /// The share of the time spent in stalls.
-    pub stalled: f64,
+    stalled: f64,
     /// From a token's offer until its own player confirms it.
-    pub latency_p50_ms: Option<u64>,
-    pub latency_p99_ms: Option<u64>,
-    pub up_bytes_per_second: f64,
-    pub down_bytes_per_second: f64,
+    latency_p50_ms: Option<u64>,
+    latency_p99_ms: Option<u64>,
+    up_bytes_per_second: f64,
+    down_bytes_per_second: f64,
     /// The share of frames that had to be asked for, if the stack counts them.
-    pub missed: Option<f64>,
+    missed: Option<f64>,
     /// How many players had been waiting for 5 s or more at the end.
-    pub frozen: usize,
+    frozen: usize,
 }
 
-/// What came of a match.
-pub struct Simulation {
-    /// The figures, or why the match stopped early. Those of part of a match would flatter it.
-    pub result: Result<Measurement, String>,
-    /// How much of the match was played.
-    pub seconds: f64,
-    /// What the figures must be read with.
-    pub caveat: Option<&'static str>,
-}
-
-/// Plays one match. Measuring begins after a clean start.
-pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulation, Error> {
-    StackProfile::validate(&session.hello)
-        .map_err(|problem| Error::Adapter(format!("the adapter cannot play `stack`: {problem}")))?;
-    let (players, seed, impairment) = (scenario.players, scenario.seed, &scenario.impairment);
-    let profile = StackProfile::of(&session.hello);
-    if players > profile.max_players {
-        return bad_usage!("the stack takes at most {} players", profile.max_players);
-    }
-    let ticks = (scenario.duration.as_millis() / u128::from(profile.tick_ms))
-        .clamp(1, u32::MAX.into()) as u32;
-    let config = MatchConfig {
-        players,
-        seed,
-        clean_start: true,
-        ..MatchConfig::default()
-    };
-    let steps = impairment.steps(0, ticks, seed, impairment.trace.clone());
-    impairment
-        .validate_ends(players, profile.server)
-        .map_err(Error::Usage)?;
-    for step in &steps {
-        step.validate(config.roster(true)).map_err(Error::Usage)?;
-    }
-
-    let mut game = Match::<StackJudge>::new(session, config, steps);
-    game.links.is_merciful = false;
+fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulation, Error> {
+    let (players, most) = (
+        scenario.players,
+        StackProfile::of(&session.hello).max_players,
+    );
+    let (ticks, steps) =
+        scenario.network(&StackRole, session, StackJudge::terms(&session.hello), most)?;
+    let mut game = Match::<StackJudge>::new(session, scenario.config(), steps);
     game.judge.measure_with(scenario.settings.clone());
-    match game.seat() {
-        Err(halt) if !scenario.settings.is_empty() => {
-            return bad_usage!("the match did not start: {}", why(halt)?);
-        }
-        seated => {
-            if let Err(halt) = seated.and_then(|()| game.start()) {
-                return Ok(Simulation {
-                    result: Err(why(halt)?),
-                    seconds: 0.0,
-                    caveat: None,
-                });
-            }
-        }
+    if let Some(failure) = scenario.start(&mut game)? {
+        return Ok(failure);
     }
     let started = game.now();
     let mut meter = Meter {
@@ -111,36 +83,14 @@ pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulat
     let record = game.finish(false).record.unwrap_or_default();
     let seconds = (now - started).max(1) as f64 / 1000.0;
     if let Err(halt) = played {
-        return Ok(Simulation {
-            result: Err(why(halt)?),
-            seconds,
-            caveat: None,
-        });
+        return stopped(halt, seconds);
     }
-    if let Some(why) = record.why_untouchable() {
-        return bad_adapter!("inconclusive: {why}");
-    }
-    let conditions = impairment.conditions;
-    let caveat = if record.traffic.reliable == record.traffic.sent && conditions.loses() {
-        Some("every packet was `reliable`, so a loss only delayed it by 200 ms")
-    } else if record.traffic.harmed == 0 && conditions != Default::default() {
-        Some("the network harmed no packet: the match is too short, or the link is not used")
-    } else {
-        None
-    };
-
     let advanced_at = meter.advanced_at.iter();
     let frozen = advanced_at.filter(|&&at| now - at >= 5000).count();
     for player in 0..players {
         meter.end_wait(player, now);
     }
     meter.latencies.sort_unstable();
-    let percentile = |percent: usize| {
-        meter
-            .latencies
-            .get(meter.latencies.len() * percent / 100)
-            .copied()
-    };
     let stalled_ms = meter.stalls.iter().sum::<u64>() as f64;
     let player_seconds = seconds * players as f64;
     let measurement = Measurement {
@@ -148,8 +98,8 @@ pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulat
         stall_mean_ms: stalled_ms / meter.stalls.len().max(1) as f64,
         stall_max_ms: meter.stalls.iter().copied().max().unwrap_or(0),
         stalled: stalled_ms / 1000.0 / player_seconds,
-        latency_p50_ms: percentile(50),
-        latency_p99_ms: percentile(99),
+        latency_p50_ms: percentile(&meter.latencies, 50),
+        latency_p99_ms: percentile(&meter.latencies, 99),
         up_bytes_per_second: meter.up as f64 / player_seconds,
         down_bytes_per_second: meter.down as f64 / player_seconds,
         missed: meter
@@ -158,28 +108,16 @@ pub fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulat
             .map(|missed| missed as f64 / meter.frames.max(1) as f64),
         frozen,
     };
-    Ok(Simulation {
-        result: Ok(measurement),
-        seconds,
-        caveat,
-    })
-}
-
-fn why(halt: Halt) -> Result<String, Error> {
-    match halt {
-        Halt::Broken(violation, _) if violation.rule == tickspec_spec::rules::STDIO_REPLY_LINE => {
-            bad_adapter!("the adapter broke {}: {}", violation.rule, violation.actual)
-        }
-        Halt::Broken(violation, _) => Ok(format!("{} ({})", violation.actual, violation.rule)),
-        Halt::Excused | Halt::Over | Halt::OutOfTime => Ok("a node timed out".to_owned()),
-        Halt::Fatal(error) => Err(error),
-    }
+    scenario.conclude(&record, seconds, &measurement)
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+    use std::time::Duration;
+
     use super::*;
-    use crate::net::Conditions;
+    use crate::net::{Conditions, Impairment};
     use crate::subject::{Settings, Subject};
 
     fn run(subject: &Subject, conditions: Conditions, tail: u32, seconds: u64) -> Measurement {
@@ -196,13 +134,8 @@ mod tests {
             impairment,
             settings,
         };
-        measure(
-            &mut Session::open(subject, Settings::default()).unwrap(),
-            &scenario,
-        )
-        .unwrap()
-        .result
-        .unwrap()
+        let mut session = Session::open(subject, Settings::default()).unwrap();
+        serde_json::from_value(measure(&mut session, &scenario).unwrap().result.unwrap()).unwrap()
     }
 
     #[test]

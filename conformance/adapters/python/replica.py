@@ -1,0 +1,70 @@
+"""Wraps the game in track_game.py as the `replica` role: spec/replica.md."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import track_game as game
+
+Json = dict[str, Any]
+
+HELLO = {
+    "tick_ms": game.TICK_MS,
+    "max_players": game.MAX_PLAYERS,
+    "reuse": True,
+    # Declare only those of the rest that your game has.
+    "predict_ms": 1000,  # MAX_PENDING ticks, less the wait for a snapshot.
+    "coast_ms": (game.TOP_SPEED - 1) * game.TICK_MS,
+    "smooth": True,
+    "actions": "exactly_once",
+    "max_speed": game.TOP_SPEED * 1000 / game.TICK_MS,
+    "max_datagram": game.MAX_DATAGRAM,
+    "pushes": True,
+    "leaves": True,
+    "fuzz": True,
+}
+BUTTONS = {-1: game.LEFT, 0: 0, 1: game.RIGHT}
+
+
+class Steps:
+    def __init__(self, config: Json, _messages: bool) -> None:
+        node, self.server_node = config["node"], config["players"]
+        self.node = game.Server() if node == self.server_node else game.Client(node)
+
+    def step(self, request: Json) -> Json:
+        if isinstance(self.node, game.Server):
+            return self.server_step(self.node, request)
+        return self.client_step(self.node, request)
+
+    def server_step(self, server: game.Server, request: Json) -> Json:
+        for arrival in request["receive"]:
+            server.receive(arrival["from"], bytes.fromhex(arrival["packet"]))
+        for player in request.get("push") or []:
+            server.push(player)
+        for player in request.get("leave") or []:
+            server.remove(player)
+        sends = server.tick(request["now"])
+        return {
+            "send": [{"to": to, "packet": packet.hex()} for to, packet in sends],
+            "entities": [
+                {"id": player, "x": avatar.x, "actions": avatar.shots}
+                for player, avatar in server.avatars().items()
+            ],
+        }
+
+    def client_step(self, client: game.Client, request: Json) -> Json:
+        for arrival in request["receive"]:
+            client.receive(bytes.fromhex(arrival["packet"]))
+        fire = game.FIRE if request.get("action") else 0
+        accepted = client.give_input(BUTTONS[request["move"]] | fire)
+        reply: Json = {
+            "took": accepted and bool(fire),
+            "send": [{"to": self.server_node, "packet": client.tick().hex()}],
+            "entities": [
+                {"id": player, "x": x, "actions": shots}
+                for player, (x, shots) in client.draw().items()
+            ],
+        }
+        if client.predicted is not None:
+            reply["own"] = client.player
+        return reply

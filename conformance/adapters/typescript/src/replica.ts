@@ -1,0 +1,61 @@
+// Wraps the game in track_game.ts as the `replica` role (spec/replica.md).
+
+import { fromHex, toHex, type Steps } from "./role.js";
+import * as game from "./track_game.js";
+
+export const replicaHello = {
+  tick_ms: game.TICK_MS,
+  max_players: game.MAX_PLAYERS,
+  reuse: true,
+  // Declare only those of the rest that your game has.
+  predict_ms: 1000, // MAX_PENDING ticks, less the wait for a snapshot.
+  coast_ms: (game.TOP_SPEED - 1) * game.TICK_MS,
+  smooth: true,
+  actions: "exactly_once",
+  max_speed: (game.TOP_SPEED * 1000) / game.TICK_MS,
+  max_datagram: game.MAX_DATAGRAM,
+  pushes: true,
+  leaves: true,
+  fuzz: true,
+};
+
+interface Step {
+  now: number;
+  receive?: { from: number; packet: string }[] | null;
+  move?: number;
+  action?: boolean;
+  push?: number[] | null;
+  leave?: number[] | null;
+}
+
+/** The players come first, then the server. */
+export function replicaSteps({ node, players }: { node: number; players: number }): Steps {
+  if (node === players) {
+    const server = new game.Server();
+    return { step: (request: Step) => serverStep(server, request) };
+  }
+  const client = new game.Client(node);
+  return { step: (request: Step) => clientStep(client, players, request) };
+}
+
+function serverStep(server: game.Server, { now, receive, push, leave }: Step): object {
+  for (const { from, packet } of receive ?? []) server.receive(from, fromHex(packet));
+  for (const player of push ?? []) server.push(player);
+  for (const player of leave ?? []) server.remove(player);
+  return {
+    send: server.tick(now).map(({ player, datagram }) => ({ to: player, packet: toHex(datagram) })),
+    entities: Array.from(server.avatars(), ([id, { x, shots }]) => ({ id, x, actions: shots })),
+  };
+}
+
+function clientStep(client: game.Client, serverNode: number, { receive, move, action = false }: Step): object {
+  for (const { packet } of receive ?? []) client.receive(fromHex(packet));
+  const direction = move === 1 ? game.RIGHT : move === -1 ? game.LEFT : 0;
+  const accepted = client.giveInput(direction | (action ? game.FIRE : 0));
+  return {
+    own: client.predicted ? client.player : undefined,
+    took: accepted && action,
+    send: [{ to: serverNode, packet: toHex(client.tick()) }],
+    entities: Array.from(client.draw(), ([id, { x, shots }]) => ({ id, x, actions: shots })),
+  };
+}

@@ -1,0 +1,62 @@
+//! How a replica's matches went, beyond what the rules demand.
+
+use serde::Serialize;
+
+use super::{ReplicaProfile, Shortfalls};
+
+/// Of one match, or the worst of several.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct ReplicaRecord {
+    /// From the end of a leg's inputs until agreement began.
+    pub longest_rest_ms: u64,
+    /// How far the server moves an avatar in a tick of a steady hold.
+    pub tick_travel: f64,
+    #[serde(skip)]
+    pub profile: ReplicaProfile,
+}
+
+impl ReplicaRecord {
+    pub fn add(&mut self, other: &Self) {
+        self.longest_rest_ms = self.longest_rest_ms.max(other.longest_rest_ms);
+        self.tick_travel = self.tick_travel.max(other.tick_travel);
+        self.profile = other.profile;
+    }
+
+    /// A sentence for each slack that is declared. Slack is on trust, so a reader must be shown.
+    pub fn slack(&self) -> Vec<String> {
+        let slacks = [
+            (
+                "own_slack",
+                self.profile.own_slack,
+                "replica.own.rest and replica.own.forward",
+            ),
+            (
+                "remote_slack",
+                self.profile.remote_slack,
+                "replica.remote.forward and replica.remote.path",
+            ),
+        ];
+        let tell = |(name, slack, rules): (&str, f64, &str)| match slack / self.tick_travel {
+            _ if slack.is_infinite() => format!("its infinite `{name}` turns off {rules}"),
+            ticks if ticks.is_finite() => {
+                format!("its `{name}` allows {ticks:.1} ticks of travel in {rules}")
+            }
+            _ => format!("its `{name}` allows {slack} units in {rules}"),
+        };
+        slacks
+            .into_iter()
+            .filter(|slack| slack.1 > 0.0)
+            .map(tell)
+            .collect()
+    }
+
+    pub fn weigh(&self, found: &mut Shortfalls) {
+        found.limits.extend(self.slack());
+        let ticks = self.profile.tolerance / self.tick_travel;
+        if ticks.is_finite() && ticks >= 0.5 {
+            found.limit(format!(
+                "its `tolerance` is {ticks:.1} ticks of travel, which hides an error of one tick"
+            ));
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! The game's server.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use super::Kind::{self, *};
+use super::game::{ACCELERATION, Body, Command, Commands, Snapshot, interval, packet};
+use crate::roles::replica::{Replica, ReplicaReply, ReplicaStep};
+
+const MAX_CREDIT: u64 = 200;
+const PUSH: i64 = 1500;
+
+#[derive(Default)]
+struct Seat {
+    body: Body,
+    changed_at: u64,
+    /// The newest snapshot that its player is taken to have.
+    seen: u64,
+    /// The number of the last command that was queued.
+    newest: u64,
+    queue: VecDeque<Command>,
+    credit: u64,
+    held: i8,
+}
+
+pub struct Server {
+    kind: Kind,
+    tick: u64,
+    seats: BTreeMap<usize, Seat>,
+    gone: BTreeSet<usize>,
+}
+
+impl Server {
+    pub fn new(kind: Kind) -> Self {
+        Self {
+            kind,
+            tick: 100,
+            seats: BTreeMap::new(),
+            gone: BTreeSet::new(),
+        }
+    }
+
+    fn receive(
+        &mut self,
+        id: usize,
+        Commands {
+            seen,
+            first,
+            commands,
+        }: Commands,
+    ) {
+        let (kind, tick) = (self.kind, self.tick);
+        if self.gone.contains(&id) {
+            return assert!(kind != LeaverPanic, "no such player");
+        }
+        let seat = self.seats.entry(id).or_insert_with(|| Seat {
+            body: Body {
+                id,
+                x: 5000 * (id as i64 + 1),
+                ..Body::default()
+            },
+            changed_at: tick,
+            seen: if kind == NoBaseline { tick - 1 } else { 0 },
+            ..Seat::default()
+        });
+        seat.seen = seat.seen.max(seen);
+        if kind == DoubleShot && first + commands.len() as u64 == seat.newest + 1 {
+            seat.body.shots += commands.last().map_or(0, |command| command.1.into());
+        }
+        for (number, command) in (first..).zip(commands) {
+            let number = if kind == ByteSequence {
+                number % 256
+            } else {
+                number
+            };
+            let skips = matches!(kind, HeldKeys | SkipsHoles | LostShot) && number > seat.newest;
+            if number == seat.newest + 1 || skips {
+                seat.newest = number;
+                seat.queue.push_back(command);
+            }
+        }
+    }
+
+    fn advance(&mut self, pushed: &[usize]) {
+        for seat in self.seats.values_mut() {
+            let before = seat.body;
+            if self.kind == HeldKeys {
+                let shots = seat.queue.iter().map(|command| u64::from(command.1));
+                seat.body.shots += shots.sum::<u64>();
+                seat.held = seat
+                    .queue
+                    .drain(..)
+                    .next_back()
+                    .map_or(seat.held, |command| command.0);
+                seat.body.apply(Command(seat.held, 0), ACCELERATION);
+            }
+            seat.credit = MAX_CREDIT.min(seat.credit + 1);
+            let most = match self.kind {
+                TrustsClock | Unguarded => u64::MAX,
+                NoCatchUp => 1,
+                _ => seat.credit.min(4),
+            };
+            let count = most.min(seat.queue.len() as u64);
+            seat.credit = seat.credit.saturating_sub(count);
+            for command in seat.queue.drain(..count as usize) {
+                seat.body.apply(command, ACCELERATION);
+            }
+            seat.body.x -= if pushed.contains(&seat.body.id) {
+                PUSH
+            } else {
+                0
+            };
+            if seat.body != before {
+                seat.changed_at = self.tick;
+            }
+        }
+    }
+
+    fn snapshot(&self, seat: &Seat) -> Snapshot {
+        let is_delta = matches!(self.kind, Deltas | LostDelta | NoBaseline);
+        let news = self
+            .seats
+            .values()
+            .filter(|other| !is_delta || other.changed_at > seat.seen);
+        let rounded = |other: &Seat| match self.kind {
+            Rounds => Body {
+                x: (other.body.x + 5).div_euclid(10) * 10,
+                ..other.body
+            },
+            _ => other.body,
+        };
+        Snapshot {
+            tick: self.tick,
+            ack: seat.newest - seat.queue.len() as u64,
+            ids: self.seats.keys().copied().collect(),
+            bodies: news.map(rounded).collect(),
+        }
+    }
+}
+
+impl Replica for Server {
+    fn step(&mut self, step: &ReplicaStep) -> ReplicaReply {
+        self.tick += 1;
+        for incoming in &step.receive {
+            if let Ok(commands) = serde_json::from_slice(&incoming.packet) {
+                self.receive(incoming.from, commands);
+            }
+        }
+        self.gone.extend(&step.leave);
+        self.seats.retain(|id, _| !step.leave.contains(id));
+        self.advance(&step.push);
+
+        let mut reply = ReplicaReply::default();
+        for (&id, seat) in &self.seats {
+            reply.entities.push(seat.body.avatar(seat.body.x as f64));
+            if self.tick.is_multiple_of(interval(self.kind)) {
+                reply.send.push(packet(id, &self.snapshot(seat), self.kind));
+            }
+        }
+        if self.kind == LostDelta && !reply.send.is_empty() {
+            self.seats
+                .values_mut()
+                .for_each(|seat| seat.seen = self.tick);
+        }
+        reply
+    }
+}

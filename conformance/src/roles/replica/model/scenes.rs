@@ -1,0 +1,277 @@
+//! Cases that each aim at one kind of bug. Every scene is played in three versions.
+
+use super::{KEYS, Keys, Model, Trouble, WAYS, Way};
+use crate::base::Random;
+use crate::contract::{CaseRequest, Generator, Script};
+use crate::net::{Conditions, MAX_LATENESS_MS, Step};
+use crate::roles::replica::{MAX_PLAYERS, ReplicaRole};
+
+type Scene = fn(&mut Model<'_>, usize);
+
+/// With the number of players that each wants.
+const SCENES: [(Scene, usize); 16] = [
+    (steady, 2),
+    (lost_snapshots, 2),
+    (copied_snapshots, 2),
+    (old_snapshots, 2),
+    (storm, 2),
+    (rough_start, 2),
+    (outage_at_release, 2),
+    (outage_played_through, 2),
+    (pause, 2),
+    (blink, 2),
+    (push, 2),
+    (join, 3),
+    (leave, 3),
+    (crowd, MAX_PLAYERS),
+    (late_inputs, 2),
+    (hurry, 2),
+];
+
+const VERSIONS: usize = 3;
+
+pub const GENERATOR: Generator<ReplicaRole> =
+    Generator::new(generate, (VERSIONS * SCENES.len()) as u64, 0);
+
+fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<ReplicaRole> {
+    let (scene, players) = SCENES[case.index as usize % SCENES.len()];
+    let mut model = Model::new(rng, case, players);
+    match case.impairment {
+        Some(impairment) => model.own_network(impairment),
+        None => scene(&mut model, case.index as usize / SCENES.len() % VERSIONS),
+    }
+    model.finish()
+}
+
+/// Every replay and ack bug. A long round trip keeps commands unacknowledged after the release.
+fn steady(model: &mut Model<'_>, version: usize) {
+    let longest = model
+        .profile
+        .prompt_latency()
+        .unwrap_or(100)
+        .min(MAX_LATENESS_MS);
+    let any = model.rng.range(0..=longest);
+    model.config.latency_ms = [longest, 0, any][version].min(model.profile.timing().max_latency());
+    for (keys, ms) in KEYS.into_iter().zip([2000, 800, 1500]) {
+        model.play(keys, ms);
+        model.rest();
+    }
+}
+
+/// Interpolation that stops short, and deltas that assume the last one came.
+fn lost_snapshots(model: &mut Model<'_>, version: usize) {
+    let jitter = Conditions {
+        jitter_ms: 120,
+        ..Conditions::default()
+    };
+    for keys in [Keys::Hold, Keys::Bursts] {
+        let ticks = model.play(keys, 1500);
+        model.weather(
+            Way::Down,
+            ticks,
+            [Conditions::lossy(0.25), jitter, Conditions::lossy(0.5)][version],
+        );
+        model.rest();
+    }
+}
+
+/// A copy has no news, so it is never a reason to go back.
+fn copied_snapshots(model: &mut Model<'_>, version: usize) {
+    let ticks = model.play([Keys::Hold, Keys::Bursts, Keys::Hold][version], 2000);
+    match version {
+        0 => model.weather(
+            Way::Down,
+            ticks,
+            Conditions {
+                duplicate: 0.3,
+                ..Conditions::default()
+            },
+        ),
+        _ => {
+            let ms = if version == 1 {
+                0
+            } else {
+                model.rng.range(150..=400)
+            };
+            model.steps.push(Step::Duplicate(
+                model.span(Way::Down, ticks).late_by(Some(ms)),
+            ));
+        }
+    }
+}
+
+/// Code that drops copies, but does not sort.
+fn old_snapshots(model: &mut Model<'_>, version: usize) {
+    model.config.latency_ms = model.config.latency_ms.min(40);
+    let ticks = model.play(Keys::Hold, 2500);
+    let ms = [900, 500, 280][version] + model.rng.range(0..=60);
+    model.old_packets(ticks, ms);
+}
+
+/// Lost and repeated actions, and holes.
+fn storm(model: &mut Model<'_>, version: usize) {
+    for way in [WAYS[version], Way::Both] {
+        let ticks = model.play_any(1800);
+        model.storm(way, ticks);
+        model.rest();
+    }
+}
+
+/// A greeting or a first state that is sent only once.
+fn rough_start(model: &mut Model<'_>, version: usize) {
+    model.config.clean_start = false;
+    let ticks = model.play_any(2000);
+    match WAYS[version] {
+        Way::Both => model.storm(Way::Both, ticks),
+        way => {
+            let ms = model.config.latency_ms + model.rng.range(100..=400);
+            model.drop(way, 0..model.ticks(ms));
+        }
+    }
+}
+
+/// The last input, or the last state, is lost, and nothing follows it.
+fn outage_at_release(model: &mut Model<'_>, version: usize) {
+    let ticks = model.play(Keys::Hold, 1000);
+    let outage = model.outage(ticks.end.saturating_sub(model.ticks(400)));
+    model.drop(WAYS[version], outage);
+}
+
+/// Backlogs, playback that stays behind, and packets that grow.
+fn outage_played_through(model: &mut Model<'_>, version: usize) {
+    let outage = model.outage(model.ticks(400));
+    model.play(Keys::Hold, outage.end * model.profile.tick_ms + 800);
+    model.drop(WAYS[version], outage);
+}
+
+fn pause(model: &mut Model<'_>, version: usize) {
+    let (node, outage) = (model.player(), model.outage(model.ticks(400)));
+    let (first, ticks) = (outage.start, outage.len() as u32);
+    let ms = if version == 0 {
+        800
+    } else {
+        outage.end * model.profile.tick_ms + 500
+    };
+    model.play(Keys::Hold, ms);
+    model.steps.push(match version {
+        2 => Step::Slow {
+            node,
+            percent: 50,
+            first,
+            ticks,
+        },
+        _ => Step::Pause { node, first, ticks },
+    });
+}
+
+/// A short loss just where the inputs begin, and just where they end.
+fn blink(model: &mut Model<'_>, version: usize) {
+    for length in [model.rng.range(1..=3), model.rng.range(4..=12)] {
+        let ticks = model.play(Keys::Hold, 500);
+        model.drop(WAYS[version], ticks.start..ticks.start + length);
+        model.drop(WAYS[version], ticks.end - 1..ticks.end + length);
+        model.rest();
+    }
+}
+
+/// A client that ignores the server.
+fn push(model: &mut Model<'_>, version: usize) {
+    if !model.profile.pushes {
+        return model.any_leg(Trouble::Blink);
+    }
+    if version == 1 {
+        model.push(1);
+        return model.drop(Way::Down, 0..model.ticks(500));
+    }
+    let ticks = model.play(Keys::Hold, 1000);
+    model.push(ticks.end / 2);
+    if version == 2 {
+        model.storm(Way::Both, ticks);
+    } else {
+        model.rest();
+        model.push(model.first);
+    }
+}
+
+/// A player who has missed the first states. The others rest, so no change tells it of them.
+fn join(model: &mut Model<'_>, version: usize) {
+    if model.config.players < 3 || model.profile.max_players < 3 {
+        return model.any_leg(Trouble::Storm);
+    }
+    let node = model.config.players - 1;
+    model.play(Keys::Hold, 600);
+    model.rest();
+    let tick = model.first;
+    model.steps.push(Step::Join { node, tick });
+    match version {
+        0 => {}
+        1 => model.drop(
+            Way::Down,
+            tick..tick + model.ticks(model.config.latency_ms + 400),
+        ),
+        _ => drop(model.play(Keys::Hold, 1000)),
+    }
+    model.rest();
+    model.play(Keys::Bursts, 800);
+}
+
+/// Ghosts: a removal that is lost, or that a copy undoes.
+fn leave(model: &mut Model<'_>, version: usize) {
+    if !model.profile.leaves || model.config.players < 2 {
+        return model.any_leg(Trouble::Outage);
+    }
+    let (node, ticks) = (model.player(), model.play(Keys::Hold, 1000));
+    let tick = ticks.end / 2;
+    model.steps.push(Step::Leave { node, tick });
+    match version {
+        0 => {
+            let ms = model.rng.range(400..=800);
+            model.steps.push(Step::Duplicate(
+                model.span(Way::Down, ticks.clone()).late_by(Some(ms)),
+            ));
+            model.weather(Way::Down, ticks, Conditions::lossy(0.2));
+        }
+        1 => model.drop(Way::Down, tick..tick + model.ticks(500)),
+        // Its last inputs arrive after it has gone.
+        _ => model
+            .steps
+            .push(Step::Delay(model.span(Way::Up, ticks).late_by(Some(300)))),
+    }
+}
+
+fn crowd(model: &mut Model<'_>, version: usize) {
+    match version {
+        0 => drop(model.play(Keys::Hold, 1000)),
+        1 => model.any_leg(Trouble::Storm),
+        _ => model.any_leg(Trouble::Outage),
+    }
+}
+
+/// Inputs that come twice, or long after later ones.
+fn late_inputs(model: &mut Model<'_>, version: usize) {
+    let ticks = model.play(Keys::Bursts, 1500);
+    let (all, late) = (
+        model.span(Way::Up, ticks.clone()),
+        model.rng.range(300..=900),
+    );
+    match version {
+        0 => model.steps.push(Step::Duplicate(all.late_by(Some(late)))),
+        1 => model.steps.push(Step::Delay(all.late_by(Some(late)))),
+        _ => model.weather(
+            Way::Up,
+            ticks,
+            Conditions {
+                reorder: 0.3,
+                ..Conditions::default()
+            },
+        ),
+    }
+}
+
+fn hurry(model: &mut Model<'_>, version: usize) {
+    if model.profile.max_speed.is_none() || version > 0 {
+        return model.any_leg(Trouble::Old);
+    }
+    let node = model.player();
+    model.steps.push(Step::Hurry { node });
+}

@@ -1,0 +1,174 @@
+//! The reference authority and predictor, as a replica. An avatar is a player's first scout.
+
+use tickspec_reference::arena::{self, BOUND, MAX_PLAYERS, PlayerInput};
+use tickspec_reference::authority::Authority;
+use tickspec_reference::codec::MAX_DATAGRAM;
+
+use super::{Avatar, Replica, ReplicaReply, ReplicaStep};
+use crate::base::{to_json, unknown};
+use crate::contract::{Actions, ReplicaProfile};
+use crate::net::Packet;
+use crate::roles::node::NodeConfig;
+use crate::roles::predictor::{Predictor, PredictorConfig};
+use crate::roles::shared::{move_to, point};
+
+const TICK_MS: u32 = 50;
+const TIMEOUT_MS: u64 = 10_000;
+
+/// An attack halts the scout for a tick, so a player takes one only this often.
+const RELOAD_MS: u64 = 500;
+
+/// Playback cannot begin before tick 0, so the server has run for the longest `delay_ms` already.
+const HEAD_START: u32 = 2000 / TICK_MS;
+
+const PUSH: f32 = 40.0;
+
+/// What `simulate --set` can change.
+const SETTINGS: [&str; 4] = ["delay_ms", "smooth_ms", "threshold", "snap_distance"];
+
+pub const PROFILE: ReplicaProfile = ReplicaProfile {
+    tick_ms: TICK_MS,
+    max_players: MAX_PLAYERS,
+    predict_ms: Some(500),
+    smooth: true,
+    actions: Some(Actions::ExactlyOnce),
+    max_speed: Some(100.0),
+    pushes: true,
+    leaves: true,
+    timeout_ms: Some(TIMEOUT_MS as u32),
+    max_datagram: Some(MAX_DATAGRAM),
+    reuse: true,
+    fuzz: true,
+    ..ReplicaProfile::DEFAULT
+};
+
+pub fn new(
+    config: &NodeConfig,
+    make_predictor: impl Fn(&PredictorConfig) -> Result<Box<dyn Predictor>, String>,
+) -> Result<Box<dyn Replica>, String> {
+    let mut authority = Authority::new(config.players).map_err(|error| error.to_string())?;
+    if config.node == config.players {
+        (0..HEAD_START).for_each(|_| drop(authority.tick()));
+        return Ok(Box::new(Server(authority)));
+    }
+    let mut settings = to_json(&PredictorConfig {
+        player: config.node as u32,
+        tick_ms: TICK_MS,
+        ..PredictorConfig::default()
+    });
+    for (name, value) in &config.settings {
+        if !SETTINGS.contains(&name.as_str()) {
+            return Err(unknown("setting", name, &SETTINGS));
+        }
+        settings[name] = value.clone().into();
+    }
+    let settings = serde_json::from_value(settings).map_err(|error| error.to_string())?;
+    Ok(Box::new(Player {
+        predictor: make_predictor(&settings)?,
+        server: config.players,
+        clock: None,
+        heard_at: None,
+        reloaded_at: 0,
+    }))
+}
+
+struct Server(Authority);
+
+impl Replica for Server {
+    fn step(&mut self, step: &ReplicaStep) -> ReplicaReply {
+        let Self(authority) = self;
+        for incoming in &step.receive {
+            authority.receive(incoming.from, &incoming.packet);
+        }
+        for unit in authority.arena().units().to_vec() {
+            let (player, x) = (unit.owner as usize, unit.position.unwrap_or_default().x);
+            if step.leave.contains(&player) {
+                authority.arena_mut().disband(unit.owner);
+            } else if step.push.contains(&player) {
+                authority
+                    .arena_mut()
+                    .place(unit.owner, point(x - PUSH.copysign(x), 0.0));
+            }
+        }
+        let send = authority.tick().into_iter().map(|sent| Packet {
+            to: sent.seat,
+            packet: sent.datagram,
+            reliable: false,
+        });
+        let arena = authority.arena();
+        let avatars = arena.units().iter().map(|unit| Avatar {
+            actions: Some(arena.attacks()[unit.owner as usize]),
+            ..Avatar::new(unit.id, unit.position.unwrap_or_default().x)
+        });
+        ReplicaReply {
+            send: send.collect(),
+            entities: avatars.collect(),
+            ..ReplicaReply::default()
+        }
+    }
+}
+
+struct Player {
+    predictor: Box<dyn Predictor>,
+    server: usize,
+    /// The times of its last step, and of its last packet.
+    clock: Option<u64>,
+    heard_at: Option<u64>,
+    reloaded_at: u64,
+}
+
+impl Player {
+    /// Gives the predictor this tick's order, and returns whether that is the action.
+    fn give_order(&mut self, step: &ReplicaStep) -> bool {
+        let Some(&(_, position)) = self.predictor.predicted().first() else {
+            return false;
+        };
+        // No unit has this id, so nobody dies.
+        let attack = PlayerInput::Attack { entity_id: 0 };
+        if step.action && step.now >= self.reloaded_at && self.predictor.predict_input(attack) {
+            self.reloaded_at = step.now + RELOAD_MS;
+            return true;
+        }
+        if let (Some(direction @ (1 | -1)), Some(scout)) = (step.direction, arena::kind(0)) {
+            let x = position.x + f32::from(direction) * scout.speed;
+            self.predictor
+                .predict_input(move_to(point(x.clamp(-BOUND, BOUND), 0.0)));
+        }
+        false
+    }
+}
+
+impl Replica for Player {
+    fn step(&mut self, step: &ReplicaStep) -> ReplicaReply {
+        let elapsed_ms = step
+            .now
+            .saturating_sub(self.clock.replace(step.now).unwrap_or(step.now));
+        self.predictor.update(elapsed_ms as f64 / 1000.0);
+        for incoming in &step.receive {
+            self.predictor.receive(&incoming.packet);
+            self.heard_at = Some(step.now);
+        }
+        let took = self.give_order(step);
+        let send = self.predictor.take_sent().into_iter().map(|packet| Packet {
+            to: self.server,
+            packet,
+            reliable: false,
+        });
+        let shown = self.predictor.get_frontend_snapshot().units;
+        ReplicaReply {
+            send: send.collect(),
+            entities: shown
+                .iter()
+                .map(|unit| Avatar::new(unit.id, unit.position.0))
+                .collect(),
+            own: self
+                .predictor
+                .predicted()
+                .first()
+                .map(|(id, _)| id.to_string()),
+            took,
+            disconnected: step.now > *self.heard_at.get_or_insert(step.now) + TIMEOUT_MS,
+            ..ReplicaReply::default()
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Measures what a network does to a match's players.
+
+mod meter;
+mod replica;
+mod stack;
+
+use std::time::Duration;
+
+use crate::base::{Error, bad_adapter, bad_usage};
+use crate::contract::{AnyRole, Halt, MatchConfig, MatchJudge, MatchRecord, Terms};
+use crate::drive::Match;
+use crate::net::{Impairment, Step};
+use crate::roles::node::Tuning;
+use crate::subject::Session;
+
+pub struct Scenario {
+    pub players: usize,
+    pub seed: u64,
+    pub duration: Duration,
+    /// A longer wait for a frame than this is a stall.
+    pub stall_ms: u64,
+    pub impairment: Impairment,
+    pub settings: Tuning,
+}
+
+/// What came of a match.
+pub struct Simulation {
+    /// The figures, or why the match stopped early. Those of part of a match would flatter it.
+    pub result: Result<serde_json::Value, String>,
+    /// How much of the match was played.
+    pub seconds: f64,
+    /// What the figures must be read with.
+    pub caveat: Option<&'static str>,
+}
+
+/// A heading, a field of the figures, the number of decimals, and what the field is multiplied by.
+pub type Column = (&'static str, &'static str, usize, f64);
+
+/// How one role is measured, and how its figures are shown.
+pub struct Gauge {
+    pub role: &'static str,
+    pub measure: fn(&mut Session<'_>, &Scenario) -> Result<Simulation, Error>,
+    pub legend: &'static str,
+    pub columns: &'static [Column],
+    /// The title and the columns of each chart.
+    pub charts: &'static [(&'static str, &'static [usize])],
+}
+
+pub static GAUGES: [Gauge; 2] = [stack::GAUGE, replica::GAUGE];
+
+impl Scenario {
+    fn config(&self) -> MatchConfig {
+        MatchConfig {
+            players: self.players,
+            seed: self.seed,
+            clean_start: true,
+            ..MatchConfig::default()
+        }
+    }
+
+    /// The length of the match in ticks, and the steps of its network.
+    fn network(
+        &self,
+        role: &dyn AnyRole,
+        session: &Session<'_>,
+        terms: Terms,
+        max_players: usize,
+    ) -> Result<(u32, Vec<Step>), Error> {
+        if let Err(problem) = role.validate_hello(&session.hello) {
+            return bad_adapter!("the adapter cannot play `{}`: {problem}", role.name());
+        } else if self.players > max_players {
+            return bad_usage!("the {} takes at most {max_players} players", role.name());
+        }
+        let ticks = (self.duration.as_millis() / u128::from(terms.timing.tick_ms))
+            .clamp(1, u32::MAX.into()) as u32;
+        let steps = self
+            .impairment
+            .steps(0, ticks, self.seed, self.impairment.trace.clone());
+        self.impairment
+            .validate_ends(self.players, terms.has_server)
+            .map_err(Error::Usage)?;
+        for step in &steps {
+            step.validate(self.config().roster(true))
+                .map_err(Error::Usage)?;
+        }
+        Ok((ticks, steps))
+    }
+
+    /// Plays through a clean start, after which measuring begins. Returns the result if that fails.
+    fn start<J: MatchJudge>(
+        &self,
+        game: &mut Match<'_, '_, J>,
+    ) -> Result<Option<Simulation>, Error> {
+        game.links.is_merciful = false;
+        match game.seat() {
+            Err(halt) if !self.settings.is_empty() => {
+                bad_usage!("the match did not start: {}", why(halt)?)
+            }
+            seated => seated
+                .and_then(|()| game.start())
+                .err()
+                .map(|halt| stopped(halt, 0.0))
+                .transpose(),
+        }
+    }
+
+    /// The result of a match that was played to its end.
+    fn conclude(
+        &self,
+        record: &MatchRecord,
+        seconds: f64,
+        figures: &impl serde::Serialize,
+    ) -> Result<Simulation, Error> {
+        if let Some(why) = record.why_untouchable() {
+            return bad_adapter!("inconclusive: {why}");
+        }
+        let conditions = self.impairment.conditions;
+        let caveat = if record.traffic.reliable == record.traffic.sent && conditions.loses() {
+            Some("every packet was `reliable`, so a loss only delayed it by 200 ms")
+        } else if record.traffic.harmed == 0 && conditions != Default::default() {
+            Some("the network harmed no packet: the match is too short, or the link is not used")
+        } else {
+            None
+        };
+        Ok(Simulation {
+            result: Ok(serde_json::json!(figures)),
+            seconds,
+            caveat,
+        })
+    }
+}
+
+fn stopped(halt: Halt, seconds: f64) -> Result<Simulation, Error> {
+    Ok(Simulation {
+        result: Err(why(halt)?),
+        seconds,
+        caveat: None,
+    })
+}
+
+fn percentile(sorted: &[u64], percent: usize) -> Option<u64> {
+    sorted.get(sorted.len() * percent / 100).copied()
+}
+
+fn why(halt: Halt) -> Result<String, Error> {
+    match halt {
+        Halt::Broken(violation, _) if violation.rule == tickspec_spec::rules::STDIO_REPLY_LINE => {
+            bad_adapter!("the adapter broke {}: {}", violation.rule, violation.actual)
+        }
+        Halt::Broken(violation, _) => Ok(format!("{} ({})", violation.actual, violation.rule)),
+        Halt::Excused | Halt::Over | Halt::OutOfTime => Ok("a node timed out".to_owned()),
+        Halt::Fatal(error) => Err(error),
+    }
+}

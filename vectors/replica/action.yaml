@@ -1,0 +1,25 @@
+version: 1
+role: replica
+cases:
+  - name: action/copies
+    purpose: Every packet with an action arrives twice.
+    rules: [replica.action.once]
+    config: {clean_start: true}
+    steps:
+      - act: {node: 0, first: 0, ticks: 30}
+      - duplicate: {from: 0, first: 0, ticks: 35, ms: 100}
+
+  - name: action/lost
+    purpose: Every packet that first carries an action is lost.
+    rules: [replica.action.all]
+    config: {clean_start: true}
+    steps:
+      - act: {node: 0, first: 0, ticks: 30}
+      - drop: {from: 0, first: 0, ticks: 35}
+
+  - name: speed/double-clock
+    purpose: A player runs its clock at double rate.
+    rules: [replica.speed.limit]
+    config: {clean_start: true}
+    steps:
+      - hurry: {node: 0}

@@ -1,0 +1,65 @@
+version: 1
+role: replica
+cases:
+  - name: rest/idle
+    purpose: With no input, every player comes to show every avatar, and stays in the match.
+    rules: [replica.rest.agree, replica.recovery.control, replica.view.finite, replica.link.timeout]
+    config: {clean_start: true}
+    steps: []
+
+  - name: rest/first-packets-lost
+    purpose: The first packets are lost both ways.
+    rules: [replica.rest.agree]
+    config: {}
+    steps:
+      - drop: {first: 0, ticks: 10}
+
+  - name: rest/last-state-lost
+    purpose: The snapshots that show where an avatar stopped are lost.
+    rules: [replica.rest.agree]
+    config: {clean_start: true}
+    steps:
+      - move: {node: 0, direction: 1, first: 0, ticks: 20}
+      - drop: {from: 2, first: 12, ticks: 40}
+
+  - name: rest/push
+    purpose: The server moves an avatar while its player hears nothing.
+    rules: [replica.rest.agree]
+    config: {clean_start: true}
+    steps:
+      - push: {node: 0, tick: 1}
+      - drop: {to: 0, first: 0, ticks: 20}
+
+  - name: rest/late-joiner
+    purpose: A player joins while the others are at rest.
+    rules: [replica.rest.agree]
+    config: {clean_start: true, players: 3}
+    steps:
+      - move: {node: 0, direction: 1, first: 0, ticks: 15}
+      - rest: {tick: 15}
+      - join: {node: 2, tick: 15}
+
+  - name: recovery/inputs-lost
+    purpose: A run of inputs is lost, and the player must get control back.
+    rules: [replica.recovery.control, replica.link.datagram]
+    config: {clean_start: true}
+    steps:
+      - move: {node: 0, direction: 1, first: 0, ticks: 70}
+      - drop: {from: 0, first: 5, ticks: 60}
+
+  - name: recovery/backlog
+    purpose: An outage in both directions must leave no lasting lag.
+    rules: [replica.recovery.lag]
+    config: {clean_start: true}
+    steps:
+      - move: {node: 0, direction: 1, first: 0, ticks: 80}
+      - move: {node: 1, direction: -1, first: 0, ticks: 80}
+      - drop: {first: 5, ticks: 60}
+
+  - name: recovery/pause
+    purpose: A player gets no steps while the other moves.
+    rules: [replica.recovery.lag]
+    config: {clean_start: true}
+    steps:
+      - move: {node: 0, direction: 1, first: 0, ticks: 60}
+      - pause: {node: 1, first: 5, ticks: 50}
