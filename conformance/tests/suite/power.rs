@@ -220,3 +220,17 @@ fn the_matches_suit_any_number_of_nodes_that_a_stack_declares() {
         }
     }
 }
+
+#[test]
+#[ignore = "slow: 300 default runs"]
+fn each_correct_replica_passes_on_20_seeds() {
+    let variants = catalogue("--variants");
+    let replicas = Vec::from_iter(variants.iter().filter(|own| own.role == "replica"));
+    assert!(replicas.len() >= 10);
+    for variant in replicas {
+        for seed in 1..=20 {
+            let report = check(variant, seed);
+            assert!(report.passed(), "{report}");
+        }
+    }
+}

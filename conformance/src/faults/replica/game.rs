@@ -53,6 +53,8 @@ pub struct Commands {
 pub struct Snapshot {
     pub tick: u64,
     pub ack: u64,
+    /// The id of the receiver's avatar.
+    pub own: usize,
     pub ids: Vec<usize>,
     /// In a delta, only those that have changed.
     pub bodies: Vec<Body>,

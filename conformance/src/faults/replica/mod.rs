@@ -49,6 +49,8 @@ deviations! {
             "takes the list of avatars from a copy of an old snapshot";
         KeepsLeaver "replica-keeps-leaver" REPLICA_REST_AGREE
             "never removes an avatar";
+        Rejoins "replica-leaver-rejoins" REPLICA_REST_AGREE
+            "takes a leaver's late packet for a new player's";
         LostDelta "replica-lost-delta" REPLICA_REST_AGREE
             "sends what has changed since the last snapshot, and not since the last that arrived";
         NoBaseline "replica-no-baseline" REPLICA_REST_AGREE
@@ -79,6 +81,8 @@ deviations! {
             "puts every unacknowledged command in one packet";
         HastyTimeout "replica-hasty-timeout" REPLICA_LINK_TIMEOUT
             "gives up after a quarter of the timeout that it declares";
+        KicksIdle "replica-kicks-idle" REPLICA_LINK_TIMEOUT
+            "takes 8 s with no input for a lost connection";
         LeaverPanic "replica-leaver-panic" STDIO_REPLY_ALIVE
             "panics on a packet from a player who has left";
     }
@@ -111,6 +115,8 @@ deviations! {
             "holds each input back for 60 ms";
         Unguarded "replica-unguarded"
             "moves each avatar by its client's clock, and declares no top speed";
+        ReusesIds "replica-reuses-ids"
+            "gives a joiner the id of a player who has left";
         TimesOut "replica-times-out"
             "gives up after 2 s of silence";
     }
@@ -154,7 +160,7 @@ fn profile(kind: Kind) -> ReplicaProfile {
         Rounds => profile.tolerance = 0.1,
         InputDelay => profile.coast_ms += 60,
         Unguarded => profile.max_speed = None,
-        TimesOut | HastyTimeout => profile.timeout_ms = Some(TIMEOUT_MS),
+        TimesOut | HastyTimeout | KicksIdle => profile.timeout_ms = Some(TIMEOUT_MS),
         _ => {}
     }
     profile

@@ -12,7 +12,6 @@ const MAX_PENDING: usize = 250;
 
 pub struct Player {
     kind: Kind,
-    id: usize,
     server: usize,
     view: View,
     own: Option<Body>,
@@ -31,7 +30,6 @@ impl Player {
     pub fn new(config: &NodeConfig, kind: Kind) -> Self {
         Self {
             kind,
-            id: config.node,
             server: config.players,
             view: View::new(kind),
             own: None,
@@ -61,7 +59,7 @@ impl Player {
             .filter_map(|&id| snapshot.body(id).or_else(|| newest?.body(id)));
         snapshot.bodies = whole.collect();
         if let Some(body) = snapshot
-            .body(self.id)
+            .body(snapshot.own)
             .filter(|_| !is_stale || self.kind == ReconcilesStale)
         {
             self.reconcile(body, snapshot.ack);

@@ -41,7 +41,7 @@ impl Server {
 
     fn receive(
         &mut self,
-        id: usize,
+        player: usize,
         Commands {
             seen,
             first,
@@ -49,13 +49,19 @@ impl Server {
         }: Commands,
     ) {
         let (kind, tick) = (self.kind, self.tick);
-        if self.gone.contains(&id) {
+        if self.gone.contains(&player) && kind != Rejoins {
             return assert!(kind != LeaverPanic, "no such player");
         }
-        let seat = self.seats.entry(id).or_insert_with(|| Seat {
+        let is_free = |id: &usize| self.seats.values().all(|seat| seat.body.id != *id);
+        let id = (0..)
+            .take(self.seats.len() + 1)
+            .find(is_free)
+            .filter(|_| kind == ReusesIds)
+            .unwrap_or(player);
+        let seat = self.seats.entry(player).or_insert_with(|| Seat {
             body: Body {
                 id,
-                x: 5000 * (id as i64 + 1),
+                x: 5000 * (player as i64 + 1),
                 ..Body::default()
             },
             changed_at: tick,
@@ -81,7 +87,7 @@ impl Server {
     }
 
     fn advance(&mut self, pushed: &[usize]) {
-        for seat in self.seats.values_mut() {
+        for (player, seat) in &mut self.seats {
             let before = seat.body;
             if self.kind == HeldKeys {
                 let shots = seat.queue.iter().map(|command| u64::from(command.1));
@@ -104,11 +110,7 @@ impl Server {
             for command in seat.queue.drain(..count as usize) {
                 seat.body.apply(command, ACCELERATION);
             }
-            seat.body.x -= if pushed.contains(&seat.body.id) {
-                PUSH
-            } else {
-                0
-            };
+            seat.body.x -= if pushed.contains(player) { PUSH } else { 0 };
             if seat.body != before {
                 seat.changed_at = self.tick;
             }
@@ -131,7 +133,8 @@ impl Server {
         Snapshot {
             tick: self.tick,
             ack: seat.newest - seat.queue.len() as u64,
-            ids: self.seats.keys().copied().collect(),
+            own: seat.body.id,
+            ids: self.seats.values().map(|seat| seat.body.id).collect(),
             bodies: news.map(rounded).collect(),
         }
     }
@@ -151,6 +154,7 @@ impl Replica for Server {
 
         let mut reply = ReplicaReply::default();
         for (&id, seat) in &self.seats {
+            reply.disconnected |= self.kind == KicksIdle && self.tick > seat.changed_at + 400;
             reply.entities.push(seat.body.avatar(seat.body.x as f64));
             if self.tick.is_multiple_of(interval(self.kind)) {
                 reply.send.push(packet(id, &self.snapshot(seat), self.kind));

@@ -71,7 +71,7 @@ impl Cast {
             .enumerate()
             .filter(|(_, member)| member.own.as_deref() == Some(id));
         owners
-            .max_by_key(|(_, member)| member.is_present)
+            .max_by_key(|(_, member)| (member.is_present, member.taken))
             .map(|(player, _)| player)
     }
 

@@ -273,9 +273,11 @@ impl ReplicaJudge {
         let margin = self.profile.margin(false);
         for (viewer, tracks) in self.leg.tracks[..self.cast.server()].iter().enumerate() {
             for (id, shown) in tracks.iter().filter(|_| margin.is_finite()) {
-                let (path, owner) = (self.paths.get(id), self.cast.owner(id));
+                // A leaver's id may have passed to another player since.
+                let is_own = self.cast[viewer].own.as_ref() == Some(id);
+                let path = self.paths.get(id);
                 if path.is_some_and(|path| path.is_pushed)
-                    || owner.is_some_and(|owner| self.predicts(viewer, owner))
+                    || (is_own && self.predicts(viewer, viewer))
                 {
                     continue;
                 }

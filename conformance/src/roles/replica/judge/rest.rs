@@ -49,6 +49,16 @@ impl ReplicaJudge {
                 "the server's avatars on every screen, by the deadline",
                 &actual,
             ))
+        } else if let Some(leaver) = self.remains() {
+            let actual = format!(
+                "the server still has the avatar of {}, who has left",
+                self.cast.name(leaver)
+            );
+            Some(Violation::new(
+                REPLICA_REST_AGREE,
+                "no avatar of a leaver, by the deadline",
+                &actual,
+            ))
         } else if has_moved {
             Some(Violation::new(
                 REPLICA_REST_AGREE,
@@ -151,6 +161,14 @@ impl ReplicaJudge {
             None => (member.shown.len() > server.shown.len())
                 .then(|| "shows an avatar twice".to_owned()),
         }
+    }
+
+    /// A player who has left, and whose avatar has not.
+    fn remains(&self) -> Option<usize> {
+        let avatars = self.cast[self.cast.server()].shown.iter();
+        avatars
+            .filter_map(|avatar| self.cast.owner(&avatar.id))
+            .find(|&owner| !self.cast[owner].is_present)
     }
 
     fn lost_action(&self) -> Option<String> {

@@ -7,12 +7,12 @@ use std::ops::Range;
 use super::{MAX_PLAYERS, ReplicaRole};
 use crate::base::Random;
 use crate::contract::{CaseRequest, MatchConfig, ReplicaProfile, Script};
-use crate::net::{Conditions, Impairment, Span, Step};
+use crate::net::{Conditions, Impairment, MAX_LATENESS_MS, Span, Step};
 use crate::roles::schedules::{damage, entries};
 
 /// Cases with this number play so many ticks on a steady network, past the sizes at which a counter
 /// or a ring comes round. The longest needs `--cases` or `--time`.
-const LONG_MATCHES: [(u64, u32); 2] = [(0, 1100), (100, 66_000)];
+const LONG_MATCHES: [(u64, u32); 2] = [(0, 4200), (100, 66_000)];
 
 #[derive(Clone, Copy)]
 enum Trouble {
@@ -66,14 +66,19 @@ struct Model<'a> {
 }
 
 pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<ReplicaRole> {
-    let players = rng.pick(&[2, 2, 2, 3]);
+    let players = if case.index == 0 {
+        2
+    } else {
+        rng.pick(&[2, 3])
+    };
     let mut model = Model::new(rng, case, players);
     let long = LONG_MATCHES.iter().find(|long| long.0 == case.index);
     if let Some(impairment) = case.impairment {
         model.own_network(impairment);
     } else if let Some(&(_, ticks)) = long {
+        model.far_away(model.profile.prompt_latency().unwrap_or(0) / 2);
         while model.first < ticks {
-            model.play(Keys::Hold, 4000);
+            model.play(Keys::Bursts, 8000);
             model.rest();
         }
     } else {
@@ -82,6 +87,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<ReplicaRole>
         while let Some(trouble) = plan.next(model.rng) {
             model.any_leg(trouble);
         }
+        model.come_and_go();
     }
     model.finish()
 }
@@ -132,6 +138,20 @@ impl<'a> Model<'a> {
 
     fn ticks(&self, ms: u32) -> u32 {
         self.profile.timing().ticks(ms).max(1)
+    }
+
+    fn far_away(&mut self, latency_ms: u32) {
+        self.config.latency_ms = latency_ms
+            .min(self.profile.timing().max_latency())
+            .min(MAX_LATENESS_MS);
+    }
+
+    fn has_joiner(&self) -> bool {
+        self.config.players >= 3 && self.profile.max_players >= 3
+    }
+
+    fn has_leaver(&self) -> bool {
+        self.profile.leaves && self.config.players >= 2 && self.config.clean_start
     }
 
     fn player(&mut self) -> usize {
@@ -295,6 +315,29 @@ impl<'a> Model<'a> {
         self.rest();
     }
 
+    /// A joiner and a leaver, each where some fault begins, so that they meet every kind of trouble.
+    fn come_and_go(&mut self) {
+        let troubles = self
+            .steps
+            .iter()
+            .filter(|step| step.is_fault() || step.misses_steps());
+        let starts = Vec::from_iter(troubles.filter_map(Step::stretch).map(|ticks| ticks.start));
+        if self.has_joiner() && !starts.is_empty() {
+            let (node, tick) = (
+                self.config.players - 1,
+                self.rng.pick(&starts) + self.rng.range(0..=5),
+            );
+            self.steps.insert(0, Step::Join { node, tick });
+        }
+        if self.has_leaver() && !starts.is_empty() && self.rng.one_in(2) {
+            let (node, tick) = (
+                self.rng.index(2),
+                self.rng.pick(&starts) + self.rng.range(0..=5),
+            );
+            self.steps.insert(0, Step::Leave { node, tick });
+        }
+    }
+
     /// One leg on the user's network, with any part of its trace.
     fn own_network(&mut self, impairment: &Impairment) {
         let ticks = self.play_any(4000).end + self.ticks(1000);
@@ -306,6 +349,50 @@ impl<'a> Model<'a> {
         for mut step in impairment.steps(0, ticks, seed, trace) {
             step.renumber(|node| node.min(self.config.players));
             self.steps.push(step);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::contract::{AnyRole, Hello};
+
+    #[test]
+    fn every_case_is_valid_for_the_least_and_greatest_declarations() {
+        let whole = crate::roles::replica::reference::PROFILE;
+        for tick_ms in [1, 16, 333, 1000] {
+            for (base, max_players, players) in [
+                (whole, 1, None),
+                (whole, 99, None),
+                (whole, 2, Some(3)),
+                (ReplicaProfile::DEFAULT, 2, None),
+            ] {
+                let timeout_ms = base.timeout_ms.map(|_| 5 * tick_ms);
+                let predict_ms = base.predict_ms.map(|_| 4 * tick_ms);
+                let profile = ReplicaProfile {
+                    tick_ms,
+                    max_players,
+                    timeout_ms,
+                    predict_ms,
+                    ..base
+                };
+                let mut hello = Hello {
+                    replica: Some(profile),
+                    ..Hello::default()
+                };
+                hello
+                    .fixed
+                    .extend(players.map(|players| ("players".to_owned(), players.into())));
+                for (engine, counts) in ReplicaRole.generators() {
+                    for index in (0..counts.usual).chain([100]) {
+                        let case =
+                            ReplicaRole.generate(engine, 1, &CaseRequest::new(&hello, index, None));
+                        let problems = (ReplicaRole.validate(&case), case.skip_reason(&hello));
+                        assert_eq!(problems, (Ok(()), None), "{} of {profile:?}", case.id());
+                    }
+                }
+            }
         }
     }
 }

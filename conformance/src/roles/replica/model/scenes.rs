@@ -9,7 +9,7 @@ use crate::roles::replica::{MAX_PLAYERS, ReplicaRole};
 type Scene = fn(&mut Model<'_>, usize);
 
 /// With the number of players that each wants.
-const SCENES: [(Scene, usize); 16] = [
+const SCENES: [(Scene, usize); 19] = [
     (steady, 2),
     (lost_snapshots, 2),
     (copied_snapshots, 2),
@@ -26,6 +26,9 @@ const SCENES: [(Scene, usize); 16] = [
     (crowd, MAX_PLAYERS),
     (late_inputs, 2),
     (hurry, 2),
+    (turnover, 3),
+    (patience, 2),
+    (small_errors, 2),
 ];
 
 const VERSIONS: usize = 3;
@@ -45,13 +48,9 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<ReplicaRole> {
 
 /// Every replay and ack bug. A long round trip keeps commands unacknowledged after the release.
 fn steady(model: &mut Model<'_>, version: usize) {
-    let longest = model
-        .profile
-        .prompt_latency()
-        .unwrap_or(100)
-        .min(MAX_LATENESS_MS);
+    let longest = model.profile.prompt_latency().unwrap_or(100);
     let any = model.rng.range(0..=longest);
-    model.config.latency_ms = [longest, 0, any][version].min(model.profile.timing().max_latency());
+    model.far_away([longest, 0, any][version]);
     for (keys, ms) in KEYS.into_iter().zip([2000, 800, 1500]) {
         model.play(keys, ms);
         model.rest();
@@ -195,7 +194,7 @@ fn push(model: &mut Model<'_>, version: usize) {
 
 /// A player who has missed the first states. The others rest, so no change tells it of them.
 fn join(model: &mut Model<'_>, version: usize) {
-    if model.config.players < 3 || model.profile.max_players < 3 {
+    if !model.has_joiner() {
         return model.any_leg(Trouble::Storm);
     }
     let node = model.config.players - 1;
@@ -217,7 +216,7 @@ fn join(model: &mut Model<'_>, version: usize) {
 
 /// Ghosts: a removal that is lost, or that a copy undoes.
 fn leave(model: &mut Model<'_>, version: usize) {
-    if !model.profile.leaves || model.config.players < 2 {
+    if !model.has_leaver() {
         return model.any_leg(Trouble::Outage);
     }
     let (node, ticks) = (model.player(), model.play(Keys::Hold, 1000));
@@ -235,7 +234,7 @@ fn leave(model: &mut Model<'_>, version: usize) {
         // Its last inputs arrive after it has gone.
         _ => model
             .steps
-            .push(Step::Delay(model.span(Way::Up, ticks).late_by(Some(300)))),
+            .push(Step::Delay(model.span(Way::Up, ticks).late_by(Some(800)))),
     }
 }
 
@@ -249,14 +248,16 @@ fn crowd(model: &mut Model<'_>, version: usize) {
 
 /// Inputs that come twice, or long after later ones.
 fn late_inputs(model: &mut Model<'_>, version: usize) {
-    let ticks = model.play(Keys::Bursts, 1500);
+    let ticks = model.play(Keys::Bursts, 2200);
     let (all, late) = (
         model.span(Way::Up, ticks.clone()),
         model.rng.range(300..=900),
     );
     match version {
         0 => model.steps.push(Step::Duplicate(all.late_by(Some(late)))),
-        1 => model.steps.push(Step::Delay(all.late_by(Some(late)))),
+        1 => model
+            .steps
+            .push(Step::Delay(all.late_by(Some(MAX_LATENESS_MS)))),
         _ => model.weather(
             Way::Up,
             ticks,
@@ -274,4 +275,84 @@ fn hurry(model: &mut Model<'_>, version: usize) {
     }
     let node = model.player();
     model.steps.push(Step::Hurry { node });
+}
+
+/// The roster changes while another player is not listening, or before it comes.
+fn turnover(model: &mut Model<'_>, version: usize) {
+    let last = model.config.players - 1;
+    if version == 0 && model.has_leaver() {
+        let ticks = model.play(Keys::Hold, 1000).end;
+        model.steps.push(Step::Pause {
+            node: 0,
+            first: 0,
+            ticks,
+        });
+        model.steps.push(Step::Leave {
+            node: last,
+            tick: ticks / 2,
+        });
+    } else if version == 1 && model.has_leaver() && model.has_joiner() {
+        let tick = model.play(Keys::Hold, 600).end;
+        model.steps.push(Step::Leave {
+            node: 1,
+            tick: tick / 2,
+        });
+        model.steps.push(Step::Join { node: last, tick });
+    } else if model.has_joiner() {
+        // The news of the joiner is overtaken by all that the joiner then does.
+        let ticks = model.ticks(model.config.latency_ms + 100);
+        model.play(Keys::Hold, 4 * model.config.latency_ms + 400);
+        model.steps.push(Step::Join {
+            node: last,
+            tick: 0,
+        });
+        let to_one = model.span(Way::Down, 0..ticks).on(Some(last + 1), Some(0));
+        model
+            .steps
+            .push(Step::Delay(to_one.late_by(Some(MAX_LATENESS_MS))));
+    } else {
+        model.any_leg(Trouble::Pause);
+    }
+}
+
+/// Timers that standing still sets off, or that one outage after another adds up in.
+fn patience(model: &mut Model<'_>, version: usize) {
+    if version == 0 {
+        let ms = model
+            .profile
+            .timeout_ms
+            .map_or(10_000, |ms| ms.saturating_mul(2).clamp(10_000, 30_000));
+        model.first = model.ticks(ms);
+        model.play(Keys::Hold, 300);
+        return;
+    }
+    let outage_ms = model
+        .profile
+        .timeout_ms
+        .map_or(300, |ms| (ms / 5 * 2).min(4000));
+    for _ in 0..4 {
+        let first = model.play(Keys::Taps, 300).end;
+        model.first = first + model.ticks(outage_ms);
+        model.drop(WAYS[version - 1], first..model.first);
+    }
+}
+
+/// The least that a prediction can be out by: one tick of input, which the server may never get.
+fn small_errors(model: &mut Model<'_>, version: usize) {
+    for node in 0..model.config.players {
+        let (direction, ticks) = (model.direction, 1 + version as u32 / 2);
+        model.steps.push(Step::Move {
+            node,
+            direction,
+            first: 2,
+            ticks,
+            tap: None,
+        });
+    }
+    let outage = if version == 0 {
+        0..model.ticks(600)
+    } else {
+        model.outage(0)
+    };
+    model.drop(Way::Up, outage);
 }
