@@ -62,7 +62,7 @@ def check(folder: Path, adapter: list[str]) -> None:
             if seen[kind] <= SAMPLE:
                 validator(f"{role}.request").validate(request)
                 validator(f"{role}.reply").validate(reply)
-    assert len({role for role, _ in seen}) == 8, seen
+    assert len({role for role, _ in seen}) == 9, seen
     for wrong in (
         {"id": 1, "op": "kick"},
         {"id": 1, "op": "dance"},
