@@ -25,7 +25,7 @@ use crate::subject::Subject;
 #[must_use = "a check does nothing until it is run"]
 pub struct Check {
     subject: Subject,
-    options: Options,
+    pub(super) options: Options,
 }
 
 impl Check {

@@ -1,6 +1,7 @@
 //! What the project's own tests, fuzz targets and benchmark need. None of it is supported API.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use prost::Message;
 use serde_json::Value;
@@ -8,6 +9,7 @@ use tickspec_proto::{ClientPacket, ServerPacket};
 use tickspec_spec::Rule;
 use tickspec_spec::rules::STDIO_REPLY_LINE;
 
+use super::Check;
 use crate::base::{Error, Random, flow, stable_hash, to_json};
 use crate::contract::{
     AnyRole, Case, CaseRequest, Engine, Hello, Outcome, Protocol, StackProfile, Stepwise,
@@ -71,6 +73,12 @@ fn run_vector(driver: &Driver, case: Arc<Case>) -> Result<(), String> {
         (_, Some(rule)) => Err(format!("it cites {rule}, but does not exercise it")),
         _ => Ok(()),
     }
+}
+
+/// A check that shrinks each failure for two seconds, for tests that run hundreds.
+pub fn shrinking_briefly(mut check: Check) -> Check {
+    check.options.shrink_time = Duration::from_secs(2);
+    check
 }
 
 /// A subject without its other roles.

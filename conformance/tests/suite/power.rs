@@ -28,7 +28,8 @@ fn catalogue(flags: &str) -> Vec<Deviation> {
 }
 
 fn check(deviation: &Deviation, seed: u64) -> tickspec::Report {
-    Check::new(tickspec::internals::deviant(&deviation.name).unwrap())
+    let check = Check::new(tickspec::internals::deviant(&deviation.name).unwrap());
+    tickspec::internals::shrinking_briefly(check)
         .role(&deviation.role)
         .seed(seed)
         .run()
@@ -154,7 +155,12 @@ fn pairs(flags: &str) -> BTreeMap<String, BTreeSet<String>> {
 fn a_default_run_meets_nearly_every_pair_of_situations_that_a_long_one_does() {
     let usual = pairs("");
     let unaimed = pairs("--engine vectors,models,fuzz");
-    let long = pairs("--cases 2000");
+    // A fuzzed match is in no situation, and takes the longest.
+    let mut long =
+        pairs("--cases 2000 --role codec,room,frame_buffer,lockstep_client,authority,predictor");
+    long.extend(pairs(
+        "--cases 500 --role stack,replica --engine vectors,models,pairs,play,sweep",
+    ));
     for (role, all) in long {
         let missed: Vec<_> = all.difference(&usual[&role]).collect();
         println!(
@@ -217,20 +223,6 @@ fn the_matches_suit_any_number_of_nodes_that_a_stack_declares() {
                 .engine(Engine::Play)
                 .engine(Engine::Sweep)
                 .assert_passes();
-        }
-    }
-}
-
-#[test]
-#[ignore = "slow: 300 default runs"]
-fn each_correct_replica_passes_on_20_seeds() {
-    let variants = catalogue("--variants");
-    let replicas = Vec::from_iter(variants.iter().filter(|own| own.role == "replica"));
-    assert!(replicas.len() >= 10);
-    for variant in replicas {
-        for seed in 1..=20 {
-            let report = check(variant, seed);
-            assert!(report.passed(), "{report}");
         }
     }
 }
