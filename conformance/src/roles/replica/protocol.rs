@@ -53,6 +53,7 @@ pub struct ReplicaStep {
 pub struct Avatar {
     /// The same on every node.
     #[serde(deserialize_with = "text")]
+    #[cfg_attr(feature = "cli", schemars(with = "Text"))]
     pub id: String,
     /// Its place along the track.
     #[serde(default, with = "float")]
