@@ -77,7 +77,7 @@ pub struct LabelledPacket {
 #[derive(Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(from = "Value")]
-pub struct Text(pub String);
+pub struct Text(#[cfg_attr(feature = "cli", schemars(with = "Value"))] pub String);
 
 impl From<Value> for Text {
     fn from(value: Value) -> Self {
