@@ -237,7 +237,7 @@ impl MatchRecord {
             found.hollow("no fault touched a packet");
         } else if reliable == sent {
             found.limit("no packet could be lost, since all were sent as `reliable`");
-        } else if lost == 0 {
+        } else if lost == 0 && is_check {
             found.limit("no packet was lost");
         } else if reliable > sent / 2 {
             found.limit(format!(

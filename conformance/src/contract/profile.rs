@@ -144,20 +144,16 @@ impl StackProfile {
         Err(problem.to_owned())
     }
 
-    /// What a stack would add to its `hello` to have each ability tested that now is not.
-    pub(crate) fn undeclared(&self) -> Vec<&'static str> {
-        let abilities = [
+    /// For each ability: whether it is declared, and what in `hello` would declare it.
+    pub(crate) fn abilities(&self) -> Vec<(bool, &'static str)> {
+        vec![
             (self.idles, r#""idles":true"#),
             (self.pauses, r#""pauses":true"#),
             (self.leaves, r#""leaves":true"#),
             (self.joins, r#""joins":true"#),
             (self.spectators > 0, r#""spectators":1"#),
             (self.fuzz, r#""fuzz":true"#),
-        ];
-        let missing = abilities
-            .into_iter()
-            .filter(|(is_declared, _)| !is_declared);
-        missing.map(|(_, field)| field).collect()
+        ]
     }
 
     /// How many ticks cover this many milliseconds.

@@ -140,9 +140,9 @@ impl ReplicaProfile {
         validate_timeout("replica.timeout_ms", profile.timeout_ms, profile.tick_ms)
     }
 
-    /// What a replica would add to its `hello` to have each ability tested that now is not.
-    pub(crate) fn undeclared(&self) -> Vec<&'static str> {
-        let abilities = [
+    /// For each ability: whether it is declared, and what in `hello` would declare it.
+    pub(crate) fn abilities(&self) -> Vec<(bool, &'static str)> {
+        vec![
             (self.predict_ms.is_some(), r#""predict_ms":500"#),
             (self.smooth, r#""smooth":true"#),
             (self.actions.is_some(), r#""actions":"exactly_once""#),
@@ -150,11 +150,7 @@ impl ReplicaProfile {
             (self.pushes, r#""pushes":true"#),
             (self.leaves, r#""leaves":true"#),
             (self.fuzz, r#""fuzz":true"#),
-        ];
-        let missing = abilities
-            .into_iter()
-            .filter(|(is_declared, _)| !is_declared);
-        missing.map(|(_, field)| field).collect()
+        ]
     }
 
     /// The steady delay each way at which a prediction must be prompt.

@@ -126,15 +126,12 @@ impl<P: Protocol> Nodes<P> {
     /// Ends the match, and returns the last log lines of the processes that end with it.
     pub fn clear(mut self, session: &mut Session<'_>, reuse: bool) -> Vec<String> {
         if reuse && self.is_settled {
-            let culprit = self
-                .culprit
-                .and_then(|node| self.processes.remove_entry(&node));
-            for (node, process) in
-                std::mem::replace(&mut self.processes, culprit.into_iter().collect())
-                    .into_iter()
-                    .rev()
-            {
-                session.put_back(process, node == self.players);
+            for (node, process) in std::mem::take(&mut self.processes).into_iter().rev() {
+                if self.culprit == Some(node) {
+                    self.processes.insert(node, process);
+                } else {
+                    session.put_back(process, node == self.players);
+                }
             }
         }
         self.processes.values_mut().for_each(Process::close_input);

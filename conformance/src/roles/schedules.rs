@@ -24,6 +24,18 @@ pub fn validate(entries: &[Entry]) -> Result<(), String> {
     ))
 }
 
+/// Names the abilities that a role's `hello` does not declare.
+pub fn untested(role: &str, abilities: &[(bool, &str)]) -> Option<String> {
+    let undeclared = abilities.iter().filter(|(is_declared, _)| !is_declared);
+    let fields = Vec::from_iter(undeclared.map(|&(_, field)| field)).join(", ");
+    (!fields.is_empty()).then(|| {
+        format!(
+            "some abilities went untested: declare each that the netcode has in the `{role}` of \
+             its `hello`, as {fields}"
+        )
+    })
+}
+
 /// The damage of the fuzzed case with this number.
 pub fn damage(index: u64, first: u32, rng: &mut Random) -> Step {
     let (count, ticks) = PACES[index as usize % PACES.len()];

@@ -77,22 +77,14 @@ pub fn run(
         }
     }
     let hello = session.hello.clone();
-    let selected = select::roles(drivers, &session, &named, options)?;
+    let mut selected = select::roles(drivers, &session, &named, options)?;
     if files.is_none() {
         select::refuse_idle_filters(&selected, options)?;
     }
     select::refuse_idle_wire(&selected, &hello)?;
     let names = Vec::from_iter(selected.iter().map(|driver| driver.role.name()));
     refuse_idle_server(subject, &hello, &names)?;
-    if let Some(impairment) = &options.impairment {
-        for driver in &selected {
-            driver
-                .role
-                .validate_impairment(impairment, &hello)
-                .map_err(Error::Usage)?;
-        }
-    }
-
+    let left_out = select::keep_those_with_link(&mut selected, &hello, options)?;
     let default_jobs = if session.in_process() {
         std::thread::available_parallelism().map_or(1, usize::from)
     } else {
@@ -103,7 +95,7 @@ pub fn run(
         .collect();
     sessions.insert(0, session);
     let mut run = Run::new(options, files, sessions);
-    run.report.notes = misspellings(drivers, &run.sessions[0]);
+    run.report.notes = [misspellings(drivers, &run.sessions[0]), left_out].concat();
     let mut roles = selected
         .iter()
         .map(|driver| Queue::new(driver, &run))

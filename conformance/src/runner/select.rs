@@ -131,6 +131,31 @@ pub fn refuse_idle_wire(selected: &[&Driver], hello: &Hello) -> Result<(), Error
     }
 }
 
+/// Leaves out each role whose matches lack the link that `--from` and `--to` name, and says so. A
+/// role that was asked for by name is refused instead, as is the last that plays matches.
+pub fn keep_those_with_link(
+    selected: &mut Vec<&Driver>,
+    hello: &Hello,
+    options: &Options,
+) -> Result<Vec<String>, Error> {
+    let Some(impairment) = &options.impairment else {
+        return Ok(Vec::new());
+    };
+    let mut refusals = Vec::new();
+    selected.retain(|Driver { role, .. }| {
+        let verdict = role.validate_impairment(impairment, hello);
+        verdict
+            .map_err(|why| refusals.push((role.name(), why)))
+            .is_ok()
+    });
+    let has_match = selected.iter().any(|driver| driver.role.is_match());
+    let note = |(role, why)| match has_match && options.roles.is_empty() {
+        true => Ok(format!("`{role}` was left out, since {why}")),
+        false => Err(Error::Usage(why)),
+    };
+    refusals.into_iter().map(note).collect()
+}
+
 /// A second adapter that nothing would start.
 pub fn refuse_idle_server(subject: &Subject, hello: &Hello, roles: &[&str]) -> Result<(), Error> {
     let why = if subject.server_command.is_none() {

@@ -290,6 +290,18 @@ fn a_part_of_a_command_that_would_do_nothing_is_refused_by_name() {
 }
 
 #[test]
+fn a_link_that_only_a_stack_has_leaves_the_replica_out() {
+    let link = "--case */models/5 --from 9 --loss 5%";
+    let scratch = Scratch::new();
+    scratch
+        .run(&format!("check {link}"))
+        .gives(0, &["`replica` was left out, since --from 9 names no node"]);
+    scratch
+        .run(&format!("check --role stack,replica {link}"))
+        .gives(2, &["--from 9 names no node"]);
+}
+
+#[test]
 fn a_timed_run_proves_no_known_failure_mended() {
     let scratch = Scratch::new();
     scratch.write(

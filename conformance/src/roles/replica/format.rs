@@ -113,13 +113,7 @@ impl CaseFormat for ReplicaRole {
     }
 
     fn untested(hello: &Hello) -> Option<String> {
-        let fields = ReplicaProfile::of(hello).undeclared().join(", ");
-        (!fields.is_empty()).then(|| {
-            format!(
-                "some abilities went untested: declare each that the game has in the `replica` of \
-                 its `hello`, as {fields}"
-            )
-        })
+        schedules::untested("replica", &ReplicaProfile::of(hello).abilities())
     }
 
     fn lacks_for(rule: Rule, hello: &Hello) -> Option<&'static str> {

@@ -113,13 +113,7 @@ impl CaseFormat for StackRole {
     }
 
     fn untested(hello: &Hello) -> Option<String> {
-        let fields = StackProfile::of(hello).undeclared().join(", ");
-        (!fields.is_empty()).then(|| {
-            format!(
-                "some abilities went untested: declare each that the stack has in the `stack` of \
-                 its `hello`, as {fields}"
-            )
-        })
+        schedules::untested("stack", &StackProfile::of(hello).abilities())
     }
 
     fn lacks_for(rule: Rule, hello: &Hello) -> Option<&'static str> {
