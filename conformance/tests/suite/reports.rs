@@ -14,7 +14,9 @@ fn snapshot(name: &str, text: &str) {
 }
 
 fn run(words: &str, code: i32) -> String {
-    Scratch::new().run(words).exits(code).out
+    // How far a failure shrinks must not depend on how busy the machine is.
+    let words = words.replacen("check ", "check --shrink-time 10m ", 1);
+    Scratch::new().run(&words).exits(code).out
 }
 
 const SHORT_TAIL: &str = "--case room/tail -- SELF adapter --fault room-short-tail";
