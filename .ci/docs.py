@@ -7,6 +7,7 @@ A `<!-- ci: ... -->` comment before a block says what else to do with it:
     background     start it, wait for its first line, and end it with the page
     output         the last command must have printed it
     write FILE     save it
+    copy FILE      copy that file of the repository here, and run the block
     quote FILE     that file of the repository must hold it
     edit FILE      replace its `-` line with its `+` line
     actionlint     check it as a workflow
@@ -15,6 +16,7 @@ A `<!-- ci: ... -->` comment before a block says what else to do with it:
 import contextlib
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -50,6 +52,8 @@ def check(page: Path, cleanup: contextlib.ExitStack) -> None:
     folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
     printed = ""
     for action, argument, language, text in BLOCK.findall(page.read_text()):
+        if action == "copy":
+            shutil.copy(ROOT / argument, folder)
         if action == "background":
             server = subprocess.Popen(shlex.split(text), stdout=subprocess.PIPE)
             cleanup.enter_context(server)
@@ -72,9 +76,9 @@ def check(page: Path, cleanup: contextlib.ExitStack) -> None:
             (folder / argument).write_text(source.replace(old, new))
         elif action == "actionlint":
             subprocess.run(["actionlint", "-"], input=text, text=True, check=True)
-        elif action not in ("", "skip"):
+        elif action not in ("", "copy", "skip"):
             sys.exit(f"unknown action `{action}`")
-        elif language == "sh" and not action:
+        elif language == "sh" and action != "skip":
             for line in text.splitlines():
                 printed = run(line, folder)
 

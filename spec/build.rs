@@ -16,6 +16,7 @@ const CHAPTERS: &[&str] = &[
     "predictor",
     "stack",
     "replica",
+    "run",
     "admission",
     "stdio",
 ];

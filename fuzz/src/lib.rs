@@ -113,3 +113,18 @@ pub fn trace_file(bytes: &[u8]) {
 pub fn wire_file(bytes: &[u8]) {
     tickspec::internals::parse_wire(bytes);
 }
+
+/// A capture is refused, or else gets a report.
+pub fn capture_file(bytes: &[u8]) {
+    tickspec::internals::parse_capture(bytes);
+}
+
+/// A schedule of `tickspec run` is refused, or else read back the same once it is saved.
+pub fn schedule_file(bytes: &[u8]) {
+    tickspec::internals::parse_schedule(bytes);
+}
+
+/// A game's line, and a word of its command, are refused or else mean the same when written again.
+pub fn printed_line(bytes: &[u8]) {
+    tickspec::internals::parse_printed(&String::from_utf8_lossy(bytes));
+}

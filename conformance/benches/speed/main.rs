@@ -2,6 +2,7 @@
 //! Python 3 on PATH.
 
 mod bare;
+mod proxy;
 
 use std::io::{Seek, Write};
 use std::process::{Command, Stdio};
@@ -22,13 +23,14 @@ macro_rules! row {
     ($name:expr, $($figure:tt)*) => { println!("{:<58} {}", $name, format_args!($($figure)*)) };
 }
 
-const PARTS: [(&str, fn()); 7] = [
+const PARTS: [(&str, fn()); 8] = [
     ("rust", rust_pipe),
     ("python", python_pipe),
     ("default", default_checks),
     ("jobs", jobs),
     ("stack", stack),
     ("scale", scale),
+    ("proxy", proxy),
     ("faults", first_failures),
 ];
 
@@ -238,6 +240,16 @@ fn scale() {
             String::from_utf8_lossy(&output.stdout).trim()
         );
     }
+}
+
+fn proxy() {
+    let (direct, through) = (proxy::delays(None), proxy::delays(Some(TICKSPEC)));
+    let lost = proxy::DATAGRAMS as usize - through.len();
+    let (direct, through) = (median(direct), median(through));
+    row!(
+        "The proxy at 10,000 datagrams a second",
+        "{lost} lost, a median of {through:.3} ms against {direct:.3} ms without it"
+    );
 }
 
 fn print_peak_memory(cases: Option<u64>) {

@@ -15,8 +15,12 @@ use crate::contract::{
     AnyRole, Case, CaseRequest, Engine, Hello, Outcome, Protocol, StackProfile, Stepwise,
 };
 use crate::drive::{Driver, Judging, find_driver, write_step};
+use crate::file::schedule::Schedule;
 use crate::file::{Document, known, trace, vector};
+use crate::live::audit;
+use crate::live::run::Template;
 use crate::net::{Queue, RecordedLink};
+use crate::observe::game::line::{self, Printed};
 use crate::registry::{DRIVERS, EXTRAS};
 use crate::roles::authority::AuthorityRole;
 use crate::roles::codec::CodecRole;
@@ -78,6 +82,12 @@ fn run_vector(driver: &Driver, case: Arc<Case>) -> Result<(), String> {
 /// A check that shrinks each failure for two seconds, for tests that run hundreds.
 pub fn shrinking_briefly(mut check: Check) -> Check {
     check.options.shrink_time = Duration::from_secs(2);
+    check
+}
+
+/// A check that starts no more cases once one has failed.
+pub fn failing_fast(mut check: Check) -> Check {
+    check.options.fail_fast = true;
     check
 }
 
@@ -250,6 +260,53 @@ pub fn parse_wire(bytes: &[u8]) {
                     .all(|own| own.len() < datagram.len())
             );
         }
+    }
+}
+
+/// Audits any bytes. A broken rule must be among those that the report says it judges.
+pub fn parse_capture(bytes: &[u8]) {
+    let request = audit::Request {
+        name: "capture".to_owned(),
+        server: None,
+        facts: Default::default(),
+        format: None,
+    };
+    if let Ok(report) = audit::audit(&request, || Ok(bytes)) {
+        assert!(
+            report
+                .failures
+                .iter()
+                .all(|failure| report.concerned.contains(&failure.violation.rule))
+        );
+        assert!(report.to_string().contains("in the room at"));
+    }
+}
+
+/// Panics unless a schedule of `tickspec run` is refused, or else survives being saved.
+pub fn parse_schedule(bytes: &[u8]) {
+    let read = |bytes: &[u8]| Schedule::read(&Document::parse("file", bytes)?);
+    if let Ok(schedule) = read(bytes) {
+        assert_eq!(read(schedule.write("any").as_bytes()), Ok(schedule));
+    }
+}
+
+/// Reads any text as a line that a game prints, and as a word of its command.
+pub fn parse_printed(text: &str) {
+    if let Ok(Some(Printed::Frame(frame))) = line::parse(text) {
+        let hash = frame.hash.iter().map(|hash| format!(" hash={hash}"));
+        let counts = Vec::from_iter(frame.inputs.iter().map(u64::to_string)).join(",");
+        let inputs = (!counts.is_empty()).then(|| format!(" inputs={counts}"));
+        let again = format!(
+            "tickspec frame={}{}",
+            frame.number,
+            String::from_iter(hash.chain(inputs))
+        );
+        assert_eq!(line::parse(&again), Ok(Some(Printed::Frame(frame))));
+    }
+    if let Ok(word) = Template::parse(text.as_ref())
+        && !text.contains("{{")
+    {
+        assert_eq!(word.fill(|name| format!("{{{name}}}").into()), text);
     }
 }
 

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod audit;
 mod catalogue;
 mod check;
 mod corpus;
@@ -12,6 +13,8 @@ mod markup;
 mod network;
 mod output;
 mod progress;
+mod proxy;
+mod run;
 mod select;
 mod signals;
 mod simulate;
@@ -54,6 +57,8 @@ const EXIT_CODES: &str = "Exit codes:
 enum Command {
     /// Check an adapter, or with none, the reference
     Check(Box<check::CheckArgs>),
+    /// Check a game's real programs, through a bad network, by a line that they print
+    Run(Box<run::RunArgs>),
     /// Run vector files or saved failures
     Replay(check::ReplayArgs),
     /// Measure stalls, input latency and traffic under a network
@@ -95,6 +100,10 @@ enum Command {
     Serve(Box<udp::ServeArgs>),
     /// Check a running room from outside, with no adapter
     Probe(udp::ProbeArgs),
+    /// Put a bad network in front of any UDP server
+    Proxy(Box<proxy::ProxyArgs>),
+    /// Check a packet capture of a lockstep match, and explain a freeze
+    Audit(audit::AuditArgs),
     /// Print a datagram field by field
     Decode(decode::DecodeArgs),
     /// Print a shell's completion script
@@ -123,6 +132,9 @@ pub fn main() -> ExitCode {
         Command::Export { corpus, .. } => corpus::export(&corpus),
         Command::Serve(arguments) => udp::serve(&arguments),
         Command::Probe(arguments) => udp::probe(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Proxy(arguments) => proxy::proxy(&arguments),
+        Command::Audit(arguments) => audit::audit(&arguments),
         Command::Decode(arguments) => decode::decode(&arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -12,7 +12,7 @@ use crate::net::{Conditions, Impairment, Profile, RecordedLink};
 /// Each flag overrides the profile, and holds for each direction.
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Network")]
-pub struct NetworkArgs {
+pub struct ConditionArgs {
     /// A typical network, which the other flags adjust
     #[arg(long, value_enum)]
     profile: Option<Profile>,
@@ -49,12 +49,30 @@ pub struct NetworkArgs {
     /// Replay a recorded link, in Mahimahi's format: one millisecond timestamp to a line
     #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(open_trace))]
     trace: Option<(String, RecordedLink)>,
+}
+
+/// Conditions, and the links of a match that they hold on.
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Network")]
+pub struct NetworkArgs {
+    #[command(flatten)]
+    pub conditions: ConditionArgs,
     /// Only for packets from this node. Players count from 0, and the server comes last
     #[arg(long, value_name = "NODE")]
     from: Option<usize>,
     /// Only for packets to this node
     #[arg(long, value_name = "NODE")]
     to: Option<usize>,
+}
+
+impl NetworkArgs {
+    pub fn refuse_idle_flags(&self) -> Result<(), Error> {
+        self.conditions.refuse_idle_flags(self.from, self.to)
+    }
+
+    pub fn impairment(&self) -> Option<Impairment> {
+        self.conditions.impairment(self.from, self.to)
+    }
 }
 
 fn open_trace(path: PathBuf) -> Result<(String, RecordedLink), Error> {
@@ -84,7 +102,7 @@ fn parse_ms<const LEAST: u32, const MOST: u32>(text: &str) -> Result<u32, String
     number.ok_or_else(|| format!("expected whole milliseconds from {LEAST} to {MOST}"))
 }
 
-impl NetworkArgs {
+impl ConditionArgs {
     /// The flags that `--sweep` can vary.
     pub const SETTINGS: [&str; 9] = [
         "delay",
@@ -116,8 +134,8 @@ impl NetworkArgs {
     }
 
     /// Refuses a flag that only adjusts another, which is not given.
-    pub fn refuse_idle_flags(&self) -> Result<(), Error> {
-        let impairment = self.impairment();
+    pub fn refuse_idle_flags(&self, from: Option<usize>, to: Option<usize>) -> Result<(), Error> {
+        let impairment = self.impairment(from, to);
         let conditions = impairment.unwrap_or_default().conditions;
         let harms = self.trace.is_some()
             || Conditions {
@@ -137,14 +155,10 @@ impl NetworkArgs {
             ),
             (
                 "--from",
-                self.from.is_some() && !harms,
+                from.is_some() && !harms,
                 "a fault, such as --loss",
             ),
-            (
-                "--to",
-                self.to.is_some() && !harms,
-                "a fault, such as --loss",
-            ),
+            ("--to", to.is_some() && !harms, "a fault, such as --loss"),
         ];
         match flags.into_iter().find(|&(_, is_idle, _)| is_idle) {
             Some((flag, _, needs)) => {
@@ -159,7 +173,7 @@ impl NetworkArgs {
     }
 
     /// `None` if no flag asks for anything.
-    pub fn impairment(&self) -> Option<Impairment> {
+    pub fn impairment(&self, from: Option<usize>, to: Option<usize>) -> Option<Impairment> {
         let base = self.profile.unwrap_or(Profile::Perfect).conditions();
         let usual_burst = if base.burst_length == 0 && self.burst.is_some() {
             5
@@ -185,8 +199,8 @@ impl NetworkArgs {
         (is_named || conditions != Conditions::default()).then_some(Impairment {
             conditions,
             trace,
-            from: self.from,
-            to: self.to,
+            from,
+            to,
         })
     }
 }

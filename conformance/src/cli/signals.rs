@@ -1,5 +1,8 @@
 //! Ctrl-C.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use crate::stdio;
 
 /// Adapters have process groups of their own, so Ctrl-C does not reach them by itself.
@@ -7,9 +10,20 @@ pub fn kill_adapters_on_interrupt() {
     on_interrupt(|| stdio::kill_all(130));
 }
 
+/// The first Ctrl-C sets this flag, and a second does not wait for what follows from that.
+pub fn stop_on_interrupt() -> &'static AtomicBool {
+    static STOP: AtomicBool = AtomicBool::new(false);
+    on_interrupt(|| {
+        if STOP.swap(true, Relaxed) {
+            std::process::exit(130)
+        }
+    });
+    &STOP
+}
+
 /// Calls `handler` on Ctrl-C, and on SIGTERM. SIGHUP is left alone, so that `nohup` works.
 #[cfg(unix)]
-pub fn on_interrupt(handler: fn()) {
+fn on_interrupt(handler: fn()) {
     use signal_hook::consts::{SIGINT, SIGTERM};
     if let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]) {
         std::thread::spawn(move || signals.forever().for_each(|_| handler()));
@@ -17,6 +31,6 @@ pub fn on_interrupt(handler: fn()) {
 }
 
 #[cfg(windows)]
-pub fn on_interrupt(handler: fn()) {
+fn on_interrupt(handler: fn()) {
     ctrlc::set_handler(handler).ok();
 }

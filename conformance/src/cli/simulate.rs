@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 
 use super::catalogue::AdapterArgs;
-use super::network::{NetworkArgs, parse_chance};
+use super::network::{ConditionArgs, NetworkArgs, parse_chance};
 use super::output::{Format, ReportFile};
 use super::progress::Progress;
 use super::subject::SubjectArgs;
@@ -77,7 +77,8 @@ fn parse_setting(text: &str) -> Result<Setting, String> {
         .ok_or("expected a name, `=` and a number")?;
     let parse = |value: &str| match value.trim().parse::<f64>() {
         Ok(number)
-            if number.is_finite() && (number >= 0.0 || !NetworkArgs::SETTINGS.contains(&name)) =>
+            if number.is_finite()
+                && (number >= 0.0 || !ConditionArgs::SETTINGS.contains(&name)) =>
         {
             Ok(number)
         }
@@ -110,7 +111,7 @@ impl SimulateArgs {
         let set = self.set.iter();
         let fixed = set.map(|setting| (&setting.name, setting.values[0]));
         for (name, value) in fixed.chain(self.sweep.as_ref().map(|sweep| &sweep.name).zip(value)) {
-            if !network.set(name, value) {
+            if !network.conditions.set(name, value) {
                 let number = normalised(value.into()).as_number().cloned();
                 settings.extend(number.map(|number| (name.clone(), number)));
             }
@@ -174,8 +175,8 @@ pub fn simulate(arguments: &SimulateArgs) -> CommandResult {
     refuse_idle_server(&subject, &session.hello, &[gauge.role])?;
     let swept = arguments.sweep.as_ref();
     for Setting { name, .. } in arguments.set.iter().chain(swept) {
-        let hint = suggestion(name, NetworkArgs::SETTINGS);
-        if !hint.is_empty() && !NetworkArgs::SETTINGS.contains(&name.as_str()) {
+        let hint = suggestion(name, ConditionArgs::SETTINGS);
+        if !hint.is_empty() && !ConditionArgs::SETTINGS.contains(&name.as_str()) {
             writeln!(
                 std::io::stderr(),
                 "note: `{}` is no network flag, so it goes to the {} as a setting{hint}",
@@ -225,7 +226,7 @@ pub fn simulate(arguments: &SimulateArgs) -> CommandResult {
             .impairment()
             .unwrap_or_default()
             .conditions,
-        trace: arguments.network.trace_name(),
+        trace: arguments.network.conditions.trace_name(),
         setting: swept.map(|sweep| clip(&sweep.name, 40)),
         rows,
     };

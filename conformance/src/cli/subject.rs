@@ -118,7 +118,7 @@ impl SubjectArgs {
 }
 
 /// A backslash is not special, so that Windows paths can be typed as they are.
-fn split_words(command: &str) -> Vec<String> {
+pub fn split_words(command: &str) -> Vec<String> {
     let mut quoted = false;
     let words = command.split(|c: char| {
         quoted ^= c == '"';

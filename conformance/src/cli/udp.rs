@@ -1,8 +1,6 @@
 //! `serve` and `probe`.
 
-use std::net::{SocketAddr, UdpSocket};
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 use std::time::Duration;
 
 use clap::{Args, value_parser};
@@ -15,7 +13,7 @@ use tickspec_reference::udp::resolve;
 use super::catalogue::AdapterArgs;
 use super::network::NetworkArgs;
 use super::output::ReportArgs;
-use super::signals::on_interrupt;
+use super::signals::stop_on_interrupt;
 use super::subject::WireArgs;
 use super::{CommandResult, parse_duration, print};
 use crate::base::{Error, Hex, bad_usage, count};
@@ -28,8 +26,17 @@ use crate::wire::{Dialect, SERVER_ALL};
 
 const MAX_TOKEN: usize = 256;
 
-fn parse_address(text: &str) -> Result<SocketAddr, String> {
+pub fn parse_address(text: &str) -> Result<SocketAddr, String> {
     resolve(text).map_err(|error| format!("{error}; expected HOST:PORT, such as 127.0.0.1:5000"))
+}
+
+pub fn refuse_broadcast(address: SocketAddr) -> Result<(), Error> {
+    let ip = address.ip();
+    if address.port() == 0 || ip.is_unspecified() || ip.is_multicast() || ip == Ipv4Addr::BROADCAST
+    {
+        return bad_usage!("{address} is not the address of one server");
+    }
+    Ok(())
 }
 
 fn parse_token(text: &str) -> Result<String, String> {
@@ -189,13 +196,7 @@ pub fn serve(arguments: &ServeArgs) -> CommandResult {
         seed: arguments.seed,
     };
 
-    static STOP: AtomicBool = AtomicBool::new(false);
-    // The first Ctrl-C ends the match, and a second does not wait for that.
-    on_interrupt(|| {
-        if STOP.swap(true, Relaxed) {
-            std::process::exit(130)
-        }
-    });
+    let stop = stop_on_interrupt();
     let log = |line: &str| drop(print(&format!("{line}\n")));
     let served = UdpSocket::bind(listen).and_then(|socket| {
         log(&format!("listening on {}", socket.local_addr()?));
@@ -210,7 +211,7 @@ pub fn serve(arguments: &ServeArgs) -> CommandResult {
              --listen",
             );
         }
-        Server::new(socket, setup, &log)?.run(&STOP)
+        Server::new(socket, setup, &log)?.run(stop)
     });
     served
         .map(|()| true)
@@ -263,9 +264,7 @@ pub fn probe(arguments: &ProbeArgs) -> CommandResult {
         timeout,
         ..
     } = *arguments;
-    if address.port() == 0 || address.ip().is_unspecified() || address.ip().is_multicast() {
-        return bad_usage!("{address} is not the address of one server");
-    }
+    refuse_broadcast(address)?;
     if time.max(timeout) > Duration::from_secs(600)
         || arguments
             .greeting

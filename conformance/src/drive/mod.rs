@@ -9,7 +9,7 @@ mod matches;
 mod nodes;
 mod pipeline;
 mod stepwise;
-mod telling;
+pub mod telling;
 
 pub use driver::*;
 pub use jobs::*;

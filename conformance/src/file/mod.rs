@@ -1,6 +1,9 @@
 //! The files that people write and store.
 
+#[cfg(feature = "cli")]
+pub mod capture;
 pub mod known;
+pub mod schedule;
 pub mod store;
 pub mod trace;
 pub mod vector;
@@ -109,8 +112,10 @@ pub fn foreign_kind(bytes: &[u8]) -> Option<&'static str> {
         [0xd4, 0xc3, 0xb2, 0xa1, ..]
         | [0xa1, 0xb2, 0xc3, 0xd4, ..]
         | [0x4d, 0x3c, 0xb2, 0xa1, ..]
-        | [0xa1, 0xb2, 0x3c, 0x4d, ..] => Some("a packet capture (pcap)"),
-        [0x0a, 0x0d, 0x0d, 0x0a, _, _, _, _, 0x4d | 0x1a, ..] => Some("a packet capture (pcapng)"),
+        | [0xa1, 0xb2, 0x3c, 0x4d, ..] => Some("a packet capture (pcap) for `tickspec audit`"),
+        [0x0a, 0x0d, 0x0d, 0x0a, _, _, _, _, 0x4d | 0x1a, ..] => {
+            Some("a packet capture (pcapng) for `tickspec audit`")
+        }
         _ => as_text(bytes)?
             .lines()
             .any(is_proto)

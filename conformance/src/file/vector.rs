@@ -22,6 +22,11 @@ pub fn role_of<T>(
     document: &Document,
     find: impl FnOnce(&str) -> Result<T, String>,
 ) -> Result<T, Error> {
+    if let Some(node) = document.root.get("run") {
+        let problem =
+            "this is a schedule for real programs; play it with `tickspec run --replay FILE`";
+        return Err(super::locate(&document.name, node.error(problem)));
+    }
     document.read(VERSION, &KEYS, |root| {
         let node = root.require("role")?;
         find(node.text()?).map_err(|message| node.error(message))

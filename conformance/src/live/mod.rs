@@ -1,4 +1,8 @@
-//! Real sockets and real clocks.
+//! Real sockets and real clocks, and captures of them.
 
+pub mod audit;
 pub mod probe;
+pub mod proxy;
+pub mod run;
 pub mod serve;
+mod sockets;

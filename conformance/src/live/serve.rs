@@ -4,7 +4,7 @@ use std::io;
 use std::net::{SocketAddr, UdpSocket};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::mpsc::{self, Receiver};
+
 use std::time::{Duration, Instant};
 
 use tickspec_proto::Welcome;
@@ -13,8 +13,8 @@ use tickspec_reference::admission::{Admitted, Gate};
 use tickspec_reference::authority::Authority;
 use tickspec_reference::codec::{MAX_DATAGRAM, MAX_SEATS};
 use tickspec_reference::room::END_TICKS;
-use tickspec_reference::udp::is_transient;
 
+use super::sockets::Sockets;
 use crate::net::{Fate, Impairment, Link, Transit};
 use crate::observe::client::ClientObserver;
 use crate::roles::room::Room;
@@ -52,7 +52,7 @@ pub struct Setup {
 }
 
 pub struct Server<'a> {
-    socket: UdpSocket,
+    sockets: Sockets,
     setup: Setup,
     gate: Gate<SocketAddr>,
     log: &'a dyn Fn(&str),
@@ -71,31 +71,14 @@ pub struct Server<'a> {
     heard: Instant,
 }
 
-/// Reads the socket on a thread that waits for as long as it takes, since Windows leaves a socket
-/// in no defined state after a read has timed out.
-fn listen(socket: UdpSocket) -> Receiver<io::Result<(SocketAddr, Vec<u8>)>> {
-    let (sender, arrivals) = mpsc::sync_channel(64);
-    std::thread::spawn(move || {
-        let mut buffer = vec![0; 1 << 16];
-        loop {
-            let arrival = match socket.recv_from(&mut buffer) {
-                Err(error) if is_transient(&error) => continue,
-                read => read.map(|(length, from)| (from, buffer[..length].to_vec())),
-            };
-            if sender.send(arrival).is_err() {
-                return;
-            }
-        }
-    });
-    arrivals
-}
-
 impl<'a> Server<'a> {
     pub fn new(socket: UdpSocket, setup: Setup, log: &'a dyn Fn(&str)) -> io::Result<Self> {
         let mut secret = [0; 16];
         getrandom::fill(&mut secret)?;
+        let mut sockets = Sockets::new()?;
+        sockets.add(0, socket)?;
         Ok(Self {
-            socket,
+            sockets,
             gate: Gate::new(setup.welcome, setup.token.as_bytes(), secret),
             log,
             began: Instant::now(),
@@ -126,7 +109,6 @@ impl<'a> Server<'a> {
 
     /// Serves one match, which `stop` ends early.
     pub fn run(mut self, stop: &AtomicBool) -> io::Result<()> {
-        let arrivals = listen(self.socket.try_clone()?);
         let mut ticks = 0u64;
         loop {
             // Each tick's time is counted from the first, so a late one does not move the rest.
@@ -146,12 +128,8 @@ impl<'a> Server<'a> {
                 .fold(due, Duration::min)
                 .saturating_sub(self.began.elapsed());
 
-            if wait.is_zero() {
-                continue;
-            }
-            if let Ok(arrival) = arrivals.recv_timeout(wait) {
-                let (from, datagram) = arrival?;
-                self.take(from, &datagram);
+            for arrival in self.sockets.receive(wait)? {
+                self.take(arrival.from, &arrival.datagram);
             }
         }
         for line in self.conduct.summary() {
@@ -169,22 +147,13 @@ impl<'a> Server<'a> {
 
     fn fate(&mut self, seat: usize, outbound: bool, length: usize) -> Fate {
         let (server, now) = (self.setup.welcome.seats as usize, self.now_ms());
-        let impairment = &self.setup.impairment;
-        let (sender, receiver) = if outbound {
+        let ends = if outbound {
             (server, seat)
         } else {
             (seat, server)
         };
-        let applies = impairment.from.is_none_or(|node| node == sender)
-            && impairment.to.is_none_or(|node| node == receiver);
-        if !applies {
-            return Fate::default();
-        }
         let link = &mut self.links[seat][usize::from(outbound)];
-        let mut fate = link.fate(&impairment.conditions, now);
-        if let Some(trace) = &impairment.trace {
-            fate = fate.and(link.queue.fate(trace, now, length));
-        }
+        let fate = self.setup.impairment.fate(link, ends, now, length);
         // [admission.address.proof] A copy, either way, would give a stranger more bytes than it
         // sent.
         Fate {
@@ -307,8 +276,7 @@ impl<'a> Server<'a> {
             }
         }
         while let Some((to, datagram)) = self.outbound.receive(self.now_ms()) {
-            // One address that cannot be sent to must not end the match for the others.
-            self.socket.send_to(&datagram, to).ok();
+            self.sockets.send(0, to, &datagram);
         }
     }
 

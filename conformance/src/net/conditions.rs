@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{RecordedLink, Span, Step};
+use super::{Fate, Link, RecordedLink, Span, Step};
 use crate::base::is_zero;
 
 /// Nothing arrives later than this, beyond the network's steady delay.
@@ -81,6 +81,24 @@ impl Profile {
 }
 
 impl Impairment {
+    /// What it does to a packet of this length, on the link between these ends.
+    pub fn fate(
+        &self,
+        link: &mut Link,
+        (from, to): (usize, usize),
+        now_ms: u64,
+        length: usize,
+    ) -> Fate {
+        if self.from.is_some_and(|node| node != from) || self.to.is_some_and(|node| node != to) {
+            return Fate::default();
+        }
+        let fate = link.fate(&self.conditions, now_ms);
+        match &self.trace {
+            Some(trace) => fate.and(link.queue.fate(trace, now_ms, length)),
+            None => fate,
+        }
+    }
+
     /// The steps that put it on a stretch of a match. `trace` stands in for its own.
     pub fn steps(
         &self,

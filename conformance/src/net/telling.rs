@@ -10,15 +10,20 @@ pub fn direction_name(direction: i8) -> &'static str {
 impl Step {
     /// Such as "drop the server's packets to player 1 at ticks 3 to 5".
     pub fn tell(&self, players: usize) -> String {
+        let when = match self.stretch() {
+            Some(ticks) if ticks.len() > 1 => format!("ticks {} to {}", ticks.start, ticks.end - 1),
+            _ => format!("tick {}", self.end().saturating_sub(1)),
+        };
+        self.tell_at(players, &when)
+    }
+
+    /// The same, with other words for its time.
+    pub fn tell_at(&self, players: usize, when: &str) -> String {
         let name = |node| node_name(node, players);
         let packets = |noun: &str, from: Option<usize>, to: Option<usize>| {
             let whose = from.map_or("everyone".to_owned(), name);
             let to = to.map(|to| format!(" to {}", name(to)));
             format!("{whose}'s {noun}{}", to.unwrap_or_default())
-        };
-        let when = match self.stretch() {
-            Some(ticks) if ticks.len() > 1 => format!("ticks {} to {}", ticks.start, ticks.end - 1),
-            _ => format!("tick {}", self.end().saturating_sub(1)),
         };
         let span = self.span().copied().unwrap_or_default();
         let noun = span.nth.map(|nth| format!("packet {}", u64::from(nth) + 1));

@@ -183,27 +183,16 @@ impl ClientObserver {
 }
 
 impl Seat {
-    fn request(
-        &mut self,
-        FrameRequest { from, to }: FrameRequest,
-        published: u32,
-    ) -> Option<(Rule, String)> {
-        let what = format!("a request for {from}..={to}, with {published} frames published");
-        if from > to || from >= published {
-            return Some((LOCKSTEP_CLIENT_REPAIR_NEEDED, what));
+    fn request(&mut self, request: FrameRequest, published: u32) -> Option<(Rule, String)> {
+        let FrameRequest { from, to } = request;
+        if from <= to && from < published {
+            self.requests += 1;
+            self.requested_frames += ((to - from) as usize + 1).min(MAX_REQUESTED_FRAMES);
+            if self.asked.len() < 4096 {
+                *self.asked.entry(from).or_default() += 1;
+            }
         }
-        let length = (to - from) as usize + 1;
-        self.requests += 1;
-        self.requested_frames += length.min(MAX_REQUESTED_FRAMES);
-        if self.asked.len() < 4096 {
-            *self.asked.entry(from).or_default() += 1;
-        }
-        let rule = if length > MAX_REQUESTED_FRAMES {
-            LOCKSTEP_CLIENT_REPAIR_LIMIT
-        } else {
-            LOCKSTEP_CLIENT_REPAIR_EXACT
-        };
-        (length > MAX_REQUESTED_FRAMES || to >= published).then_some((rule, what))
+        request_breach(request, Some(published))
     }
 
     fn commands(&mut self, Commands { first, commands }: &Commands) -> Option<(Rule, String)> {
@@ -230,4 +219,26 @@ impl Seat {
             .find(is_bad)
             .map(|input| (PREDICTOR_INPUT_REFUSE, format!("it sends {input:?}")))
     }
+}
+
+/// The rule that one request breaks by itself, given how many frames are published if that is known.
+pub fn request_breach(
+    FrameRequest { from, to }: FrameRequest,
+    published: Option<u32>,
+) -> Option<(Rule, String)> {
+    let is_unpublished = |frame| published.is_some_and(|published| frame >= published);
+    let rule = if from > to || is_unpublished(from) {
+        LOCKSTEP_CLIENT_REPAIR_NEEDED
+    } else if (to - from) as usize >= MAX_REQUESTED_FRAMES {
+        LOCKSTEP_CLIENT_REPAIR_LIMIT
+    } else if is_unpublished(to) {
+        LOCKSTEP_CLIENT_REPAIR_EXACT
+    } else {
+        return None;
+    };
+    let known = published.map(|published| format!(", with {published} frames published"));
+    Some((
+        rule,
+        format!("a request for {from}..={to}{}", known.unwrap_or_default()),
+    ))
 }

@@ -117,9 +117,19 @@ impl RoomObserver {
             .map_or(0, |(number, _)| number + 1)
     }
 
+    /// Judges a datagram for a socket whose every request and input is known.
     pub fn receive(&mut self, socket: usize, datagram: &[u8]) -> Judged<Vec<Seen>> {
+        let mut seen = Vec::new();
+        for message in self.read(datagram)? {
+            if let ServerMessage::Frames(list) = message {
+                seen.extend(self.frames(socket, list)?);
+            }
+        }
+        Ok(seen)
+    }
+
+    pub fn measure(&mut self, size: usize) -> Judged {
         self.datagrams += 1;
-        let size = datagram.len();
         require!(
             self.tally,
             ROOM_SEND_SIZE,
@@ -127,6 +137,12 @@ impl RoomObserver {
             "at most 1200 bytes",
             "{size} bytes"
         );
+        Ok(())
+    }
+
+    /// Judges what needs nothing but the datagram itself.
+    pub fn read(&mut self, datagram: &[u8]) -> Judged<Vec<ServerMessage>> {
+        self.measure(datagram.len())?;
         let (packet, mut messages) = (
             WirePacket::<ServerMessage>::bytes(datagram.to_vec()),
             Vec::new(),
@@ -147,14 +163,13 @@ impl RoomObserver {
                 format!("{why}, in \"{}\"", const_hex::encode(datagram))
             );
         }
-        let mut seen = Vec::new();
-        for message in messages {
+        for message in &mut messages {
             match message {
-                ServerMessage::Frames(list) => seen.extend(self.frames(socket, list)?),
+                ServerMessage::Frames(list) => self.widen(list)?,
                 _ => self.has_ended |= !self.history.is_empty(),
             }
         }
-        Ok(seen)
+        Ok(messages)
     }
 
     /// Whether a datagram starts with the tag of `Frames`, and a length that fits it. In a user's
@@ -176,7 +191,8 @@ impl RoomObserver {
         self.sockets[socket].seat.is_some() || (self.is_opaque() && self.sockets[socket].tails > 0)
     }
 
-    fn frames(&mut self, socket: usize, mut list: FrameList) -> Judged<Option<Seen>> {
+    /// Gives each frame a word for every seat that any room can have.
+    fn widen(&mut self, list: &mut FrameList) -> Judged {
         let layout = self.dialect.layout();
         if !layout.is_opaque() {
             list.frames
@@ -196,42 +212,19 @@ impl RoomObserver {
             "frames of {seats} seats",
             "a frame that names a higher seat"
         );
+        Ok(())
+    }
+
+    fn frames(&mut self, socket: usize, list: FrameList) -> Judged<Option<Seen>> {
         if list.frames.is_empty() {
             return Ok(None);
         }
         let (may_be_tail, may_be_repair) = self.explain(socket, &list)?;
         self.has_repaired |= !may_be_tail;
         for (number, frame) in list.numbered() {
-            match self.history.get(&number) {
-                Some(first) => {
-                    let show = |frame: &[u32]| {
-                        if layout.is_opaque() {
-                            return format!("frame {number} is {}", layout.show(frame));
-                        }
-                        format!(
-                            "frame {number} is {:x?}",
-                            &frame[..frame
-                                .iter()
-                                .rposition(|&word| word != 0)
-                                .map_or(1, |last| last + 1)]
-                        )
-                    };
-                    require!(
-                        self.tally,
-                        ROOM_HISTORY_IMMUTABLE,
-                        first == frame,
-                        show(first),
-                        show(frame)
-                    );
-                }
-                None if self.history.len() < MAX_FRAMES => {
-                    if !layout.is_opaque() {
-                        self.inputs(number, frame)?;
-                        self.note_held(number, frame);
-                    }
-                    self.history.insert(number, frame.clone());
-                }
-                None => {}
+            if self.remember(number, frame)? && !self.is_opaque() {
+                self.inputs(number, frame)?;
+                self.note_held(number, frame);
             }
         }
         Ok(Some(Seen {
@@ -239,6 +232,29 @@ impl RoomObserver {
             may_be_tail,
             may_be_repair,
         }))
+    }
+
+    /// Holds a frame to its first copy, and returns whether this is the first.
+    pub fn remember(&mut self, number: u64, frame: &Frame) -> Judged<bool> {
+        if let Some(first) = self.history.get(&number) {
+            require!(
+                self.tally,
+                ROOM_HISTORY_IMMUTABLE,
+                first == frame,
+                self.show(number, first),
+                self.show(number, frame)
+            );
+            return Ok(false);
+        }
+        Ok(self.history.len() < MAX_FRAMES && self.history.insert(number, frame.clone()).is_none())
+    }
+
+    pub fn show(&self, number: u64, frame: &[u32]) -> String {
+        if self.is_opaque() {
+            return format!("frame {number} is {}", self.dialect.layout().show(frame));
+        }
+        let last = frame.iter().rposition(|&word| word != 0).unwrap_or(0);
+        format!("frame {number} is {:x?}", &frame[..=last])
     }
 
     /// Notes signs that the server has other field numbers than the spec.

@@ -99,6 +99,29 @@ pub(crate) struct Failure {
     pub replay: Option<String>,
 }
 
+impl Failure {
+    /// One case's, with no reproduction.
+    pub fn new(role: &'static str, case: String, violation: Violation) -> Self {
+        Self {
+            role,
+            violation,
+            cases: 1,
+            case_ids: vec![case.clone()],
+            case,
+            is_expectation: false,
+            config: String::new(),
+            entries: Vec::new(),
+            steps: 0,
+            trace: Trace::default(),
+            logs: Vec::new(),
+            confirmed: true,
+            notes: Vec::new(),
+            repro: None,
+            replay: None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum RuleStatus {
     Passed,
@@ -228,6 +251,37 @@ impl Report {
             shortfalls: Shortfalls::default(),
             error: None,
         }
+    }
+
+    /// For a judge that watches traffic, and has no cases: makes a case of each rule that is broken
+    /// or checked.
+    pub(crate) fn list_rules(&mut self, role: &'static str, command: &str, steps: u64) {
+        let mut counts = Counts {
+            steps,
+            ..Counts::default()
+        };
+        for rule in Rule::all() {
+            let status = match self.status(rule) {
+                RuleStatus::Unchecked(_) => continue,
+                RuleStatus::Failed => Status::Failed(rule),
+                _ => Status::Passed,
+            };
+            self.unchecked.remove(&rule);
+            counts.add(&status, 1);
+            let id = format!("{role}/{command}/{rule}");
+            self.cases.push(CaseResult {
+                role,
+                id,
+                cases: 1,
+                seconds: 0.0,
+                status,
+            });
+        }
+        self.roles.push(RoleSummary {
+            name: role,
+            counts,
+            ..RoleSummary::default()
+        });
     }
 
     /// Puts the user's names for the members in what the judges said.

@@ -71,6 +71,7 @@ fn why_unchecked(
         _ if rule.bytes_only() && !hello.takes_bytes() => {
             "packets are messages, not bytes".to_owned()
         }
+        (None, _) if rule.chapter() == "run" => "only `tickspec run` checks it".to_owned(),
         (None, _) if rule.chapter() != "stdio" => "no role covers this chapter".to_owned(),
         (None, _) if report.totals().steps > 0 => "no adapter process was used".to_owned(),
         _ => {

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Options;
-use crate::base::{printable, stable_hash};
+
 use crate::contract::{Case, Violation};
-use crate::file::store::write_whole;
+use crate::file::store::write_beside;
 use crate::file::{Document, vector};
 
 /// With no folder to save in, a report shows this many entries. A longer case goes to the system's
@@ -45,22 +45,7 @@ pub fn failure(
     let cases: Vec<&Case> = earlier.iter().map(|case| &**case).chain([&saved]).collect();
 
     let text = vector::write(&cases);
-    let stem = format!("{rule}-{:08x}", stable_hash(&text) as u32);
-    let (mut path, mut copy) = (folder.join(format!("{stem}.yaml")), 1);
-    while path.symlink_metadata().is_ok() {
-        if holds(&path, &cases) {
-            return Ok(Some(path.display().to_string()));
-        }
-        copy += 1;
-        path = folder.join(format!("{stem}-{copy}.yaml"));
-    }
-    match write_whole(&path, &text) {
-        Ok(()) => Ok(Some(path.display().to_string())),
-        Err(error) => Err(printable(&format!(
-            "it could not be saved in {}: {error}",
-            folder.display()
-        ))),
-    }
+    write_beside(&folder, rule.id(), &text, |path| holds(path, &cases)).map(Some)
 }
 
 /// Whether a file has these configurations and steps, whatever its owner has written round them.
@@ -73,11 +58,10 @@ fn holds(path: &Path, cases: &[&Case]) -> bool {
             case.entries.clone(),
         )])
     };
-    path.is_file()
-        && Document::open(path)
-            .and_then(|document| vector::read(cases[0].role, &document))
-            .is_ok_and(|found| {
-                let found = found.iter();
-                found.map(script).eq(cases.iter().copied().map(script))
-            })
+    Document::open(path)
+        .and_then(|document| vector::read(cases[0].role, &document))
+        .is_ok_and(|found| {
+            let found = found.iter();
+            found.map(script).eq(cases.iter().copied().map(script))
+        })
 }

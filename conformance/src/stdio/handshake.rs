@@ -1,13 +1,12 @@
 //! Starting an adapter, and asking what it is.
 
 use std::ffi::OsString;
-use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::io::Write;
 use std::time::Duration;
 
 use super::pipes::Silence;
 use super::reply::{self, NoReply};
-use super::{Fields, Process};
+use super::{Fields, Process, launch};
 use crate::base::{Error, clip, normalised_map};
 use crate::contract::{Hello, PROTOCOL};
 
@@ -26,54 +25,9 @@ fn adapter_error(problem: &str, process: Process) -> Error {
     Error::Adapter(format!("{problem}{heading}{logs}"))
 }
 
-/// Any batch file starts, since `cmd` does, so it is looked for first: by its path, or on `PATH`.
-fn find_batch_file(program: &OsString) -> Option<PathBuf> {
-    let folders = if Path::new(program).components().count() > 1 {
-        vec![PathBuf::new()]
-    } else {
-        std::env::split_paths(&std::env::var_os("PATH")?).collect()
-    };
-    let files = folders.iter().flat_map(|folder| {
-        [".cmd", ".bat"].map(|extension| {
-            let mut name = program.clone();
-            name.push(extension);
-            folder.join(name)
-        })
-    });
-    files.into_iter().find(|file| file.is_file())
-}
-
-/// Windows itself tries only `.exe`, but `npx`, `npm` and `gradlew` are batch files there.
-fn spawn(program: &OsString, arguments: &[OsString]) -> io::Result<Process> {
-    let spawned = Process::spawn(program, arguments);
-    if cfg!(windows)
-        && spawned.is_err()
-        && let Some(file) = find_batch_file(program)
-    {
-        return Process::spawn(file.as_os_str(), arguments);
-    }
-    spawned
-}
-
 /// Starts an adapter and sends `hello`. Several can be started before any is waited for.
 pub fn start(command: &[OsString]) -> Result<Process, Error> {
-    let (program, arguments) = command
-        .split_first()
-        .ok_or(Error::Usage("the adapter command is empty".to_owned()))?;
-    let mut process = spawn(program, arguments).map_err(|error| {
-        let name = program.to_string_lossy();
-        let hint = match error.kind() {
-            ErrorKind::NotFound if name.contains(' ') => {
-                "; no shell is used, so give the program and its arguments as separate words"
-            }
-            ErrorKind::NotFound => "; check the path, or that the program is installed and on PATH",
-            _ => "; a script needs its interpreter first, as in `python3 adapter.py`",
-        };
-        Error::Adapter(format!(
-            "cannot start the adapter {}: {error}{hint}",
-            clip(&name, 300)
-        ))
-    })?;
+    let mut process = launch("the adapter", command, Process::spawn)?;
     process.write(format!("{{\"id\":0,\"op\":\"hello\",\"protocol\":{PROTOCOL}}}\n").as_bytes());
     process.next_id = 1;
     Ok(process)

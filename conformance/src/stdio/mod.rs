@@ -2,6 +2,7 @@
 
 mod fields;
 mod handshake;
+mod launch;
 mod logs;
 mod pipes;
 mod process;
@@ -11,5 +12,8 @@ pub mod request;
 
 pub use fields::Fields;
 pub use handshake::{await_hello, start};
+pub use launch::launch;
+pub use logs::Logs;
+pub use pipes::read_chunks;
 pub use process::{MAX_LINE, Process};
-pub use process_tree::kill_all;
+pub use process_tree::{ProcessTree, kill_all, wait_if_exiting};

@@ -1,7 +1,7 @@
 //! An adapter's process: its lines, its logs and its death.
 
 use std::ffi::{OsStr, OsString};
-use std::process::ExitStatus;
+use std::process::{ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -37,8 +37,8 @@ pub struct Process {
 
 impl Process {
     pub fn spawn(program: &OsStr, arguments: &[OsString]) -> io::Result<Self> {
-        let (tree, stdin, stdout, stderr) = ProcessTree::spawn(program, arguments)?;
-        let pipes = Pipes::new(stdin, stdout)?;
+        let (tree, stdin, stdout, stderr) = ProcessTree::spawn(program, arguments, Stdio::piped())?;
+        let pipes = Pipes::new(stdin, stdout.expect("it is piped"))?;
         let logs = Arc::new(Mutex::new(Logs::default()));
         let (keep_open, stderr_open) = mpsc::channel();
         let shared_logs = logs.clone();

@@ -35,12 +35,13 @@ impl ProcessTree {
     pub fn spawn(
         program: &OsStr,
         arguments: &[impl AsRef<OsStr>],
-    ) -> io::Result<(Self, ChildStdin, ChildStdout, ChildStderr)> {
+        stdout: Stdio,
+    ) -> io::Result<(Self, ChildStdin, Option<ChildStdout>, ChildStderr)> {
         let mut command = CommandWrap::with_new(program, |command| {
             command.args(arguments);
             command
                 .stdin(Stdio::piped())
-                .stdout(Stdio::piped())
+                .stdout(stdout)
                 .stderr(Stdio::piped());
         });
         #[cfg(unix)]
@@ -52,12 +53,12 @@ impl ProcessTree {
 
         let mut living = lock(&LIVING);
         let mut child = command.spawn()?;
-        let (Some(stdin), Some(stdout), Some(stderr)) = (
+        let (Some(stdin), stdout, Some(stderr)) = (
             child.stdin().take(),
             child.stdout().take(),
             child.stderr().take(),
         ) else {
-            unreachable!("all three are piped")
+            unreachable!("both are piped")
         };
         let (id, child) = (child.id(), Arc::new(Mutex::new(child)));
         living.push((id, child.clone()));

@@ -51,6 +51,8 @@ fn every_rule_has_a_vector() {
         std::fs::read_to_string(workspace().join("reference/tests/admission.rs")).unwrap();
     let is_covered = |rule: &Rule| match rule.chapter() {
         "admission" => transcripts.contains(&format!("[{rule}]")),
+        // Real programs have no vectors.
+        "run" => crate::run::FAULTS.iter().any(|fault| fault.1 == rule.id()),
         _ => vectors.iter().any(|vector| vector.rules.contains(rule)),
     };
     assert_eq!(
@@ -138,7 +140,8 @@ fn the_reference_cites_every_rule_that_it_carries_out() {
         .collect();
     // The last is kept by there being no code that breaks it.
     let applies = |rule: &Rule| {
-        !["stack", "replica", "stdio"].contains(&rule.chapter()) && rule.id() != "room.send.unasked"
+        !["stack", "replica", "run", "stdio"].contains(&rule.chapter())
+            && rule.id() != "room.send.unasked"
     };
     assert_eq!(
         Rule::all()

@@ -4,6 +4,8 @@
 mod common;
 
 mod api;
+mod audit;
+mod captured;
 mod citations;
 mod classic_bugs;
 mod cli;
@@ -17,8 +19,10 @@ mod matches;
 mod oracle;
 mod own_room;
 mod power;
+mod proxy;
 mod replica;
 mod reports;
+mod run;
 mod stored;
 mod traces;
 mod udp;

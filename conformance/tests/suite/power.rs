@@ -27,13 +27,26 @@ fn catalogue(flags: &str) -> Vec<Deviation> {
         .collect()
 }
 
-fn check(deviation: &Deviation, seed: u64) -> tickspec::Report {
+fn prepare(deviation: &Deviation, seed: u64) -> Check {
     let check = Check::new(tickspec::internals::deviant(&deviation.name).unwrap());
     tickspec::internals::shrinking_briefly(check)
         .role(&deviation.role)
         .seed(seed)
+}
+
+fn check(deviation: &Deviation, seed: u64) -> tickspec::Report {
+    prepare(deviation, seed).run().unwrap()
+}
+
+/// The start of a default run, if that names the fault's rule, and otherwise all of it.
+fn catch(fault: &Deviation, seed: u64) -> tickspec::Report {
+    let first = tickspec::internals::failing_fast(prepare(fault, seed))
         .run()
-        .unwrap()
+        .unwrap();
+    match first.broken_rules().contains(&fault.rule.as_str()) {
+        true => first,
+        false => check(fault, seed),
+    }
 }
 
 #[test]
@@ -66,7 +79,7 @@ fn faults_are_caught(is_wanted: impl Fn(&str) -> bool) {
     let (mut lengths, mut problems) = (Vec::new(), Vec::new());
     for fault in catalogue("").iter().filter(|fault| is_wanted(&fault.name)) {
         for seed in seeds() {
-            let report = check(fault, seed);
+            let report = catch(fault, seed);
             let failures = crate::common::failures(&report);
             if !report.broken_rules().contains(&fault.rule.as_str()) {
                 problems.push(format!(
@@ -135,6 +148,7 @@ fn every_must_has_a_fault() {
     });
     let without: Vec<Rule> = musts
         .filter(|rule| faults.iter().all(|fault| fault.rule != rule.id()))
+        .filter(|rule| crate::run::FAULTS.iter().all(|fault| fault.1 != rule.id()))
         .collect();
     assert_eq!(without, []);
 }

@@ -12,7 +12,8 @@ use crate::common::{Scratch, run};
 #[test]
 fn a_failure_reads_as_a_player_tells_it_and_is_plotted_and_replays() {
     let scratch = Scratch::new();
-    let flags = "check --case replica/remote/old-packet --out out --report report.html";
+    let flags =
+        "check --case replica/remote/old-packet --shrink-time 10m --out out --report report.html";
     let report = scratch
         .run(&format!(
             "{flags} --format json -- SELF adapter --fault replica-drops-only-copies"

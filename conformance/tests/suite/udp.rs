@@ -2,7 +2,7 @@
 //! pace themselves by the clock, but none passes or fails on speed.
 
 use std::io::{BufRead, BufReader, ErrorKind, Lines};
-use std::net::UdpSocket;
+use std::net::{SocketAddr, UdpSocket};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -42,7 +42,7 @@ impl Server {
         }
     }
 
-    fn serve(flags: &str) -> Self {
+    pub fn serve(flags: &str) -> Self {
         Self::of(
             Command::new(TICKSPEC)
                 .args(["serve", "--listen", "127.0.0.1:0"])
@@ -101,13 +101,21 @@ impl Drop for Server {
     }
 }
 
-/// The next datagram. A signal interrupts a read that has a timeout, whatever the signal is for.
 pub fn receive(socket: &UdpSocket) -> Vec<u8> {
+    receive_from(socket).0
+}
+
+/// The next datagram. A signal interrupts a read that has a timeout, whatever the signal is for.
+pub fn receive_from(socket: &UdpSocket) -> (Vec<u8>, SocketAddr) {
     let mut buffer = [0; 1200];
     loop {
-        match socket.recv(&mut buffer) {
+        match socket.recv_from(&mut buffer) {
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            read => return buffer[..read.unwrap()].to_vec(),
+            read => {
+                return read
+                    .map(|(length, from)| (buffer[..length].to_vec(), from))
+                    .unwrap();
+            }
         }
     }
 }

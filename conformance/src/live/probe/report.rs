@@ -8,8 +8,8 @@ use tickspec_spec::rules::STDIO_REPLY_ALIVE;
 use super::Target;
 use super::plan::Plan;
 use crate::base::flow;
-use crate::contract::{Arrow, ArrowKind, Hello, Moment, Trace};
-use crate::report::{CaseResult, Counts, Failure, Report, RoleSummary, Status};
+use crate::contract::{Arrow, ArrowKind, Hello, Moment, Trace, Violation};
+use crate::report::{Failure, Report};
 
 pub fn other_format(target: &Target) -> &'static str {
     match target.format {
@@ -33,39 +33,14 @@ pub fn summarise(plan: &Plan, target: &Target, elapsed: Duration) -> Report {
     );
     report.seconds = elapsed.as_secs_f64();
     report.tally = plan.watch.tally.clone();
-    let mut counts = Counts {
-        steps: plan.watch.datagrams,
-        ..Counts::default()
-    };
-    for rule in Rule::all() {
-        let status = match plan.why_unchecked(rule) {
-            _ if plan
-                .violation
-                .as_ref()
-                .is_some_and(|violation| violation.rule == rule) =>
-            {
-                Status::Failed(rule)
-            }
-            None => Status::Passed,
-            Some(reason) => {
-                report.unchecked.insert(rule, reason);
-                continue;
-            }
-        };
-        counts.add(&status, 1);
-        report.cases.push(CaseResult {
-            role: "room",
-            id: format!("room/probe/{rule}"),
-            cases: 1,
-            seconds: 0.0,
-            status,
-        });
-    }
-    report.roles.push(RoleSummary {
-        name: "room",
-        counts,
-        ..RoleSummary::default()
-    });
+    report.failures.extend(
+        plan.violation
+            .clone()
+            .map(|violation| failure(plan, target, violation)),
+    );
+    let unchecked = Rule::all().filter_map(|rule| Some((rule, plan.why_unchecked(rule)?)));
+    report.unchecked = unchecked.collect();
+    report.list_rules("room", "probe", plan.watch.datagrams);
     report.concerned = Rule::all()
         .filter(|&rule| rule.chapter() == "room" || rule == STDIO_REPLY_ALIVE)
         .collect();
@@ -87,6 +62,14 @@ pub fn summarise(plan: &Plan, target: &Target, elapsed: Duration) -> Report {
     report
         .shortfalls
         .limit(format!("{unchecked} of the room's rules went unchecked"));
+    report.reword(&Hello {
+        wire: target.format.clone(),
+        ..Hello::default()
+    });
+    report
+}
+
+fn failure(plan: &Plan, target: &Target, violation: Violation) -> Failure {
     let mut notes = vec![
         "these are the probe's last datagrams, and not a shrunk case; an adapter gets one"
             .to_owned(),
@@ -98,44 +81,23 @@ pub fn summarise(plan: &Plan, target: &Target, elapsed: Duration) -> Report {
             other_format(target)
         ));
     }
-    report
-        .failures
-        .extend(plan.violation.clone().map(|violation| {
-            let arrow = |(seat, packet): &(usize, String)| {
-                Arrow::new(ArrowKind::Sent, format!("socket {seat}"), "room", packet)
-            };
-            let mut trace = Trace::default();
-            trace.extend((1..).zip(&plan.recent).map(|(number, sent)| Moment {
-                number,
-                arrows: vec![arrow(sent)],
-                samples: Vec::new(),
-            }));
-            let case = format!("room/probe/{}", violation.rule);
-            Failure {
-                role: "room",
-                violation,
-                cases: 1,
-                case_ids: vec![case.clone()],
-                case,
-                is_expectation: false,
-                config: flow(&plan.watch.facts),
-                entries: plan
-                    .recent
-                    .iter()
-                    .map(|(seat, packet)| (format!("socket {seat} sends {packet}"), 1))
-                    .collect(),
-                steps: plan.recent.len() as u64,
-                trace,
-                logs: Vec::new(),
-                confirmed: true,
-                notes,
-                repro: None,
-                replay: None,
-            }
-        }));
-    report.reword(&Hello {
-        wire: target.format.clone(),
-        ..Hello::default()
-    });
-    report
+
+    let arrow = |(seat, packet): &(usize, String)| {
+        Arrow::new(ArrowKind::Sent, format!("socket {seat}"), "room", packet)
+    };
+    let mut trace = Trace::default();
+    trace.extend((1..).zip(&plan.recent).map(|(number, sent)| Moment {
+        number,
+        arrows: vec![arrow(sent)],
+        samples: Vec::new(),
+    }));
+    let entry = |(seat, packet): &(usize, String)| (format!("socket {seat} sends {packet}"), 1);
+    Failure {
+        config: flow(&plan.watch.facts),
+        entries: plan.recent.iter().map(entry).collect(),
+        steps: plan.recent.len() as u64,
+        trace,
+        notes,
+        ..Failure::new("room", format!("room/probe/{}", violation.rule), violation)
+    }
 }

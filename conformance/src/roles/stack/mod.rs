@@ -12,6 +12,7 @@ use crate::contract::{Engine, FindSituations, Generator, Role};
 
 pub use format::*;
 pub use judge::{StackJudge, Tokens};
+pub use model::moves_in_milliseconds;
 pub use protocol::*;
 
 impl Role for StackRole {

@@ -9,7 +9,7 @@ pub mod sweep;
 use super::StackRole;
 use crate::base::Random;
 use crate::contract::{CaseRequest, MatchConfig, Script, StackProfile};
-use crate::net::{Conditions, Impairment, Profile, Span, Step};
+use crate::net::{Conditions, Impairment, Profile, Roster, Span, Step};
 use crate::roles::schedules::entries;
 
 #[derive(Clone, Copy, Debug)]
@@ -95,6 +95,34 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
         model.steps.push(Step::End { tick });
     }
     (config, entries(model.steps))
+}
+
+/// One to three moves for a game that keeps its own time. Each tick of the steps is a millisecond.
+pub fn moves_in_milliseconds(
+    rng: &mut Random,
+    roster: Roster,
+    timeout_ms: Option<u32>,
+) -> Vec<Step> {
+    let profile = StackProfile {
+        server: roster.has_server,
+        timeout_ms,
+        ..StackProfile::default()
+    };
+    let (mut plan, tick) = (rng.plan(MOVES, 1..=3), rng.small(40) - 1);
+    let mut model = Model {
+        rng,
+        profile,
+        players: roster.players,
+        steps: Vec::new(),
+        tick,
+    };
+    while let Some(next) = plan.next(model.rng) {
+        model.play(next);
+    }
+    for (first, ticks) in model.steps.iter_mut().filter_map(Step::stretch_mut) {
+        (*first, *ticks) = (*first * profile.tick_ms, *ticks * profile.tick_ms);
+    }
+    model.steps
 }
 
 /// The nodes that the user's network names must be there.

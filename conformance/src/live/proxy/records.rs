@@ -1,0 +1,184 @@
+//! What the proxy writes down: its counts, its log of fates, and its capture.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::net::SocketAddr;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use crate::base::{count, printable};
+use crate::file::capture;
+use crate::net::Fate;
+
+const LOG_HEADING: &str =
+    "# tickspec proxy log, version 1\nseconds\tfrom\tto\tbytes\tfate\tdelay_ms\tcopy_after_ms\n";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Way {
+    Up,
+    Down,
+}
+
+/// A datagram's client, and its direction.
+#[derive(Clone, Copy)]
+pub struct Crossing {
+    pub number: usize,
+    pub client: SocketAddr,
+    pub way: Way,
+}
+
+/// Of the datagrams that went one way.
+#[derive(Default)]
+pub struct Counts {
+    taken: u64,
+    lost: u64,
+    copied: u64,
+    corrupted: u64,
+    overflowed: u64,
+    pub unsent: u64,
+}
+
+impl Counts {
+    /// A datagram with no fate found the queue full.
+    pub fn add(&mut self, fate: Option<Fate>) {
+        self.taken += 1;
+        match fate {
+            None => self.overflowed += 1,
+            Some(Fate { lost: true, .. }) => self.lost += 1,
+            Some(fate) => {
+                self.copied += u64::from(fate.copy_after_ms.is_some());
+                self.corrupted += u64::from(fate.corrupt);
+            }
+        }
+    }
+}
+
+impl fmt::Display for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, {} lost", count(self.taken, "datagram"), self.lost)?;
+        let others = [
+            (self.copied, "duplicated"),
+            (self.corrupted, "corrupted"),
+            (self.overflowed, "dropped because the queue was full"),
+            (self.unsent, "refused by the system"),
+        ];
+        let mut others = others.iter().filter(|(number, _)| *number > 0);
+        others.try_for_each(|(number, what)| write!(f, ", {number} {what}"))
+    }
+}
+
+pub struct Records {
+    /// The server's address, as the clients know it.
+    listen: SocketAddr,
+    log: Option<Output>,
+    capture: Option<Output>,
+}
+
+impl Records {
+    pub fn create(
+        listen: SocketAddr,
+        log: Option<&Path>,
+        capture: Option<&Path>,
+    ) -> io::Result<Self> {
+        Ok(Self {
+            listen,
+            log: log
+                .map(|path| Output::create(path, LOG_HEADING.as_bytes()))
+                .transpose()?,
+            capture: capture
+                .map(|path| Output::create(path, &capture::heading()))
+                .transpose()?,
+        })
+    }
+
+    pub(super) fn log(
+        &mut self,
+        at: Duration,
+        crossing: Crossing,
+        bytes: usize,
+        fate: Option<Fate>,
+    ) -> io::Result<()> {
+        let Some(log) = &mut self.log else {
+            return Ok(());
+        };
+        let ends = match crossing.way {
+            Way::Up => format!("{}\tserver", crossing.number),
+            Way::Down => format!("server\t{}", crossing.number),
+        };
+        let fate = match fate {
+            None => "overflow\t-\t-".to_owned(),
+            Some(Fate { lost: true, .. }) => "lost\t-\t-".to_owned(),
+            Some(Fate {
+                corrupt,
+                delay_ms,
+                copy_after_ms,
+                ..
+            }) => format!(
+                "{}\t{delay_ms}\t{}",
+                if corrupt { "corrupted" } else { "delivered" },
+                copy_after_ms.map_or("-".to_owned(), |ms| ms.to_string())
+            ),
+        };
+        log.write(format!("{:.6}\t{ends}\t{bytes}\t{fate}\n", at.as_secs_f64()).as_bytes())
+    }
+
+    /// The capture is taken at the clients' end: all that they send, and all that reaches them.
+    pub(super) fn capture(
+        &mut self,
+        crossing: Crossing,
+        datagram: &[u8],
+        is_corrupt: bool,
+    ) -> io::Result<()> {
+        let Some(file) = &mut self.capture else {
+            return Ok(());
+        };
+        let ends = match crossing.way {
+            Way::Up => (crossing.client, self.listen),
+            Way::Down => (self.listen, crossing.client),
+        };
+        let at = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        file.write(&capture::record(at, ends, datagram, is_corrupt))
+    }
+
+    pub(super) fn flush(&mut self) -> io::Result<()> {
+        self.log
+            .iter_mut()
+            .chain(&mut self.capture)
+            .try_for_each(Output::flush)
+    }
+}
+
+/// A file whose errors name it.
+struct Output {
+    name: String,
+    file: BufWriter<File>,
+}
+
+impl Output {
+    fn create(path: &Path, heading: &[u8]) -> io::Result<Self> {
+        let name = printable(&path.display().to_string());
+        let file = File::create(path).map_err(|error| named(&name, &error))?;
+        let mut output = Self {
+            name,
+            file: BufWriter::with_capacity(256 << 10, file),
+        };
+        output.write(heading)?;
+        output.flush()?;
+        Ok(output)
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.file
+            .write_all(bytes)
+            .map_err(|error| named(&self.name, &error))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush().map_err(|error| named(&self.name, &error))
+    }
+}
+
+fn named(name: &str, error: &io::Error) -> io::Error {
+    io::Error::other(format!("cannot write {name}: {error}"))
+}

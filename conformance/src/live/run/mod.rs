@@ -1,0 +1,156 @@
+//! Judges a game's real programs: "Cases and deadlines" in the run chapter.
+
+mod cases;
+mod network;
+mod one_match;
+mod output;
+mod pool;
+mod ports;
+mod programs;
+mod report;
+mod suspect;
+mod template;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use crate::base::{Error, bad_adapter};
+use crate::file::schedule::Schedule;
+use crate::observe::game::Terms;
+use crate::report::Report;
+use pool::Pool;
+pub use programs::Game;
+use report::Record;
+use suspect::Suspect;
+pub use template::Template;
+
+/// How often case 0 may break a rule that is not final.
+const TRIES: usize = 3;
+/// All matches together hold at most about this many files and sockets, within the usual limit.
+const MAX_OPEN: usize = if cfg!(target_os = "macos") { 200 } else { 900 };
+
+pub struct Plan<'a> {
+    pub name: String,
+    pub game: Game,
+    /// Its `start` is for case 0.
+    pub terms: Terms,
+    pub seed: u64,
+    pub cases: usize,
+    pub jobs: usize,
+    pub shrink_time: Duration,
+    /// Takes the place of every case but the first.
+    pub replay: Option<Schedule>,
+    pub out: PathBuf,
+    /// A command that replays a file is the first of these, the file, and the second.
+    pub replay_words: [Vec<OsString>; 2],
+    pub progress: &'a dyn Fn(&str),
+}
+
+impl Plan<'_> {
+    fn schedule(&self, case: usize) -> Schedule {
+        match &self.replay {
+            Some(schedule) if case > 0 => schedule.clone(),
+            _ => cases::generate(self.seed, case, self.terms),
+        }
+    }
+
+    /// With case 0.
+    fn all_cases(&self) -> usize {
+        self.cases + usize::from(self.replay.is_some())
+    }
+}
+
+/// An error means that no match gave a result.
+pub fn run(plan: &Plan<'_>) -> Result<Report, Error> {
+    let (began, nodes) = (Instant::now(), plan.terms.roster.nodes().count());
+    let jobs = plan.jobs.min(MAX_OPEN / (nodes * (nodes + 4))).max(1);
+    let mut pool = Pool {
+        game: &plan.game,
+        terms: plan.terms,
+        jobs,
+        voids: 0,
+        deadline: None,
+    };
+    let mut record = Record::new(plan);
+    if let Some(suspect) = play_calm(plan, &mut pool, &mut record)? {
+        record.accuse(suspect, None);
+    } else if let Err(error) = search(plan, &mut pool, &mut record) {
+        record.report.error = Some(error);
+    }
+    Ok(record.finish(pool.voids, began.elapsed()))
+}
+
+/// Plays case 0, and learns from it how long a start takes.
+fn play_calm(
+    plan: &Plan<'_>,
+    pool: &mut Pool<'_>,
+    record: &mut Record<'_>,
+) -> Result<Option<Suspect>, Error> {
+    let (schedule, mut tries) = (plan.schedule(0), 0);
+    loop {
+        (plan.progress)("run/0, with no faults");
+        tries += 1;
+        let played = pool
+            .play_all(&[&schedule])?
+            .remove(0)
+            .expect("there is no deadline");
+        record.add(0, &played);
+        let (startup_ms, is_late) = (
+            played.startup_ms,
+            played.seconds * 1000.0 >= plan.terms.start as f64,
+        );
+        match (Suspect::of(0, &schedule, played), startup_ms) {
+            (None, startup_ms) => {
+                pool.terms.start = plan.terms.patience + 3 * startup_ms.unwrap_or(0);
+                if tries > 1 {
+                    record.report.shortfalls.limit(format!(
+                        "the match with no faults passed only at try {tries}"
+                    ));
+                }
+                return Ok(None);
+            }
+            (Some(suspect), _) if suspect.is_final() => {
+                return Ok(Some(Suspect {
+                    rate: (1, tries),
+                    ..suspect
+                }));
+            }
+            (Some(suspect), None) if tries == TRIES || is_late => {
+                return bad_adapter!("{}", report::no_start(plan, &suspect));
+            }
+            (Some(suspect), _) if tries == TRIES => {
+                return Ok(Some(Suspect {
+                    rate: (TRIES, TRIES),
+                    ..suspect
+                }));
+            }
+            (Some(_), _) => {}
+        }
+    }
+}
+
+fn search(plan: &Plan<'_>, pool: &mut Pool<'_>, record: &mut Record<'_>) -> Result<(), Error> {
+    let mut found = None;
+    let schedule = |index: usize| {
+        (plan.progress)(&format!("run/{}", index + 1));
+        plan.schedule(index + 1)
+    };
+    pool.play(plan.all_cases() - 1, schedule, |index, played| {
+        record.add(index + 1, &played);
+        found = Suspect::of(index + 1, &plan.schedule(index + 1), played);
+        found.is_none()
+    })?;
+    let Some(suspect) = found else {
+        return Ok(());
+    };
+    (plan.progress)(&format!("repeating run/{}", suspect.case));
+    let suspect = suspect.confirm(pool);
+    let mut shrunk = None;
+    if suspect.doubt.is_none() && !plan.shrink_time.is_zero() {
+        (plan.progress)(&format!("shrinking run/{}", suspect.case));
+        shrunk = suspect.shrink(pool, plan.shrink_time);
+    }
+    record.accuse(suspect, shrunk);
+    Ok(())
+}

@@ -1,0 +1,132 @@
+//! Reading what a node prints.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::mpsc::SyncSender;
+use std::sync::{Arc, Mutex};
+
+use super::programs::Event;
+use crate::base::lock;
+use crate::observe::game::line;
+use crate::stdio::{Logs, read_chunks};
+
+/// Of a longer line, only about this much of its end is read.
+const MAX_LINE: usize = 64 << 10;
+/// The most of a log file that is read before the other nodes get a look.
+const TURN: u64 = 1 << 20;
+
+/// One of a node's stdout, stderr and log file.
+pub struct Stream {
+    node: usize,
+    number: usize,
+    logs: Arc<Mutex<Logs>>,
+    events: SyncSender<Event>,
+    partial: Vec<u8>,
+}
+
+impl Stream {
+    pub fn new(
+        node: usize,
+        number: usize,
+        logs: &Arc<Mutex<Logs>>,
+        events: &SyncSender<Event>,
+    ) -> Self {
+        Self {
+            node,
+            number,
+            logs: logs.clone(),
+            events: events.clone(),
+            partial: Vec::new(),
+        }
+    }
+
+    /// A line counts only once it has ended, since part of a hash is another hash.
+    fn take(&mut self, chunk: &[u8]) {
+        for piece in chunk.split_inclusive(|&byte| byte == b'\n') {
+            self.partial.extend(piece);
+            if piece.ends_with(b"\n") {
+                let text = String::from_utf8_lossy(&self.partial);
+                lock(&self.logs)
+                    .push_line(anstream::adapter::strip_str(&text).to_string().as_bytes());
+                if let Some(printed) = line::parse(&text).transpose() {
+                    self.events
+                        .send(Event::Line {
+                            node: self.node,
+                            stream: self.number,
+                            printed,
+                        })
+                        .ok();
+                }
+                self.partial.clear();
+            } else if self.partial.len() > 2 * MAX_LINE {
+                self.partial.drain(..self.partial.len() - MAX_LINE);
+            }
+        }
+    }
+
+    pub fn follow(mut self, source: impl Read + Send + 'static) {
+        std::thread::spawn(move || {
+            read_chunks(source, |chunk| {
+                self.take(chunk);
+                true
+            });
+            lock(&self.logs).push_line(&self.partial);
+        });
+    }
+}
+
+/// A file that a node writes its log to.
+pub struct LogFile {
+    path: PathBuf,
+    offset: u64,
+    stream: Stream,
+}
+
+impl LogFile {
+    /// What it holds now is of some other match.
+    pub fn new(path: PathBuf, stream: Stream) -> Self {
+        Self {
+            offset: path.metadata().map_or(0, |found| found.len()),
+            path,
+            stream,
+        }
+    }
+
+    pub fn read_on(&mut self) -> std::io::Result<()> {
+        let found = self.path.metadata().ok().filter(|found| found.is_file());
+        let length = found.map_or(0, |found| found.len());
+        if length < self.offset {
+            (self.offset, self.stream.partial) = (0, Vec::new());
+        }
+        if length > self.offset {
+            let (mut file, mut new) = (File::open(&self.path)?, Vec::new());
+            file.seek(SeekFrom::Start(self.offset))?;
+            self.offset += file.take(TURN).read_to_end(&mut new)? as u64;
+            self.stream.take(&new);
+        }
+        Ok(())
+    }
+}
+
+/// A pseudo-terminal: our end, and the program's. Most runtimes hold back what they write to a pipe,
+/// and not what they write to a terminal.
+#[cfg(unix)]
+pub fn terminal() -> Option<(File, Stdio)> {
+    use rustix::fs::{Mode, OFlags};
+    use rustix::pty;
+    let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let ours = rustix::fs::open("/dev/ptmx", flags, Mode::empty()).ok()?;
+    pty::grantpt(&ours)
+        .and_then(|()| pty::unlockpt(&ours))
+        .ok()?;
+    let theirs =
+        rustix::fs::open(pty::ptsname(&ours, Vec::new()).ok()?, flags, Mode::empty()).ok()?;
+    Some((ours.into(), theirs.into()))
+}
+
+#[cfg(not(unix))]
+pub fn terminal() -> Option<(File, Stdio)> {
+    None
+}

@@ -1,0 +1,214 @@
+//! One client's traffic with a room, both ways.
+
+use std::sync::Arc;
+
+use tickspec_proto::server_packet::Msg;
+use tickspec_reference::codec::{MAX_DATAGRAM, decode_server};
+use tickspec_spec::rules::*;
+
+use super::story::Story;
+use super::tails::Tails;
+use super::{Evidence, Place};
+use crate::contract::{Tally, Violation};
+use crate::observe::client::request_breach;
+use crate::observe::room::{Facts, RoomObserver};
+use crate::wire::{ClientMessage, Dialect, Format, FrameList, ServerMessage, WirePacket};
+
+/// Old frames that nobody asked for are a new match, once they have risen so many times in a row, or
+/// if they begin at 0 after so long a silence.
+const RESTART_RUN: u32 = 16;
+const RESTART_SILENCE: f64 = 2.0;
+
+/// Two seats keep pace while they are at most this many frames and seconds apart.
+const PACE: (u64, f64) = (64, 1.0);
+
+pub struct Seat {
+    seat: usize,
+    window: usize,
+    pub watch: RoomObserver,
+    client_dialect: Dialect,
+    pub story: Story,
+    pub tails: Tails,
+    /// How many matches began before the one that `story` tells.
+    pub earlier_matches: u64,
+    /// The first for each rule.
+    evidence: Vec<Evidence>,
+    /// An old frame has changed, unless this turns out to be a new match.
+    doubt: Option<Evidence>,
+    /// How many times old frames have risen, and to where.
+    old_run: (u32, u64),
+    framed_at: f64,
+}
+
+impl Seat {
+    pub fn new(seat: usize, window: usize, facts: Facts, format: &Option<Arc<Format>>) -> Self {
+        Self {
+            seat,
+            window,
+            watch: RoomObserver::new(facts, format),
+            client_dialect: Dialect::EVERYTHING.in_format(format),
+            story: Story::default(),
+            tails: Tails::default(),
+            earlier_matches: 0,
+            evidence: Vec::new(),
+            doubt: None,
+            old_run: (0, 0),
+            framed_at: 0.0,
+        }
+    }
+
+    fn evidence(&self, violation: Violation, place: Place) -> Evidence {
+        Evidence {
+            violation,
+            seat: self.seat,
+            place,
+        }
+    }
+
+    fn keep(&mut self, found: Evidence) {
+        if self
+            .evidence
+            .iter()
+            .all(|own| own.violation.rule != found.violation.rule)
+        {
+            self.evidence.push(found);
+        }
+    }
+
+    /// The client sends a datagram.
+    pub fn sends(&mut self, place: Place, length: usize, datagram: Option<&[u8]>) {
+        self.watch.tally.exercise(LOCKSTEP_CLIENT_SEND_VALID);
+        if length > MAX_DATAGRAM {
+            let violation = Violation::new(
+                LOCKSTEP_CLIENT_SEND_VALID,
+                "at most 1200 bytes",
+                &format!("{length} bytes"),
+            );
+            return self.keep(self.evidence(violation, place));
+        }
+        let mut messages = Vec::new();
+        if let Some(datagram) = datagram {
+            // What does not decode may belong to the game's own admission.
+            let packet = WirePacket::<ClientMessage>::bytes(datagram.to_vec());
+            packet
+                .decode_each(&self.client_dialect, |message| messages.push(message))
+                .ok();
+        }
+        for message in messages {
+            match message {
+                ClientMessage::InputCmd(command) => {
+                    self.story.plays(command.frame_index.into(), place.seconds)
+                }
+                ClientMessage::FrameRequest(request) => {
+                    self.watch.tally.exercise(LOCKSTEP_CLIENT_REPAIR_NEEDED);
+                    self.watch.tally.exercise(LOCKSTEP_CLIENT_REPAIR_LIMIT);
+                    self.story.asks(request, place.seconds);
+                    // The capture may lack any frame that the client has seen.
+                    if let Some((rule, what)) = request_breach(request, None) {
+                        let violation = Violation::new(rule, "a range of 1 to 256 frames", &what);
+                        self.keep(self.evidence(violation, place));
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The room sends the client a datagram. Returns the numbers of the frames that are new to it.
+    pub(super) fn is_sent(
+        &mut self,
+        place: Place,
+        length: usize,
+        datagram: Option<&[u8]>,
+    ) -> Vec<u64> {
+        let messages = match datagram {
+            Some(datagram) => self.watch.read(datagram),
+            None => self.watch.measure(length).map(|()| Vec::new()),
+        };
+        let messages = messages.unwrap_or_else(|violation| {
+            self.keep(self.evidence(violation, place));
+            Vec::new()
+        });
+        let admission =
+            datagram.filter(|_| messages.is_empty() && self.watch.dialect.format.is_none());
+        if let Some(Msg::Welcome(welcome)) = admission
+            .and_then(decode_server)
+            .filter(|_| self.watch.history.is_empty())
+        {
+            self.watch.facts.learn(welcome);
+        }
+        let mut new = Vec::new();
+        for message in messages {
+            match message {
+                ServerMessage::Frames(list) if !list.frames.is_empty() => {
+                    self.frames(&list, place, &mut new)
+                }
+                ServerMessage::MatchEnd(end) => self.story.ends(end.frame_count.into()),
+                _ => {}
+            }
+        }
+        new
+    }
+
+    fn frames(&mut self, list: &FrameList, place: Place, new: &mut Vec<u64>) {
+        let is_asked = self.story.has_asked_for(list);
+        if !is_asked && self.is_restart(list, place.seconds) {
+            self.watch.history.clear();
+            (self.story, self.doubt, self.old_run) = (Story::default(), None, (0, 0));
+            (self.watch.has_ended, self.earlier_matches) = (false, self.earlier_matches + 1);
+        }
+        let is_newest = list.end() > self.watch.published();
+        if is_newest && !is_asked {
+            self.tails.note(list, place);
+        }
+        for (number, frame) in list.numbered() {
+            match self.watch.remember(number, frame) {
+                Ok(is_new) => new.extend(is_new.then_some(number)),
+                Err(violation) if self.doubt.is_none() => {
+                    self.doubt = Some(self.evidence(violation, place))
+                }
+                Err(_) => {}
+            }
+        }
+        if (is_newest || is_asked)
+            && let Some(found) = self.doubt.take()
+        {
+            self.keep(found);
+        }
+        while self.watch.history.len() > self.window {
+            self.watch.history.pop_first();
+        }
+        self.story.is_sent(list, place.seconds);
+        self.framed_at = place.seconds;
+    }
+
+    /// Whether the two are at the same point of their matches, at the same time.
+    pub(super) fn keeps_pace_with(&self, other: &Self) -> bool {
+        let apart = self.watch.published().abs_diff(other.watch.published());
+        let may_be_restarting = self.old_run.0 + other.old_run.0 > 0;
+        apart <= PACE.0 && (self.framed_at - other.framed_at).abs() <= PACE.1 && !may_be_restarting
+    }
+
+    fn is_restart(&mut self, list: &FrameList, seconds: f64) -> bool {
+        let (run, reached) = self.old_run;
+        self.old_run = match list.end() {
+            end if end >= self.watch.published() => (0, 0),
+            end if end > reached => (run + 1, end),
+            _ => (run, reached),
+        };
+        let has_paused = self.watch.has_ended || seconds - self.framed_at >= RESTART_SILENCE;
+        let is_afresh = self.old_run.0 > 0 && list.first_frame == 0 && has_paused;
+        is_afresh || self.old_run.0 >= RESTART_RUN
+    }
+
+    pub(super) fn finish(&mut self, tally: &mut Tally) -> Vec<Evidence> {
+        let (requests, inputs) = (self.story.requests, self.story.inputs);
+        if let Some((violation, place)) =
+            self.tails.judge(self.watch.facts, requests, inputs, tally)
+        {
+            self.keep(self.evidence(violation, place));
+        }
+        tally.add_counts(&self.watch.tally);
+        std::mem::take(&mut self.evidence)
+    }
+}
