@@ -21,7 +21,8 @@ var applied := []
 func _initialize() -> void:
 	var flags := {}
 	for word in OS.get_cmdline_args():
-		flags[word.get_slice("=", 0)] = int(word.get_slice("=", 1))
+		var parts: PoolStringArray = word.split("=")
+		flags[parts[0]] = int(parts[-1])
 	Engine.iterations_per_second = 30
 	Engine.target_fps = 30
 	randomize()

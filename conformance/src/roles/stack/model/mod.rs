@@ -116,8 +116,15 @@ pub fn moves_in_milliseconds(
         steps: Vec::new(),
         tick,
     };
+    // A transport that backs off, as ENet does, takes losses in a row for one long outage.
+    let last_tick = timeout_ms.map_or(u32::MAX, |timeout| tick + profile.ticks(timeout / 2));
     while let Some(next) = plan.next(model.rng) {
+        let (kept, tick) = (model.steps.len(), model.tick);
         model.play(next);
+        if kept > 0 && model.tick > last_tick {
+            model.steps.truncate(kept);
+            model.tick = tick;
+        }
     }
     for (first, ticks) in model.steps.iter_mut().filter_map(Step::stretch_mut) {
         (*first, *ticks) = (*first * profile.tick_ms, *ticks * profile.tick_ms);
