@@ -1,6 +1,9 @@
+#nullable enable
+using System;
 using System.Buffers.Binary;
+using System.Collections.Generic;
+using System.Linq;
 using System.Numerics;
-using System.Text.Json.Nodes;
 
 namespace Tickspec;
 
@@ -136,14 +139,14 @@ sealed class CodecSteps(JsonNode config) : IRole
     static InputWord ReadFields(JsonNode f) =>
         new((byte)f.Int("buttons"), (byte)f.Int("angle"), (byte)f.Int("strength"), (byte)f.Int("aim"));
 
-    static ClientPacket ReadClient(JsonNode message) => message.AsObject().Single() switch
+    static ClientPacket ReadClient(JsonNode message) => message.AsObject().Fields.Single() switch
     {
         ("input_cmd", { } m) => new InputCmd(m.UInt("frame_index"), m.UInt("input")),
         ("frame_request", { } m) => new FrameRequest(m.UInt("from"), m.UInt("to")),
         var (name, _) => throw new NotSupportedException($"unknown member: {name}"),
     };
 
-    static ServerPacket ReadServer(JsonNode message) => message.AsObject().Single() switch
+    static ServerPacket ReadServer(JsonNode message) => message.AsObject().Fields.Single() switch
     {
         ("frames", { } m) => new Frames(m.UInt("first_frame"), [.. m["frames"].Items().Select(f => Codec.EncodeFrame(f.Words()))]),
         ("match_end", { } m) => new MatchEnd(m.UInt("frame_count")),

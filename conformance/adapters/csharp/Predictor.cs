@@ -1,6 +1,9 @@
+#nullable enable
+using System;
+using System.Collections.Generic;
 using System.Globalization;
+using System.Linq;
 using System.Numerics;
-using System.Text.Json.Nodes;
 
 namespace Tickspec;
 

@@ -1,4 +1,9 @@
+#nullable enable
+using System;
 using System.Buffers.Binary;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
 
 namespace Tickspec;
 

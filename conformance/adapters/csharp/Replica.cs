@@ -1,8 +1,10 @@
-using System.Text.Json.Nodes;
-using TrackGame;
+#nullable enable
 
 namespace Tickspec
 {
+    // Outside the namespace, this would lose to a project's own global Server or Client.
+    using TrackGame;
+
     /// <summary>Wraps the game in TrackGame.cs as the <c>replica</c> role (spec/replica.md).</summary>
     sealed class ReplicaSteps : IRole
     {
@@ -42,9 +44,12 @@ namespace Tickspec
 
         static JsonObject ServerStep(Server server, JsonNode request)
         {
-            foreach (var arrival in request["receive"].Items()) server.Receive(arrival.Int("from"), arrival.Bytes("packet"));
-            foreach (var player in request["push"].Items()) server.Push((int)player);
-            foreach (var player in request["leave"].Items()) server.Remove((int)player);
+            foreach (var arrival in request["receive"].Items())
+            {
+                server.Receive(arrival.Int("from"), arrival.Bytes("packet"));
+            }
+            foreach (var player in request["push"].Items()) server.Push(player.AsInt());
+            foreach (var player in request["leave"].Items()) server.Remove(player.AsInt());
             return new()
             {
                 ["send"] = Json.List(server.Tick(request.UInt("now")), each => Send(each.Player, each.Datagram)),
@@ -56,12 +61,12 @@ namespace Tickspec
         {
             foreach (var arrival in request["receive"].Items()) client.Receive(arrival.Bytes("packet"));
             var direction = request.Int("move") switch { 1 => Buttons.Right, -1 => Buttons.Left, _ => Buttons.None };
-            var action = (bool?)request["action"] ?? false;
+            var action = request.Bool("action");
             var accepted = client.GiveInput(direction | (action ? Buttons.Fire : Buttons.None));
             var reply = new JsonObject
             {
                 ["took"] = accepted && action,
-                ["send"] = new JsonArray(Send(serverNode, client.Tick())),
+                ["send"] = new JsonArray { Send(serverNode, client.Tick()) },
                 ["entities"] = Json.List(client.Draw(), each => Entity(each.Key, each.Value.X, each.Value.Shots)),
             };
             if (client.Joined) reply["own"] = client.Player;
@@ -70,6 +75,7 @@ namespace Tickspec
 
         static JsonObject Send(int to, byte[] packet) => new() { ["to"] = to, ["packet"] = Json.Hex(packet) };
 
-        static JsonObject Entity(int id, double x, uint actions) => new() { ["id"] = id, ["x"] = x, ["actions"] = actions };
+        static JsonObject Entity(int id, double x, uint actions) =>
+            new() { ["id"] = id, ["x"] = x, ["actions"] = actions };
     }
 }

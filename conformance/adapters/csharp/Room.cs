@@ -1,4 +1,7 @@
-using System.Text.Json.Nodes;
+#nullable enable
+using System;
+using System.Collections.Generic;
+using System.Linq;
 
 namespace Tickspec;
 

@@ -7,12 +7,13 @@
 //   to a player, every third tick: u32 time, u32 number of its last command that ran,
 //                                  and for each avatar u8 player, i32 x, i8 speed, u32 shots
 
+#nullable enable
 using System;
 using System.Collections.Generic;
 using System.IO;
 using System.Linq;
 
-namespace TrackGame
+namespace Tickspec.TrackGame
 {
     static class Rules
     {
