@@ -8,7 +8,7 @@ fn main() -> io::Result<()> {
     let adapters =
         PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("cargo sets it")).join("adapters");
     let mut table = String::from("&[");
-    for language in ["python", "csharp", "typescript", "rust"] {
+    for language in ["python", "csharp", "typescript", "rust", "go", "cpp"] {
         println!("cargo::rerun-if-changed=adapters/{language}/starter.txt");
         let list = fs::read_to_string(adapters.join(language).join("starter.txt"))?;
         let names = list

@@ -3,6 +3,7 @@
 
 mod bare;
 mod proxy;
+mod recording;
 
 use std::io::{Seek, Write};
 use std::process::{Command, Stdio};
@@ -23,9 +24,10 @@ macro_rules! row {
     ($name:expr, $($figure:tt)*) => { println!("{:<58} {}", $name, format_args!($($figure)*)) };
 }
 
-const PARTS: [(&str, fn()); 8] = [
+const PARTS: [(&str, fn()); 9] = [
     ("rust", rust_pipe),
     ("python", python_pipe),
+    ("matches", matches),
     ("default", default_checks),
     ("jobs", jobs),
     ("stack", stack),
@@ -41,6 +43,7 @@ fn main() {
         .collect();
     match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["--bare"] => bare::answer(),
+        ["--record", folder, adapter @ ..] => recording::pass_on(folder.as_ref(), adapter),
         ["--memory", cases] => print_peak_memory(cases.parse().ok()),
         wanted => PARTS
             .iter()
@@ -99,16 +102,19 @@ fn judged_rate(adapter: &[&str], cases: u64) -> f64 {
     report["steps"].as_f64().unwrap() / seconds
 }
 
-/// Steps a second when an adapter reads those same steps from a file, and nobody reads its replies.
-fn file_rate(adapter: &[&str], cases: u64) -> f64 {
-    let (requests, mut file) = (
-        tickspec::internals::room_requests(cases),
-        tempfile::tempfile().unwrap(),
-    );
-    file.write_all(&requests)
+/// Steps a second when an adapter reads requests from a file, and nobody reads its replies.
+fn file_rate(adapter: &[&str], requests: &[u8]) -> f64 {
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(requests)
         .and_then(|()| file.rewind())
         .unwrap();
-    let steps = requests.iter().filter(|&&byte| byte == b'\n').count() as u64 - cases;
+    let is_step =
+        |line: &&str| !line.contains(r#""op":"reset""#) && !line.contains(r#""op":"hello""#);
+    let steps = str::from_utf8(requests)
+        .unwrap()
+        .lines()
+        .filter(is_step)
+        .count();
     let began = Instant::now();
     assert!(
         Command::new(adapter[0])
@@ -127,7 +133,7 @@ fn pipe(language: &str, bare: impl Fn() -> Command, steps: u64, adapter: &[&str]
         [
             bare::rate(&mut bare(), 10_000, false),
             bare::rate(&mut bare(), steps, true),
-            file_rate(adapter, cases),
+            file_rate(adapter, &tickspec::internals::room_requests(cases)),
             judged_rate(adapter, cases),
         ]
     });
@@ -169,19 +175,49 @@ fn python_pipe() {
     pipe("Python", bare, 100_000, &PYTHON_ADAPTER, 250);
 }
 
+/// A default check of each role that plays whole matches, from the runner's start to its exit.
+fn matches() {
+    let this = std::env::current_exe().unwrap();
+    for role in ["stack", "replica"] {
+        let (words, folder) = (format!("check --role {role}"), tempfile::tempdir().unwrap());
+        let recorder = [
+            this.to_str().unwrap(),
+            "--record",
+            folder.path().to_str().unwrap(),
+        ];
+        seconds(&words, &[&recorder[..], &PYTHON_ADAPTER].concat());
+        let requests = recording::gather(folder.path());
+        let rate = |adapter: &[&str]| {
+            let (report, seconds) = tickspec(&words, adapter, 0);
+            report["steps"].as_f64().unwrap() / seconds
+        };
+        let [bare, rust, file, python] = medians(3, || {
+            [
+                bare::rate(this_program().arg("--bare"), 50_000, false),
+                rate(&RUST_ADAPTER),
+                file_rate(&PYTHON_ADAPTER, &requests),
+                rate(&PYTHON_ADAPTER),
+            ]
+        });
+        row!(
+            format!("Rust: {role} matches"),
+            "{rust:.0} steps/s, {:.2} times the bare loop's {bare:.0}",
+            rust / bare
+        );
+        row!(
+            format!("Python: {role} matches"),
+            "{python:.0} steps/s, {:.0}% of the file's {file:.0}",
+            100.0 * python / file
+        );
+    }
+}
+
 fn default_checks() {
-    let [reference, python, stack] = medians(3, || {
-        [
-            seconds("check", &[]),
-            seconds("check", &PYTHON_ADAPTER),
-            seconds("check --role stack", &PYTHON_ADAPTER),
-        ]
+    let [reference, python] = medians(3, || {
+        [seconds("check", &[]), seconds("check", &PYTHON_ADAPTER)]
     });
     row!("Default check, reference", "{reference:.2} s");
-    row!(
-        "Default check, Python",
-        "{python:.1} s, and its stack alone {stack:.1} s"
-    );
+    row!("Default check, Python", "{python:.1} s");
 }
 
 fn jobs() {
@@ -281,11 +317,21 @@ fn first_failures() {
         )
         .1
     };
-    let times: Vec<f64> = catalogue.lines().map(time).collect();
-    let slowest = times.iter().copied().fold(0.0, f64::max);
-    row!(
-        "The first failure of a known fault, shrunk",
-        "median {:.2} s, slowest {slowest:.1} s",
-        median(times)
-    );
+    let is_match =
+        |line: &&str| matches!(line.split_whitespace().nth(1), Some("stack" | "replica"));
+    let (matches, others): (Vec<&str>, Vec<&str>) = catalogue.lines().partition(is_match);
+    for (kind, faults) in [("a match role", matches), ("another role", others)] {
+        let times = Vec::from_iter(faults.iter().copied().map(time));
+        let (slowest, line) = times
+            .iter()
+            .zip(faults)
+            .max_by(|a, b| a.0.total_cmp(b.0))
+            .unwrap();
+        let name = line.split_whitespace().next().unwrap();
+        row!(
+            format!("A known fault of {kind}, found and shrunk"),
+            "median {:.2} s, slowest {slowest:.1} s ({name})",
+            median(times.clone())
+        );
+    }
 }

@@ -86,7 +86,8 @@ pub struct CheckArgs {
     /// then more
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration, conflicts_with = "cases")]
     time: Option<Duration>,
-    /// How many cases run at once [default: 1 for an adapter, else one for each core]
+    /// How many cases run at once [default: one for each core. For an adapter at most 4, and 1 unless
+    /// it plays a stack or a replica]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     jobs: Option<u16>,
     /// Start no more cases once one has failed

@@ -9,6 +9,7 @@ mod doctor;
 mod export;
 mod html;
 mod junit;
+mod markdown;
 mod markup;
 mod network;
 mod output;

@@ -16,6 +16,7 @@ pub enum Format {
     Json,
     Junit,
     Html,
+    Markdown,
 }
 
 #[derive(Clone)]
@@ -33,8 +34,11 @@ impl ReportFile {
             Some("json") => Format::Json,
             Some("xml") => Format::Junit,
             Some("html" | "htm") => Format::Html,
+            Some("md") => Format::Markdown,
             _ => {
-                return Err("its name must end in .txt, .json, .html, or .xml for JUnit".to_owned());
+                return Err(
+                    "its name must end in .txt, .json, .html, .md, or .xml for JUnit".to_owned(),
+                );
             }
         };
         Ok(Self { format, path })
@@ -56,7 +60,7 @@ pub struct ReportArgs {
     /// The format of the report on stdout
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-    /// Also write the report to this .txt, .json, .html or (for JUnit) .xml file. Repeat it for
+    /// Also write the report to this .txt, .json, .html, .md or (for JUnit) .xml file. Repeat it for
     /// several
     #[arg(long, value_name = "FILE", value_parser = ReportFile::parse)]
     report: Vec<ReportFile>,
@@ -80,6 +84,7 @@ impl ReportArgs {
             Format::Json => report::json::render(report),
             Format::Junit => super::junit::render(report),
             Format::Html => super::html::render(report),
+            Format::Markdown => super::markdown::render(report),
         };
         // One that cannot be written does not cost the others.
         let mut written = print(&render(self.format));

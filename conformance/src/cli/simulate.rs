@@ -133,9 +133,13 @@ impl SimulateArgs {
                 return bad_usage!("--set {shown} does nothing, since it is given again");
             }
         }
-        if self.report.iter().any(|file| file.format == Format::Junit) {
+        if self
+            .report
+            .iter()
+            .any(|file| matches!(file.format, Format::Junit | Format::Markdown))
+        {
             return bad_usage!(
-                "a simulation has no JUnit report; name a .txt, .json or .html file"
+                "a simulation has no JUnit report or summary; name a .txt, .json or .html file"
             );
         }
         let largest = self

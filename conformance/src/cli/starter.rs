@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand, ValueEnum};
 
 use super::{CommandResult, print, program_name, write_new};
-use crate::base::{Error, command_line, printable};
+use crate::base::{Error, bad_usage, command_line, printable};
 use crate::drive::find_driver;
 use crate::registry::DRIVERS;
 
@@ -22,6 +22,10 @@ enum Language {
     Typescript,
     #[value(alias = "rs")]
     Rust,
+    #[value(alias = "golang")]
+    Go,
+    #[value(alias = "c++")]
+    Cpp,
 }
 
 #[derive(Args)]
@@ -59,6 +63,8 @@ impl Language {
             Self::Csharp => "csharp",
             Self::Typescript => "typescript",
             Self::Rust => "rust",
+            Self::Go => "go",
+            Self::Cpp => "cpp",
         }
     }
 
@@ -79,21 +85,55 @@ impl Language {
             ),
             Self::Typescript => (&["npm install", "npm run build"], "node dist/adapter.js"),
             Self::Rust => (&["cargo build --release"], "target/release/adapter"),
+            Self::Go => (&["go build"], "./adapter"),
+            Self::Cpp => (&["g++ -std=c++17 -O1 -o adapter *.cpp"], "./adapter"),
         }
     }
 
-    /// The files that `starter.txt` lists as common or for the role. In them, a line that ends with
-    /// the comment `role: NAME` is kept only for that role.
-    fn files(self, role: &str) -> Vec<(String, String)> {
-        let text_of = |name: &str| {
-            FILES
-                .iter()
-                .find(|file| (file.0, file.1) == (self.folder(), name))
-                .map_or("", |file| file.2)
-        };
-        let lists = text_of("starter.txt")
+    fn text_of(self, name: &str) -> &'static str {
+        let mut files = FILES.iter();
+        files
+            .find(|file| (file.0, file.1) == (self.folder(), name))
+            .map_or("", |file| file.2)
+    }
+
+    /// Each line of `starter.txt`: `common` or a role, and the names of its files.
+    fn lists(self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        self.text_of("starter.txt")
             .lines()
             .filter_map(|line| line.split_once(':'))
+    }
+
+    fn refuse_unless_it_has(self, role: &str) -> Result<(), Error> {
+        let has = |language: &Self| language.lists().any(|(owner, _)| owner == role);
+        if has(&self) {
+            return Ok(());
+        }
+        let roles = Vec::from_iter(
+            self.lists()
+                .map(|(owner, _)| owner)
+                .filter(|&owner| owner != "common"),
+        );
+        let others = Vec::from_iter(
+            Self::value_variants()
+                .iter()
+                .copied()
+                .filter(has)
+                .map(Self::folder),
+        );
+        bad_usage!(
+            "there is no `{role}` starter in {}, only {}. There is one in each of: {}",
+            self.folder(),
+            roles.join(" and "),
+            others.join(", ")
+        )
+    }
+
+    /// The files that are common or for the role. In them, a line that ends with the comment
+    /// `role: NAME` is kept only for that role.
+    fn files(self, role: &str) -> Vec<(String, String)> {
+        let lists = self
+            .lists()
             .filter(|(owner, _)| ["common", role].contains(owner));
         let keep = |line: &str| match ["# role: ", "// role: "]
             .iter()
@@ -109,7 +149,7 @@ impl Language {
             .map(|name| {
                 (
                     name.replace(".toml.in", ".toml"),
-                    text_of(name).lines().filter_map(keep).collect(),
+                    self.text_of(name).lines().filter_map(keep).collect(),
                 )
             })
             .collect()
@@ -147,6 +187,7 @@ fn starter(language: Language, role: &str, folder: Option<PathBuf>) -> CommandRe
         .map_err(Error::Usage)?
         .role
         .name();
+    language.refuse_unless_it_has(role)?;
     let folder = folder.unwrap_or_else(|| format!("tickspec-{role}").into());
     let files = language.files(role);
     write_new(&folder, &files)?;

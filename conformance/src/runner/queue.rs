@@ -163,10 +163,6 @@ impl Queue {
             .collect()
     }
 
-    pub fn is_match(&self) -> bool {
-        self.driver.role.is_match()
-    }
-
     pub fn has_failure(&self) -> bool {
         lock(&self.results).has_failure()
     }

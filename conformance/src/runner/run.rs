@@ -14,6 +14,9 @@ use crate::file::{Document, vector};
 use crate::report::Report;
 use crate::subject::{Session, Subject};
 
+/// By default. Each job may hold a process for each of 17 nodes.
+const MAX_ADAPTER_JOBS: usize = 4;
+
 /// The state of a run, which each role adds to in turn.
 pub struct Run<'a> {
     pub options: &'a Options,
@@ -85,8 +88,12 @@ pub fn run(
     let names = Vec::from_iter(selected.iter().map(|driver| driver.role.name()));
     refuse_idle_server(subject, &hello, &names)?;
     let left_out = select::keep_those_with_link(&mut selected, &hello, options)?;
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let default_jobs = if session.in_process() {
-        std::thread::available_parallelism().map_or(1, usize::from)
+        cores
+    } else if selected.iter().any(|driver| driver.role.is_match()) {
+        // Such an adapter already runs as several processes at once.
+        cores.min(MAX_ADAPTER_JOBS)
     } else {
         1
     };
@@ -100,14 +107,7 @@ pub fn run(
         .iter()
         .map(|driver| Queue::new(driver, &run))
         .collect::<Result<Vec<_>, Error>>()?;
-    let has_spare_core = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
-    let is_free = options.jobs.is_none() && options.time.is_none() && !options.fail_fast;
-    let played = if has_spare_core && is_free && run.sessions.len() == 1 {
-        play_side_by_side(&mut roles, &mut run)
-    } else {
-        play(&mut roles, &mut run)
-    };
-    if let Err(error) = played {
+    if let Err(error) = play(&mut roles, &mut run) {
         run.report.error = Some(error);
     }
     for role in roles {
@@ -152,26 +152,4 @@ fn play(roles: &mut [Queue], run: &mut Run<'_>) -> Result<(), Error> {
         }
     }
     Ok(())
-}
-
-/// A match needs processes of its own in any case, so it need not wait for the other roles.
-fn play_side_by_side(roles: &mut [Queue], run: &mut Run<'_>) -> Result<(), Error> {
-    let first_match = roles
-        .iter()
-        .position(Queue::is_match)
-        .filter(|&index| index > 0);
-    let (stepwise, matches) = roles.split_at_mut(first_match.unwrap_or(roles.len()));
-    let (options, mut sessions) = (run.options, [run.sessions[0].fresh()]);
-    std::thread::scope(|scope| {
-        let lane = scope.spawn(move || {
-            let restarts = AtomicU32::new(0);
-            let mut roles = matches.iter_mut();
-            roles.try_for_each(|role| role.play(Round::Whole, options, &mut sessions, &restarts))
-        });
-        let played = play(stepwise, run);
-        played.and(
-            lane.join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        )
-    })
 }

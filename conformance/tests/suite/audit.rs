@@ -270,6 +270,13 @@ fn a_bad_file_gets_a_message_and_what_could_be_read_is_reported() {
         audit(&damaged, "").gives(2, &["match.pcap is damaged at byte", "it played 1"]);
         audit(&file[..10], "").gives(2, &["does not begin with a whole pcap or pcapng header"]);
     }
+    let jumbo = Packet {
+        to: "10.0.0.9:9".parse().unwrap(),
+        payload: vec![0; 65_000],
+        ..packets[0].clone()
+    };
+    let after_jumbo = [&[jumbo][..], &packets].concat();
+    audit(&pcapng(&after_jumbo, 1), "").gives(0, &["it played 300 frames"]);
     let mut flipped = pcap(&packets[..1001]);
     *flipped.last_mut().unwrap() ^= 0x40;
     audit(&flipped, "").gives(0, &["1 datagram had a wrong checksum"]);

@@ -461,3 +461,24 @@ fn a_file_of_another_kind_is_named_for_what_it_is() {
 fn one_case_of_very_many_is_found_at_once() {
     run("check --cases 18446744073709551615 --case frame_buffer/models/3").gives(0, &["1 passed"]);
 }
+
+#[test]
+fn go_and_cpp_have_starters_for_whole_matches_and_refuse_the_other_roles() {
+    for (language, file) in [("go", "stack.go"), ("c++", "stack.cpp")] {
+        let scratch = Scratch::new();
+        scratch
+            .run(&format!("new {language} --role stack mine"))
+            .gives(0, &[file]);
+        assert!(
+            !scratch
+                .path("mine")
+                .join(file.replace("stack", "replica"))
+                .exists()
+        );
+        scratch.run(&format!("new {language} --role room")).gives(
+            2,
+            &["only stack and replica", "python, csharp, typescript, rust"],
+        );
+        assert!(!scratch.path("tickspec-room").exists());
+    }
+}

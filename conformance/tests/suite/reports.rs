@@ -142,3 +142,17 @@ fn decoded_packets() {
         .collect();
     snapshot("decode", &decoded);
 }
+
+#[test]
+fn one_run_writes_a_report_in_each_format() {
+    let scratch = Scratch::new();
+    let reports = "--report out/a.md --report out/a.xml --report out/a.html --report out/a.json";
+    scratch
+        .run(&format!("check --shrink-time 10m {reports} {SHORT_TAIL}"))
+        .exits(1);
+    snapshot("summary", &scratch.read("out/a.md"));
+    for (file, start) in [("xml", "<?xml"), ("html", "<!DOCTYPE"), ("json", "{")] {
+        let text = scratch.read(&format!("out/a.{file}"));
+        assert!(text.starts_with(start) && text.contains("room.tail.length"));
+    }
+}

@@ -12,8 +12,9 @@ use crate::base::{Error, bad_usage, count};
 pub use datagram::{Checksum, Datagram};
 pub use write::{heading, record};
 
-/// No record is longer than this. It is all of the file that is held at once.
-const BUFFER_BYTES: usize = 2 << 20;
+/// How much of the file is held at once, and how much once a record has needed more.
+const USUAL_BYTES: usize = 64 << 10;
+const MAX_RECORD_BYTES: usize = 2 << 20;
 const MAX_INTERFACES: usize = 65_536;
 
 /// How far a file could be read.
@@ -54,7 +55,7 @@ pub fn read(
     file: impl Read + Send,
     take: impl FnMut(Datagram<'_>),
 ) -> Result<Reading, Error> {
-    let mut reader = match create_reader(BUFFER_BYTES, file) {
+    let mut reader = match create_reader(USUAL_BYTES, file) {
         Ok(reader) => reader,
         Err(PcapError::Eof) => return bad_usage!("{name} is empty"),
         Err(PcapError::ReadError) => return bad_usage!("cannot read {name}"),
@@ -82,8 +83,13 @@ pub fn read(
             }
             Err(PcapError::Eof) => return Ok(walk.reading),
             Err(PcapError::UnexpectedEof) => break true,
-            Err(PcapError::Incomplete(_)) => {
-                if reader.data().len() >= BUFFER_BYTES || reader.refill().is_err() {
+            Err(PcapError::Incomplete(1..)) => {
+                if reader.refill().is_err() {
+                    break false;
+                }
+            }
+            Err(PcapError::BufferTooSmall) => {
+                if !reader.grow(MAX_RECORD_BYTES) {
                     break false;
                 }
             }

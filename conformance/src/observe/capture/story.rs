@@ -256,8 +256,8 @@ impl Story {
         }
         if self.asks.len() > TOLD {
             lines.push(format!(
-                "and {} more that it asked for",
-                count((self.asks.len() - TOLD) as u64, "range")
+                "and {}",
+                count((self.asks.len() - TOLD) as u64, "more request")
             ));
         }
         lines

@@ -23,11 +23,12 @@ pub struct Pipes {
 
 impl Pipes {
     pub fn new(stdin: impl Into<OwnedFd>, stdout: impl Into<OwnedFd>) -> io::Result<Self> {
-        let stdin = stdin.into();
+        let (stdin, stdout) = (stdin.into(), stdout.into());
         rustix::io::ioctl_fionbio(&stdin, true)?;
+        rustix::io::ioctl_fionbio(&stdout, true)?;
         Ok(Self {
             stdin: Some(stdin),
-            stdout: stdout.into(),
+            stdout,
             queued: VecDeque::new(),
         })
     }
@@ -55,25 +56,24 @@ impl Pipes {
 
     /// Appends whatever comes next.
     pub fn read(&mut self, buffer: &mut Vec<u8>, timeout: Duration) -> Result<(), Silence> {
-        let began = Instant::now();
+        let mut waiting_since = None;
+        buffer.reserve(CHUNK);
         loop {
             self.flush();
-            let left = timeout
-                .checked_sub(began.elapsed())
-                .ok_or(Silence::TimedOut)?;
-            if self.is_readable(left.min(LONGEST_POLL)) {
-                buffer.reserve(CHUNK);
-                match rustix::io::read(&self.stdout, spare_capacity(buffer)) {
-                    Ok(1..) => return Ok(()),
-                    Err(Errno::INTR) => {}
-                    _ => return Err(Silence::Closed),
-                }
+            // The reply is often there already, and then one call is enough.
+            match rustix::io::read(&self.stdout, spare_capacity(buffer)) {
+                Ok(1..) => return Ok(()),
+                Err(Errno::AGAIN | Errno::INTR) => {}
+                _ => return Err(Silence::Closed),
             }
+            let waited = waiting_since.get_or_insert_with(Instant::now).elapsed();
+            let left = timeout.checked_sub(waited).ok_or(Silence::TimedOut)?;
+            self.wait(left.min(LONGEST_POLL));
         }
     }
 
     /// Waits until stdout has something, or stdin has room for more of the queue.
-    fn is_readable(&self, timeout: Duration) -> bool {
+    fn wait(&self, timeout: Duration) {
         let stdin = self.stdin.as_ref().filter(|_| !self.queued.is_empty());
         let mut pipes = [
             PollFd::new(&self.stdout, PollFlags::IN),
@@ -84,7 +84,6 @@ impl Pipes {
             &mut pipes[..watched],
             Timespec::try_from(timeout).ok().as_ref(),
         )
-        .is_ok()
-            && !pipes[0].revents().is_empty()
+        .ok();
     }
 }
