@@ -135,19 +135,21 @@ impl LockstepClient {
         // [lockstep_client.repair.pace] [lockstep_client.repair.limit]
         let due = (u64::from(self.next_frame())..self.wanted_end())
             .map(|frame| frame as u32)
-            .filter(|frame| !self.buffer.holds(*frame) && !self.waits.contains_key(frame))
+            .filter(|frame| !self.waits.contains_key(frame) && !self.buffer.holds(*frame))
             .take(MAX_REQUESTED_FRAMES);
         let mut requests: Vec<FrameRequest> = Vec::new();
         for frame in due {
+            let is_full = requests.len() == MAX_REQUESTS;
             match requests.last_mut() {
                 Some(request) if request.to + 1 == frame => request.to = frame,
+                _ if is_full => break,
                 _ => requests.push(FrameRequest {
                     from: frame,
                     to: frame,
                 }),
             }
         }
-        requests.truncate(MAX_REQUESTS);
+
         for frame in requests
             .iter()
             .flat_map(|request| request.from..=request.to)

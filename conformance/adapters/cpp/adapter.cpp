@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <iostream>
+#include <map>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -29,15 +30,17 @@ class Adapter {
     if (op == "hello") {
       return hello();
     }
+    auto& node = nodes_[request["node"].dump()];
     if (op == "reset") {
-      reset(request.at("role").as_string(), request.at("config"));
+      node = nullptr;  // A reset that fails must not leave the old case running.
+      node = make_node(request.at("role").as_string(), request.at("config"));
       return Json::Object{};
     }
-    if (!node_) {
+    if (!node) {
       throw std::runtime_error("no case has begun: send reset first");
     }
     if (op == "step") {
-      return node_->step(request);
+      return node->step(request);
     }
     throw std::runtime_error("unknown op: " + op);
   }
@@ -54,19 +57,18 @@ class Adapter {
     return reply;
   }
 
-  void reset(const std::string& name, const Json& config) {
-    node_ = nullptr;  // A reset that fails must not leave the old case running.
+  std::unique_ptr<Node> make_node(const std::string& name, const Json& config) const {
     for (const Role& role : roles_) {
       if (role.name == name) {
-        node_ = role.make_node(config);
-        return;
+        return role.make_node(config);
       }
     }
     throw std::runtime_error("unknown role: " + name);
   }
 
   std::vector<Role> roles_ = all_roles();
-  std::unique_ptr<Node> node_;
+  // By the `node` of their requests, which only `many_nodes` brings.
+  std::map<std::string, std::unique_ptr<Node>> nodes_;
 };
 
 }  // namespace

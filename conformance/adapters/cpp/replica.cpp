@@ -15,6 +15,7 @@ Json hello() {
       {"tick_ms", game::kTickMs},
       {"max_players", game::kMaxPlayers},
       {"reuse", true},
+      {"many_nodes", true},
       // Declare only those of the rest that your game has.
       {"predict_ms", 1000},  // kMaxPending ticks, less the wait for a snapshot.
       {"coast_ms", (game::kTopSpeed - 1) * game::kTickMs},

@@ -20,6 +20,7 @@ Json hello() {
       {"timeout_ms", relay::kTimeoutMs},
       {"max_datagram", relay::kMaxDatagram},
       {"reuse", true},
+      {"many_nodes", true},
       // The rest are optional. Declare only those that your netcode has.
       {"connect_timeout_ms", relay::kConnectTimeoutMs},
       {"idles", true},

@@ -26,23 +26,26 @@ namespace Tickspec
             "arbiter", // role: lockstep_client
         };
 
-        static IRole? role;
+        /// <summary>By the `node` of their requests, which only `many_nodes` brings.</summary>
+        static readonly Dictionary<int, IRole> Running = new();
 
         static void Main() => Stdio.Serve(Handle);
 
         static JsonObject Handle(JsonNode request)
         {
             var op = request.Text("op");
+            var node = request.Int("node");
             switch (op)
             {
                 case "hello":
                     return Hello();
                 case "reset":
-                    role = null;
-                    role = Roles[request.Text("role")](request["config"] ?? new JsonObject());
+                    Running.Remove(node);
+                    Running[node] = Roles[request.Text("role")](request["config"] ?? new JsonObject());
                     return new JsonObject();
                 default:
-                    if (role == null) throw new InvalidOperationException($"{op} before reset");
+                    if (!Running.TryGetValue(node, out var role))
+                        throw new InvalidOperationException($"{op} before reset");
                     return role.Step(op, request);
             }
         }

@@ -24,6 +24,7 @@ namespace Tickspec
             ["tick_ms"] = Rules.TickMs,
             ["max_players"] = Rules.MaxPlayers,
             ["reuse"] = true,
+            ["many_nodes"] = true,
             // Declare only those of the rest that your game has.
             ["predict_ms"] = 1000, // MaxPending ticks, less the wait for a snapshot.
             ["coast_ms"] = (Rules.TopSpeed - 1) * Rules.TickMs,

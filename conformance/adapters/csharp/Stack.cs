@@ -191,6 +191,7 @@ namespace Tickspec
             ["timeout_ms"] = Peer.TimeoutMs,
             ["max_datagram"] = Peer.MaxDatagram,
             ["reuse"] = true,
+            ["many_nodes"] = true,
             ["idles"] = true,
             ["pauses"] = true,
             ["leaves"] = true,

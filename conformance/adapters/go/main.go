@@ -14,7 +14,7 @@ var roles = []role{
 }
 
 type adapter struct {
-	node node // Nil until a case begins.
+	nodes map[int]node // By the `node` of their requests, which only `many_nodes` brings.
 }
 
 func (a *adapter) handle(req request) (object, error) {
@@ -23,10 +23,10 @@ func (a *adapter) handle(req request) (object, error) {
 		return hello(), nil
 	case req.Op == "reset":
 		return nil, a.reset(req)
-	case a.node == nil:
+	case a.nodes[req.Node] == nil:
 		return nil, errors.New("no case has begun: send reset first")
 	case req.Op == "step":
-		return a.node.step(req)
+		return a.nodes[req.Node].step(req)
 	default:
 		return nil, fmt.Errorf("unknown op %q", req.Op)
 	}
@@ -44,7 +44,7 @@ func hello() object {
 }
 
 func (a *adapter) reset(req request) error {
-	a.node = nil // A reset that fails must not leave the old case running.
+	delete(a.nodes, req.Node) // A reset that fails must not leave the old case running.
 	var in struct {
 		Role   string
 		Config config
@@ -54,7 +54,7 @@ func (a *adapter) reset(req request) error {
 	}
 	for _, r := range roles {
 		if r.name == in.Role {
-			a.node = r.newNode(in.Config)
+			a.nodes[req.Node] = r.newNode(in.Config)
 			return nil
 		}
 	}
@@ -64,7 +64,7 @@ func (a *adapter) reset(req request) error {
 func main() {
 	replies := os.Stdout
 	os.Stdout = os.Stderr // So that a stray fmt.Print cannot be taken for a reply.
-	var a adapter
+	a := adapter{nodes: map[int]node{}}
 	if err := serve(os.Stdin, replies, a.handle); err != nil {
 		log.Fatal(err)
 	}

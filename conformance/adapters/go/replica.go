@@ -11,6 +11,7 @@ var replicaRole = role{
 		"tick_ms":     trackgame.TickMs,
 		"max_players": trackgame.MaxPlayers,
 		"reuse":       true,
+		"many_nodes":  true,
 
 		// Declare only those of the rest that your game has.
 		"predict_ms":   1000, // The longest backlog of commands, less the wait for a snapshot.

@@ -13,6 +13,7 @@ var stackRole = role{
 		"timeout_ms":   relay.TimeoutMs,
 		"max_datagram": relay.MaxDatagram,
 		"reuse":        true,
+		"many_nodes":   true,
 
 		// The rest are optional. Declare only those that your netcode has.
 		// `"fuzz": true` would add damaged packets to a default check.

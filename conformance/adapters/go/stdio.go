@@ -22,6 +22,7 @@ const (
 type request struct {
 	ID   json.RawMessage
 	Op   string
+	Node int
 	line []byte
 }
 

@@ -40,7 +40,8 @@ FEATURES = ["repair_budget", "kick", "end", "arbiter"]
 class Adapter:
     def __init__(self, messages: bool) -> None:
         self.messages = messages
-        self.role: Role | None = None
+        # By the `node` of their requests, which only `many_nodes` brings.
+        self.roles: dict[int | None, Role] = {}
 
     def handle(self, request: Json) -> Json:
         if request["op"] == "hello":
@@ -53,14 +54,16 @@ class Adapter:
                 "stack": stack.HELLO,  # role: stack
                 "replica": replica.HELLO,  # role: replica
             }
+        node = request.get("node")
         if request["op"] == "reset":
-            self.role = None  # A reset that fails must not leave the old case running.
+            # A reset that fails must not leave the old case running.
+            self.roles.pop(node, None)
             make = ROLES[request["role"]]
-            self.role = make(request.get("config") or {}, self.messages)
+            self.roles[node] = make(request.get("config") or {}, self.messages)
             return {}
-        if self.role is None:
+        if node not in self.roles:
             raise ValueError("no case has begun: send reset first")
-        return self.role.step(request)
+        return self.roles[node].step(request)
 
 
 def main() -> None:

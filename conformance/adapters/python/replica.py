@@ -12,6 +12,7 @@ HELLO = {
     "tick_ms": game.TICK_MS,
     "max_players": game.MAX_PLAYERS,
     "reuse": True,
+    "many_nodes": True,
     # Declare only those of the rest that your game has.
     "predict_ms": 1000,  # MAX_PENDING ticks, less the wait for a snapshot.
     "coast_ms": (game.TOP_SPEED - 1) * game.TICK_MS,

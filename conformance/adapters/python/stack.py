@@ -14,6 +14,7 @@ HELLO = {
     "timeout_ms": relay.TIMEOUT_MS,
     "max_datagram": relay.MAX_DATAGRAM,
     "reuse": True,
+    "many_nodes": True,
     # The rest are optional. Declare only those that your netcode has.
     "connect_timeout_ms": relay.CONNECT_TIMEOUT_MS,
     "idles": True,

@@ -11,6 +11,7 @@ use super::{CommandResult, print};
 use crate::api::internals::deviant;
 use crate::base::{Error, bad_usage, printable, unknown};
 use crate::contract::Engine;
+use crate::contract::Hello;
 use crate::drive::find_driver;
 use crate::faults::Deviation;
 use crate::file::vector;
@@ -179,6 +180,11 @@ impl AdapterArgs {
 pub fn adapter(arguments: &AdapterArgs, wire: &WireArgs) -> CommandResult {
     let mut subject = arguments.subject()?;
     subject.hello.wire = wire.open_lockstep()?;
+    let Hello { stack, replica, .. } = &mut subject.hello;
+    stack.iter_mut().for_each(|stack| stack.many_nodes = true);
+    replica
+        .iter_mut()
+        .for_each(|replica| replica.many_nodes = true);
     match crate::drive::adapter::serve(
         &subject,
         registry::instantiate,

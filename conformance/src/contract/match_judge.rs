@@ -52,6 +52,8 @@ pub struct Terms {
     pub max_datagram: Option<usize>,
     /// Whether a process can serve another match.
     pub reuse: bool,
+    /// Whether a process can be every node of one.
+    pub many_nodes: bool,
 }
 
 /// A damaged match goes on for this many ticks after its schedule, since a bad value may wait in a

@@ -28,6 +28,9 @@ pub struct StackProfile {
     pub max_datagram: Option<usize>,
     /// Whether an adapter's process can serve another case.
     pub reuse: bool,
+    /// Whether one adapter process can be every node of a match. It means nothing to Rust code.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub many_nodes: bool,
     /// Whether the server can end the match.
     pub ends: bool,
     /// How long a node may try to connect before it gives up. `None` stands for `timeout_ms`.
@@ -68,6 +71,7 @@ impl StackProfile {
         timeout_ms: None,
         max_datagram: None,
         reuse: false,
+        many_nodes: false,
         ends: false,
         connect_timeout_ms: None,
         idles: false,

@@ -64,6 +64,9 @@ pub struct ReplicaProfile {
     pub max_datagram: Option<usize>,
     /// Whether an adapter's process can serve another case.
     pub reuse: bool,
+    /// Whether one adapter process can be every node of a match. It means nothing to Rust code.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub many_nodes: bool,
     /// Whether a default check also gives its nodes damaged packets.
     pub fuzz: bool,
 }
@@ -91,6 +94,7 @@ impl ReplicaProfile {
         timeout_ms: None,
         max_datagram: None,
         reuse: false,
+        many_nodes: false,
         fuzz: false,
     };
 

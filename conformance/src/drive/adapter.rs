@@ -1,5 +1,6 @@
 //! The adapter's end of the protocol, for a subject that lives in this process.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 
 use serde::Serialize;
@@ -83,18 +84,19 @@ pub type Instantiate = fn(&Subject, &str, Value) -> Instantiated;
 struct Adapter<'a> {
     instantiate: Instantiate,
     subject: &'a Subject,
-    instance: Option<Box<dyn Instance>>,
+    /// By the `node` of their requests, which most lack.
+    instances: BTreeMap<Option<u64>, Box<dyn Instance>>,
 }
 
 impl Adapter<'_> {
     fn answer(&mut self, line: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
         let start = out.len();
-        let compact = reply::leading_id(line)
-            .zip(self.instance.as_mut())
-            .and_then(|((id, rest), instance)| {
-                request::write_id(id, out);
-                instance.answer_compact(rest, out)
-            });
+        let compact = reply::leading_id(line).and_then(|(id, rest)| {
+            let (node, rest) = request::split_node(rest);
+            let instance = self.instances.get_mut(&node)?;
+            request::write_id(id, out);
+            instance.answer_compact(rest, out)
+        });
         let result = match compact {
             Some(result) => result,
             None => {
@@ -126,21 +128,23 @@ impl Adapter<'_> {
                 .and_then(Value::as_str)
                 .ok_or_else(|| format!("the request has no `{key}`"))
         };
+        let node = request.get("node").and_then(Value::as_u64);
         match text("op")? {
             "hello" => write_fields(&self.subject.hello, out),
             "reset" => {
-                self.instance = None;
+                self.instances.remove(&node);
                 let config = request
                     .get("config")
                     .filter(|config| !config.is_null())
                     .cloned()
                     .unwrap_or(json!({}));
-                self.instance = Some((self.instantiate)(self.subject, text("role")?, config)?);
+                let instance = (self.instantiate)(self.subject, text("role")?, config)?;
+                self.instances.insert(node, instance);
                 write_fields(&json!({}), out);
             }
             op => self
-                .instance
-                .as_mut()
+                .instances
+                .get_mut(&node)
                 .ok_or("no case has begun; send `reset` first")?
                 .answer(op, request, out)?,
         }
@@ -158,7 +162,7 @@ pub fn serve(
     let mut adapter = Adapter {
         instantiate,
         subject,
-        instance: None,
+        instances: BTreeMap::new(),
     };
     let mut input = BufReader::with_capacity(64 << 10, input);
     let (mut line, mut out) = (Vec::new(), Vec::new());

@@ -6,7 +6,7 @@ use tickspec_spec::rules::*;
 
 use super::damage::Damage;
 use super::nodes::Nodes;
-use super::{JobSource, telling};
+use super::{JobSource, sharing, telling};
 use crate::base::Error;
 use crate::contract::{
     Arrow, Breach, Case, Erased, Halt, MatchConfig, MatchJudge, MatchRecord, Moment, Outcome,
@@ -88,7 +88,8 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         Ok(())
     }
 
-    fn play(&mut self) -> Result<(), Halt> {
+    fn play(&mut self, shares: bool) -> Result<(), Halt> {
+        self.nodes.share_a_process = shares;
         self.seat()?;
         self.start()?;
         self.play_on()
@@ -248,21 +249,33 @@ pub fn play<J: MatchJudge>(
 ) -> Result<(), Error> {
     while let Some(job) = source.next() {
         session.pulse.set_case(Some(&job.case));
-        let outcome = play_case::<J>(session, &job.case);
+        let play = |session: &mut Session<'_>, shares| play_case::<J>(session, &job.case, shares);
+        // A recorded match is for a report, which shows each node's own log.
+        let outcome = match J::terms(&session.hello).many_nodes
+            && !session.in_process()
+            && !session.settings.record
+        {
+            true => sharing::play(session, job.case.role.name(), play),
+            false => play(session, false),
+        };
         session.pulse.set_case(None);
         source.done(job, outcome?);
     }
     Ok(())
 }
 
-fn play_case<J: MatchJudge>(session: &mut Session<'_>, case: &Case) -> Result<Outcome, Error> {
+fn play_case<J: MatchJudge>(
+    session: &mut Session<'_>,
+    case: &Case,
+    shares: bool,
+) -> Result<Outcome, Error> {
     let config: MatchConfig = *case.config.get();
     let steps = case
         .entries
         .iter()
         .map(|entry| entry.step.get::<Step>().clone());
     let mut game = Match::<J>::new(session, config, steps.clone().collect());
-    let mut result = game.play();
+    let mut result = game.play(shares);
     let last_damage = game.damage.as_mut().and_then(|damage| damage.last.take());
     let mut outcome = game.finish(matches!(result, Err(Halt::Excused)));
 
@@ -273,7 +286,7 @@ fn play_case<J: MatchJudge>(session: &mut Session<'_>, case: &Case) -> Result<Ou
     let is_calm = |step: &Step| matches!(step, Step::Latency { .. } | Step::Linger { .. });
     if result.is_ok() && !loads.is_empty() && !steps.clone().all(|step| is_calm(&step)) {
         let mut twin = Match::<J>::new(session, config, steps.filter(is_calm).collect());
-        let played = twin.play();
+        let played = twin.play(shares);
         let twin = twin.finish(false);
         outcome.steps += twin.steps;
         // A rule that the twin breaks is for the cases with no faults to report.

@@ -8,6 +8,7 @@ mod jobs;
 mod matches;
 mod nodes;
 mod pipeline;
+mod sharing;
 mod stepwise;
 pub mod telling;
 

@@ -1,6 +1,6 @@
 //! The nodes of one match, in this process or in adapters, stepped together.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 
@@ -12,10 +12,13 @@ use crate::subject::Session;
 
 pub struct Nodes<P: Protocol> {
     players: usize,
-    /// By number. One of these two is empty.
+    pub share_a_process: bool,
+    /// Whether the server is another program.
+    has_own_server: bool,
+    /// By number. One of these two is empty. A shared process has the number 0.
     nodes: BTreeMap<usize, Box<P::Api>>,
     processes: BTreeMap<usize, Process>,
-    /// The node whose reply did not come. Then the others may still owe theirs.
+    /// The process whose reply did not come. Then the others may still owe theirs.
     culprit: Option<usize>,
     /// Whether every node but that one has answered all the same.
     is_settled: bool,
@@ -25,11 +28,19 @@ impl<P: Protocol> Nodes<P> {
     pub fn new(roster: Roster) -> Self {
         Self {
             players: roster.players,
+            share_a_process: false,
+            has_own_server: false,
             nodes: BTreeMap::new(),
             processes: BTreeMap::new(),
             culprit: None,
             is_settled: true,
         }
+    }
+
+    /// The number of a node's process.
+    fn host(&self, node: usize) -> usize {
+        let is_apart = !self.share_a_process || (node == self.players && self.has_own_server);
+        if is_apart { node } else { 0 }
     }
 
     /// Makes and resets a node for each number and setup.
@@ -39,9 +50,13 @@ impl<P: Protocol> Nodes<P> {
         setups: Vec<(usize, P::Setup)>,
     ) -> Result<(), Halt> {
         if !session.in_process() {
-            let numbers = setups.iter().map(|&(node, _)| node);
-            let servers: Vec<bool> = numbers.clone().map(|node| node == self.players).collect();
-            self.processes = numbers.zip(session.take_several(&servers)?).collect();
+            self.has_own_server = session.subject.server_command.is_some();
+            let hosts = BTreeSet::from_iter(setups.iter().map(|&(node, _)| self.host(node)));
+            let servers = Vec::from_iter(hosts.iter().map(|&node| node == self.players));
+            self.processes = hosts
+                .into_iter()
+                .zip(session.take_several(&servers)?)
+                .collect();
             let write =
                 |setup: &_, out: &mut _| request::write_reset(P::NAME, &to_json(setup), out);
             return self
@@ -88,19 +103,29 @@ impl<P: Protocol> Nodes<P> {
         requests: &[(usize, R)],
         write: impl Fn(&R, &mut Vec<u8>),
     ) -> Result<Vec<(usize, T)>, Halt> {
-        let (mut out, mut ids) = (Vec::new(), Vec::new());
-        for (node, request) in requests {
-            let process = self.processes.get_mut(node).expect("every node is seated");
-            out.clear();
+        let (mut out, mut ids) = (Vec::with_capacity(1024), Vec::with_capacity(requests.len()));
+        for (index, (node, request)) in requests.iter().enumerate() {
+            let host = self.host(*node);
+            let is_last = requests
+                .get(index + 1)
+                .is_none_or(|&(next, _)| self.host(next) != host);
+            let process = self.processes.get_mut(&host).expect("every node is seated");
             request::write_id(process.next_id, &mut out);
+            if self.share_a_process {
+                request::write_node(*node, &mut out);
+            }
             write(request, &mut out);
-            process.write(&out);
             ids.push(process.next_id);
             process.next_id += 1;
+            if is_last {
+                process.write(&out);
+                out.clear();
+            }
         }
         let (timeout, mut replies, mut failure) = (session.settings.timeout, Vec::new(), None);
         for (&(node, _), id) in requests.iter().zip(ids) {
-            let process = self.processes.get_mut(&node).expect("every node is seated");
+            let host = self.host(node);
+            let process = self.processes.get_mut(&host).expect("every node is seated");
             let reply = match process.read_reply(timeout) {
                 Ok(line) => reply::parse(line, id).map_err(|problem| problem.breach()),
                 Err(silence) => Err(process.breach(silence, timeout)),
@@ -112,7 +137,7 @@ impl<P: Protocol> Nodes<P> {
                     // of its time.
                     self.is_settled = breach.1 == BreachKind::Judged && !session.settings.record;
                     (self.culprit, failure) =
-                        (Some(node), Some(broken(node, self.players, breach)));
+                        (Some(host), Some(broken(node, self.players, breach)));
                 }
                 Err(breach) => self.is_settled = breach.1 == BreachKind::Judged,
             }
@@ -141,7 +166,10 @@ impl<P: Protocol> Nodes<P> {
             } else {
                 process.close()
             };
-            let name = node_name(node, self.players);
+            let name = match self.share_a_process && node == 0 {
+                true => "some node".to_owned(),
+                false => node_name(node, self.players),
+            };
             let shown = if self.culprit == Some(node) {
                 logs.len()
             } else {

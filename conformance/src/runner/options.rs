@@ -86,7 +86,11 @@ impl Options {
     /// Whether the user has named the fuzzing of a role of whole matches, which it otherwise gets only
     /// if it declares it.
     pub fn asks_to_fuzz(&self, role: &str, hello: &Hello) -> bool {
-        let is_named = self.roles.iter().any(|named| named == role) || hello.roles == [role];
+        let has_only_matches = hello
+            .roles
+            .iter()
+            .all(|own| ["stack", "replica"].contains(&own.as_str()));
+        let is_named = self.roles.iter().any(|named| named == role) || has_only_matches;
         let (mut patterns, prefix) = (self.case_patterns.iter(), format!("{role}/fuzz"));
         (is_named && self.engines.contains(&Engine::Fuzz))
             || patterns.any(|pattern| pattern.text.starts_with(&prefix))

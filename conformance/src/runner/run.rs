@@ -7,12 +7,12 @@ use std::time::Instant;
 use super::queue::Queue;
 use super::streams::Round;
 use super::{Options, coverage, misspellings, refuse_idle_server, select, shortfall};
-use crate::base::{Error, unknown};
+use crate::base::{Error, lock, unknown};
 use crate::contract::FEATURES;
 use crate::drive::{Driver, find_driver, role_names};
 use crate::file::{Document, vector};
 use crate::report::Report;
-use crate::subject::{Session, Subject};
+use crate::subject::{Session, Sharing, Subject};
 
 /// By default. Each job may hold a process for each of 17 nodes.
 const MAX_ADAPTER_JOBS: usize = 4;
@@ -115,6 +115,15 @@ pub fn run(
     }
 
     let mut report = run.report;
+    for (role, _) in lock(&run.sessions[0].sharing)
+        .iter()
+        .filter(|&(_, &found)| found == Sharing::Differs)
+    {
+        report.notes.push(format!(
+            "a match of the `{role}` went differently with its nodes in one process, so each got its own. \
+             Its netcode keeps a global or is not deterministic, and `many_nodes` is of no use to it"
+        ));
+    }
     report.reword(&hello);
     let roles: Vec<_> = drivers.iter().map(|driver| driver.role).collect();
     coverage::finish(&roles, &mut report, &hello, options, files.is_none());

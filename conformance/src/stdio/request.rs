@@ -8,12 +8,28 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use crate::base::{normalised, write_json};
+use crate::base::{leading_number, normalised, write_json};
+
+const NODE: &[u8] = b",\"node\":";
 
 /// Writes the start of a request or reply.
 pub fn write_id(id: u64, out: &mut Vec<u8>) {
     out.extend(b"{\"id\":");
     write_json(&id, out);
+}
+
+/// Says which node a request is for, to a process that is several. It follows the id.
+pub fn write_node(node: usize, out: &mut Vec<u8>) {
+    out.extend(NODE);
+    write_json(&node, out);
+}
+
+/// Reads what [`write_node`] writes, if it is there, and returns what follows.
+pub fn split_node(after_id: &[u8]) -> (Option<u64>, &[u8]) {
+    match after_id.strip_prefix(NODE).and_then(leading_number) {
+        Some((node, rest)) => (Some(node), rest),
+        None => (None, after_id),
+    }
 }
 
 /// Writes the rest of a step's line, after its id.

@@ -1,5 +1,6 @@
 //! One worker's hold on a subject: its processes, if it has any.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -38,6 +39,15 @@ impl Default for Settings {
     }
 }
 
+/// What has come of playing a role's nodes in one process, against a process for each. A later
+/// finding can only be further down.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sharing {
+    PassesAlike,
+    FailsAlike,
+    Differs,
+}
+
 pub struct Session<'a> {
     pub subject: &'a Subject,
     pub hello: Arc<Hello>,
@@ -47,6 +57,8 @@ pub struct Session<'a> {
     pub declared: Vec<String>,
     pub settings: Settings,
     pub pulse: Arc<Pulse>,
+    /// By role, for every session of a run.
+    pub sharing: Arc<Mutex<BTreeMap<&'static str, Sharing>>>,
     /// Processes that wait for a case: those of `command`, then those of `server_command`.
     idle: [Vec<Process>; 2],
     /// The field names in replies, while recording.
@@ -63,6 +75,7 @@ impl<'a> Session<'a> {
             declared: Vec::new(),
             settings,
             pulse: subject.pulse(),
+            sharing: Arc::default(),
             idle: Default::default(),
             fields: Arc::default(),
         };
@@ -91,6 +104,7 @@ impl<'a> Session<'a> {
             declared: Vec::new(),
             settings: self.settings,
             pulse: self.subject.pulse(),
+            sharing: self.sharing.clone(),
             idle: Default::default(),
             fields: Arc::default(),
         }

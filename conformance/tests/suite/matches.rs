@@ -388,3 +388,33 @@ fn a_survivor_may_move_to_a_leavers_seat_if_it_says_so() {
     let stay = "play: {ticks: 100}";
     assert_eq!(broken_rules(true, stay), ["stack.input.offered"]);
 }
+
+#[test]
+#[ignore = "needs Python 3"]
+fn netcode_with_a_global_is_judged_in_processes_of_its_own_whatever_it_declares() {
+    let check = |setup: &str, step: &str| {
+        let scratch = Scratch::new();
+        scratch.run("new python --role stack .").exits(0);
+        let source = scratch.read("stack.py").replace(
+            "        node, players =",
+            &format!("        {setup}\n        node, players ="),
+        );
+        scratch.write(
+            "stack.py",
+            source.replace(
+                "        node, now =",
+                &format!("        {step}\n        node, now ="),
+            ),
+        );
+        scratch.run_with(
+            "check --case stack/handshake --jobs 1 --",
+            &[crate::common::PYTHON, "adapter.py"],
+        )
+    };
+    assert!(!check("pass", "pass").exits(0).out.contains("many_nodes"));
+    let note = "went differently with its nodes in one process";
+    check("Steps.newest = self", "self = Steps.newest").gives(0, &[note]);
+    // This one shows only in a later match.
+    let counts = "Steps.newest = self; Steps.seen = getattr(Steps, 'seen', 0) + 1";
+    check(counts, "assert Steps.newest is self or Steps.seen < 10").gives(0, &[note]);
+}

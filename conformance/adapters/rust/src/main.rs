@@ -51,16 +51,17 @@ fn hello() -> Value {
 }
 
 fn main() -> std::io::Result<()> {
-    let mut role = None;
+    // By the `node` of their requests, which only `many_nodes` brings.
+    let mut running = BTreeMap::new();
     stdio::serve(|request| match text(&request["op"]) {
         "hello" => hello(),
         "reset" => {
             let make = *roles().get(text(&request["role"])).expect("unknown role");
-            role = Some(make(&request["config"]));
+            running.insert(request["node"].as_u64(), make(&request["config"]));
             json!({})
         }
-        op => role
-            .as_mut()
+        op => running
+            .get_mut(&request["node"].as_u64())
             .expect("a step before reset")
             .step(op, request),
     })

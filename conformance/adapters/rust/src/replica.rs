@@ -9,6 +9,7 @@ pub fn hello() -> Value {
         "tick_ms": game::TICK_MS,
         "max_players": game::MAX_PLAYERS,
         "reuse": true,
+        "many_nodes": true,
         // Declare only those of the rest that your game has.
         "predict_ms": 1000, // MAX_PENDING ticks, less the wait for a snapshot.
         "coast_ms": (game::TOP_SPEED as u32 - 1) * game::TICK_MS,

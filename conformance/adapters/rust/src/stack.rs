@@ -24,6 +24,7 @@ pub fn hello() -> Value {
         "timeout_ms": TIMEOUT_MS,
         "max_datagram": 1200,
         "reuse": true,
+        "many_nodes": true,
         "ends": true,
         "idles": true,
         "pauses": true,

@@ -26,7 +26,8 @@ const features: string[] = [
   "arbiter", // role: lockstep_client
 ];
 
-let steps: Steps = {};
+/** By the `node` of their requests, which only `many_nodes` brings. */
+const running = new Map<number | undefined, Steps>();
 
 const control: Steps = {
   hello: () => ({
@@ -38,17 +39,18 @@ const control: Steps = {
     stack: stackHello, // role: stack
     replica: replicaHello, // role: replica
   }),
-  reset: ({ role, config }: { role: string; config: never }) => {
-    steps = {};
+  reset: ({ node, role, config }: { node?: number; role: string; config: never }) => {
+    running.delete(node);
     const make = roles[role];
     if (!make) throw new Error(`unknown role: ${role}`);
-    steps = make(config);
+    running.set(node, make(config));
     return {};
   },
 };
 
 await serve((request) => {
-  const step = control[request.op] ?? steps[request.op];
+  const { node } = request as { node?: number };
+  const step = control[request.op] ?? running.get(node)?.[request.op];
   if (!step) throw new Error(`unknown op: ${request.op}`);
   // Each step declares the fields of its own request, and the runner writes them all.
   return step(request as never);

@@ -7,6 +7,7 @@ export const replicaHello = {
   tick_ms: game.TICK_MS,
   max_players: game.MAX_PLAYERS,
   reuse: true,
+  many_nodes: true,
   // Declare only those of the rest that your game has.
   predict_ms: 1000, // MAX_PENDING ticks, less the wait for a snapshot.
   coast_ms: (game.TOP_SPEED - 1) * game.TICK_MS,

@@ -25,6 +25,7 @@ export const stackHello = {
   timeout_ms: TIMEOUT_MS,
   max_datagram: 4 * (3 + WINDOW * MAX_PLAYERS), // stack.link.datagram
   reuse: true,
+  many_nodes: true,
   ends: true,
   idles: true,
   pauses: true,

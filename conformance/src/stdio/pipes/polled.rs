@@ -26,6 +26,11 @@ impl Pipes {
         let (stdin, stdout) = (stdin.into(), stdout.into());
         rustix::io::ioctl_fionbio(&stdin, true)?;
         rustix::io::ioctl_fionbio(&stdout, true)?;
+        // So that an adapter need not wait while the runner makes its next cases.
+        #[cfg(target_os = "linux")]
+        for pipe in [&stdin, &stdout] {
+            rustix::pipe::fcntl_setpipe_size(pipe, 4 * CHUNK).ok();
+        }
         Ok(Self {
             stdin: Some(stdin),
             stdout,

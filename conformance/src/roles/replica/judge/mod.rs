@@ -128,6 +128,7 @@ impl MatchJudge for ReplicaJudge {
             has_server: true,
             max_datagram: profile.max_datagram,
             reuse: profile.reuse,
+            many_nodes: profile.many_nodes,
         }
     }
 

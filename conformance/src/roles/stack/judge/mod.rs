@@ -169,6 +169,7 @@ impl MatchJudge for StackJudge {
             has_server: profile.server,
             max_datagram: profile.max_datagram,
             reuse: profile.reuse,
+            many_nodes: profile.many_nodes,
         }
     }
 
