@@ -64,7 +64,9 @@ fn be(how: &str, argument: &str) {
                 reply["view"]["units"][0]["health"][0] = json!(u32::MAX)
             }
             "crashes-on-garbage" if request["packet"] == "0a0515090000" => std::process::exit(9),
-            "raises" if kicks => reply = json!({"id": reply["id"], "error": "KeyError: 3"}),
+            "raises" if kicks => {
+                reply = json!({"id": reply["id"], "error": "KeyError: 3\r\n  in kick\n"})
+            }
             "hangs" if kicks => hang(),
             "hangs-with-a-child" if op == "hello" => {
                 // Both hold a connection to the test, which closes when they die.
@@ -320,7 +322,13 @@ const TESTS: &[(&str, fn())] = &[
             .gives(1, &["FAIL stdio.reply.alive", "packet: \"0a0515090000\""]);
     }),
     ("an_exception_fails_its_case", || {
-        check(KICKS, "raises").gives(1, &["1. kick: {seat: 0}", "an exception: KeyError: 3"]);
+        check(KICKS, "raises").gives(
+            1,
+            &[
+                "1. kick: {seat: 0}",
+                "an exception: KeyError: 3 | in kick replay",
+            ],
+        );
     }),
     ("hangs_until_the_budget_is_spent", || {
         check(&format!("{KICKS} --timeout 0.5 --shrink-time 0.1"), "hangs").gives(

@@ -24,10 +24,10 @@ struct RunArgs {
     /// Fail when a SHOULD is broken
     #[arg(long, help_heading = "Verdict")]
     strict: bool,
-    /// Stop unless the adapter declares this feature
+    /// Give no pass without this feature (kick), ability (stack.pauses) or rule (stack.state.agree)
     #[arg(
         long,
-        value_name = "FEATURE",
+        value_name = "NAME",
         value_delimiter = ',',
         help_heading = "Verdict"
     )]

@@ -113,7 +113,9 @@ pub fn export(arguments: &CorpusArgs) -> CommandResult {
 /// A rule that a match breaks is for `check` to report.
 fn of_matches(driver: &Driver, session: &mut Session<'_>) -> Result<Vec<(Side, Vec<u8>)>, Error> {
     let hello = session.hello.clone();
-    driver.role.validate_hello(&hello).map_err(Error::Adapter)?;
+    if let Err(problem) = driver.role.validate_hello(&hello) {
+        return Err(Error::Adapter(format!("the adapter {problem}")));
+    }
     let mut datagrams = Vec::new();
     for index in 20..20 + CASES {
         let case = driver

@@ -67,7 +67,12 @@ pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
         }
         (tried, healthy) = (true, healthy && report.failures.is_empty());
         print(&match report.failures.first() {
-            Some(failure) => format!("FAIL  {}: {}", role.name(), failure_text(failure)),
+            Some(failure) => format!(
+                "FAIL  {}: {}\n\nIt breaks {}",
+                role.name(),
+                failure.violation.actual,
+                failure_text(failure)
+            ),
             None => format!(
                 "ok    {}: reset and {} steps\n",
                 role.name(),
@@ -118,7 +123,9 @@ fn follows_now<J: Comparable>(session: &mut Session<'_>) -> CommandResult {
         J::Wire::NAME,
     );
     print(&match &clock {
-        Clock::Virtual => format!("ok    {role}: its nodes follow `now`, and not the real clock\n"),
+        Clock::Virtual => format!(
+            "ok    {role}: its nodes take their time from `now`, and not from the real clock\n"
+        ),
         Clock::Unsteady => format!(
             "note  {role}: its nodes act differently in identical matches, so a failure \
              may not replay; take all time from `now`, and all randomness from `seed`\n"

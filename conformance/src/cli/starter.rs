@@ -18,7 +18,7 @@ enum Language {
     Python,
     #[value(aliases = ["c#", "cs", "dotnet"])]
     Csharp,
-    #[value(alias = "ts")]
+    #[value(aliases = ["ts", "javascript", "js"])]
     Typescript,
     #[value(alias = "rs")]
     Rust,
@@ -102,6 +102,13 @@ impl Language {
         self.text_of("starter.txt")
             .lines()
             .filter_map(|line| line.split_once(':'))
+    }
+
+    /// The file that answers a role's steps, which is the first of its list.
+    fn wrapper(self, role: &str) -> &'static str {
+        let list = self.lists().find(|&(owner, _)| owner == role);
+        list.and_then(|(_, names)| names.split_whitespace().next())
+            .unwrap_or_default()
     }
 
     fn refuse_unless_it_has(self, role: &str) -> Result<(), Error> {
@@ -210,9 +217,16 @@ fn starter(language: Language, role: &str, folder: Option<PathBuf>) -> CommandRe
     commands.extend(build.iter().map(|&command| command.to_owned()));
     commands.push(format!("{} check -- {adapter}", command_line([program])));
     let names: Vec<&str> = files.iter().map(|(name, _)| name.as_str()).collect();
+    let wrapper = language.wrapper(role);
+    let plain = match language {
+        Language::Typescript => {
+            "\nFor plain JavaScript, build it once, and keep package.json and the files in dist."
+        }
+        _ => "",
+    };
     let text = format!(
         "wrote to {}: {}\n\nIt holds a working `{role}`, so it passes as it is:\n\n    \
-         {}\n\nThen keep the stdio loop, and put your own netcode in place of the rest.\n",
+         {}\n\nThen call your own netcode from {wrapper}.{plain}\n",
         printable(&name),
         names.join(", "),
         commands.join("\n    ")

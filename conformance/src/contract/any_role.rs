@@ -14,7 +14,7 @@ use super::{
     Case, CaseCounts, CaseFormat, CaseRequest, Engine, Entry, Hello, Needs, Protocol, Role,
     Situations, generated_name,
 };
-use crate::base::{Data, FileError, Hex, Random, Tree, to_json};
+use crate::base::{Data, FileError, Hex, Random, Tree, clip, to_json};
 use crate::net::Impairment;
 use crate::wire::Format;
 
@@ -233,12 +233,14 @@ impl<R: Role> AnyRole for R {
     }
 
     fn validate_hello(&self, hello: &Hello) -> Result<(), String> {
-        <R as CaseFormat>::validate_hello(hello)?;
+        let refusal =
+            |problem: String| format!("cannot play `{}`: {}", R::Wire::NAME, clip(&problem, 300));
+        <R as CaseFormat>::validate_hello(hello).map_err(refusal)?;
         let fixed = hello.try_fix(&R::Config::default()).and_then(|mut config| {
             R::settle(&mut config, hello);
             R::validate_config(&config)
         });
-        fixed.map_err(|problem| format!("in its `fixed`, {problem}"))
+        fixed.map_err(|problem| refusal(format!("in its `fixed`, {problem}")))
     }
 
     fn validate_impairment(&self, impairment: &Impairment, hello: &Hello) -> Result<(), String> {

@@ -61,6 +61,22 @@ impl Hello {
         self.features.iter().any(|name| name == feature)
     }
 
+    /// Each ability of a match role, named as in `stack.pauses`, and whether it is declared.
+    pub fn abilities(&self) -> Vec<(String, bool)> {
+        let roles = [
+            ("stack", StackProfile::of(self).abilities()),
+            ("replica", ReplicaProfile::of(self).abilities()),
+        ];
+        let mut named = Vec::new();
+        for (role, abilities) in roles {
+            for (is_declared, example) in abilities {
+                let field = example.split('"').nth(1).unwrap_or(example);
+                named.push((format!("{role}.{field}"), is_declared && self.plays(role)));
+            }
+        }
+        named
+    }
+
     pub fn takes_bytes(&self) -> bool {
         self.packets == PacketForm::Bytes
     }

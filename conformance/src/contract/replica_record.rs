@@ -4,6 +4,9 @@ use serde::Serialize;
 
 use super::{ReplicaProfile, Shortfalls};
 
+/// How many times `max_speed` a player with a doubled clock may cover.
+pub const SPEED_ALLOWANCE: f64 = 1.25;
+
 /// Of one match, or the worst of several.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct ReplicaRecord {
@@ -11,6 +14,9 @@ pub struct ReplicaRecord {
     pub longest_rest_ms: u64,
     /// How far the server moves an avatar in a tick of a steady hold.
     pub tick_travel: f64,
+    /// Whether a hurried avatar stopped with its key held, so that its speed was not judged.
+    #[serde(skip)]
+    pub has_met_wall: bool,
     #[serde(skip)]
     pub profile: ReplicaProfile,
 }
@@ -19,6 +25,7 @@ impl ReplicaRecord {
     pub fn add(&mut self, other: &Self) {
         self.longest_rest_ms = self.longest_rest_ms.max(other.longest_rest_ms);
         self.tick_travel = self.tick_travel.max(other.tick_travel);
+        self.has_met_wall |= other.has_met_wall;
         self.profile = other.profile;
     }
 
@@ -56,6 +63,16 @@ impl ReplicaRecord {
         if ticks.is_finite() && ticks >= 0.5 {
             found.limit(format!(
                 "its `tolerance` is {ticks:.1} ticks of travel, which hides an error of one tick"
+            ));
+        }
+        if self.has_met_wall {
+            found.limit("a player with a doubled clock stopped as if at a wall, which would hide its speed: give it 10 s of clear track each way");
+        }
+        let seen = self.tick_travel * 1000.0 / f64::from(self.profile.tick_ms);
+        let times = self.profile.max_speed.unwrap_or(0.0) / seen;
+        if times.is_finite() && times * SPEED_ALLOWANCE >= 2.0 {
+            found.limit(format!(
+                "its `max_speed` is {times:.1} times the fastest that an avatar went, which hides a doubled clock"
             ));
         }
     }

@@ -6,6 +6,9 @@ use tickspec_spec::{Level, Rule, rules};
 
 use crate::base::clip;
 
+/// Stands between the lines of an exception, since a violation's texts are one line each.
+pub const NEXT_LINE: &str = " | ";
+
 /// A broken rule.
 #[derive(Clone, Debug)]
 pub struct Violation {
@@ -29,7 +32,8 @@ impl Violation {
 
     /// The implementation raised an exception, panicked, exited or hung.
     pub fn crash(what_happened: &str) -> Self {
-        Self::new(rules::STDIO_REPLY_ALIVE, "a reply", what_happened)
+        let lines = Vec::from_iter(what_happened.lines().map(str::trim));
+        Self::new(rules::STDIO_REPLY_ALIVE, "a reply", &lines.join(NEXT_LINE))
     }
 
     /// An adapter's line is not the reply that was due.

@@ -41,11 +41,16 @@ pub fn arrow(
     } else {
         ""
     };
-    let hex = const_hex::encode(&bytes[..bytes.len().min(40)]);
+    let content = match str::from_utf8(bytes) {
+        Ok(text) if text.len() >= 8 && text.bytes().all(|byte| matches!(byte, b' '..=b'~')) => {
+            clip(text, 120)
+        }
+        _ => const_hex::encode(&bytes[..bytes.len().min(40)]),
+    };
     let text = format!(
         "{} bytes{late}{twice}: {}",
         bytes.len(),
-        label.unwrap_or(&hex)
+        label.unwrap_or(&content)
     );
     let kind = if fate.lost {
         ArrowKind::Lost

@@ -3,10 +3,12 @@
 use std::fmt::{self, Write};
 
 use tickspec_spec::Rule;
+use tickspec_spec::rules::STDIO_REPLY_ALIVE;
 
 use super::steps::write_steps;
 use super::{Conclusion, Counts, Failure, Report};
 use crate::base::{clip, count};
+use crate::contract::NEXT_LINE;
 
 /// Red, green, yellow, dim and plain.
 const COLOURS: [&str; 5] = [
@@ -168,7 +170,9 @@ pub fn counts(
 }
 
 fn write_unchecked(out: &mut String, report: &Report) -> fmt::Result {
-    let groups = report.unchecked_by_reason();
+    let mut groups = report.unchecked_by_reason();
+    // What the reader can do something about goes first.
+    groups.sort_by_key(|(_, rules)| !rules.iter().any(|rule| report.concerned.contains(rule)));
     let unchecked: usize = groups.iter().map(|(_, rules)| rules.len()).sum();
     writeln!(
         out,
@@ -214,10 +218,14 @@ fn write_failure(out: &mut String, failure: &Failure) -> fmt::Result {
     }
     writeln!(out, "  config: {}", failure.config)?;
     write_steps(out, failure)?;
+    let actual = match violation.rule {
+        STDIO_REPLY_ALIVE => violation.actual.replace(NEXT_LINE, "\n            | "),
+        _ => violation.actual.clone(),
+    };
     writeln!(
         out,
-        "  expected: {}\n  actual:   {}\n",
-        violation.expected, violation.actual
+        "  expected: {}\n  actual:   {actual}\n",
+        violation.expected
     )?;
     if !failure.logs.is_empty() {
         writeln!(out, "  last log lines:")?;

@@ -40,12 +40,10 @@ pub fn play(drivers: &[Driver], subject: &Subject, bytes: &[u8]) -> Result<(), S
     }
     let (&choice, bytes) = bytes.split_first().unwrap_or((&0, &[]));
     let driver = own[usize::from(choice) % own.len()];
-    driver.role.validate_hello(&hello).map_err(|problem| {
-        format!(
-            "the subject cannot play `{}`: {problem}",
-            driver.role.name()
-        )
-    })?;
+    driver
+        .role
+        .validate_hello(&hello)
+        .map_err(|problem| format!("the subject {problem}"))?;
     let case = Arc::new(choose(driver.role, &hello, bytes));
     // A fuzzer soon finds choices that chance never makes, such as a packet too large to send.
     if driver.role.validate(&case).is_err() {

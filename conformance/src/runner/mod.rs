@@ -8,6 +8,7 @@ mod pattern;
 mod queue;
 pub mod real_clock;
 mod reproduce;
+mod required;
 mod rerun;
 mod results;
 mod run;

@@ -10,7 +10,7 @@ use super::results::{DIED_TOO_OFTEN, FAILED_ENOUGH, Played, RoleResults};
 use super::run::Run;
 use super::streams::{Round, Streams};
 use super::{Options, findings};
-use crate::base::{Error, bad_adapter, clip, lock};
+use crate::base::{Error, bad_adapter, lock};
 use crate::contract::{
     Breach, BreachKind, Case, CaseRequest, Engine, Entry, Erased, Hello, Outcome, SURVEYS,
     generated_name,
@@ -65,8 +65,7 @@ impl Queue {
     pub fn new(driver: &'static Driver, run: &Run<'_>) -> Result<Self, Error> {
         let (role, options, hello) = (driver.role, run.options, run.sessions[0].hello.clone());
         if let Err(problem) = role.validate_hello(&hello) {
-            let (name, problem) = (role.name(), clip(&problem, 300));
-            return bad_adapter!("the adapter cannot play `{name}`: {problem}");
+            return bad_adapter!("the adapter {problem}");
         }
         let mut vectors = Vec::new();
         if run.files.is_none() && options.runs(Engine::Vectors) {

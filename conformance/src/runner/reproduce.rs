@@ -23,6 +23,8 @@ pub struct Reproduction {
     trace: Trace,
     logs: Vec<String>,
     note: Option<&'static str>,
+    /// Whether shrinking used up its time.
+    is_rough: bool,
 }
 
 impl Reproduction {
@@ -34,6 +36,7 @@ impl Reproduction {
             trace: Trace::default(),
             logs: suspect.logs.clone(),
             note: Some(note),
+            is_rough: false,
         }
     }
 
@@ -72,6 +75,7 @@ fn confirm(
         trace,
         logs,
         note,
+        is_rough: false,
     })
 }
 
@@ -97,8 +101,12 @@ pub fn reproduce(
             };
         }
         if let Some((small, shown)) = shrink(driver, (&whole, breach), avoid, session, deadline) {
+            let is_rough = Instant::now() >= deadline;
             if let Some(reproduction) = confirm(driver, vec![small], &shown, None, run) {
-                return reproduction;
+                return Reproduction {
+                    is_rough,
+                    ..reproduction
+                };
             }
             note = Some(
                 "a smaller case did not fail again in a fresh process, so the \
@@ -106,8 +114,12 @@ pub fn reproduce(
             );
         }
     }
+    let is_rough = run.files.is_none() && Instant::now() >= deadline;
     if let Some(reproduction) = confirm(driver, vec![whole.clone()], breach, note, run) {
-        return reproduction;
+        return Reproduction {
+            is_rough,
+            ..reproduction
+        };
     }
     let note = "it fails only after another case, so `reset` does not discard all state, or the \
      implementation is not deterministic";
@@ -133,6 +145,12 @@ pub fn describe(
     let (case, breach) = (reproduction.case(), &reproduction.breach);
     let mut trace = reproduction.trace.clone();
     let mut notes = Vec::from_iter(reproduction.note.map(str::to_owned));
+    if reproduction.is_rough {
+        notes.push(
+            "the time for shrinking ran out; a longer --shrink-time may leave fewer steps"
+                .to_owned(),
+        );
+    }
     notes.extend(trace.hints.clone());
     let mut repro = case.file.clone();
     if repro.is_none() {

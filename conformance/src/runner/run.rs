@@ -6,9 +6,8 @@ use std::time::Instant;
 
 use super::queue::Queue;
 use super::streams::Round;
-use super::{Options, coverage, misspellings, refuse_idle_server, select, shortfall};
-use crate::base::{Error, lock, unknown};
-use crate::contract::FEATURES;
+use super::{Options, coverage, misspellings, refuse_idle_server, required, select, shortfall};
+use crate::base::{Error, lock};
 use crate::drive::{Driver, find_driver, role_names};
 use crate::file::{Document, vector};
 use crate::report::Report;
@@ -65,13 +64,7 @@ pub fn run(
         vector::read(driver.role, document)?;
         named.push(driver);
     }
-    if let Some(feature) = options
-        .require
-        .iter()
-        .find(|feature| !FEATURES.contains(&feature.as_str()))
-    {
-        return Err(Error::Usage(unknown("feature", feature, &FEATURES)));
-    }
+    required::refuse_unknown(options)?;
 
     let mut session = Session::open(subject, options.settings)?;
     for role in role_names(drivers) {
@@ -80,6 +73,7 @@ pub fn run(
         }
     }
     let hello = session.hello.clone();
+    required::refuse_undeclared(options, &hello)?;
     let mut selected = select::roles(drivers, &session, &named, options)?;
     if files.is_none() {
         select::refuse_idle_filters(&selected, options)?;

@@ -19,11 +19,6 @@ pub fn roles(
     if let Some(role) = named.iter().find(|role| !hello.plays(role)) {
         return bad_usage!("the adapter lacks the role `{role}`; it has: {declared}");
     }
-    if let Some(feature) = options.require.iter().find(|feature| !hello.has(feature)) {
-        return bad_usage!(
-            "the feature `{feature}` is required, but the adapter does not declare it"
-        );
-    }
     let is_selected = |&Driver { role, .. }: &&Driver| {
         hello.plays(role.name())
             && (named.is_empty() || named.contains(&role.name()))

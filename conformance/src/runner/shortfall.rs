@@ -4,9 +4,10 @@
 //! Any other is a *limit*, which stands beside the word PASS.
 
 use tickspec_spec::Rule;
+use tickspec_spec::rules::STACK_STATE_AGREE;
 
-use super::Options;
 use super::results::DIED_TOO_OFTEN;
+use super::{Options, required};
 use crate::base::{clip, count};
 use crate::contract::{AnyRole, Engine, Hello, Shortfalls};
 use crate::report::{Report, RoleSummary};
@@ -47,7 +48,7 @@ pub fn weigh(
     report.shortfalls = found;
 }
 
-fn is_exercised(report: &Report, rule: Rule) -> bool {
+pub fn is_exercised(report: &Report, rule: Rule) -> bool {
     report.tally.counts[rule.index()] > 0
 }
 
@@ -112,10 +113,9 @@ fn rules(
             found.limit(text)
         }
     }
-    for feature in &options.require {
-        if !Rule::all().any(|rule| rule.feature() == Some(feature) && is_exercised(report, rule)) {
-            found.limit(format!("nothing exercised the feature `{feature}`"));
-        }
+    required::weigh(options, report, is_check, found);
+    if is_check && report.has_cases("stack") && !is_exercised(report, STACK_STATE_AGREE) {
+        found.limit("no `hash` was compared, so a desync would show only in the inputs");
     }
     if let Some(first) = report.idle_citations.first() {
         let more = report.idle_citations.len() - 1;

@@ -105,6 +105,8 @@ fn parse_slowly<T: DeserializeOwned>(text: &str, id: u64) -> Result<T, NoReply> 
     serde_path_to_error::deserialize(value).map_err(|error| {
         let hint = if error.to_string().contains("integer `-") {
             "; input words and frame numbers are unsigned"
+        } else if error.to_string().contains("floating point `") {
+            "; round it to a whole number"
         } else {
             ""
         };

@@ -10,7 +10,7 @@ use super::{
     Content, Dialect, Flat, Kind, Layout, Member, Message, MessageType, Reading, Schema, Side,
     Targets, server,
 };
-use crate::base::{Error, Hex};
+use crate::base::{Error, Hex, bad_usage};
 
 /// Reads and writes the user's messages. Only the feature `wire` has one.
 pub trait Reflect: Send + Sync {
@@ -86,9 +86,9 @@ impl Format {
             .unmatched
             .iter()
             .filter(|(member, _)| !member.is_optional);
-        needed
-            .next()
-            .map_or(Ok(()), |(_, error)| Err(error.clone()))
+        needed.next().map_or(Ok(()), |(_, error)| {
+            bad_usage!("{error}\nIf your design has no such packet, check it as a `stack`: see docs/stack.md")
+        })
     }
 
     pub fn has(&self, member: &str) -> bool {

@@ -76,28 +76,32 @@ fn insert(fields: &mut Vec<Field>, depth: usize, field: Field) {
 }
 
 pub fn encode(fields: &[Field]) -> Vec<u8> {
-    let mut out = Vec::new();
+    let mut out = Vec::with_capacity(64);
     for field in fields {
-        let (wire_type, body) = match &field.value {
-            FieldValue::Varint(_) => (0, Vec::new()),
-            FieldValue::Fixed(bytes) => (if bytes.len() == 8 { 1 } else { 5 }, bytes.clone()),
-            FieldValue::Bytes(bytes) => (2, bytes.clone()),
-            FieldValue::Message(inner) => (2, encode(inner)),
-        };
-        encode_varint(
-            field.number << 3 | ((wire_type + field.tag_error) % 8),
-            &mut out,
-        );
-        match field.value {
-            FieldValue::Varint(number) => encode_padded(number, field.width, &mut out),
-            FieldValue::Fixed(_) => {}
-            _ => encode_padded(
-                (body.len() as u64).saturating_add_signed(field.length_error),
-                field.width,
+        let mut tag = |wire_type: u64| {
+            encode_varint(
+                field.number << 3 | ((wire_type + field.tag_error) % 8),
                 &mut out,
-            ),
-        }
-        out.extend(body);
+            )
+        };
+        let body = match &field.value {
+            FieldValue::Varint(number) => {
+                tag(0);
+                encode_padded(*number, field.width, &mut out);
+                continue;
+            }
+            FieldValue::Fixed(bytes) => {
+                tag(if bytes.len() == 8 { 1 } else { 5 });
+                out.extend_from_slice(bytes);
+                continue;
+            }
+            FieldValue::Bytes(bytes) => bytes,
+            FieldValue::Message(inner) => &encode(inner),
+        };
+        tag(2);
+        let length = (body.len() as u64).saturating_add_signed(field.length_error);
+        encode_padded(length, field.width, &mut out);
+        out.extend_from_slice(body);
     }
     out
 }

@@ -482,3 +482,20 @@ fn go_and_cpp_have_starters_for_whole_matches_and_refuse_the_other_roles() {
         assert!(!scratch.path("tickspec-room").exists());
     }
 }
+
+#[test]
+fn require_pins_an_ability_or_a_rule() {
+    let check = "check --case stack/handshake --require";
+    run(&format!("{check} stack.pauses,stack.state.agree")).exits(0);
+    run(&format!(
+        "{check} stack.joins -- SELF adapter --variant stack-rollback"
+    ))
+    .gives(2, &["`stack.joins` is required"]);
+    run(&format!("{check} stack.pause")).gives(2, &["did you mean `stack.pauses`?"]);
+    // A part of a run need not reach the rule, but a whole one must.
+    run(&format!("{check} stack.budget.bytes")).gives(0, &["nothing exercised stack.budget.bytes"]);
+    run("check --role frame_buffer --require stack.state.agree").gives(
+        3,
+        &["nothing exercised stack.state.agree, which is required"],
+    );
+}

@@ -119,6 +119,70 @@ fn a_game_that_does_not_cross_the_network_is_no_pass() {
     );
 }
 
+/// Its server moves an avatar for every packet, so a doubled clock doubles a player's speed.
+struct Trusting {
+    node: usize,
+    wall: f64,
+    world: [f64; 2],
+}
+
+impl Replica for Trusting {
+    fn step(&mut self, step: &ReplicaStep) -> ReplicaReply {
+        let mut reply = ReplicaReply::default();
+        let packet = |to, packet| Packet {
+            to,
+            packet,
+            reliable: true,
+        };
+        if let Some(direction) = step.direction {
+            for incoming in &step.receive {
+                self.world = serde_json::from_slice(&incoming.packet).unwrap();
+            }
+            reply.own = Some(self.node.to_string());
+            reply.send.push(packet(2, vec![direction as u8]));
+        } else {
+            for incoming in &step.receive {
+                let x = &mut self.world[incoming.from];
+                *x = (*x + f64::from(incoming.packet[0] as i8)).clamp(-self.wall, self.wall);
+            }
+            reply.send = vec![0, 1]
+                .into_iter()
+                .map(|to| packet(to, serde_json::to_vec(&self.world).unwrap()))
+                .collect();
+        }
+        reply.entities = vec![Avatar::new(0, self.world[0]), Avatar::new(1, self.world[1])];
+        reply
+    }
+}
+
+#[test]
+fn a_wall_or_a_generous_max_speed_does_not_hide_a_doubled_clock_in_silence() {
+    let check = |wall, max_speed| {
+        let mut profile = ReplicaProfile::default();
+        (profile.tick_ms, profile.max_players, profile.max_speed) = (20, 2, Some(max_speed));
+        let subject = Subject::replica(profile, move |config| Trusting {
+            node: config.node,
+            wall,
+            world: [0.0; 2],
+        });
+        let report = Check::new(subject).case("replica/play").run().unwrap();
+        Vec::from_iter(report.to_string().split_whitespace()).join(" ")
+    };
+    let open = check(1e6, 50.0);
+    assert!(open.contains("FAIL replica.speed.limit"), "{open}");
+    let walled = check(200.0, 50.0);
+    let (unchecked, verdict) = walled.split_once("PASS:").expect(&walled);
+    assert!(
+        unchecked.contains("replica.speed.limit") && verdict.contains("as if at a wall"),
+        "{walled}"
+    );
+    let generous = check(1e6, 100.0);
+    assert!(
+        generous.contains("its `max_speed` is 2.0 times the fastest"),
+        "{generous}"
+    );
+}
+
 #[test]
 fn a_declaration_that_cannot_be_is_refused_by_name() {
     type Change = fn(&mut ReplicaProfile);

@@ -334,6 +334,26 @@ fn the_draft_guesses_the_names_and_overwrites_nothing() {
 }
 
 #[test]
+fn the_draft_takes_no_count_for_the_end_of_a_range() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "game.proto",
+        r#"syntax = "proto3";
+        message C2s { oneof body { Command command = 1; Resend resend = 2; } }
+        message S2c { oneof body { Turns turns = 1; } }
+        message Command { uint32 tick = 1; uint32 bits = 2; }
+        message Resend { uint32 first = 1; uint32 count = 2; }
+        message Turns { uint32 start = 1; repeated bytes data = 2; }"#,
+    );
+    scratch
+        .run("new wire game.proto")
+        .gives(0, &["input_cmd: command", "# frame_request: ?"]);
+    scratch
+        .run("check --wire game.wire.yaml")
+        .gives(2, &["frame_request", "check it as a `stack`"]);
+}
+
+#[test]
 fn a_corpus_has_every_member_of_a_schema_or_a_stacks_own_packets() {
     let scratch = battle();
     let corpus = |flags: &str, folder: &str| {

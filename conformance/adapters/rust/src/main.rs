@@ -5,6 +5,7 @@ mod codec; // role: codec
 mod frame_buffer; // role: frame_buffer
 mod lockstep_client; // role: lockstep_client
 mod predictor; // role: predictor
+mod relay; // role: stack
 mod replica; // role: replica
 mod role;
 mod room; // role: room

@@ -31,7 +31,7 @@ pub(super) fn declarations(subject: &Subject, role: &dyn AnyRole) -> Arc<Hello> 
         Err(error) => panic!("{error}"),
     };
     if let Err(problem) = role.validate_hello(&hello) {
-        panic!("the subject cannot play `{}`: {problem}", role.name());
+        panic!("the subject {problem}");
     }
     hello
 }

@@ -15,7 +15,7 @@ fn hints(name: &str) -> &'static str {
     match name {
         "client" => "c2s client toserver up req cs",
         "server" => "s2c server toclient down res rsp sc",
-        "input_cmd" => "input move control cmd op action",
+        "input_cmd" => "input move control cmd command op action",
         "frame_request" => "resend repair missing lost request req fetch nack",
         "state_hash" => "hash checksum crc verify",
         "frames" => "frame tick batch turn step data",
@@ -41,6 +41,15 @@ fn likeness(name: &str, theirs: &[&str]) -> Option<usize> {
     hints
         .position(|hint| theirs.iter().any(|own| own.contains(hint)))
         .map(|index| index + 1)
+}
+
+/// Whether a field says how many, which is easily taken for the end of a range.
+fn is_amount(field: &FieldDescriptor) -> bool {
+    let name = plain(field.name());
+    ["n", "num", "max"].contains(&name.as_str())
+        || ["count", "len", "size", "amount", "limit", "numframes"]
+            .iter()
+            .any(|word| name.contains(word))
 }
 
 fn body(field: &FieldDescriptor) -> Option<MessageDescriptor> {
@@ -72,7 +81,8 @@ fn guess_fields(member: &Member, message: &MessageDescriptor) -> Option<Vec<Fiel
         for (index, &(name, content)) in member.fields.iter().enumerate() {
             let free = message
                 .fields()
-                .filter(|field| can_hold(field, content) && !found.contains(&Some(field.clone())));
+                .filter(|field| can_hold(field, content) && !found.contains(&Some(field.clone())))
+                .filter(|field| name != "to" || !is_amount(field));
             let ranked = free.map(|field| (likeness(name, &[field.name()]), field));
             let best = ranked
                 .filter(|(rank, _)| rank.is_some() || !needs_likeness)

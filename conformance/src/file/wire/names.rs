@@ -179,7 +179,7 @@ impl<'a> Names<'a> {
                     field.full_name()
                 )),
                 _ => Err(format!(
-                    "`{}` is no 32-bit or 64-bit integer",
+                    "`{}` is no 32-bit or 64-bit integer; if your design needs more there, check it as a `stack`",
                     field.full_name()
                 )),
             };

@@ -67,7 +67,7 @@ impl Scenario {
         max_players: usize,
     ) -> Result<(u32, Vec<Step>), Error> {
         if let Err(problem) = role.validate_hello(&session.hello) {
-            return bad_adapter!("the adapter cannot play `{}`: {problem}", role.name());
+            return bad_adapter!("the adapter {problem}");
         } else if self.players > max_players {
             return bad_usage!("the {} takes at most {max_players} players", role.name());
         }

@@ -7,12 +7,13 @@ use super::cast::units;
 use super::leg::Leg;
 use super::probe::Probe;
 use super::rest::Rest;
-use crate::contract::{Judged, Tally, require};
+use crate::contract::{Judged, SPEED_ALLOWANCE, Tally, require};
 use crate::net::{Links, Step};
 
 /// How long a hurried player holds each direction.
 pub const HURRY_MS: u64 = 10_000;
-const SPEED_ALLOWANCE: f64 = 1.25;
+/// A hurried avatar that stands still for so long has stopped.
+const STOPPED_MS: u64 = 1000;
 
 #[derive(Default)]
 pub enum Phase {
@@ -110,7 +111,7 @@ impl ReplicaJudge {
         needs_probe.then(|| self.probe(now))
     }
 
-    fn judge_speed(&self, player: usize, since: u64, tally: &mut Tally) -> Judged {
+    fn judge_speed(&mut self, player: usize, since: u64, tally: &mut Tally) -> Judged {
         let track = self.cast[player]
             .own
             .as_ref()
@@ -119,10 +120,22 @@ impl ReplicaJudge {
             return Ok(());
         };
         let ((low, high), honest) = (track.range(since), speed * HURRY_MS as f64 / 1000.0);
+        let is_within = high - low <= SPEED_ALLOWANCE * honest;
+        let (moved_at, end) = track.last();
+        let has_stopped = end < high && moved_at + STOPPED_MS < since + HURRY_MS;
+        let is_on_server = self.cast[player]
+            .own
+            .as_ref()
+            .is_some_and(|id| self.cast[self.cast.server()].find(id).is_some());
+        // At the end of a short track, a cheat has gone no further than an honest player.
+        if is_within && has_stopped && is_on_server {
+            self.record.has_met_wall = true;
+            return Ok(());
+        }
         require!(
             tally,
             REPLICA_SPEED_LIMIT,
-            high - low <= SPEED_ALLOWANCE * honest,
+            is_within,
             format!("at most {} units in 10 s", units(SPEED_ALLOWANCE * honest)),
             format!(
                 "with its clock at double rate, {} covered {} units in 10 s, which is {:.2} times `max_speed`",
