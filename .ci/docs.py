@@ -55,7 +55,9 @@ def check(page: Path, cleanup: contextlib.ExitStack) -> None:
         if action == "copy":
             shutil.copy(ROOT / argument, folder)
         if action == "background":
-            server = subprocess.Popen(shlex.split(text), stdout=subprocess.PIPE)
+            server = subprocess.Popen(
+                shlex.split(text), cwd=folder, stdout=subprocess.PIPE
+            )
             cleanup.enter_context(server)
             cleanup.callback(server.kill)
             if not (server.stdout and server.stdout.readline()):

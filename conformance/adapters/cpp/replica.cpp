@@ -10,7 +10,7 @@ namespace {
 
 namespace game = track_game;
 
-Json hello() {
+Json replica_hello() {
   return Json::Object{
       {"tick_ms", game::kTickMs},
       {"max_players", game::kMaxPlayers},
@@ -29,7 +29,7 @@ Json hello() {
   };
 }
 
-class ServerNode : public Node {
+class ReplicaServer : public Node {
  public:
   Json step(const Json& request) override {
     for (const Json& arrival : request["receive"].as_array()) {
@@ -57,9 +57,9 @@ class ServerNode : public Node {
   game::Server server_;
 };
 
-class ClientNode : public Node {
+class ReplicaClient : public Node {
  public:
-  ClientNode(int player, int server) : client_(player), server_(server) {}
+  ReplicaClient(int player, int server) : client_(player), server_(server) {}
 
   Json step(const Json& request) override {
     for (const Json& arrival : request["receive"].as_array()) {
@@ -91,17 +91,17 @@ class ClientNode : public Node {
   int server_;
 };
 
-std::unique_ptr<Node> make_node(const Json& config) {
+std::unique_ptr<Node> make_replica_node(const Json& config) {
   const int node = config.at("node").as_integer();
   const int server = config.at("players").as_integer();  // It comes after the players.
   if (node == server) {
-    return std::make_unique<ServerNode>();
+    return std::make_unique<ReplicaServer>();
   }
-  return std::make_unique<ClientNode>(node, server);
+  return std::make_unique<ReplicaClient>(node, server);
 }
 
 }  // namespace
 
 Role replica_role() {
-  return {"replica", hello(), make_node};
+  return {"replica", replica_hello(), make_replica_node};
 }

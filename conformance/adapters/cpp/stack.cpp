@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kHashEvery = 8;  // stack.state.agree: a hash for some frames is enough.
 
-Json hello() {
+Json stack_hello() {
   return Json::Object{
       {"server", true},
       {"max_players", 4},
@@ -59,9 +59,9 @@ Json confirmed(const std::vector<relay::Frame>& frames) {
   return list;
 }
 
-class ServerNode : public Node {
+class StackServer : public Node {
  public:
-  explicit ServerNode(int players) : server_(players) {}
+  explicit StackServer(int players) : server_(players) {}
 
   Json step(const Json& request) override {
     const auto now = request.at("now").as_integer<relay::Time>();
@@ -76,9 +76,9 @@ class ServerNode : public Node {
   relay::Server server_;
 };
 
-class ClientNode : public Node {
+class StackClient : public Node {
  public:
-  ClientNode(int players, int server, bool spectator) : client_(players, server, spectator) {}
+  StackClient(int players, int server, bool spectator) : client_(players, server, spectator) {}
 
   Json step(const Json& request) override {
     const auto now = request.at("now").as_integer<relay::Time>();
@@ -110,18 +110,18 @@ class ClientNode : public Node {
   relay::Client client_;
 };
 
-std::unique_ptr<Node> make_node(const Json& config) {
+std::unique_ptr<Node> make_stack_node(const Json& config) {
   const int node = config.at("node").as_integer();
   const int players = config.at("players").as_integer();
   const int server = players;  // The players come first, then the server, then spectators.
   if (node == server) {
-    return std::make_unique<ServerNode>(players);
+    return std::make_unique<StackServer>(players);
   }
-  return std::make_unique<ClientNode>(players, server, node > server);
+  return std::make_unique<StackClient>(players, server, node > server);
 }
 
 }  // namespace
 
 Role stack_role() {
-  return {"stack", hello(), make_node};
+  return {"stack", stack_hello(), make_stack_node};
 }
