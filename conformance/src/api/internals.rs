@@ -68,7 +68,7 @@ fn run_vector(driver: &Driver, case: Arc<Case>) -> Result<(), String> {
     };
     let Outcome { breach, tally, .. } = driver.run_reference(&case, settings);
     // Only an adapter's lines can exercise this one.
-    let is_idle = |rule: &&Rule| tally.counts[rule.index()] == 0 && **rule != STDIO_REPLY_LINE;
+    let is_idle = |rule: &&Rule| !tally.has(**rule) && **rule != STDIO_REPLY_LINE;
     match (breach, case.rules.iter().find(is_idle)) {
         (Some(breach), _) => Err(format!(
             "at step {}: {:#?}",

@@ -33,6 +33,11 @@ pub fn clip(text: &str, limit: usize) -> String {
     }
 }
 
+/// Log lines, to follow a message.
+pub fn quoted_lines(lines: &[String]) -> String {
+    lines.iter().map(|line| format!("\n  | {line}")).collect()
+}
+
 /// "1 step", "2 steps".
 pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

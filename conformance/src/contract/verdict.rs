@@ -76,6 +76,14 @@ impl Tally {
         self.counts[rule.index()] += 1;
     }
 
+    pub fn times(&self, rule: Rule) -> u64 {
+        self.counts[rule.index()]
+    }
+
+    pub fn has(&self, rule: Rule) -> bool {
+        self.times(rule) > 0
+    }
+
     #[cold]
     pub fn broken(&mut self, violation: Violation) -> Judged {
         if self.strict || violation.rule.level() == Level::Must {

@@ -9,7 +9,7 @@ pub fn render(report: &Report) -> String {
     let totals = report.totals();
     let rule = |rule: Rule| {
         let status = report.status(rule);
-        let mut entry = json!({"rule": rule.id(), "status": status.name(), "exercised": report.tally.counts[rule.index()]});
+        let mut entry = json!({"rule": rule.id(), "status": status.name(), "exercised": report.tally.times(rule)});
         if let RuleStatus::Unchecked(reason) = status {
             entry["reason"] = reason.into();
         }

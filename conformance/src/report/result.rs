@@ -227,12 +227,12 @@ impl Report {
         super::json::render(self)
     }
 
-    pub(crate) fn new(hello: &Hello, seed: u64) -> Self {
+    pub(crate) fn new(name: &str, seed: u64) -> Self {
         Self {
-            name: if hello.name.is_empty() {
+            name: if name.is_empty() {
                 "the adapter".to_owned()
             } else {
-                clip(&hello.name, 100)
+                clip(name, 100)
             },
             seed,
             seconds: 0.0,

@@ -7,7 +7,7 @@ use tickspec_spec::rules::STDIO_REPLY_ALIVE;
 
 use super::steps::write_steps;
 use super::{Conclusion, Counts, Failure, Report};
-use crate::base::{clip, count};
+use crate::base::{clip, count, quoted_lines};
 use crate::contract::NEXT_LINE;
 
 /// Red, green, yellow, dim and plain.
@@ -79,8 +79,8 @@ fn write_report(out: &mut String, report: &Report, extras: Extras) -> fmt::Resul
     }
     if extras.coverage {
         writeln!(out, "\nTimes that each rule was exercised:")?;
-        for rule in Rule::all().filter(|rule| report.tally.counts[rule.index()] > 0) {
-            writeln!(out, "  {:>9}  {rule}", report.tally.counts[rule.index()])?;
+        for rule in Rule::all().filter(|&rule| report.tally.has(rule)) {
+            writeln!(out, "  {:>9}  {rule}", report.tally.times(rule))?;
         }
         for role in report.roles.iter().filter(|role| !role.pairs.is_empty()) {
             let pairs = count(role.pairs.len() as u64, "pair");
@@ -228,10 +228,7 @@ fn write_failure(out: &mut String, failure: &Failure) -> fmt::Result {
         violation.expected
     )?;
     if !failure.logs.is_empty() {
-        writeln!(out, "  last log lines:")?;
-        for line in &failure.logs {
-            writeln!(out, "  | {line}")?;
-        }
+        writeln!(out, "  last log lines:{}", quoted_lines(&failure.logs))?;
     }
     for note in &failure.notes {
         writeln!(out, "{}", wrap(&format!("note: {note}"), 2))?;

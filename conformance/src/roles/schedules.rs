@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Hex, Random};
-use crate::contract::{Entry, MatchConfig};
-use crate::net::{MAX_LATENESS_MS, Roster, Span, Step, validate_schedule};
+use crate::base::{Hex, Random, count};
+use crate::contract::{Entry, Hello, MatchConfig};
+use crate::net::{MAX_LATENESS_MS, Roster, Span, Step, Timing, validate_schedule};
 
 /// How many damaged packets a node gets in a step, and for how many ticks. A node that drops what it
 /// has seen the number of takes only the first, so some cases have few.
@@ -22,6 +22,20 @@ pub fn validate(entries: &[Entry]) -> Result<(), String> {
     validate_schedule(&Vec::from_iter(
         entries.iter().map(|entry| entry.step.get()),
     ))
+}
+
+/// Why a match is too large, too small or too slow for the netcode.
+pub fn misfit(
+    config: &MatchConfig,
+    max_players: usize,
+    timing: Timing,
+    hello: &Hello,
+) -> Option<String> {
+    let sizes = max_players.min(2)..=max_players;
+    if !sizes.contains(&config.players) && !hello.fixed.contains_key("players") {
+        return Some(format!("needs {}", count(config.players as u64, "player")));
+    }
+    (config.latency_ms > timing.max_latency()).then(|| "needs a longer `timeout_ms`".to_owned())
 }
 
 /// Names the abilities that a role's `hello` does not declare.

@@ -64,7 +64,7 @@ fn why_unchecked(
         }
         (Some(role), _) if !report.ran(role) => "the role was not selected".to_owned(),
         _ if hidden.is_some() => return hidden,
-        _ if report.tally.counts[rule.index()] > 0 => return None,
+        _ if report.tally.has(rule) => return None,
         (_, Some(feature)) if !hello.has(feature) => {
             format!("the feature `{feature}` is not declared")
         }

@@ -15,7 +15,7 @@ use super::reproduce::{Reproduction, describe, reproduce};
 use super::results::{FailedCases, Group, RoleResults, Suspect};
 use super::run::Run;
 use super::symptom::Symptom;
-use crate::base::{Error, clip};
+use crate::base::{Error, clip, quoted_lines};
 use crate::contract::Situations;
 use crate::drive::Driver;
 use crate::report::{Failure, Status};
@@ -104,11 +104,7 @@ fn protocol_error(failure: &Failure) -> Option<Error> {
     let place = step
         .map(|(step, _)| format!(", at `{}`", clip(step, 100)))
         .unwrap_or_default();
-    let logs: String = failure
-        .logs
-        .iter()
-        .map(|line| format!("\n  | {line}"))
-        .collect();
+    let logs = quoted_lines(&failure.logs);
     Some(Error::Adapter(format!(
         "the adapter broke {STDIO_REPLY_LINE} in {}{place}: {}{logs}",
         clip(&failure.case, 100),

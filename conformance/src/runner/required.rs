@@ -3,7 +3,7 @@
 use tickspec_spec::Rule;
 
 use super::Options;
-use super::shortfall::is_exercised;
+
 use crate::base::{Error, bad_usage, unknown};
 use crate::contract::{FEATURES, Hello, Shortfalls};
 use crate::report::Report;
@@ -35,7 +35,7 @@ pub fn refuse_undeclared(options: &Options, hello: &Hello) -> Result<(), Error> 
 
 pub fn weigh(options: &Options, report: &Report, is_check: bool, found: &mut Shortfalls) {
     for name in options.require.iter().map(String::as_str) {
-        let is_idle = |rule| !is_exercised(report, rule);
+        let is_idle = |rule| !report.tally.has(rule);
         if FEATURES.contains(&name) {
             if Rule::all()
                 .filter(|rule| rule.feature() == Some(name))

@@ -218,7 +218,7 @@ impl RoleResults {
         self.pairs.extend(played.pairs);
         self.counts.steps += outcome.steps;
         self.tally.add_counts(&outcome.tally);
-        for violation in outcome.tally.warnings {
+        for violation in outcome.tally.warnings.iter().cloned() {
             self.warn(violation, order, &id);
         }
         let was_fuzzed = outcome
@@ -244,7 +244,7 @@ impl RoleResults {
         let Some(breach) = outcome.breach else {
             if case.file.is_some() {
                 for rule in case.rules.iter() {
-                    if outcome.tally.counts[rule.index()] == 0 && rule.chapter() != "stdio" {
+                    if !outcome.tally.has(*rule) && rule.chapter() != "stdio" {
                         let citation =
                             format!("{} cites {rule}, but did not exercise it", clip(&id, 100));
                         self.idle_citations.insert(citation);

@@ -35,7 +35,7 @@ impl<'a> Run<'a> {
         sessions: Vec<Session<'a>>,
     ) -> Self {
         Self {
-            report: Report::new(&sessions[0].hello, options.seed),
+            report: Report::new(&sessions[0].hello.name, options.seed),
             options,
             files,
             sessions,

@@ -48,10 +48,6 @@ pub fn weigh(
     report.shortfalls = found;
 }
 
-pub fn is_exercised(report: &Report, rule: Rule) -> bool {
-    report.tally.counts[rule.index()] > 0
-}
-
 fn rules_of(roles: &[&dyn AnyRole], name: &str) -> impl Iterator<Item = Rule> {
     Rule::all().filter(move |&rule| {
         roles
@@ -76,7 +72,7 @@ fn cases(
             count(lost, "case")
         ));
     }
-    let judged_nothing = !rules_of(roles, name).any(|rule| is_exercised(report, rule));
+    let judged_nothing = !rules_of(roles, name).any(|rule| report.tally.has(rule));
     if known > 0 && judged == 0 && (judged_nothing || (is_check && options.is_complete())) {
         found.hollow(format!("every case of `{name}` stopped at a known failure"));
     } else if known > 0 {
@@ -102,7 +98,7 @@ fn rules(
     let idle: Vec<&str> = options
         .rules
         .iter()
-        .filter(|&&rule| !is_exercised(report, rule))
+        .filter(|&&rule| !report.tally.has(rule))
         .map(|rule| rule.id())
         .collect();
     if !idle.is_empty() {
@@ -114,7 +110,7 @@ fn rules(
         }
     }
     required::weigh(options, report, is_check, found);
-    if is_check && report.has_cases("stack") && !is_exercised(report, STACK_STATE_AGREE) {
+    if is_check && report.has_cases("stack") && !report.tally.has(STACK_STATE_AGREE) {
         found.limit("no `hash` was compared, so a desync would show only in the inputs");
     }
     if let Some(first) = report.idle_citations.first() {

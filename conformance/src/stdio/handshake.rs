@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::pipes::Silence;
 use super::reply::{self, NoReply};
 use super::{Fields, Process, launch};
-use crate::base::{Error, clip, normalised_map};
+use crate::base::{Error, clip, normalised_map, quoted_lines};
 use crate::contract::{Hello, PROTOCOL};
 
 /// After this long, a person who is waiting is told what for.
@@ -15,8 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 /// An error that ends the run, with the adapter's last words.
 fn adapter_error(problem: &str, process: Process) -> Error {
-    let lines = process.kill().into_iter();
-    let logs: String = lines.map(|line| format!("\n  | {line}")).collect();
+    let logs = quoted_lines(&process.kill());
     let heading = if logs.is_empty() {
         ""
     } else {

@@ -21,8 +21,10 @@ fn the_reference_passes_in_process_and_over_stdio_and_exercises_every_rule() {
     assert_eq!(&direct["passed"], &piped["passed"]);
     assert_eq!(&direct["steps"], &piped["steps"]);
     assert_eq!(&piped["skipped"], &json!(0));
+    // No role covers these chapters.
+    let is_roleless = |rule: &str| rule.starts_with("admission.") || rule.starts_with("run.");
     assert!(
-        items(&piped["unchecked"]).all(|rule| rule.as_str().unwrap().starts_with("admission.")),
+        items(&piped["unchecked"]).all(|rule| is_roleless(rule.as_str().unwrap())),
         "{}",
         piped["unchecked"]
     );

@@ -200,7 +200,7 @@ fn rules(report: &Report) -> Markup {
                     @if let RuleStatus::Unchecked(reason) = report.status(rule) {
                         (prose(&reason))
                     } @else {
-                        "exercised " (count(report.tally.counts[rule.index()], "time"))
+                        "exercised " (count(report.tally.times(rule), "time"))
                     }
                     @if let Some(index) = first_failure(rule) {
                         " " a href={ "#failure-" (index) } { "see why" }

@@ -42,11 +42,10 @@ pub fn partial(datagrams: u64) -> Option<String> {
 
 pub fn summarise(request: &Request, mut audit: Audit) -> Report {
     let hello = Hello {
-        name: request.name.clone(),
         wire: request.format.clone(),
         ..Hello::default()
     };
-    let mut report = Report::new(&hello, 0);
+    let mut report = Report::new(&request.name, 0);
     let mut failures: BTreeMap<Rule, Failure> = BTreeMap::new();
     for room in &mut audit.rooms {
         let mut found = room.judge.finish(&mut report.tally);
@@ -60,7 +59,7 @@ pub fn summarise(request: &Request, mut audit: Audit) -> Report {
     }
     report.failures = failures.into_values().collect();
     for rule in Rule::all() {
-        let reason = match report.tally.counts[rule.index()] {
+        let reason = match report.tally.times(rule) {
             _ if !RULES.contains(&rule) => "a capture cannot show it",
             0 => "the capture holds too little to judge it",
             _ => continue,

@@ -24,13 +24,7 @@ pub fn other_format(target: &Target) -> &'static str {
 }
 
 pub fn summarise(plan: &Plan, target: &Target, elapsed: Duration) -> Report {
-    let mut report = Report::new(
-        &Hello {
-            name: format!("the room at {}", target.address),
-            ..Hello::default()
-        },
-        target.seed,
-    );
+    let mut report = Report::new(&format!("the room at {}", target.address), target.seed);
     report.seconds = elapsed.as_secs_f64();
     report.tally = plan.watch.tally.clone();
     report.failures.extend(

@@ -10,8 +10,8 @@ use tickspec_spec::rules::*;
 use super::Plan;
 use super::one_match::Played;
 use super::suspect::Suspect;
-use crate::base::{command_line, count, flow, printable, step_text};
-use crate::contract::Hello;
+use crate::base::{command_line, count, flow, printable, quoted_lines, step_text};
+
 use crate::file::schedule::{HandshakeDrop, Schedule};
 use crate::file::store::write_beside;
 use crate::net::{Traffic, node_name};
@@ -36,13 +36,7 @@ impl<'a> Record<'a> {
     pub fn new(plan: &'a Plan<'a>) -> Self {
         Self {
             plan,
-            report: Report::new(
-                &Hello {
-                    name: plan.name.clone(),
-                    ..Hello::default()
-                },
-                plan.seed,
-            ),
+            report: Report::new(&plan.name, plan.seed),
             cases: BTreeMap::new(),
             frames: 0,
             traffic: Traffic::default(),
@@ -228,7 +222,7 @@ impl<'a> Record<'a> {
                 "no fault touched a packet, so the game's traffic seems to avoid the runner",
             );
         }
-        if self.report.tally.counts[STACK_FRAMES_AGREE.index()] == 0 {
+        if !self.report.tally.has(STACK_FRAMES_AGREE) {
             shortfalls.limit("no hashes were compared, so a desync would go unseen");
         } else if !self.signs.changing_hash {
             shortfalls.limit("the hash never changed, so it may cover nothing");
@@ -248,7 +242,7 @@ impl<'a> Record<'a> {
         let is_broken = self.report.broken_rules().contains(&rule.id());
         Some(match rule {
             _ if !RULES.contains(&rule) => "`run` does not judge it",
-            _ if is_broken || self.report.tally.counts[rule.index()] > 0 => return None,
+            _ if is_broken || self.report.tally.has(rule) => return None,
             STACK_FRAMES_AGREE => "no two nodes printed a hash for one frame",
             STACK_LINK_DATAGRAM => "--max-datagram is not given",
             _ => "no match got that far",
@@ -313,13 +307,7 @@ pub fn no_start(plan: &Plan<'_>, suspect: &Suspect) -> String {
             "\nprint `tickspec frame=N` and flush it, or name the game's log with --log. A slow game needs a longer --start-timeout"
         }
     };
-    let logs = String::from_iter(
-        suspect
-            .played
-            .logs
-            .iter()
-            .map(|line| format!("\n  | {line}")),
-    );
+    let logs = quoted_lines(&suspect.played.logs);
     format!(
         "the match did not start, with no faults: {}{hint}\nthe last output was:{logs}",
         suspect.violation.actual

@@ -3,7 +3,7 @@
 use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
-use crate::base::{Hex, Random, count};
+use crate::base::{Hex, Random};
 use crate::contract::{
     Actions, Case, CaseFormat, Engine, Entry, Hello, MatchConfig, ReplicaProfile, Situations,
     holding,
@@ -90,11 +90,8 @@ impl CaseFormat for ReplicaRole {
 
     fn unsupported(config: &MatchConfig, entries: &[Entry], hello: &Hello) -> Option<String> {
         let profile = ReplicaProfile::of(hello);
-        let sizes = profile.max_players.min(2)..=profile.max_players;
-        if !sizes.contains(&config.players) && !hello.fixed.contains_key("players") {
-            return Some(format!("needs {}", count(config.players as u64, "player")));
-        } else if config.latency_ms > profile.timing().max_latency() {
-            return Some("needs a longer `timeout_ms`".to_owned());
+        if let Some(why) = schedules::misfit(config, profile.max_players, profile.timing(), hello) {
+            return Some(why);
         }
         let lacked = |entry: &Entry| match entry.step.get() {
             Step::Act { .. } if profile.actions.is_none() => Some("actions"),

@@ -72,14 +72,8 @@ impl CaseFormat for StackRole {
 
     fn unsupported(config: &MatchConfig, entries: &[Entry], hello: &Hello) -> Option<String> {
         let profile = StackProfile::of(hello);
-        let fewest = profile.max_players.min(2);
-        if !(fewest..=profile.max_players).contains(&config.players)
-            && !hello.fixed.contains_key("players")
-        {
-            return Some(format!("needs {}", count(config.players as u64, "player")));
-        }
-        if config.latency_ms > profile.timing().max_latency() {
-            return Some("needs a longer `timeout_ms`".to_owned());
+        if let Some(why) = schedules::misfit(config, profile.max_players, profile.timing(), hello) {
+            return Some(why);
         }
         if config.spectators > profile.spectators {
             return Some(match profile.spectators {

@@ -89,7 +89,7 @@ impl Plan {
             ROOM_INPUT_SEAT | ROOM_REPAIR_PRIVATE if self.seated().count() < 2 => {
                 "it needs two seats"
             }
-            _ if self.watch.tally.counts[rule.index()] > 0 => return None,
+            _ if self.watch.tally.has(rule) => return None,
             ROOM_BUDGET_LIMIT => "the history stayed shorter than the budget",
             ROOM_START_WAITING | ROOM_START_ONCE | ROOM_INPUT_RUNNING | ROOM_BUDGET_REFILL => {
                 "it cannot be seen without owning the clock"
