@@ -213,11 +213,18 @@ fn matches() {
 }
 
 fn default_checks() {
-    let [reference, python] = medians(3, || {
-        [seconds("check", &[]), seconds("check", &PYTHON_ADAPTER)]
+    let [reference, python, stack, replica] = medians(3, || {
+        [
+            seconds("check", &[]),
+            seconds("check", &PYTHON_ADAPTER),
+            seconds("check --role stack", &PYTHON_ADAPTER),
+            seconds("check --role replica", &PYTHON_ADAPTER),
+        ]
     });
     row!("Default check, reference", "{reference:.2} s");
     row!("Default check, Python", "{python:.1} s");
+    row!("Default check, Python stack", "{stack:.1} s");
+    row!("Default check, Python replica", "{replica:.1} s");
 }
 
 fn jobs() {
