@@ -14,8 +14,8 @@ cases:
       - receive: {player: 0, packet: 0a05 15 07000000}
       # An idle command, then a Move that ends inside y.
       - receive: {player: 0, packet: 2a14 0801 1200 120e 0a0c 0a0a 0d 0000f041 15 000020}
-      # A whole packet, then field 16 with wire type 7.
-      - receive: {player: 0, packet: 2a04 0801 1200 8701}
+      # A whole packet, then field 16 with wire type 4.
+      - receive: {player: 0, packet: 2a04 0801 1200 8401}
       - tick:
         expect: {ack: 0, queued: 0, units: [{id: "1", position: {x: 0, y: 0}, stopped: true}]}
       # The cut packet, with its last byte.

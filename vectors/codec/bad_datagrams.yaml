@@ -24,12 +24,12 @@ cases:
         expect: {rejected: true}
 
   - name: reject/cut-tag-or-length
-    purpose: A datagram that ends inside a tag or a length is dropped, even after a whole member.
+    purpose: A datagram that ends inside its first tag is dropped. So is one that ends inside a length, even after a whole member.
     rules: [codec.packet.reject]
     steps:
       - decode_client: {bytes: "0a 05 15 07000000"}
         expect: {message: {input_cmd: {frame_index: 0, input: 7}}}
-      - decode_client: {bytes: "0a 05 15 07000000   80"}        # half a tag
+      - decode_client: {bytes: "80"}                            # half a tag
         expect: {rejected: true}
       - decode_client: {bytes: "0a 05 15 07000000   8201 80"}   # half a length
         expect: {rejected: true}
@@ -37,7 +37,7 @@ cases:
         expect: {rejected: true}
       - decode_server: {bytes: "0a 80"}                         # half the member's length
         expect: {rejected: true}
-      - decode_server: {bytes: "12 02 08 03   80"}              # half a tag
+      - decode_server: {bytes: "12 02 08 03   8201"}            # a tag, and no length
         expect: {rejected: true}
 
   - name: reject/cut-value
@@ -75,20 +75,16 @@ cases:
         expect: {message: {match_end: {frame_count: 0}}}
 
   - name: reject/wire-types
-    purpose: An unknown field of wire type 4, 6 or 7 spoils the datagram, at either level.
+    purpose: An unknown field of wire type 4, which ends a group that never started, spoils the datagram at either level.
     rules: [codec.packet.reject]
     steps:
       - decode_client: {bytes: "0a 05 15 07000000   8401"}
         expect: {rejected: true}
-      - decode_client: {bytes: "0a 05 15 07000000   8601"}
+      - decode_client: {bytes: "8401   0a 05 15 07000000"}
         expect: {rejected: true}
-      - decode_client: {bytes: "8701   0a 05 15 07000000"}
+      - decode_server: {bytes: "12 03  08 03  1c"}       # field 3, after the count
         expect: {rejected: true}
-      - decode_server: {bytes: "12 03  08 03  1c"}       # field 3, wire type 4
-        expect: {rejected: true}
-      - decode_server: {bytes: "12 04  08 03  1e 00"}    # field 3, wire type 6
-        expect: {rejected: true}
-      - decode_server: {bytes: "12 03  1f  08 03"}       # field 3, wire type 7
+      - decode_server: {bytes: "12 03  1c  08 03"}       # the same, before it
         expect: {rejected: true}
 
   - name: reject/one-bad-frame

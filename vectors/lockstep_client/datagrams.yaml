@@ -13,8 +13,8 @@ cases:
       - receive: {packet: ""}
       - receive: {packet: "7a 00"}                         # member 15
       - receive: {packet: "0a 08  12 06 0100090000"}       # 5 bytes of a 6-byte frame
-      - receive: {packet: "0a 04 12 02 0000   80"}         # frame 0, then half a tag
-      - receive: {packet: "12 00   8701"}                  # a count of 0, then wire type 7
+      - receive: {packet: "0a 04 12 02 0000   8201"}       # frame 0, then a tag with no length
+      - receive: {packet: "12 00   8401"}                  # a count of 0, then wire type 4
         expect: {finished: false}
       - consume: {limit: 10}
         expect: {frames: [], finished: false}

@@ -18,8 +18,9 @@ cases:
       - drop: {from: 0, first: 0, ticks: 35}
 
   - name: speed/double-clock
-    purpose: A player runs its clock at double rate.
+    purpose: A player shows its honest speed, and then runs its clock at double rate.
     rules: [replica.speed.limit]
     config: {clean_start: true}
     steps:
+      - move: {node: 1, direction: 1, first: 0, ticks: 80}
       - hurry: {node: 0}

@@ -41,7 +41,7 @@ cases:
 
   - name: recovery/inputs-lost
     purpose: A run of inputs is lost, and the player must get control back.
-    rules: [replica.recovery.control, replica.link.datagram]
+    rules: [replica.recovery.control, replica.link.datagram, replica.link.mtu]
     config: {clean_start: true}
     steps:
       - move: {node: 0, direction: 1, first: 0, ticks: 70}

@@ -77,9 +77,9 @@ cases:
       - tick
       - receive: {seat: 0, packet: "0a 05  15 090000"}           # 3 bytes of input
         expect: []
-      - receive: {seat: 0, packet: "0a 05 15 09000000   80"}     # an input, then half a tag
+      - receive: {seat: 0, packet: "0a 05 15 09000000   8201"}   # an input, then a tag with no length
         expect: []
-      - receive: {seat: 0, packet: "0a 05 15 09000000   8601"}   # an input, then wire type 6
+      - receive: {seat: 0, packet: "0a 05 15 09000000   8401"}   # an input, then wire type 4
         expect: []
       - receive: {seat: 0, packet: "12 00   8201 03 0102"}       # a request, then 2 bytes of 3
         expect: []

@@ -11,7 +11,7 @@ cases:
 
   - name: outage/inbound
     purpose: One player hears nothing, while it is still heard. The catch-up must fit its datagrams.
-    rules: [stack.recovery.progress, stack.link.timeout, stack.link.datagram]
+    rules: [stack.recovery.progress, stack.link.timeout, stack.link.datagram, stack.link.mtu]
     config: {clean_start: true}
     steps:
       - drop: {to: 1, first: 5, ticks: 50}

@@ -41,8 +41,16 @@ def _answer(handle: Callable[[Json], Json], line: bytes) -> bytes:
     try:
         request, _ = _loads(line.decode())
         request_id = request["id"]
-        reply = _dumps({"id": request_id, **handle(request)})
+        reply = _encode({"id": request_id, **handle(request)})
     except Exception as error:  # noqa: BLE001 (stdio.reply.alive)
         traceback.print_exc()
         reply = _dumps({"id": request_id, "error": f"{type(error).__name__}: {error}"})
     return reply.encode() + b"\n"
+
+
+def _encode(reply: Json) -> str:
+    try:
+        return _dumps(reply)
+    except ValueError:
+        # JSON has no NaN or infinity, so the protocol takes their names as strings.
+        return _dumps(json.loads(json.dumps(reply), parse_constant=str))

@@ -181,10 +181,15 @@ fn wire_file(proto: &Path) -> CommandResult {
         .unwrap_or_default()
         .to_string_lossy()
         .into_owned();
+    let shown = printable(&path.display().to_string());
+    if std::fs::read(&path).is_ok_and(|found| found != draft.as_bytes()) {
+        return bad_usage!(
+            "{shown} exists, and nothing is overwritten; edit it, or rename it to get a new draft"
+        );
+    }
     write_new(path.parent().unwrap_or(Path::new("")), &[(name, &draft)])?;
-    let name = printable(&path.display().to_string());
     print(&format!(
-        "{draft}\n# This was written to {name}. Check each guess, and then give it to --wire.\n"
+        "{draft}\n# This was written to {shown}. Check each guess, and then give it to --wire.\n"
     ))
     .map(|()| true)
 }

@@ -3,8 +3,10 @@
 use std::fmt;
 
 use serde::Serialize;
+use tickspec_spec::Rule;
+use tickspec_spec::rules::{REPLICA_SPEED_LIMIT, STACK_STATE_AGREE};
 
-use super::{ReplicaRecord, Shortfalls};
+use super::{HashEvidence, ReplicaRecord, Shortfalls};
 use crate::base::{count, is_zero};
 use crate::net::{Load, Traffic};
 
@@ -35,6 +37,9 @@ pub struct MatchRecord {
     pub is_seatless: bool,
     /// A player confirmed an input that no packet can have brought it.
     pub bypass: Option<String>,
+    pub hashes: HashEvidence,
+    /// Where every match was fuzzed: why one with no faults does not start.
+    pub failed_start: Option<String>,
     /// What each link carried once the match had settled, if it lasted that long.
     pub loads: Vec<Load>,
 }
@@ -159,6 +164,7 @@ impl MatchRecord {
         self.longest_outage = self.longest_outage.or(other.longest_outage);
         self.has_shared_tokens |= other.has_shared_tokens;
         self.is_seatless |= other.is_seatless;
+        self.hashes.add(&other.hashes);
         // The least, so that the order in which matches end makes no difference.
         self.bypass = [&self.bypass, &other.bypass]
             .into_iter()
@@ -205,6 +211,21 @@ impl MatchRecord {
         ))
     }
 
+    /// Whether it is of fuzzed matches alone, in which nothing but a crash is judged.
+    pub fn is_all_fuzzed(&self) -> bool {
+        self.fuzzed > 0 && self.traffic.sent == 0 && self.play.frames == 0
+    }
+
+    /// The rules that were judged but that no bug could have broken, each with the reason.
+    pub fn toothless_rules(&self) -> Vec<(Rule, String)> {
+        let hash = self.hashes.flaw().map(str::to_owned);
+        let speed = self.replica.and_then(|replica| replica.loose_speed_limit());
+        [(STACK_STATE_AGREE, hash), (REPLICA_SPEED_LIMIT, speed)]
+            .into_iter()
+            .filter_map(|(rule, why)| Some((rule, why?)))
+            .collect()
+    }
+
     /// In a replay, a fault that hits no packet may only mean that the bug has been mended.
     pub fn weigh(&self, is_check: bool, found: &mut Shortfalls) {
         let Traffic {
@@ -217,7 +238,10 @@ impl MatchRecord {
         if self.fuzzed > 0 && self.traffic.damaged == 0 {
             found.hollow("no node was given a damaged datagram, since none was sent a packet");
         }
-        if self.fuzzed > 0 && sent == 0 && self.play.frames == 0 {
+        if let Some(why) = &self.failed_start {
+            found.hollow(format!("no match starts, even with no faults: {why}"));
+        }
+        if self.is_all_fuzzed() {
             return;
         }
         if let Some(why) = self.why_untouchable() {
@@ -264,6 +288,9 @@ impl MatchRecord {
         }
         if let Some(replica) = &self.replica {
             replica.weigh(found);
+        }
+        for (_, why) in self.toothless_rules() {
+            found.limit(why);
         }
         if self.is_seatless {
             found.limit("no player replied with its `seat`, so nothing checked whose input is in which seat");

@@ -170,7 +170,6 @@ impl StackProfile {
             tick_ms: self.tick_ms,
             timeout_ms: self.timeout_ms,
             connect_timeout_ms: self.connect_timeout_ms.or(self.timeout_ms),
-            outlasts_outages: false,
         }
     }
 }

@@ -177,7 +177,6 @@ impl ReplicaProfile {
             tick_ms: self.tick_ms,
             timeout_ms: self.timeout_ms,
             connect_timeout_ms: self.timeout_ms,
-            outlasts_outages: true,
         }
     }
 }

@@ -14,6 +14,9 @@ pub struct ReplicaRecord {
     pub longest_rest_ms: u64,
     /// How far the server moves an avatar in a tick of a steady hold.
     pub tick_travel: f64,
+    /// How far the server moved an avatar in a second, while its player's clock was doubled.
+    #[serde(skip)]
+    pub hurried_speed: f64,
     /// Whether a hurried avatar stopped with its key held, so that its speed was not judged.
     #[serde(skip)]
     pub has_met_wall: bool,
@@ -25,6 +28,7 @@ impl ReplicaRecord {
     pub fn add(&mut self, other: &Self) {
         self.longest_rest_ms = self.longest_rest_ms.max(other.longest_rest_ms);
         self.tick_travel = self.tick_travel.max(other.tick_travel);
+        self.hurried_speed = self.hurried_speed.max(other.hurried_speed);
         self.has_met_wall |= other.has_met_wall;
         self.profile = other.profile;
     }
@@ -68,12 +72,21 @@ impl ReplicaRecord {
         if self.has_met_wall {
             found.limit("a player with a doubled clock stopped as if at a wall, which would hide its speed: give it 10 s of clear track each way");
         }
-        let seen = self.tick_travel * 1000.0 / f64::from(self.profile.tick_ms);
-        let times = self.profile.max_speed.unwrap_or(0.0) / seen;
-        if times.is_finite() && times * SPEED_ALLOWANCE >= 2.0 {
-            found.limit(format!(
+    }
+
+    /// Says so, if an avatar could go twice as fast as any did and still keep to `max_speed`.
+    pub fn loose_speed_limit(&self) -> Option<String> {
+        let steady_speed = self.tick_travel * 1000.0 / f64::from(self.profile.tick_ms);
+        let seen = if steady_speed > 0.0 {
+            steady_speed
+        } else {
+            self.hurried_speed
+        };
+        let times = self.profile.max_speed? / seen;
+        (times.is_finite() && times * SPEED_ALLOWANCE >= 2.0).then(|| {
+            format!(
                 "its `max_speed` is {times:.1} times the fastest that an avatar went, which hides a doubled clock"
-            ));
-        }
+            )
+        })
     }
 }

@@ -17,6 +17,8 @@ pub struct Violation {
     pub actual: String,
     /// Which check of the judge failed. It tells failures under one rule apart.
     pub check: &'static Location<'static>,
+    /// How bad it is, where that has a measure. Of a rule's warnings, the worst is shown.
+    pub extent: u64,
 }
 
 impl Violation {
@@ -27,6 +29,7 @@ impl Violation {
             expected: clip(expected, 600),
             actual: clip(actual, 600),
             check: Location::caller(),
+            extent: 0,
         }
     }
 
@@ -89,12 +92,11 @@ impl Tally {
         if self.strict || violation.rule.level() == Level::Must {
             return Err(violation);
         }
-        if self
-            .warnings
-            .iter()
-            .all(|warning| warning.rule != violation.rule)
-        {
-            self.warnings.push(violation);
+        let mut earlier = self.warnings.iter_mut();
+        match earlier.find(|warning| warning.rule == violation.rule) {
+            Some(warning) if violation.extent > warning.extent => *warning = violation,
+            Some(_) => {}
+            None => self.warnings.push(violation),
         }
         Ok(())
     }

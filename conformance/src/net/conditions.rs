@@ -150,6 +150,13 @@ impl Conditions {
         self.loss > 0.0 || self.burst > 0.0 || self.blackout_ms > 0
     }
 
+    /// How much longer the blackout lasts, if there is one at this time.
+    pub fn blackout_left_ms(&self, now_ms: u64) -> Option<u32> {
+        let period = u64::from(self.blackout_every_ms);
+        let left = (period - now_ms.checked_rem(period)?) as u32;
+        (left <= self.blackout_ms).then_some(left)
+    }
+
     pub fn delays(&self) -> bool {
         self.delay_ms > 0 || self.jitter_ms > 0 || self.reorder > 0.0
     }

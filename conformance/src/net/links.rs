@@ -269,7 +269,10 @@ impl Links {
     }
 
     fn scheduled(&mut self, from: usize, packet: &Packet, nth: u32, now: u64) -> Fate {
-        let (mut fate, to, tick) = (Fate::default(), packet.to, self.schedule.tick.unwrap_or(0));
+        let to = packet.to;
+        let tick = self.schedule.tick.unwrap_or(0);
+        let mut fate = Fate::default();
+        let mut outage_ms = 0;
         for (index, step) in self.schedule.active() {
             if !step
                 .span()
@@ -279,10 +282,6 @@ impl Links {
             }
             let mut own = Fate::default();
             match step {
-                Step::Drop(span) if packet.reliable && self.timing.outlasts_outages => {
-                    (own.lost, own.delay_ms) =
-                        (true, (span.end() - 1 - tick) * self.timing.tick_ms);
-                }
                 Step::Drop(_) => own.lost = true,
                 Step::Delay(span) => own.delay_ms = span.ms.unwrap_or(0),
                 Step::Duplicate(span) => own.copy_after_ms = span.ms.or(Some(0)),
@@ -291,6 +290,7 @@ impl Links {
                     let link = self.sources.entry((index, from, to));
                     let link = link.or_insert_with(|| Link::new(*seed, from, to));
                     own = link.fate(network, now);
+                    outage_ms = outage_ms.max(network.blackout_left_ms(now).unwrap_or(0));
                 }
                 Step::Trace { on, times } => {
                     let link = self.sources.entry((index, from, to));
@@ -303,6 +303,12 @@ impl Links {
             }
             fate = fate.and(own);
         }
+        if packet.reliable && fate.lost {
+            // Every copy that the transport sends again is lost too, until the outage ends.
+            let ticks_left = self.schedule.outage_end(from, to, nth) - tick;
+            let ms_left = ticks_left.saturating_sub(1).saturating_mul(self.timing.tick_ms);
+            fate.delay_ms = fate.delay_ms.saturating_add(outage_ms.max(ms_left));
+        }
         fate
     }
 
@@ -312,11 +318,11 @@ impl Links {
         if !fate.is_harm() {
             return fate;
         }
+        let is_resent = packet.reliable && fate.lost;
         if packet.reliable {
-            let resending = if fate.lost { RETRANSMISSION_MS } else { 0 };
-            let delay_ms = fate.delay_ms.saturating_add(resending);
+            let resending = if is_resent { RETRANSMISSION_MS } else { 0 };
             fate = Fate {
-                delay_ms,
+                delay_ms: fate.delay_ms.saturating_add(resending),
                 ..Fate::default()
             };
         }
@@ -342,19 +348,20 @@ impl Links {
         if self.is_handshake_spent(now) {
             (fate.lost, fate.delay_ms) = (false, 0);
         }
-        let quarters = timeout_ms
-            .into_iter()
-            .chain(connect_timeout_ms)
-            .map(|ms| ms / 4);
-        let outlasts = packet.reliable && self.timing.outlasts_outages;
-        let latest = quarters.fold(
-            if outlasts {
-                MAX_OUTAGE_MS
-            } else {
-                MAX_LATENESS_MS
-            },
-            u32::min,
-        );
+        let mut latest = match timeout_ms {
+            // Like a lost packet, it may leave its link silent for half of the timeout.
+            Some(timeout) if is_resent => {
+                let room = u64::from(timeout / 2).saturating_sub(silence) as u32;
+                let least = RETRANSMISSION_MS.min(timeout / 4);
+                room.max(least).min(MAX_OUTAGE_MS)
+            }
+            Some(timeout) => MAX_LATENESS_MS.min(timeout / 4),
+            None if is_resent => MAX_OUTAGE_MS,
+            None => MAX_LATENESS_MS,
+        };
+        if let Some(timeout) = connect_timeout_ms {
+            latest = latest.min(timeout / 4);
+        }
         let latest = latest.saturating_sub(latency_ms + tick_ms);
         fate.delay_ms = fate.delay_ms.min(latest);
         fate.copy_after_ms = fate

@@ -16,8 +16,6 @@ pub struct Timing {
     pub tick_ms: u32,
     pub timeout_ms: Option<u32>,
     pub connect_timeout_ms: Option<u32>,
-    /// Whether a reliable packet that is dropped waits for the end of its outage.
-    pub outlasts_outages: bool,
 }
 
 impl Timing {
@@ -99,6 +97,25 @@ impl Schedule {
     pub fn active(&self) -> impl Iterator<Item = (usize, &Step)> {
         let active = self.active.iter().filter(|_| self.tick.is_some());
         active.map(|&index| (index, &self.steps[index]))
+    }
+
+    /// The first tick after the outage that a link's packet meets in this tick. Outages that touch
+    /// or overlap are one.
+    pub fn outage_end(&self, from: usize, to: usize, nth: u32) -> u32 {
+        let mut end = self.tick.unwrap_or(0);
+        let coming = self.waiting.iter().rev().map(|&(_, index)| index);
+        for index in self.active.iter().copied().chain(coming) {
+            let step = &self.steps[index];
+            if step.stretch().is_some_and(|ticks| ticks.start > end) {
+                break;
+            }
+            if let Some(span) = step.outage()
+                && span.covers(from, to, end, nth)
+            {
+                end = span.end();
+            }
+        }
+        end
     }
 
     pub fn has_ended(&self) -> bool {

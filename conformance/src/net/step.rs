@@ -210,6 +210,15 @@ impl Step {
         }
     }
 
+    /// The packets of which it loses every one.
+    pub fn outage(&self) -> Option<&Span> {
+        match self {
+            Self::Drop(span) => Some(span),
+            Self::Weather { on, network, .. } if network.loss >= 1.0 => Some(on),
+            _ => None,
+        }
+    }
+
     /// The first tick and the length of a step that holds for a stretch of time.
     pub fn stretch_mut(&mut self) -> Option<(&mut u32, &mut u32)> {
         match self {

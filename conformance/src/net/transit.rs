@@ -67,9 +67,7 @@ impl Link {
         } else {
             burst < conditions.burst
         };
-        let period = u64::from(conditions.blackout_every_ms);
-        let blacked_out =
-            period > 0 && now_ms % period + u64::from(conditions.blackout_ms) >= period;
+        let blacked_out = conditions.blackout_left_ms(now_ms).is_some();
         // From 20 ms to 1 s, with each order of magnitude as likely as the next.
         let lateness = || (20.0 * 50f64.powf(lateness)) as u32;
         let jitter = (jitter * f64::from(conditions.jitter_ms + 1)) as u32;

@@ -69,7 +69,7 @@ pub(crate) struct RoleSummary {
 #[derive(Clone, Debug)]
 pub(crate) struct Warning {
     pub violation: Violation,
-    /// The first case that broke it, and how many did.
+    /// The first of the cases that broke it worst, and how many broke it at all.
     pub case: String,
     pub cases: u64,
 }

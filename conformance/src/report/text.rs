@@ -92,7 +92,7 @@ fn write_report(out: &mut String, report: &Report, extras: Extras) -> fmt::Resul
         let violation = &warning.violation;
         writeln!(
             out,
-            "\n{yellow}WARN{plain} {} in {}, first {}",
+            "\n{yellow}WARN{plain} {} in {}, such as {}",
             violation.rule,
             count(warning.cases, "case"),
             clip(&warning.case, 100)

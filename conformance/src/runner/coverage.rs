@@ -5,7 +5,7 @@ use tickspec_spec::Rule;
 use super::Options;
 use super::results::DIED_TOO_OFTEN;
 use crate::base::{clip, count, suggestion};
-use crate::contract::{AnyRole, Hello, generated_name};
+use crate::contract::{AnyRole, Hello, MatchRecord, generated_name};
 use crate::file::known::Known;
 use crate::file::vector;
 use crate::report::Report;
@@ -27,6 +27,10 @@ pub fn finish(
             .any(|role| report.has_cases(role.name()) && role.can_break(rule));
         report.concerned.extend(is_own.then_some(rule));
     }
+    let records = report.roles.iter().filter_map(|role| role.matches.as_ref());
+    report
+        .unchecked
+        .extend(records.flat_map(MatchRecord::toothless_rules));
     let has_lost_cases = report.error.is_some()
         || report
             .roles

@@ -12,7 +12,7 @@ use super::streams::{Round, Streams};
 use super::{Options, findings};
 use crate::base::{Error, bad_adapter, lock};
 use crate::contract::{
-    Breach, BreachKind, Case, CaseRequest, Engine, Entry, Erased, Hello, Outcome, SURVEYS,
+    Breach, BreachKind, Case, CaseRequest, Engine, Entry, Erased, Hello, MatchConfig, Outcome, SURVEYS,
     generated_name,
 };
 use crate::drive::{Driver, Job, JobSource, Order};
@@ -160,6 +160,30 @@ impl Queue {
             .into_iter()
             .map(|outcome| Ok(outcome?.trace.packets))
             .collect()
+    }
+
+    /// A fuzzed match need not get anywhere, so a check with no other kind also plays a clean start.
+    pub fn see_a_match_start(&self, run: &mut Run<'_>) -> Result<(), Error> {
+        let mut results = lock(&self.results);
+        let Some(record) = &mut results.matches else {
+            return Ok(());
+        };
+        if run.files.is_some() || !record.is_all_fuzzed() {
+            return Ok(());
+        }
+        let request = CaseRequest::new(&self.hello, 0, None);
+        let mut case = self.driver.role.generate(Engine::Fuzz, run.options.seed, &request);
+        case.entries.clear();
+        case.config = Erased::new(MatchConfig {
+            clean_start: true,
+            ..*case.config.get()
+        });
+        let outcome = self.driver.run(&mut run.sessions[0], &[Arc::new(case)])?;
+        record.failed_start = match outcome.breach {
+            Some(breach) => Some(breach.violation.actual),
+            None => outcome.record.and_then(|calm| calm.why_untouchable()),
+        };
+        Ok(())
     }
 
     pub fn has_failure(&self) -> bool {

@@ -118,7 +118,7 @@ pub struct RoleResults {
     known_cases_run: Vec<usize>,
     known_symptoms: BTreeMap<Symptom, usize>,
     idle_citations: BTreeSet<String>,
-    matches: Option<MatchRecord>,
+    pub matches: Option<MatchRecord>,
     pairs: Pairs,
 }
 
@@ -280,7 +280,8 @@ impl RoleResults {
             .warnings
             .entry(new.violation.rule)
             .or_insert((order, new.clone()));
-        if order < *first {
+        let is_worse = new.violation.extent.cmp(&warning.violation.extent);
+        if is_worse.then(Order::cmp(first, &order)).is_gt() {
             (*first, *warning) = (
                 order,
                 Warning {

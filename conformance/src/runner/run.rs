@@ -154,5 +154,5 @@ fn play(roles: &mut [Queue], run: &mut Run<'_>) -> Result<(), Error> {
             break;
         }
     }
-    Ok(())
+    roles.iter().try_for_each(|role| role.see_a_match_start(run))
 }

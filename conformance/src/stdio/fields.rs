@@ -10,6 +10,8 @@ use crate::base::{clip, fields, items, suggestion};
 /// No more names than this are kept, and no more lines are read for them.
 const MAX_NAMES: usize = 200;
 const MAX_LINES: usize = 2000;
+/// Nor is a longer line, whose tree would take a hundred times as much memory.
+const MAX_LINE_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Debug, Default)]
 pub struct Fields {
@@ -22,7 +24,7 @@ pub struct Fields {
 impl Fields {
     pub fn read(&mut self, line: &[u8]) {
         self.lines += 1;
-        if self.lines <= MAX_LINES {
+        if self.lines <= MAX_LINES && line.len() <= MAX_LINE_BYTES {
             self.visit(&serde_json::from_slice(line).unwrap_or_default());
         }
     }

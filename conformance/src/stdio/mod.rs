@@ -4,6 +4,7 @@ mod fields;
 mod handshake;
 mod launch;
 mod logs;
+mod normalise;
 mod pipes;
 mod process;
 mod process_tree;

@@ -7,10 +7,10 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use super::Fields;
 use super::logs::Logs;
 use super::pipes::{Pipes, Silence, read_chunks};
 use super::process_tree::{ProcessTree, wait_if_exiting};
+use super::{Fields, reply};
 use crate::base::lock;
 use crate::contract::{BreachKind, Violation};
 
@@ -18,6 +18,9 @@ use crate::contract::{BreachKind, Violation};
 pub const MAX_LINE: usize = 64 << 20;
 /// How long an adapter gets to exit by itself, or to finish its last words.
 const GRACE: Duration = Duration::from_millis(500);
+
+/// How a reply begins in UTF-16: after each byte-order mark, and big-endian with none.
+const UTF16_STARTS: [&[u8]; 3] = [b"\xff\xfe{\0", b"\xfe\xff\0{", b"\0{\0"];
 
 pub struct Process {
     tree: ProcessTree,
@@ -31,6 +34,10 @@ pub struct Process {
     scanned: usize,
     /// The id of the next request.
     pub next_id: u64,
+    /// How many replies have been read, which is the id of the next.
+    replies: u64,
+    /// Whether that reply has come, but behind a log on the same line.
+    has_glued_reply: bool,
     /// Where the field names of its replies are noted, if anyone wants them.
     pub fields: Option<Arc<Mutex<Fields>>>,
 }
@@ -58,12 +65,17 @@ impl Process {
             line_start: 0,
             scanned: 0,
             next_id: 0,
+            replies: 0,
+            has_glued_reply: false,
             fields: None,
         })
     }
 
     /// Queues bytes for stdin. If the adapter has gone, reading will say so.
     pub fn write(&mut self, bytes: &[u8]) {
+        if !bytes.is_empty() {
+            lock(&self.logs).begin_step();
+        }
         self.pipes.write(bytes);
     }
 
@@ -85,9 +97,16 @@ impl Process {
                     if let Some(fields) = &self.fields {
                         lock(fields).read(&self.buffer[line.clone()]);
                     }
+                    self.replies += 1;
+                    self.has_glued_reply = false;
                     return Ok(&self.buffer[line]);
                 }
-                lock(&self.logs).push_line(&self.buffer[line]);
+                let log = &self.buffer[line];
+                if UTF16_STARTS.iter().any(|start| log.starts_with(start)) {
+                    return Err(Silence::Utf16);
+                }
+                self.has_glued_reply |= reply::holds_reply(log, self.replies);
+                lock(&self.logs).push_line(log);
             }
             self.buffer.drain(..self.line_start);
             (self.line_start, self.scanned) = (0, self.buffer.len());
@@ -103,7 +122,7 @@ impl Process {
     }
 
     /// What has come of a line that has not ended.
-    pub fn unfinished_line(&self) -> &[u8] {
+    fn unfinished_line(&self) -> &[u8] {
         &self.buffer[self.line_start..]
     }
 
@@ -120,27 +139,45 @@ impl Process {
         }
     }
 
+    /// How the adapter has broken the protocol, if it did answer but not in a line that can be read.
+    fn garbling(&self, silence: Silence) -> Option<&'static str> {
+        match silence {
+            Silence::EndlessLine => {
+                Some("the adapter wrote a line of over 64 MiB; end each reply with a newline")
+            }
+            Silence::Utf16 => Some("its stdout is UTF-16; write UTF-8"),
+            Silence::TimedOut if self.has_glued_reply => Some(
+                "its reply came behind other text on the same line, such as a log with no newline \
+                 or a colour code; a reply starts its line with `{`, so send logs to stderr",
+            ),
+            Silence::TimedOut if reply::holds_reply(self.unfinished_line(), self.replies) => {
+                Some("its reply has no newline; end each reply with a newline, and flush")
+            }
+            Silence::TimedOut | Silence::Closed => None,
+        }
+    }
+
     /// Says what a silence means, and its likely cause.
     pub fn explain(&self, silence: Silence, timeout: Duration) -> String {
+        if let Some(problem) = self.garbling(silence) {
+            return problem.to_owned();
+        }
         let patience = if silence == Silence::Closed {
             GRACE
         } else {
             Duration::ZERO
         };
         let seconds = timeout.as_secs_f64();
-        match (silence, self.exit_status(patience)) {
-            (Silence::EndlessLine, _) => {
-                "the adapter wrote a line of over 64 MiB; end each reply with a newline".to_owned()
-            }
-            (_, Some(status)) => format!("the adapter exited ({status})"),
-            (Silence::Closed, None) => "the adapter closed its stdout".to_owned(),
-            _ if !self.unfinished_line().is_empty() => {
+        match self.exit_status(patience) {
+            Some(status) => format!("the adapter exited ({status})"),
+            None if silence == Silence::Closed => "the adapter closed its stdout".to_owned(),
+            None if !self.unfinished_line().is_empty() => {
                 format!(
                     "no whole line came within {seconds} s, only part of one; end each \
                      reply with a newline, and flush"
                 )
             }
-            _ if self
+            None if self
                 .logs()
                 .last()
                 .is_some_and(|line| line.contains("\"id\"")) =>
@@ -150,7 +187,7 @@ impl Process {
                      one; a reply goes to stdout, in UTF-8, and starts with `{{`"
                 )
             }
-            _ => format!(
+            None => format!(
                 "no reply came within {seconds} s; the adapter hangs, has stopped reading \
                  stdin, or does not flush stdout"
             ),
@@ -160,28 +197,35 @@ impl Process {
     /// The rule that a silence in a case breaks.
     pub fn breach(&self, silence: Silence, timeout: Duration) -> (Violation, BreachKind) {
         let what_happened = self.explain(silence, timeout);
-        match silence {
-            Silence::Closed => (Violation::crash(&what_happened), BreachKind::Exited),
-            Silence::TimedOut => (Violation::crash(&what_happened), BreachKind::Hung),
-            Silence::EndlessLine => (Violation::bad_line(&what_happened), BreachKind::Garbled),
+        if self.garbling(silence).is_some() {
+            (Violation::bad_line(&what_happened), BreachKind::Garbled)
+        } else if silence == Silence::Closed {
+            (Violation::crash(&what_happened), BreachKind::Exited)
+        } else {
+            (Violation::crash(&what_happened), BreachKind::Hung)
         }
     }
 
-    pub fn logs(&self) -> Vec<String> {
+    fn logs(&self) -> Vec<String> {
         lock(&self.logs).lines()
     }
 
-    /// Ends the process at once, and returns its last log lines.
-    pub fn kill(self) -> Vec<String> {
+    /// Ends the process at once, and returns its last words.
+    pub fn kill(mut self) -> Vec<String> {
         self.tree.kill();
-        self.close()
+        self.read_to_the_end();
+        lock(&self.logs).last_words()
     }
 
     /// Ends the process as [`Drop`] does, and returns its last log lines.
     pub fn close(mut self) -> Vec<String> {
+        self.read_to_the_end();
+        self.logs()
+    }
+
+    fn read_to_the_end(&mut self) {
         self.shut_down();
         self.stderr_open.recv_timeout(GRACE).ok();
-        self.logs()
     }
 
     /// Lets the adapter exit at the end of its input, then kills whatever is left of it.

@@ -3,10 +3,23 @@
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use crate::base::{clip, leading_number, normalised};
+use super::normalise::normalise;
+use crate::base::{clip, leading_number};
 use crate::contract::{BreachKind, Protocol, Violation};
+
+/// The most values in a reply. Each may take far more memory than its text does.
+const MAX_VALUES: usize = 4_000_000;
+
+/// The fields that any reply may have.
+#[derive(Deserialize)]
+struct Heading {
+    id: Option<Value>,
+    error: Option<Value>,
+}
 
 /// Why a line holds no reply to judge.
 #[derive(Debug, PartialEq)]
@@ -40,6 +53,7 @@ pub fn leading_id(line: &[u8]) -> Option<(u64, &[u8])> {
 
 /// As [`parse`], for the reply to a step.
 pub fn parse_step<P: Protocol>(line: &[u8], id: u64) -> Result<P::Reply, NoReply> {
+    refuse_huge(line)?;
     let quick = P::SHORTCUT.and_then(|shortcut| {
         leading_id(line)
             .filter(|&(found, _)| found == id)
@@ -48,9 +62,18 @@ pub fn parse_step<P: Protocol>(line: &[u8], id: u64) -> Result<P::Reply, NoReply
     quick.map_or_else(|| parse(line, id), Ok)
 }
 
+fn refuse_huge(line: &[u8]) -> Result<(), NoReply> {
+    if line.len() > MAX_VALUES && memchr::memchr_iter(b',', line).count() >= MAX_VALUES {
+        let problem = "the reply has over 4,000,000 values; send what the protocol does not ask for to stderr";
+        return Err(NoReply::WrongShape(problem.to_owned()));
+    }
+    Ok(())
+}
+
 /// Parses the reply to request `id`.
 pub fn parse<T: DeserializeOwned>(line: &[u8], id: u64) -> Result<T, NoReply> {
     static ERROR: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("\"error\""));
+    refuse_huge(line)?;
     // Nearly every reply starts with its id and is no error, and then one pass is enough.
     if leading_id(line).is_some_and(|(found, _)| found == id)
         && ERROR.find(line).is_none()
@@ -64,23 +87,23 @@ pub fn parse<T: DeserializeOwned>(line: &[u8], id: u64) -> Result<T, NoReply> {
 
 fn parse_slowly<T: DeserializeOwned>(text: &str, id: u64) -> Result<T, NoReply> {
     let quoted = |problem: String| format!("{problem}; the line: {}", clip(text.trim_end(), 200));
-    let value = normalised(
-        serde_json::from_str(text).map_err(|error: serde_json::Error| {
-            let hint = if text.contains('\0') {
-                "write UTF-8, not UTF-16"
-            } else if text.contains("NaN") || text.contains("Infinity") {
-                "write a float that is not finite as a string, such as \"NaN\""
-            } else if error.is_eof() {
-                "write each reply on one line, without indentation"
-            } else {
-                "a line of stdout that starts with `{` must be one reply, so send logs to stderr"
-            };
-            NoReply::Garbled(quoted(format!(
-                "the reply is not valid JSON ({error}); {hint}"
-            )))
-        })?,
-    );
-    match value.get("id") {
+    let plain = normalise(text).map_err(|error| {
+        let hint = if text.contains('\0') {
+            "write UTF-8, not UTF-16"
+        } else if text.contains("NaN") || text.contains("Infinity") {
+            "write a float that is not finite as a string, such as \"NaN\""
+        } else if error.is_eof() {
+            "write each reply on one line, without indentation"
+        } else {
+            "a line of stdout that starts with `{` must be one reply, so send logs to stderr"
+        };
+        NoReply::Garbled(quoted(format!(
+            "the reply is not valid JSON ({error}); {hint}"
+        )))
+    })?;
+    let wrong_shape = |problem: String| NoReply::WrongShape(quoted(problem));
+    let heading: Heading = read_plain(&plain).map_err(wrong_shape)?;
+    match &heading.id {
         Some(found) if *found == id => {}
         Some(found) => {
             let found = clip(&found.to_string(), 40);
@@ -95,24 +118,51 @@ fn parse_slowly<T: DeserializeOwned>(text: &str, id: u64) -> Result<T, NoReply> 
             )));
         }
     }
-    if let Some(error) = value.get("error") {
+    if let Some(error) = heading.error {
         return Err(NoReply::Exception(
             error
                 .as_str()
                 .map_or_else(|| error.to_string(), str::to_owned),
         ));
     }
-    serde_path_to_error::deserialize(value).map_err(|error| {
-        let hint = if error.to_string().contains("integer `-") {
+    read_plain(&plain).map_err(wrong_shape)
+}
+
+/// Reads JSON that has been normalised.
+fn read_plain<T: DeserializeOwned>(json: &[u8]) -> Result<T, String> {
+    let mut reader = serde_json::Deserializer::from_slice(json);
+    serde_path_to_error::deserialize(&mut reader).map_err(|error| {
+        let error = error.to_string();
+        // The column is not one of the adapter's own line.
+        let error = error.rsplit_once(" at line ").map_or(&*error, |parts| parts.0);
+        let hint = if error.contains("integer `-") {
             "; input words and frame numbers are unsigned"
-        } else if error.to_string().contains("floating point `") {
+        } else if error.contains("floating point `") {
             "; round it to a whole number"
+        } else if error.contains("missing field `x`") {
+            "; a JSON library may have written NaN as null, so write it as the string \"NaN\""
         } else {
             ""
         };
-        NoReply::WrongShape(quoted(format!(
-            "the reply has the wrong shape at {}{hint}",
-            clip(&error.to_string(), 250)
-        )))
+        format!("the reply has the wrong shape at {}{hint}", clip(error, 250))
     })
+}
+
+/// Whether a log holds what would have been the reply to request `id`, had it started its own line.
+pub fn holds_reply(log: &[u8], id: u64) -> bool {
+    let is_reply = |start| {
+        let mut values = serde_json::Deserializer::from_slice(&log[start..]).into_iter::<Stray>();
+        // A request that the adapter has logged has an `op`.
+        matches!(values.next(), Some(Ok(found)) if found.id == id && found.op.is_none())
+    };
+    memchr::memchr_iter(b'{', log).take(MAX_BRACES).any(is_reply)
+}
+
+/// How many of a log's braces are tried as the start of a reply.
+const MAX_BRACES: usize = 4;
+
+#[derive(Deserialize)]
+struct Stray {
+    id: u64,
+    op: Option<serde::de::IgnoredAny>,
 }

@@ -1,6 +1,7 @@
 //! Reads and writes a user's messages, by their descriptors.
 
-use prost::Message as _;
+use prost::encoding::{DecodeContext, WireType, decode_key, skip_field};
+use prost::{Message as _, decode_length_delimiter};
 use protox::prost_reflect::{
     self as pr, DynamicMessage, FieldDescriptor, MessageDescriptor, Value,
 };
@@ -8,6 +9,9 @@ use serde_json::json;
 
 use super::{Content, Flat, Member, Reflect, Side};
 use crate::base::{Hex, flow};
+
+/// The decoder refuses deeper nesting.
+const MAX_DEPTH: usize = 100;
 
 /// Fields, each in the type of the one before.
 pub type Path = Vec<FieldDescriptor>;
@@ -159,9 +163,44 @@ fn to_json(value: &Value, kind: &pr::Kind) -> serde_json::Value {
     }
 }
 
+/// proto2 lets a string hold any bytes, but the decoder takes only UTF-8. So each such string loses
+/// the top bit of its bytes, which keeps its length. `None` where the message is not well formed.
+fn make_strings_readable(message: &MessageDescriptor, bytes: &mut [u8], depth: usize) -> Option<()> {
+    let mut at = 0;
+    while at < bytes.len() && depth < MAX_DEPTH {
+        let mut rest = &bytes[at..];
+        let (number, wire_type) = decode_key(&mut rest).ok()?;
+        if wire_type != WireType::LengthDelimited {
+            skip_field(wire_type, number, &mut rest, DecodeContext::default()).ok()?;
+            at = bytes.len() - rest.len();
+            continue;
+        }
+        let length = decode_length_delimiter(&mut rest).ok()?;
+        let start = bytes.len() - rest.len();
+        at = start.checked_add(length)?;
+        let value = bytes.get_mut(start..at)?;
+        let field = message.get_field(number).map(|field| field.kind());
+        let kind = field.or_else(|| Some(message.get_extension(number)?.kind()));
+        let is_proto2 = message.parent_file().syntax() == pr::Syntax::Proto2;
+        match kind {
+            Some(pr::Kind::Message(inner)) => make_strings_readable(&inner, value, depth + 1)?,
+            Some(pr::Kind::String) if is_proto2 && str::from_utf8(value).is_err() => {
+                value.iter_mut().for_each(|byte| *byte &= 0x7f);
+            }
+            _ => {}
+        }
+    }
+    Some(())
+}
+
 impl Routes {
     fn decode(&self, side: Side, datagram: &[u8]) -> Result<Value, String> {
-        let decoded = DynamicMessage::decode(self.packets[side as usize].clone(), datagram);
+        let packet = &self.packets[side as usize];
+        let decoded = DynamicMessage::decode(packet.clone(), datagram).or_else(|_| {
+            let mut readable = datagram.to_vec();
+            make_strings_readable(packet, &mut readable, 0);
+            DynamicMessage::decode(packet.clone(), &readable[..])
+        });
         decoded
             .map(Value::Message)
             .map_err(|error| error.to_string())

@@ -118,7 +118,13 @@ impl<'a> Walker<'a, '_> {
                     "it ends between two fields of a sub-message that claims to be longer",
                 ));
             }
-            let tag = self.varint(32, end, "it ends inside a tag")?;
+            // lua-protobuf takes a cut tag for the end of the message, and keeps what came before.
+            let may_end_here = offset > 0 && end == self.datagram.len() as u64;
+            let tag = self.varint(32, end, "it ends inside a tag");
+            let tag = tag.map_err(|found| Irregularity {
+                malformed: found.malformed && !may_end_here,
+                ..found
+            })?;
             let (number, wire_type) = (tag >> 3, (tag & 7) as u8);
             if self.at - offset > 1 && self.datagram[self.at - 1] == 0 {
                 return Err(ambiguous(offset, "a tag is padded"));
@@ -264,10 +270,9 @@ impl<'a> Walker<'a, '_> {
                 Ok(Payload::Message(length))
             }
             3 => Err(ambiguous(offset, "a group starts")),
-            _ => Err(malformed(
-                offset,
-                "an unknown field has wire type 4, 6 or 7",
-            )),
+            4 => Err(malformed(offset, "a group ends that never started")),
+            // Google's C# library passes over these, when it is told to discard unknown fields.
+            _ => Err(ambiguous(offset, "an unknown field has wire type 6 or 7")),
         }
     }
 
@@ -337,7 +342,13 @@ mod tests {
             ("1202 08", "malformed"),
             ("0a05 15 0100", "malformed"),
             ("1204 0802", "ambiguous"),
-            ("1200 8601", "malformed"),
+            ("80", "malformed"),
+            ("1203 0802 80", "ambiguous"),
+            ("1204 0802 80", "malformed"),
+            ("1200 80", "ambiguous"),
+            ("1200 8401", "malformed"),
+            ("1200 8601", "ambiguous"),
+            ("1206 10808008 ff7f", "ambiguous"),
             ("1200 8301 8401", "ambiguous"),
             ("9200 00", "ambiguous"),
             ("1200 0000", "ambiguous"),

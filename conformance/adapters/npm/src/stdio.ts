@@ -1,5 +1,10 @@
 // The stdio loop (spec/stdio.md). It knows no netcode.
 
+import { Console } from "node:console";
+
+// The netcode's own logs must not pass for replies.
+globalThis.console = new Console(process.stderr);
+
 export interface Request {
   id: number;
   op: string;
@@ -27,9 +32,15 @@ function answer(line: string, handle: Handler): string {
   try {
     const request = JSON.parse(text) as Request;
     id = request.id;
-    return JSON.stringify({ id, ...handle(request) }) + "\n";
+    return JSON.stringify({ id, ...handle(request) }, numberAsText) + "\n";
   } catch (error) {
     // stdio.reply.alive
     return JSON.stringify({ id, error: (error instanceof Error && error.stack) || String(error) }) + "\n";
   }
+}
+
+/** JSON has no BigInt, and would turn NaN and the infinities into null. The protocol takes them as strings. */
+function numberAsText(_key: string, value: unknown): unknown {
+  const needsText = typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value));
+  return needsText ? String(value) : value;
 }

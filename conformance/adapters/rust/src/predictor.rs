@@ -8,7 +8,7 @@
 #[path = "arena.rs"]
 mod arena;
 
-use crate::role::{Role, bytes, float, number};
+use crate::role::{Role, bytes, float, from_float, number};
 use arena::{
     Attack, ClientPacket, Command, Commands, KINDS, MAX_COMMANDS, MAX_PLAYERS, Move, Order,
     Position, ServerPacket, Snapshot, Train, Unit,
@@ -297,7 +297,7 @@ impl Predictor {
         json!({
             "units": Value::from_iter(units),
             "resources": Value::from_iter(resources),
-            "game_time": self.playback as f64 / 1e6,
+            "game_time": from_float(self.playback as f64 / 1e6),
         })
     }
 }
@@ -394,5 +394,5 @@ fn position_from_json(position: &Value) -> Position {
 }
 
 fn position_to_json(position: Position) -> Value {
-    json!({ "x": position.x, "y": position.y })
+    json!({ "x": from_float(position.x), "y": from_float(position.y) })
 }

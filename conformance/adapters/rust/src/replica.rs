@@ -1,6 +1,6 @@
 //! The replica chapter, as a wrapper round the game in `track_game.rs`.
 
-use crate::role::{Role, bytes, list, number};
+use crate::role::{Role, bytes, from_float, list, number};
 use crate::track_game::{self as game, Client, Server};
 use serde_json::{Value, json};
 
@@ -51,7 +51,7 @@ impl Role for Server {
                 json!({ "to": to, "packet": hex::encode(packet) })
             })),
             "entities": Vec::from_iter(self.avatars().iter().map(|(id, avatar)| {
-                json!({ "id": id, "x": avatar.x, "actions": avatar.shots })
+                json!({ "id": id, "x": from_float(avatar.x), "actions": avatar.shots })
             })),
         })
     }
@@ -80,7 +80,7 @@ impl Role for Player {
             "took": accepted && action,
             "send": [{ "to": self.server, "packet": hex::encode(client.tick()) }],
             "entities": Vec::from_iter(client.draw().iter().map(|(id, (x, shots))| {
-                json!({ "id": id, "x": x, "actions": shots })
+                json!({ "id": id, "x": from_float(*x), "actions": shots })
             })),
         });
         if client.joined() {

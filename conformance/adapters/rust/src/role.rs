@@ -39,6 +39,16 @@ pub fn float(value: &Value) -> f64 {
     float.unwrap_or_else(|| panic!("not a float: {value}"))
 }
 
+/// A float for a reply. `json!` would write one that is not finite as null.
+pub fn from_float(float: impl Into<f64>) -> Value {
+    match float.into() {
+        f64::INFINITY => "Infinity".into(),
+        f64::NEG_INFINITY => "-Infinity".into(),
+        float if float.is_nan() => "NaN".into(),
+        float => float.into(),
+    }
+}
+
 /// A list. An absent one is empty.
 pub fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)

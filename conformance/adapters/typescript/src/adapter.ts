@@ -1,5 +1,5 @@
 import type { Steps } from "./role.js";
-import { serve } from "./stdio.js";
+import { serve } from "./stdio.js"; // Before the netcode, which may log as it loads.
 import { codecSteps } from "./codec.js"; // role: codec
 import { roomSteps } from "./room.js"; // role: room
 import { frameBufferSteps } from "./frame_buffer.js"; // role: frame_buffer

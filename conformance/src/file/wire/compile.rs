@@ -18,6 +18,9 @@ const MAX_FILES: u32 = 1000;
 const MAX_NESTING: usize = 100;
 const STACK_BYTES: usize = 64 << 20;
 
+const NO_EDITIONS: &str = "editions are not supported. Give tickspec a copy that begins with \
+    `syntax = \"proto3\";`, and has no `features` options";
+
 struct Folders {
     folders: Vec<PathBuf>,
     opened: Cell<u32>,
@@ -49,8 +52,18 @@ impl FileResolver for Folders {
                 "{name}:{line}: brackets are nested over 100 deep"
             )));
         }
-        File::from_source(name, text.trim_end_matches('\x1a'))
+        File::from_source(name, text.trim_end_matches('\x1a')).map_err(|error| {
+            match line_of_edition(&text) {
+                Some(line) => refuse(format!("{name}:{line}: {NO_EDITIONS}")),
+                None => error,
+            }
+        })
     }
+}
+
+fn line_of_edition(text: &str) -> Option<usize> {
+    let is_edition = |line: &str| line.split('=').next().map(str::trim) == Some("edition");
+    text.lines().position(is_edition).map(|index| index + 1)
 }
 
 fn line_nested_too_deep(text: &str) -> Option<usize> {
@@ -81,8 +94,9 @@ fn line_nested_too_deep(text: &str) -> Option<usize> {
     None
 }
 
-/// Imports are looked for beside the file, and then in `includes`.
-pub fn compile(proto: &Path, includes: &[PathBuf]) -> Result<DescriptorPool, Error> {
+/// Imports are looked for beside the file, and then in `includes`. `advice` follows the error for
+/// one that is not found.
+pub fn compile(proto: &Path, includes: &[PathBuf], advice: &'static str) -> Result<DescriptorPool, Error> {
     // A file below an included folder has the name that other files import it by.
     let beside = proto.parent().unwrap_or(Path::new("")).to_owned();
     let mut names = includes
@@ -106,7 +120,7 @@ pub fn compile(proto: &Path, includes: &[PathBuf]) -> Result<DescriptorPool, Err
             Ok(compiler) => Ok(compiler.descriptor_pool()),
             Err(error) if error.is_io() => Err(error.to_string()),
             Err(error) if error.is_file_not_found() => {
-                Err(format!("{error:?}; name its folder in `includes`"))
+                Err(format!("{error:?}; {advice}"))
             }
             // Only this form has the file and the line.
             Err(error) => Err(format!("{error:?}")),

@@ -153,7 +153,9 @@ pub fn draft(proto: &Path) -> Result<String, Error> {
     let compile = |levels: usize| {
         let up = Vec::from_iter((levels > 0).then(|| vec![".."; levels].join("/")));
         let includes = Vec::from_iter(up.iter().map(|up| proto.with_file_name(PathBuf::from(up))));
-        compile::compile(proto, &includes).map(|pool| (pool, up))
+        let advice = "it was looked for from this file's folder, and from the three above that. Copy it \
+            to one of those, under the path that the import gives";
+        compile::compile(proto, &includes, advice).map(|pool| (pool, up))
     };
     let (pool, includes) =
         compile(0).or_else(|error| (1..=3).find_map(|levels| compile(levels).ok()).ok_or(error))?;

@@ -51,7 +51,7 @@ pub fn open(path: &Path) -> Result<Arc<Format>, Error> {
         }
         Ok((proto, includes))
     })?;
-    let pool = compile::compile(&proto, &includes)?;
+    let pool = compile::compile(&proto, &includes, "name its folder in `includes`")?;
     document
         .read(VERSION, &KEYS, |root| read(root, &pool, &document.name))
         .map(Arc::new)

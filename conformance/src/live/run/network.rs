@@ -44,7 +44,6 @@ pub fn timing(timeout_ms: Option<u32>) -> Timing {
         tick_ms: 1,
         timeout_ms,
         connect_timeout_ms: timeout_ms,
-        outlasts_outages: false,
     }
 }
 

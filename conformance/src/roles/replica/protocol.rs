@@ -56,7 +56,7 @@ pub struct Avatar {
     #[cfg_attr(feature = "cli", schemars(with = "Text"))]
     pub id: String,
     /// Its place along the track.
-    #[serde(default, with = "float")]
+    #[serde(with = "float")]
     #[cfg_attr(feature = "cli", schemars(with = "Float"))]
     pub x: f64,
     /// How many actions it has done. A player need not say.

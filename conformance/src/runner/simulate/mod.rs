@@ -116,7 +116,7 @@ impl Scenario {
         }
         let conditions = self.impairment.conditions;
         let caveat = if record.traffic.reliable == record.traffic.sent && conditions.loses() {
-            Some("every packet was `reliable`, so a loss only delayed it by 200 ms")
+            Some("every packet was `reliable`, so a loss only delayed it")
         } else if record.traffic.harmed == 0 && conditions != Default::default() {
             Some("the network harmed no packet: the match is too short, or the link is not used")
         } else {

@@ -23,6 +23,7 @@ pub enum Silence {
     Closed,
     TimedOut,
     EndlessLine,
+    Utf16,
 }
 
 /// Reads a pipe to its end, or until `take` says no more.

@@ -120,6 +120,7 @@ impl ReplicaJudge {
             return Ok(());
         };
         let ((low, high), honest) = (track.range(since), speed * HURRY_MS as f64 / 1000.0);
+        self.record.hurried_speed = track.travel(1000);
         let is_within = high - low <= SPEED_ALLOWANCE * honest;
         let (moved_at, end) = track.last();
         let has_stopped = end < high && moved_at + STOPPED_MS < since + HURRY_MS;

@@ -6,9 +6,14 @@ use tickspec_spec::rules::*;
 
 use super::ReplicaJudge;
 use crate::base::count;
-use crate::contract::{Halt, Judged, MAX_BURST, Tally, Violation, fail, require};
+use crate::contract::{Halt, Judged, MAX_BURST, SizeRules, Tally, Violation, fail, require};
 use crate::net::Links;
 use crate::roles::replica::{Avatar, ReplicaReply};
+
+const SIZE_RULES: SizeRules = SizeRules {
+    datagram: REPLICA_LINK_DATAGRAM,
+    mtu: REPLICA_LINK_MTU,
+};
 
 /// What the server has done with one avatar in the whole case.
 pub struct Path {
@@ -45,16 +50,7 @@ impl ReplicaJudge {
             );
         }
         for packet in reply.send.iter().filter(|packet| !packet.reliable) {
-            if let Some(limit) = self.profile.max_datagram {
-                let size = packet.packet.len();
-                require!(
-                    tally,
-                    REPLICA_LINK_DATAGRAM,
-                    size <= limit,
-                    "at most {limit} bytes",
-                    format!("{} sends a packet of {size} bytes", name())
-                );
-            }
+            SIZE_RULES.judge(packet.packet.len(), self.profile.max_datagram, name, tally)?;
         }
         Ok(())
     }

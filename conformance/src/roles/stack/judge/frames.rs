@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use tickspec_spec::rules::*;
 
 use crate::base::clip;
-use crate::contract::{Judged, Tally, require};
+use crate::contract::{FIRST_HASH_HINT, HashEvidence, Judged, Tally, require};
 use crate::net::{Roster, node_name};
 
 /// A server that reports frames may be this far behind the players.
@@ -19,6 +19,7 @@ struct Account {
 pub struct Frames {
     players: usize,
     accounts: HashMap<i64, Account>,
+    pub evidence: HashEvidence,
 }
 
 /// Zeros and empty seats at the end say nothing.
@@ -35,6 +36,7 @@ impl Frames {
         Self {
             players: roster.players,
             accounts: HashMap::default(),
+            evidence: HashEvidence::default(),
         }
     }
 
@@ -74,19 +76,23 @@ impl Frames {
             actual()
         );
         match (hash, &account.hash) {
-            (Some(hash), Some((first, witness))) => require!(
-                tally,
-                STACK_STATE_AGREE,
-                hash == *first,
-                "the same hash everywhere",
-                format!(
-                    "after frame {frame}, whose inputs they agree on, {} has the hash {}, but {} has {}",
-                    name(node),
-                    clip(&hash, 100),
-                    name(*witness),
-                    clip(first, 100)
-                )
-            ),
+            (Some(hash), Some((first, witness))) => {
+                let hint = if self.evidence.is_empty() { FIRST_HASH_HINT } else { "" };
+                require!(
+                    tally,
+                    STACK_STATE_AGREE,
+                    hash == *first,
+                    "the same hash everywhere",
+                    format!(
+                        "after frame {frame}, whose inputs they agree on, {} has the hash {}, but {} has {}{hint}",
+                        name(node),
+                        clip(&hash, 100),
+                        name(*witness),
+                        clip(first, 100)
+                    )
+                );
+                self.evidence.note(frame, inputs, &hash);
+            }
             (Some(hash), None) => account.hash = Some((hash, node)),
             (None, _) => {}
         }

@@ -144,7 +144,7 @@ impl StackJudge {
 
 /// Once a node has gone, a rule about the match itself is broken by failing to survive that.
 fn after_going(mut violation: Violation, links: &Links) -> Violation {
-    let is_about_size = [STACK_LINK_DATAGRAM, STACK_LINK_TRAFFIC, STACK_BUDGET_BYTES];
+    let is_about_size = [STACK_LINK_DATAGRAM, STACK_LINK_MTU, STACK_LINK_TRAFFIC, STACK_BUDGET_BYTES];
     if links.attendance.has_anyone_gone()
         && violation.rule != STACK_LEAVE_NOTICE
         && !is_about_size.contains(&violation.rule)
@@ -281,6 +281,7 @@ impl MatchJudge for StackJudge {
             play: self.players.play(&self.tokens, links, now),
             has_shared_tokens: self.tokens.are_shared(),
             bypass: self.players.bypass,
+            hashes: self.frames.evidence,
             loads: self.traffic.loads(now, links),
             ..MatchRecord::default()
         }

@@ -5,13 +5,18 @@ use std::ops::Range;
 
 use tickspec_spec::rules::*;
 
-use crate::contract::{Judged, MAX_BURST, StackProfile, Tally, fail, require};
+use crate::contract::{Judged, MAX_BURST, SizeRules, StackProfile, Tally, fail, require};
 use crate::net::{Links, Load, Packet, Roster, node_name};
 
 /// The time after recovery in which a link's load is measured.
 pub const SETTLED_MS: Range<u64> = 5000..10_000;
 /// How many times the load of a calm match a link may carry.
 const MAX_TIMES_CALM: u64 = 10;
+
+const SIZE_RULES: SizeRules = SizeRules {
+    datagram: STACK_LINK_DATAGRAM,
+    mtu: STACK_LINK_MTU,
+};
 
 #[derive(Clone, Default)]
 struct Meter {
@@ -55,14 +60,8 @@ impl Meters {
             reliable,
         } in packets
         {
-            if let (Some(limit), false) = (profile.max_datagram, reliable) {
-                require!(
-                    tally,
-                    STACK_LINK_DATAGRAM,
-                    packet.len() <= limit,
-                    "at most {limit} bytes",
-                    format!("{} sends a packet of {} bytes", name(from), packet.len())
-                );
+            if !reliable {
+                SIZE_RULES.judge(packet.len(), profile.max_datagram, || name(from), tally)?;
             }
             if self.roster.has(*to) && *to != from {
                 let load = &mut self.meters[from][*to].in_step;
