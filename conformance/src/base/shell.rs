@@ -1,12 +1,16 @@
 //! Printing a command that the platform's usual shell reads back as the same words.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 
-use super::is_unsafe;
+use super::{hide_secrets, is_unsafe};
 
-/// For PowerShell on Windows, and any POSIX shell elsewhere.
+/// For PowerShell on Windows, and any POSIX shell elsewhere. Secrets are masked.
 pub fn command_line(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
-    let words: Vec<_> = words.into_iter().collect();
+    let masked = |word: &OsStr| -> OsString {
+        word.to_str()
+            .map_or_else(|| word.into(), |text| hide_secrets(text).into())
+    };
+    let words = Vec::from_iter(words.into_iter().map(|word| masked(word.as_ref())));
     let words: Vec<&OsStr> = words.iter().map(AsRef::as_ref).collect();
     if cfg!(windows) {
         for_powershell(&words)

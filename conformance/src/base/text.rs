@@ -33,6 +33,18 @@ pub fn clip(text: &str, limit: usize) -> String {
     }
 }
 
+/// Text in which a CI server finds no command. GitHub obeys a line that begins with `::`, and it and
+/// Azure obey `##[` and `##vso[` anywhere.
+pub fn without_ci_commands(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        let (indent, rest) = line.split_at(line.len() - line.trim_start().len());
+        let escape = if rest.starts_with("::") { "\\" } else { "" };
+        safe.extend([indent, escape, rest]);
+    }
+    safe.replace("##[", "##\\[").replace("##vso[", "##vso\\[")
+}
+
 /// Log lines, to follow a message.
 pub fn quoted_lines(lines: &[String]) -> String {
     lines.iter().map(|line| format!("\n  | {line}")).collect()
@@ -69,6 +81,14 @@ pub fn unknown(kind: &str, word: &str, choices: &[&str]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_ci_server_finds_no_command() {
+        assert_eq!(
+            without_ci_commands("::error::x\n  ::stop\na::b ##[error] ##vso[task]\n"),
+            "\\::error::x\n  \\::stop\na::b ##\\[error] ##vso\\[task]\n"
+        );
+    }
 
     #[test]
     fn terminal_escapes_are_shown_not_obeyed() {

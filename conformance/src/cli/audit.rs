@@ -8,6 +8,7 @@ use clap::{Args, value_parser};
 
 use super::CommandResult;
 use super::output::ReportArgs;
+use super::paths::Paths;
 use super::subject::WireArgs;
 use super::udp::parse_address;
 use crate::base::{Error, bad_usage, clip};
@@ -52,7 +53,10 @@ pub fn audit(arguments: &AuditArgs) -> CommandResult {
         File::open(&arguments.file)
             .map_err(|error| Error::Usage(format!("cannot read {name}: {error}")))
     };
+    let paths = Paths::default()
+        .reads("the capture", [&arguments.file])
+        .reads("--wire", &arguments.wire.wire);
     arguments
         .report
-        .print(&crate::live::audit::audit(&request, open)?)
+        .deliver(paths, || crate::live::audit::audit(&request, open))
 }

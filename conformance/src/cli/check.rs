@@ -8,11 +8,13 @@ use clap::Args;
 
 use super::network::NetworkArgs;
 use super::output::ReportArgs;
+use super::paths::{Paths, files_in, shown};
 use super::progress::Progress;
 use super::select::SelectArgs;
+use super::signals::handle_interrupts;
 use super::subject::SubjectArgs;
 use super::{CommandResult, parse_duration};
-use crate::base::{Error, bad_usage, printable};
+use crate::base::bad_usage;
 use crate::file::{Document, known};
 use crate::registry::DRIVERS;
 use crate::runner::{self, Options};
@@ -42,7 +44,8 @@ struct RunArgs {
 }
 
 impl RunArgs {
-    fn run(self, options: Options, files: Option<&[Document]>) -> CommandResult {
+    /// `paths` has the files that only one of the two reads.
+    fn run(self, options: Options, files: Option<&[Document]>, paths: Paths) -> CommandResult {
         let known = self
             .known_failures
             .as_deref()
@@ -67,10 +70,19 @@ impl RunArgs {
             counts_pairs: self.report.coverage,
             ..options
         };
-        let report = runner::run(DRIVERS, &self.subject.subject()?, &options, files)?;
-        // This clears the progress bar.
-        drop(options);
-        self.report.print(&report)
+        let subject = self.subject.subject()?;
+        runner::named_roles(DRIVERS, &options, files)?;
+        let paths = self
+            .subject
+            .paths(paths)
+            .reads("--known-failures", &self.known_failures);
+        handle_interrupts();
+        self.report.deliver(paths, || {
+            let report = runner::run(DRIVERS, &subject, &options, files);
+            // This clears the progress bar.
+            drop(options);
+            report.map_err(|error| self.subject.with_shell_hint(error))
+        })
     }
 }
 
@@ -93,7 +105,7 @@ pub struct CheckArgs {
     /// Start no more cases once one has failed
     #[arg(long)]
     fail_fast: bool,
-    /// Run only part K of N, counting from 1
+    /// Run only part K of N, counting from 1. `tickspec merge` judges the parts together
     #[arg(long, value_name = "K/N", value_parser = parse_shard, default_value = "1/1")]
     shard: (u64, u64),
     /// Where failures are saved
@@ -150,12 +162,13 @@ pub fn check(arguments: CheckArgs) -> CommandResult {
             ..select.options()?
         },
         None,
+        network.conditions.paths(),
     )
 }
 
 #[derive(Args)]
 pub struct ReplayArgs {
-    /// Vector files, or folders of them
+    /// Vector files, or folders that have them at any depth
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -163,43 +176,15 @@ pub struct ReplayArgs {
 }
 
 pub fn replay(arguments: ReplayArgs) -> CommandResult {
-    let mut documents = Vec::new();
-    for path in arguments.files {
-        if !path.exists() && !documents.is_empty() && arguments.run.subject.adapter.is_empty() {
-            let name = printable(&path.display().to_string());
-            return bad_usage!("there is no file {name}; {}", super::ADAPTER_TIP);
+    let mut files = Vec::new();
+    for path in &arguments.files {
+        if !path.exists() && !files.is_empty() && arguments.run.subject.adapter.is_empty() {
+            return bad_usage!("there is no file {}; {}", shown(path), super::ADAPTER_TIP);
         }
-        // Windows shells do not expand `*.yaml`, so a folder stands for its files.
-        let Ok(folder) = std::fs::read_dir(&path) else {
-            documents.push(Document::open(&path)?);
-            continue;
-        };
-        let is_vector = |path: &PathBuf| {
-            path.extension().is_some_and(|end| {
-                ["yaml", "yml", "json"]
-                    .iter()
-                    .any(|known| end.eq_ignore_ascii_case(known))
-            })
-        };
-        let mut paths: Vec<PathBuf> = folder
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(is_vector)
-            .collect();
-        if paths.is_empty() {
-            return Err(Error::Usage(printable(&format!(
-                "{} holds no .yaml files",
-                path.display()
-            ))));
-        }
-        paths.sort();
-        documents.extend(
-            paths
-                .iter()
-                .map(|path| Document::open(path))
-                .collect::<Result<Vec<_>, _>>()?,
-        );
+        files.extend(files_in(path, &["yaml", "yml", "json"])?);
     }
+    let documents = files.iter().map(|path| Document::open(path));
+    let documents = documents.collect::<Result<Vec<_>, _>>()?;
     // One process runs the cases in order, since a saved failure may need the case before it.
     arguments.run.run(
         Options {
@@ -207,5 +192,6 @@ pub fn replay(arguments: ReplayArgs) -> CommandResult {
             ..Options::default()
         },
         Some(&documents),
+        Paths::default().reads("a vector file", files),
     )
 }

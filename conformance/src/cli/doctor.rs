@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use super::subject::SubjectArgs;
-use super::{CommandResult, print, program_name};
-use crate::base::{Error, bad_usage, clip, command_line, flow};
+use super::{CommandResult, program_name};
+use crate::base::{
+    Error, bad_usage, clip, command_line, flow, refuse_if_interrupted, without_ci_commands,
+};
 use crate::contract::{Engine, Protocol};
 use crate::drive::role_names;
 use crate::registry::DRIVERS;
@@ -110,6 +112,12 @@ pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
         "The adapter speaks the protocol, but a step went wrong."
     };
     print(&format!("\n{summary} For a verdict, run: {check}\n")).map(|()| healthy)
+}
+
+fn print(text: &str) -> Result<(), Error> {
+    // An interrupt kills the adapter, and what seems to follow from that is no finding.
+    refuse_if_interrupted()?;
+    super::print(&without_ci_commands(text))
 }
 
 fn print_notes(notes: impl IntoIterator<Item = String>) -> Result<(), Error> {

@@ -29,10 +29,16 @@ struct Remark {
 
 impl Test {
     fn new(name: &str, tag: &'static str, message: &str, text: &str) -> Self {
+        // GitLab shows only the text, and other readers only the message.
+        let text = if text.is_empty() {
+            printable(message)
+        } else {
+            text.to_owned()
+        };
         let remark = Remark {
             tag,
             message: message.to_owned(),
-            text: text.to_owned(),
+            text,
         };
         Self {
             name: name.to_owned(),

@@ -11,8 +11,10 @@ mod html;
 mod junit;
 mod markdown;
 mod markup;
+mod merge;
 mod network;
 mod output;
+mod paths;
 mod progress;
 mod proxy;
 mod run;
@@ -23,6 +25,7 @@ mod starter;
 mod subject;
 mod sweep;
 mod udp;
+mod words;
 
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -34,7 +37,7 @@ use std::time::Duration;
 use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::base::{Error, bad_usage, printable};
+use crate::base::{Error, bad_usage, is_interrupted, printable, without_ci_commands};
 use crate::file::store::write_whole;
 use subject::SubjectArgs;
 
@@ -62,6 +65,8 @@ enum Command {
     Run(Box<run::RunArgs>),
     /// Run vector files or saved failures
     Replay(check::ReplayArgs),
+    /// Judge the shards of a check as one run, from their JSON reports
+    Merge(merge::MergeArgs),
     /// Measure stalls, input latency and traffic under a network
     Simulate(Box<simulate::SimulateArgs>),
     /// Print a rule, or all the rules of a chapter
@@ -116,12 +121,13 @@ type CommandResult = Result<bool, Error>;
 
 /// Runs the `tickspec` command.
 pub fn main() -> ExitCode {
-    let verdict = match Cli::try_parse()
-        .unwrap_or_else(|error| with_better_tip(error).exit())
-        .command
-    {
+    let Cli { command } = Cli::try_parse().unwrap_or_else(|error| with_better_tip(error).exit());
+    // For these two, Ctrl-C is the usual way to finish.
+    let runs_until_stopped = matches!(command, Command::Serve(_) | Command::Proxy(_));
+    let verdict = match command {
         Command::Check(arguments) => check::check(*arguments),
         Command::Replay(arguments) => check::replay(arguments),
+        Command::Merge(arguments) => merge::merge(&arguments),
         Command::Simulate(arguments) => simulate::simulate(&arguments),
         Command::Explain { rule } => catalogue::explain(&rule),
         Command::Faults { variants } => catalogue::faults(variants),
@@ -144,15 +150,28 @@ pub fn main() -> ExitCode {
         }
     };
     ExitCode::from(match verdict {
+        _ if is_interrupted() && !runs_until_stopped => {
+            // A report that could not be written still matters.
+            if let Err(error @ Error::Usage(_)) = &verdict {
+                print_error(error);
+            }
+            writeln!(std::io::stderr(), "interrupted").ok();
+            signals::INTERRUPTED_EXIT_CODE
+        }
         Ok(passed) => u8::from(!passed),
         Err(error) => {
-            writeln!(std::io::stderr(), "error: {error}").ok();
+            print_error(&error);
             match error {
                 Error::Usage(_) => 2,
                 Error::Adapter(_) => 3,
             }
         }
     })
+}
+
+fn print_error(error: &Error) {
+    let text = without_ci_commands(&format!("error: {error}"));
+    writeln!(std::io::stderr(), "{text}").ok();
 }
 
 /// clap suggests putting a mistyped flag after `--`, where the adapter would get it.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
+use super::paths::Paths;
 use crate::base::{Error, bad_usage, clip};
 use crate::file::trace;
 use crate::net::{Conditions, Impairment, Profile, RecordedLink};
@@ -48,7 +49,7 @@ pub struct ConditionArgs {
     blackout_every: Option<u32>,
     /// Replay a recorded link, in Mahimahi's format: one millisecond timestamp to a line
     #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(open_trace))]
-    trace: Option<(String, RecordedLink)>,
+    trace: Option<(PathBuf, RecordedLink)>,
 }
 
 /// Conditions, and the links of a match that they hold on.
@@ -75,8 +76,9 @@ impl NetworkArgs {
     }
 }
 
-fn open_trace(path: PathBuf) -> Result<(String, RecordedLink), Error> {
-    Ok((clip(&path.display().to_string(), 200), trace::open(&path)?))
+fn open_trace(path: PathBuf) -> Result<(PathBuf, RecordedLink), Error> {
+    let link = trace::open(&path)?;
+    Ok((path, link))
 }
 
 pub fn parse_chance(text: &str) -> Result<f64, String> {
@@ -169,7 +171,12 @@ impl ConditionArgs {
     }
 
     pub fn trace_name(&self) -> Option<String> {
-        self.trace.as_ref().map(|(name, _)| name.clone())
+        let (path, _) = self.trace.as_ref()?;
+        Some(clip(&path.display().to_string(), 200))
+    }
+
+    pub fn paths(&self) -> Paths {
+        Paths::default().reads("--trace", self.trace.iter().map(|(path, _)| path))
     }
 
     /// `None` if no flag asks for anything.

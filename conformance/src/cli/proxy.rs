@@ -8,10 +8,10 @@ use std::time::Duration;
 use clap::{Args, Parser, value_parser};
 
 use super::network::ConditionArgs;
-use super::signals::stop_on_interrupt;
+use super::signals::handle_interrupts;
 use super::udp::{parse_address, refuse_broadcast};
 use super::{CommandResult, parse_duration, print};
-use crate::base::{Error, bad_usage, clip};
+use crate::base::{Error, INTERRUPT, bad_usage, clip};
 use crate::live::proxy::{Proxy, Records, SERVER, Setup};
 use crate::net::Impairment;
 
@@ -40,10 +40,10 @@ pub struct ProxyArgs {
     /// Stop after this long [default: at Ctrl-C]
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration)]
     time: Option<Duration>,
-    /// Write each packet's fate to this file, as tab-separated text
+    /// Write each packet's fate to this new file, as tab-separated text
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
-    /// Write what the clients send and receive to this capture, for `tickspec audit` or Wireshark
+    /// Write what the clients send and receive to this new capture, for `tickspec audit` or Wireshark
     #[arg(long, value_name = "FILE")]
     pcap: Option<PathBuf>,
     #[command(flatten)]
@@ -134,8 +134,6 @@ impl ProxyArgs {
             .is_some_and(|(from, to)| (from == SERVER) == (to == SERVER))
         {
             return bad_usage!("--from and --to name no link: a client talks only to the server");
-        } else if self.log.is_some() && self.log == self.pcap {
-            return bad_usage!("--log and --pcap name one file");
         }
         self.conditions.refuse_idle_flags(self.from, to)?;
         let own_impairments = BTreeMap::from_iter(self.client.iter().cloned());
@@ -159,7 +157,13 @@ impl ProxyArgs {
 }
 
 pub fn proxy(arguments: &ProxyArgs) -> CommandResult {
-    let (setup, stop) = (arguments.setup()?, stop_on_interrupt());
+    let setup = arguments.setup()?;
+    let paths = arguments.conditions.paths();
+    paths
+        .writes("--log", &arguments.log)
+        .writes("--pcap", &arguments.pcap)
+        .refuse_clashes()?;
+    handle_interrupts();
     let socket = UdpSocket::bind(arguments.listen)
         .map_err(|error| Error::Usage(format!("cannot listen on {}: {error}", arguments.listen)))?;
     let log = |line: &str| drop(print(&format!("{line}\n")));
@@ -171,7 +175,7 @@ pub fn proxy(arguments: &ProxyArgs) -> CommandResult {
         if !listen.ip().is_loopback() {
             log("note: anyone who can reach this address can reach that server");
         }
-        proxy.run(stop)
+        proxy.run(&INTERRUPT)
     });
     carried
         .map(|()| true)

@@ -7,16 +7,18 @@ use std::time::Duration;
 use clap::{Args, value_parser};
 
 use super::output::ReportArgs;
+use super::paths::Paths;
 use super::progress::Progress;
-use super::signals::kill_adapters_on_interrupt;
-use super::subject::split_words;
+use super::signals::{SCRATCH_FOLDER, handle_interrupts};
+use super::words::{split_words, with_shell_hint};
 use super::{CommandResult, parse_duration, program_name};
 use crate::base::{Error, bad_usage, command_line, count};
 use crate::file::Document;
 use crate::file::schedule::Schedule;
 use crate::live::run::{Game, Plan, Template};
 use crate::net::Roster;
-use crate::observe::game::Terms;
+use crate::observe::game::{Host, Terms};
+use crate::runner::misplaced_flag;
 
 const AFTER_HELP: &str = "Placeholders, in any word of a command and in --log:
   {listen}, {port}           127.0.0.1:PORT, or just the port, that this node must bind
@@ -28,6 +30,17 @@ const AFTER_HELP: &str = "Placeholders, in any word of a command and in --log:
 Each player prints, a few times a second: tickspec frame=N [hash=WORD] [inputs=N,N]
 
 The game is not confined: a fault may make it call servers outside this machine.";
+
+/// Those of our flags that a game is unlikely to have.
+const OUR_FLAGS: [&str; 7] = [
+    "--timeout-ms",
+    "--max-datagram",
+    "--cases",
+    "--patience",
+    "--start-timeout",
+    "--shrink-time",
+    "--report",
+];
 
 #[derive(Args)]
 #[command(after_help = AFTER_HELP)]
@@ -95,7 +108,11 @@ fn templates(words: &[impl AsRef<OsStr>]) -> Result<Vec<Template>, Error> {
 
 impl RunArgs {
     fn game(&self) -> Result<Game, Error> {
+        let scratch = tempfile::Builder::new().prefix("tickspec-").tempdir();
         let game = Game {
+            scratch: scratch.map_err(|error| {
+                Error::Usage(format!("cannot make a temporary folder: {error}"))
+            })?,
             server: self
                 .server
                 .as_deref()
@@ -147,6 +164,21 @@ impl RunArgs {
         }
     }
 
+    /// The player's program and its first argument, without any settings that come before them.
+    fn name(&self) -> String {
+        let is_setting =
+            |word: &&OsString| *word == "env" || word.as_encoded_bytes().contains(&b'=');
+        command_line(self.player.iter().skip_while(is_setting).take(2))
+    }
+
+    fn paths(&self) -> Paths {
+        let server = self.server.as_deref().map(split_words);
+        Paths::default()
+            .reads("--replay", &self.replay)
+            .runs("--server", &server.unwrap_or_default())
+            .runs("the player's command", &self.player)
+    }
+
     fn replay_words(&self) -> [Vec<OsString>; 2] {
         let time = |time: Duration, usual: u64| {
             (time != Duration::from_secs(usual)).then(|| time.as_secs_f64().to_string().into())
@@ -178,7 +210,9 @@ impl RunArgs {
 }
 
 pub fn run(arguments: &RunArgs) -> CommandResult {
+    handle_interrupts();
     let game = arguments.game()?;
+    SCRATCH_FOLDER.get_or_init(|| game.scratch.path().to_owned());
     let replay = arguments
         .replay
         .as_deref()
@@ -190,31 +224,43 @@ pub fn run(arguments: &RunArgs) -> CommandResult {
         max_datagram: arguments.max_datagram.map(usize::from),
         patience: arguments.patience.as_millis() as u64,
         start: arguments.start_timeout.as_millis() as u64,
+        host: Host::Unknown,
     };
     // Two matches must not write one file.
     let shares_logs = game
         .log
         .as_ref()
         .is_some_and(|log| !log.has(&["dir", "port", "listen"]));
-    kill_adapters_on_interrupt();
-    let progress = Progress::start(None);
-    let report = crate::live::run::run(&Plan {
-        name: command_line(arguments.player.iter().take(2)),
-        game,
-        terms,
-        seed: arguments.seed,
-        cases: arguments.cases as usize,
-        jobs: if shares_logs {
-            1
-        } else {
-            arguments.jobs.into()
-        },
-        shrink_time: arguments.shrink_time,
-        replay,
-        out: arguments.out.clone(),
-        replay_words: arguments.replay_words(),
-        progress: &|what| progress.now_doing(what),
-    })?;
-    drop(progress);
-    arguments.report.print(&report)
+    let misplaced = misplaced_flag(&arguments.player, &OUR_FLAGS, "game");
+    arguments.report.deliver(arguments.paths(), || {
+        let progress = Progress::start(None);
+        let plan = Plan {
+            name: arguments.name(),
+            game,
+            terms,
+            seed: arguments.seed,
+            cases: arguments.cases as usize,
+            jobs: if shares_logs {
+                1
+            } else {
+                arguments.jobs.into()
+            },
+            shrink_time: arguments.shrink_time,
+            replay,
+            out: arguments.out.clone(),
+            replay_words: arguments.replay_words(),
+            progress: &|what| progress.now_doing(what),
+        };
+        let mut report = crate::live::run::run(&plan).map_err(|error| {
+            let error = with_shell_hint(error, "--server", arguments.server.as_deref());
+            match (error, &misplaced) {
+                (Error::Adapter(problem), Some(note)) => {
+                    Error::Adapter(format!("{problem}\n{note}"))
+                }
+                (error, _) => error,
+            }
+        })?;
+        report.shortfalls.limits.extend(misplaced);
+        Ok(report)
+    })
 }

@@ -1,24 +1,39 @@
-//! Ctrl-C.
+//! Ctrl-C. The first lets a command report what it has found, and a second ends it at once.
 
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Once, OnceLock};
+use std::time::{Duration, Instant};
 
+use crate::base::INTERRUPT;
 use crate::stdio;
 
-/// Adapters have process groups of their own, so Ctrl-C does not reach them by itself.
-pub fn kill_adapters_on_interrupt() {
-    on_interrupt(|| stdio::kill_all(130));
+pub const INTERRUPTED_EXIT_CODE: u8 = 130;
+
+/// Programs such as `timeout` send one request twice: to the process, and to its group.
+const SAME_REQUEST: Duration = Duration::from_millis(250);
+
+/// A temporary folder that even a second Ctrl-C must not leave behind.
+pub static SCRATCH_FOLDER: OnceLock<PathBuf> = OnceLock::new();
+
+/// From now on the command itself must look whether it is interrupted.
+pub fn handle_interrupts() {
+    static HANDLED: Once = Once::new();
+    HANDLED.call_once(|| on_interrupt(interrupt));
 }
 
-/// The first Ctrl-C sets this flag, and a second does not wait for what follows from that.
-pub fn stop_on_interrupt() -> &'static AtomicBool {
-    static STOP: AtomicBool = AtomicBool::new(false);
-    on_interrupt(|| {
-        if STOP.swap(true, Relaxed) {
-            std::process::exit(130)
+fn interrupt() {
+    static FIRST: OnceLock<Instant> = OnceLock::new();
+    let since_first = FIRST.get_or_init(Instant::now).elapsed();
+    INTERRUPT.store(true, SeqCst);
+    // Adapters have process groups of their own, so Ctrl-C does not reach them by itself.
+    stdio::kill_all();
+    if since_first > SAME_REQUEST {
+        if let Some(folder) = SCRATCH_FOLDER.get() {
+            std::fs::remove_dir_all(folder).ok();
         }
-    });
-    &STOP
+        std::process::exit(INTERRUPTED_EXIT_CODE.into());
+    }
 }
 
 /// Calls `handler` on Ctrl-C, and on SIGTERM. SIGHUP is left alone, so that `nohup` works.

@@ -9,15 +9,16 @@ use clap::{Args, ValueEnum};
 
 use super::catalogue::AdapterArgs;
 use super::network::{ConditionArgs, NetworkArgs, parse_chance};
-use super::output::{Format, ReportFile};
+use super::output::{Format, ReportFile, print_report, replacing_reports};
 use super::progress::Progress;
+use super::signals::handle_interrupts;
 use super::subject::SubjectArgs;
 use super::sweep::{Row, Sweep};
-use super::{CommandResult, parse_duration, print};
-use crate::base::{Error, bad_usage, clip, normalised, suggestion};
+use super::{CommandResult, parse_duration};
+use crate::base::{Error, INTERRUPTED, bad_usage, clip, is_interrupted, normalised, suggestion};
 use crate::runner::refuse_idle_server;
 use crate::runner::simulate::{GAUGES, Scenario, Simulation};
-use crate::subject::Session;
+use crate::subject::{Session, Subject};
 
 const MAX_SWEEP: usize = 100;
 
@@ -166,7 +167,33 @@ pub fn simulate(arguments: &SimulateArgs) -> CommandResult {
         (true, true) => arguments.deviation.subject_for(named.unwrap_or("stack"))?,
         _ => arguments.subject.subject()?,
     };
-    let mut session = Session::open(&subject, arguments.subject.settings())?;
+    let paths = arguments
+        .subject
+        .paths(arguments.network.conditions.paths());
+    handle_interrupts();
+    let sweep = replacing_reports(&arguments.report, paths, || {
+        measure(arguments, &subject, named)
+            .map_err(|error| arguments.subject.with_shell_hint(error))
+    })?;
+    let render = |format| match format {
+        Format::Json => sweep.json(),
+        Format::Html => super::html::sweep(&sweep),
+        _ => sweep.text(),
+    };
+    print_report(&render(arguments.format), arguments.format)?;
+    for file in &arguments.report {
+        file.write(&render(file.format))?;
+    }
+    Ok(sweep.rows.iter().all(|row| row.stopped.is_none()))
+}
+
+/// Plays a match for each value of the sweep. `named` is the role, if the user has chosen one.
+fn measure(
+    arguments: &SimulateArgs,
+    subject: &Subject,
+    named: Option<&str>,
+) -> Result<Sweep, Error> {
+    let mut session = Session::open(subject, arguments.subject.settings())?;
     let mut gauges = GAUGES
         .iter()
         .filter(|gauge| named.is_none_or(|role| role == gauge.role));
@@ -176,7 +203,7 @@ pub fn simulate(arguments: &SimulateArgs) -> CommandResult {
             named.unwrap_or("stack` or `replica")
         );
     };
-    refuse_idle_server(&subject, &session.hello, &[gauge.role])?;
+    refuse_idle_server(subject, &session.hello, &[gauge.role])?;
     let swept = arguments.sweep.as_ref();
     for Setting { name, .. } in arguments.set.iter().chain(swept) {
         let hint = suggestion(name, ConditionArgs::SETTINGS);
@@ -204,11 +231,26 @@ pub fn simulate(arguments: &SimulateArgs) -> CommandResult {
             impairment: network.impairment().unwrap_or_default(),
             settings,
         };
+        let mut simulation = (gauge.measure)(&mut session, &scenario);
+        if simulation.as_ref().is_ok_and(|first| first.has_hung) {
+            simulation = (gauge.measure)(&mut session, &scenario);
+        }
+        if is_interrupted() {
+            rows.push(Row {
+                value,
+                stopped: Some(INTERRUPTED.to_owned()),
+                seconds: simulation.map_or(0.0, |cut_short| cut_short.seconds),
+                measurement: None,
+                caveat: None,
+            });
+            break;
+        }
         let Simulation {
             result,
             seconds,
             caveat,
-        } = (gauge.measure)(&mut session, &scenario)?;
+            ..
+        } = simulation?;
         let stopped = result.as_ref().err().cloned();
         rows.push(Row {
             value,
@@ -219,7 +261,7 @@ pub fn simulate(arguments: &SimulateArgs) -> CommandResult {
         });
     }
     drop(progress);
-    let sweep = Sweep {
+    Ok(Sweep {
         gauge,
         name: clip(&session.hello.name, 100),
         seed: arguments.seed.to_string(),
@@ -233,16 +275,5 @@ pub fn simulate(arguments: &SimulateArgs) -> CommandResult {
         trace: arguments.network.conditions.trace_name(),
         setting: swept.map(|sweep| clip(&sweep.name, 40)),
         rows,
-    };
-    let render = |format| match format {
-        Format::Json => sweep.json(),
-        Format::Html => super::html::sweep(&sweep),
-        _ => sweep.text(),
-    };
-    print(&render(arguments.format))?;
-    arguments
-        .report
-        .iter()
-        .try_for_each(|file| file.write(&render(file.format)))?;
-    Ok(sweep.rows.iter().all(|row| row.stopped.is_none()))
+    })
 }

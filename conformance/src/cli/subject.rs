@@ -8,7 +8,9 @@ use std::time::Duration;
 use clap::Args;
 
 use super::parse_duration;
-use super::signals::kill_adapters_on_interrupt;
+use super::paths::Paths;
+use super::signals::handle_interrupts;
+use super::words::{split_words, with_shell_hint};
 use crate::base::{Error, bad_usage};
 use crate::file::wire;
 use crate::subject::{Settings, Subject};
@@ -75,12 +77,25 @@ impl SubjectArgs {
             }
             return Ok(Subject::reference());
         }
-        kill_adapters_on_interrupt();
+        handle_interrupts();
         let subject = Subject::adapter(&self.adapter);
         Ok(match &self.server_adapter {
             Some(command) => subject.server_adapter(split_words(command)),
             None => subject,
         })
+    }
+
+    /// Adds the files that the subject may read.
+    pub fn paths(&self, paths: Paths) -> Paths {
+        let server = self.server_adapter.as_deref().map(split_words);
+        paths
+            .reads("--wire", &self.wire.wire)
+            .runs("--server-adapter", &server.unwrap_or_default())
+            .runs("the adapter's command", &self.adapter)
+    }
+
+    pub fn with_shell_hint(&self, error: Error) -> Error {
+        with_shell_hint(error, "--server-adapter", self.server_adapter.as_deref())
     }
 
     pub fn settings(&self) -> Settings {
@@ -115,17 +130,4 @@ impl SubjectArgs {
         }
         words
     }
-}
-
-/// A backslash is not special, so that Windows paths can be typed as they are.
-pub fn split_words(command: &str) -> Vec<String> {
-    let mut quoted = false;
-    let words = command.split(|c: char| {
-        quoted ^= c == '"';
-        c.is_whitespace() && !quoted
-    });
-    words
-        .filter(|word| !word.is_empty())
-        .map(|word| word.replace('"', ""))
-        .collect()
 }

@@ -13,10 +13,11 @@ use tickspec_reference::udp::resolve;
 use super::catalogue::AdapterArgs;
 use super::network::NetworkArgs;
 use super::output::ReportArgs;
-use super::signals::stop_on_interrupt;
+use super::paths::Paths;
+use super::signals::handle_interrupts;
 use super::subject::WireArgs;
 use super::{CommandResult, parse_duration, print};
-use crate::base::{Error, Hex, bad_usage, count};
+use crate::base::{Error, Hex, INTERRUPT, bad_usage, count};
 use crate::contract::REPAIR_BUDGET;
 use crate::live::probe::Target;
 use crate::live::serve::{Game, Server, Setup};
@@ -196,7 +197,7 @@ pub fn serve(arguments: &ServeArgs) -> CommandResult {
         seed: arguments.seed,
     };
 
-    let stop = stop_on_interrupt();
+    handle_interrupts();
     let log = |line: &str| drop(print(&format!("{line}\n")));
     let served = UdpSocket::bind(listen).and_then(|socket| {
         log(&format!("listening on {}", socket.local_addr()?));
@@ -211,7 +212,7 @@ pub fn serve(arguments: &ServeArgs) -> CommandResult {
              --listen",
             );
         }
-        Server::new(socket, setup, &log)?.run(stop)
+        Server::new(socket, setup, &log)?.run(&INTERRUPT)
     });
     served
         .map(|()| true)
@@ -298,5 +299,8 @@ pub fn probe(arguments: &ProbeArgs) -> CommandResult {
         patience: timeout,
         time,
     };
-    arguments.report.print(&crate::live::probe::probe(&target)?)
+    let paths = Paths::default().reads("--wire", &arguments.wire.wire);
+    arguments
+        .report
+        .deliver(paths, || crate::live::probe::probe(&target))
 }

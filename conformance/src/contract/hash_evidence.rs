@@ -69,7 +69,9 @@ impl HashEvidence {
         if !self.is_empty() && !self.has_changed {
             Some("the hash never changed, so it may cover nothing")
         } else if self.inputs_differ && !self.hashes_differ {
-            Some("each frame had the same hash in every match, whatever the inputs, so it may cover nothing")
+            Some(
+                "each frame had the same hash in every match, whatever the inputs, so it may cover nothing",
+            )
         } else {
             None
         }

@@ -70,7 +70,7 @@ pub enum Halt {
     Excused,
     /// A node has rightly ended the match.
     Over,
-    /// The session's deadline has passed.
+    /// The session's deadline has passed, or the run is interrupted.
     OutOfTime,
     Fatal(Error),
 }

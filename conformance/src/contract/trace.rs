@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::Erased;
-use crate::base::clip;
+use crate::base::{clip, hide_secrets};
 use crate::net::Sent;
 
 /// A trace keeps this many of its last moments.
@@ -32,7 +32,7 @@ impl Arrow {
         Self {
             from: from.to_string(),
             to: to.to_string(),
-            label: clip(label, 200),
+            label: clip(&hide_secrets(label), 200),
             kind,
         }
     }

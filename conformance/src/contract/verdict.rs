@@ -4,7 +4,7 @@ use std::panic::Location;
 
 use tickspec_spec::{Level, Rule, rules};
 
-use crate::base::clip;
+use crate::base::{clip, hide_secrets};
 
 /// Stands between the lines of an exception, since a violation's texts are one line each.
 pub const NEXT_LINE: &str = " | ";
@@ -35,6 +35,7 @@ impl Violation {
 
     /// The implementation raised an exception, panicked, exited or hung.
     pub fn crash(what_happened: &str) -> Self {
+        let what_happened = hide_secrets(what_happened);
         let lines = Vec::from_iter(what_happened.lines().map(str::trim));
         Self::new(rules::STDIO_REPLY_ALIVE, "a reply", &lines.join(NEXT_LINE))
     }
@@ -44,7 +45,7 @@ impl Violation {
         Self::new(
             rules::STDIO_REPLY_LINE,
             "one line of JSON, as the role's chapter gives it",
-            problem,
+            &hide_secrets(problem),
         )
     }
 }

@@ -7,7 +7,7 @@ use tickspec_spec::rules::*;
 use super::damage::Damage;
 use super::nodes::Nodes;
 use super::{JobSource, sharing, telling};
-use crate::base::Error;
+use crate::base::{Error, is_interrupted};
 use crate::contract::{
     Arrow, Breach, Case, Erased, Halt, MatchConfig, MatchJudge, MatchRecord, Moment, Outcome,
     ReplyOf, Terms,
@@ -101,7 +101,7 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         mut watch: impl FnMut(&[(usize, ReplyOf<J>)], &J, u64),
     ) -> Result<(), Halt> {
         let deadline = self.session.settings.deadline;
-        if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        if is_interrupted() || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             return Err(Halt::OutOfTime);
         }
         let (now, players) = (self.now(), self.roster.players);

@@ -306,7 +306,9 @@ impl Links {
         if packet.reliable && fate.lost {
             // Every copy that the transport sends again is lost too, until the outage ends.
             let ticks_left = self.schedule.outage_end(from, to, nth) - tick;
-            let ms_left = ticks_left.saturating_sub(1).saturating_mul(self.timing.tick_ms);
+            let ms_left = ticks_left
+                .saturating_sub(1)
+                .saturating_mul(self.timing.tick_ms);
             fate.delay_ms = fate.delay_ms.saturating_add(outage_ms.max(ms_left));
         }
         fate

@@ -29,11 +29,18 @@ pub fn render(report: &Report) -> String {
     });
     let warnings = report.warnings.iter().map(|warning| {
         let violation = &warning.violation;
-        json!({"rule": violation.rule.id(), "case": warning.case, "cases": warning.cases, "expected": violation.expected, "actual": violation.actual})
+        json!({
+            "rule": violation.rule.id(),
+            "case": warning.case,
+            "cases": warning.cases,
+            "expected": violation.expected,
+            "actual": violation.actual,
+            "extent": violation.extent,
+        })
     });
     let unchecked =
         Rule::all().filter(|&rule| matches!(report.status(rule), RuleStatus::Unchecked(_)));
-    let report = json!({
+    let mut fields = json!({
         "version": 1,
         "verdict": if report.passed() { "pass" } else { "fail" },
         "inconclusive": report.obstacles(),
@@ -54,7 +61,10 @@ pub fn render(report: &Report) -> String {
         "unchecked": unchecked.map(Rule::id).collect::<Value>(),
         "rules": Rule::all().map(rule).collect::<Value>(),
     });
-    format!("{report}\n")
+    if let Some(shard) = &report.shard {
+        fields["shard"] = json!(shard);
+    }
+    format!("{fields}\n")
 }
 
 fn failure(failure: &Failure) -> Value {

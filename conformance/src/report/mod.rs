@@ -2,7 +2,9 @@
 
 pub mod json;
 mod result;
+mod shard;
 mod steps;
 pub mod text;
 
 pub use result::*;
+pub use shard::{KnownFailure, Selection, Shard};

@@ -5,8 +5,9 @@ use std::fmt;
 
 use tickspec_spec::Rule;
 
+use super::Shard;
 use super::text::Extras;
-use crate::base::{Error, clip, count};
+use crate::base::{Error, clip, count, is_interrupted};
 use crate::contract::{Hello, MatchRecord, Pairs, Shortfalls, Tally, Trace, Violation};
 
 /// How many of a reproduction's last entries a failure holds.
@@ -32,7 +33,7 @@ pub(crate) struct CaseResult {
     pub status: Status,
 }
 
-#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Counts {
     pub passed: u64,
     pub failed: u64,
@@ -40,6 +41,16 @@ pub(crate) struct Counts {
     pub known: u64,
     /// Replies that were judged.
     pub steps: u64,
+}
+
+impl std::ops::AddAssign for Counts {
+    fn add_assign(&mut self, other: Self) {
+        self.passed = self.passed.saturating_add(other.passed);
+        self.failed = self.failed.saturating_add(other.failed);
+        self.skipped = self.skipped.saturating_add(other.skipped);
+        self.known = self.known.saturating_add(other.known);
+        self.steps = self.steps.saturating_add(other.steps);
+    }
 }
 
 impl Counts {
@@ -171,6 +182,8 @@ pub struct Report {
     pub(crate) shortfalls: Shortfalls,
     /// The adapter broke the protocol, or would not start again.
     pub(crate) error: Option<Error>,
+    /// Only a check has one.
+    pub(crate) shard: Option<Shard>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -207,6 +220,24 @@ impl Report {
         } else {
             Conclusion::Pass
         }
+    }
+
+    /// Adds to the warning of the same rule, if there is one, and keeps the worse example.
+    pub(crate) fn warn(&mut self, new: Warning) {
+        let mut earlier = self.warnings.iter_mut();
+        let Some(old) = earlier.find(|old| old.violation.rule == new.violation.rule) else {
+            return self.warnings.push(new);
+        };
+        let cases = old.cases.saturating_add(new.cases);
+        if new.violation.extent > old.violation.extent {
+            *old = new;
+        }
+        old.cases = cases;
+    }
+
+    /// Whether it ended before its cases did.
+    pub(crate) fn has_stopped(&self, fails_fast: bool) -> bool {
+        self.error.is_some() || is_interrupted() || (fails_fast && !self.failures.is_empty())
     }
 
     /// Why the run is no pass, whatever else it found.
@@ -250,6 +281,17 @@ impl Report {
             idle_citations: Vec::new(),
             shortfalls: Shortfalls::default(),
             error: None,
+            shard: None,
+        }
+    }
+
+    /// For a run that has no result.
+    pub(crate) fn empty(why: Error) -> Self {
+        let unchecked = Rule::all().map(|rule| (rule, "nothing ran".to_owned()));
+        Self {
+            unchecked: unchecked.collect(),
+            error: Some(why),
+            ..Self::new("no result", 0)
         }
     }
 
@@ -303,15 +345,11 @@ impl Report {
     }
 
     pub(crate) fn totals(&self) -> Counts {
-        let sum =
-            |field: fn(&Counts) -> u64| self.roles.iter().map(|role| field(&role.counts)).sum();
-        Counts {
-            passed: sum(|c| c.passed),
-            failed: sum(|c| c.failed),
-            skipped: sum(|c| c.skipped),
-            known: sum(|c| c.known),
-            steps: sum(|c| c.steps),
+        let mut totals = Counts::default();
+        for role in &self.roles {
+            totals += role.counts;
         }
+        totals
     }
 
     pub(crate) fn roles_with_cases(&self) -> impl Iterator<Item = &RoleSummary> {
@@ -337,7 +375,7 @@ impl Report {
             .flat_map(|role| role.skip_reasons.keys())
             .map(String::as_str)
             .collect();
-        (passed + failed + known == 0).then(|| match skipped {
+        ([passed, failed, known] == [0; 3]).then(|| match skipped {
             0 => "nothing is selected; `tickspec list` shows the cases".to_owned(),
             _ => {
                 format!(

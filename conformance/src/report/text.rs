@@ -7,7 +7,7 @@ use tickspec_spec::rules::STDIO_REPLY_ALIVE;
 
 use super::steps::write_steps;
 use super::{Conclusion, Counts, Failure, Report};
-use crate::base::{clip, count, quoted_lines};
+use crate::base::{clip, count, quoted_lines, without_ci_commands};
 use crate::contract::NEXT_LINE;
 
 /// Red, green, yellow, dim and plain.
@@ -32,7 +32,7 @@ pub struct Extras {
 pub fn render(report: &Report, extras: Extras) -> String {
     let mut out = String::new();
     write_report(&mut out, report, extras).expect("a String takes any write");
-    out
+    without_ci_commands(&out)
 }
 
 /// Breaks prose into lines, each with this indent.
@@ -216,8 +216,11 @@ fn write_failure(out: &mut String, failure: &Failure) -> fmt::Result {
     if let Some(story) = &failure.trace.story {
         writeln!(out, "{}\n", wrap(story, 2))?;
     }
-    writeln!(out, "  config: {}", failure.config)?;
-    write_steps(out, failure)?;
+    // A merged report has neither.
+    if !failure.config.is_empty() {
+        writeln!(out, "  config: {}", failure.config)?;
+        write_steps(out, failure)?;
+    }
     let actual = match violation.rule {
         STDIO_REPLY_ALIVE => violation.actual.replace(NEXT_LINE, "\n            | "),
         _ => violation.actual.clone(),

@@ -12,11 +12,11 @@ use std::time::Instant;
 use tickspec_spec::rules::STDIO_REPLY_LINE;
 
 use super::reproduce::{Reproduction, describe, reproduce};
-use super::results::{FailedCases, Group, RoleResults, Suspect};
+use super::results::{FailedCases, Group, RoleResults, Suspect, WAS_SLOW_ONCE};
 use super::run::Run;
 use super::symptom::Symptom;
-use crate::base::{Error, clip, quoted_lines};
-use crate::contract::Situations;
+use crate::base::{Error, clip, is_interrupted, quoted_lines};
+use crate::contract::{BreachKind, Situations};
 use crate::drive::Driver;
 use crate::report::{Failure, Status};
 
@@ -63,6 +63,17 @@ pub fn report(driver: &Driver, results: &mut RoleResults, run: &mut Run<'_>) {
             None => groups.push(group),
         }
     }
+    let (findings, slow) = sort(driver, groups, run);
+    for Group { suspect, cases, .. } in slow {
+        results.withdraw(&cases, WAS_SLOW_ONCE);
+        let why = format!(
+            "in {}, no reply came within {} s, but that did not happen again. So it is a rare hang, or \
+             a busy machine, for which a longer --timeout helps",
+            clip(&suspect.case.id(), 100),
+            run.options.settings.timeout.as_secs_f64()
+        );
+        run.report.shortfalls.hollow(why);
+    }
     let mut failures = Vec::new();
     for Finding {
         symptom: Symptom { rule, .. },
@@ -70,7 +81,7 @@ pub fn report(driver: &Driver, results: &mut RoleResults, run: &mut Run<'_>) {
         reproduction,
         cases,
         ..
-    } in sort(driver, groups, run)
+    } in findings
     {
         // Shrinking may have shown that the fault is another rule's, and a known one.
         let entry = known
@@ -112,7 +123,8 @@ fn protocol_error(failure: &Failure) -> Option<Error> {
     )))
 }
 
-fn sort(driver: &Driver, mut groups: Vec<Group>, run: &Run<'_>) -> Vec<Finding> {
+/// Also returns the hangs that did not happen again, which show no bug.
+fn sort(driver: &Driver, mut groups: Vec<Group>, run: &Run<'_>) -> (Vec<Finding>, Vec<Group>) {
     // The soonest of each rule goes first, while there is time to shrink it.
     groups.sort_by_key(|group| (group.suspect.breach.length, group.suspect.order));
     let mut rules = Vec::new();
@@ -128,9 +140,11 @@ fn sort(driver: &Driver, mut groups: Vec<Group>, run: &Run<'_>) -> Vec<Finding> 
     let mut findings: Vec<Finding> = Vec::new();
     // For each file, rule and check: how many cases have been shrunk, and what the last one showed.
     let mut tries = BTreeMap::new();
-    for Group { suspect, cases, .. } in firsts.into_iter().chain(others) {
+    let mut slow = Vec::new();
+    for group in firsts.into_iter().chain(others) {
+        let suspect = &group.suspect;
         let symptom = Symptom::of(&suspect.breach);
-        let is_like = |finding: &Finding| finding.is_like(&suspect, &symptom);
+        let is_like = |finding: &Finding| finding.is_like(suspect, &symptom);
         let accounts =
             |finding: &Finding| is_like(finding) && finding.cause.is_subset(&suspect.situations);
         let (count, last) = tries
@@ -148,13 +162,18 @@ fn sort(driver: &Driver, mut groups: Vec<Group>, run: &Run<'_>) -> Vec<Finding> 
                 .filter(|finding| is_like(finding))
                 .map(|like| like.cause.clone());
             let deadline = last_moment.min(Instant::now() + time);
-            let reproduction = reproduce(driver, &suspect, avoid.collect(), deadline, run);
-            (*count, *last) = (*count + 1, add(&mut findings, suspect, reproduction, run));
+            let reproduction = reproduce(driver, suspect, avoid.collect(), deadline, run);
+            if symptom.kind == BreachKind::Hung && !reproduction.has_recurred && !is_interrupted() {
+                slow.push(group);
+                continue;
+            }
+            *count += 1;
+            *last = add(&mut findings, group.suspect, reproduction, run);
             *last
         };
-        findings[index].cases.append(cases);
+        findings[index].cases.append(group.cases);
     }
-    findings
+    (findings, slow)
 }
 
 /// Returns the index of the finding that a reproduction belongs to, which may be new.

@@ -3,6 +3,8 @@
 mod coverage;
 mod findings;
 pub mod guided;
+#[cfg(feature = "cli")]
+pub mod merge;
 mod options;
 mod pattern;
 mod queue;
@@ -14,16 +16,20 @@ mod results;
 mod run;
 mod save;
 mod select;
+mod shard;
 mod shortfall;
 pub mod shrink;
 #[cfg(feature = "cli")]
 pub mod simulate;
+mod stale;
 mod streams;
 mod symptom;
+mod totals;
 mod watchdog;
 
 pub use options::Options;
 pub use pattern::Pattern;
-pub use run::run;
+pub use run::{named_roles, run};
 pub use select::{misspellings, refuse_idle_server};
+pub use shortfall::misplaced_flag;
 pub use watchdog::run_watched;

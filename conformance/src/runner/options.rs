@@ -128,11 +128,9 @@ impl Options {
 
     pub fn is_filtered(&self) -> bool {
         !(self.engines.is_empty() && self.case_patterns.is_empty() && self.rules.is_empty())
-            || self.shard.1 > 1
     }
 
-    /// Whether each role that runs has all its default cases, so that an unbroken rule has passed.
-    pub fn is_complete(&self) -> bool {
-        !self.is_filtered() && self.cases.is_none() && self.time.is_none() && !self.fail_fast
+    pub fn is_sharded(&self) -> bool {
+        self.shard.1 > 1
     }
 }

@@ -1,8 +1,8 @@
 //! Deals one role's cases to the workers.
 
 use std::collections::VecDeque;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
@@ -10,10 +10,10 @@ use super::results::{DIED_TOO_OFTEN, FAILED_ENOUGH, Played, RoleResults};
 use super::run::Run;
 use super::streams::{Round, Streams};
 use super::{Options, findings};
-use crate::base::{Error, bad_adapter, lock};
+use crate::base::{Error, bad_adapter, count, is_interrupted, lock, refuse_if_interrupted};
 use crate::contract::{
-    Breach, BreachKind, Case, CaseRequest, Engine, Entry, Erased, Hello, MatchConfig, Outcome, SURVEYS,
-    generated_name,
+    Breach, BreachKind, Case, CaseRequest, Engine, Entry, Erased, Hello, MatchConfig, Outcome,
+    SURVEYS, generated_name,
 };
 use crate::drive::{Driver, Job, JobSource, Order};
 use crate::file::vector;
@@ -38,6 +38,14 @@ fn restart_cost(kind: BreachKind) -> u32 {
         BreachKind::Hung => 20,
         BreachKind::Judged | BreachKind::Expectation => 0,
     }
+}
+
+/// What all the workers of a run count together.
+#[derive(Default)]
+pub struct Toll {
+    /// What restarting dead adapters has cost so far.
+    restarts: AtomicU32,
+    failed_cases: AtomicU64,
 }
 
 /// What is no longer sent to an adapter that has died too often.
@@ -112,7 +120,7 @@ impl Queue {
         round: Round,
         options: &Options,
         sessions: &mut [Session<'_>],
-        restarts: &AtomicU32,
+        toll: &Toll,
     ) -> Result<(), Error> {
         self.has_played = true;
         if self.surveys.is_empty() && lock(&self.streams).has_cases_of(Engine::Sweep) {
@@ -123,7 +131,7 @@ impl Queue {
             let mut worker = Worker {
                 queue: self,
                 options,
-                restarts,
+                toll,
                 retries: VecDeque::new(),
                 previous: None,
                 last_done: Instant::now(),
@@ -172,13 +180,17 @@ impl Queue {
             return Ok(());
         }
         let request = CaseRequest::new(&self.hello, 0, None);
-        let mut case = self.driver.role.generate(Engine::Fuzz, run.options.seed, &request);
+        let mut case = self
+            .driver
+            .role
+            .generate(Engine::Fuzz, run.options.seed, &request);
         case.entries.clear();
         case.config = Erased::new(MatchConfig {
             clean_start: true,
             ..*case.config.get()
         });
         let outcome = self.driver.run(&mut run.sessions[0], &[Arc::new(case)])?;
+        refuse_if_interrupted()?;
         record.failed_start = match outcome.breach {
             Some(breach) => Some(breach.violation.actual),
             None => outcome.record.and_then(|calm| calm.why_untouchable()),
@@ -294,35 +306,49 @@ impl Queue {
 struct Worker<'a> {
     queue: &'a Queue,
     options: &'a Options,
-    restarts: &'a AtomicU32,
-
+    toll: &'a Toll,
     retries: VecDeque<Order>,
     /// The case that this worker finished last, and when.
     previous: Option<Arc<Case>>,
     last_done: Instant,
 }
 
+impl Worker<'_> {
+    fn tell_progress(&self, case: &Case) {
+        self.options
+            .now_doing(&match self.toll.failed_cases.load(Relaxed) {
+                0 => case.id(),
+                failed => format!("{} failed so far; {}", count(failed, "case"), case.id()),
+            });
+    }
+}
+
 impl JobSource for Worker<'_> {
     fn next(&mut self) -> Option<Job> {
-        loop {
+        while !is_interrupted() {
             let order = match self.retries.pop_front() {
                 Some(order) => order,
                 None if self.options.fail_fast && self.queue.has_failure() => return None,
                 None => lock(&self.queue.streams).deal(self.options)?,
             };
             if let Some(job) = self.queue.job(order, self.options) {
-                self.options.now_doing(&job.case.id());
+                self.tell_progress(&job.case);
                 return Some(job);
             }
         }
+        None
     }
 
     fn done(&mut self, job: Job, outcome: Outcome) {
+        // The interrupt has cut it short, or killed its adapter.
+        if is_interrupted() {
+            return;
+        }
         let hello = &self.queue.hello;
         let mut situations = Default::default();
         if let Some(breach) = &outcome.breach {
             let cost = restart_cost(breach.kind);
-            if cost > 0 && self.restarts.fetch_add(cost, Relaxed) + cost >= RESTART_BUDGET {
+            if cost > 0 && self.toll.restarts.fetch_add(cost, Relaxed) + cost >= RESTART_BUDGET {
                 self.queue.note_death(&job.case, breach);
             }
             situations = job.case.situations_at(breach.length, hello);
@@ -347,7 +373,11 @@ impl JobSource for Worker<'_> {
             situations,
             pairs,
         };
-        lock(&self.queue.results).record(played, &self.options.known);
+        let mut results = lock(&self.queue.results);
+        let failed_before = results.failed_cases;
+        results.record(played, &self.options.known);
+        let newly_failed = results.failed_cases - failed_before;
+        self.toll.failed_cases.fetch_add(newly_failed, Relaxed);
     }
 
     fn retry(&mut self, job: Job) {

@@ -7,7 +7,7 @@ use super::rerun::shrink;
 use super::results::{FailedCases, Suspect};
 use super::run::Run;
 use super::save;
-use crate::base::{command_line, flow};
+use crate::base::{command_line, flow, is_interrupted};
 use crate::contract::{Breach, BreachKind, Case, Situations, Trace};
 use crate::drive::Driver;
 use crate::report::{Failure, KEPT_ENTRIES};
@@ -15,6 +15,9 @@ use crate::subject::Settings;
 
 /// A hang costs a whole timeout on each try, so shrinking one waits no longer than this.
 const SHRINK_TIMEOUT: Duration = Duration::from_millis(500);
+
+const INTERRUPTED: &str =
+    "the run was interrupted, so this may not be the smallest case, and it was not tried again";
 
 /// Cases that one process runs in order, of which the last fails.
 pub struct Reproduction {
@@ -25,6 +28,8 @@ pub struct Reproduction {
     note: Option<&'static str>,
     /// Whether shrinking used up its time.
     is_rough: bool,
+    /// Whether it was seen to fail a second time.
+    pub has_recurred: bool,
 }
 
 impl Reproduction {
@@ -33,10 +38,14 @@ impl Reproduction {
         Self {
             cases: vec![suspect.case.clone()],
             breach: suspect.breach.clone(),
-            trace: Trace::default(),
+            trace: Trace {
+                story: suspect.story.clone(),
+                ..Trace::default()
+            },
             logs: suspect.logs.clone(),
             note: Some(note),
             is_rough: false,
+            has_recurred: false,
         }
     }
 
@@ -53,6 +62,9 @@ fn confirm(
     note: Option<&'static str>,
     run: &Run<'_>,
 ) -> Option<Reproduction> {
+    if is_interrupted() {
+        return None;
+    }
     let mut session = run.sessions[0].fresh();
     let write_ahead = expected.kind != BreachKind::Hung;
     session.settings = Settings {
@@ -61,6 +73,10 @@ fn confirm(
         ..session.settings
     };
     let outcome = driver.run(&mut session, &cases).ok()?;
+    // Then the adapter has been killed.
+    if is_interrupted() {
+        return None;
+    }
     let breach = outcome
         .breach
         .filter(|again| again.violation.rule == expected.violation.rule)?;
@@ -76,6 +92,7 @@ fn confirm(
         logs,
         note,
         is_rough: false,
+        has_recurred: true,
     })
 }
 
@@ -90,7 +107,7 @@ pub fn reproduce(
     let breach = &suspect.breach;
     let whole = Arc::new(suspect.case.truncated(breach.length));
     let mut note = None;
-    if run.files.is_none() && breach.kind != BreachKind::Expectation {
+    if run.files.is_none() && breach.kind != BreachKind::Expectation && !is_interrupted() {
         let mut session = run.sessions[0].fresh();
         if breach.kind == BreachKind::Hung {
             let timeout = session.settings.timeout.min(SHRINK_TIMEOUT);
@@ -102,11 +119,13 @@ pub fn reproduce(
         }
         if let Some((small, shown)) = shrink(driver, (&whole, breach), avoid, session, deadline) {
             let is_rough = Instant::now() >= deadline;
-            if let Some(reproduction) = confirm(driver, vec![small], &shown, None, run) {
+            if let Some(reproduction) = confirm(driver, vec![small.clone()], &shown, None, run) {
                 return Reproduction {
                     is_rough,
                     ..reproduction
                 };
+            } else if is_interrupted() && breach.kind != BreachKind::Hung {
+                return Reproduction::unconfirmed(&Suspect::alone(small, shown), INTERRUPTED);
             }
             note = Some(
                 "a smaller case did not fail again in a fresh process, so the \
@@ -124,9 +143,21 @@ pub fn reproduce(
     let note = "it fails only after another case, so `reset` does not discard all state, or the \
      implementation is not deterministic";
     if let Some(previous) = suspect.previous.clone()
-        && let Some(reproduction) = confirm(driver, vec![previous, whole], breach, Some(note), run)
+        && let Some(reproduction) = confirm(
+            driver,
+            vec![previous, whole.clone()],
+            breach,
+            Some(note),
+            run,
+        )
     {
         return reproduction;
+    }
+    if is_interrupted() {
+        return Reproduction {
+            cases: vec![whole],
+            ..Reproduction::unconfirmed(suspect, INTERRUPTED)
+        };
     }
     let note = "it did not fail again in a fresh process: the implementation is not deterministic, keeps state across \
                 `reset`, or loses requests that are written ahead";

@@ -21,35 +21,39 @@ pub fn refuse_unknown(options: &Options) -> Result<(), Error> {
     Ok(())
 }
 
-pub fn refuse_undeclared(options: &Options, hello: &Hello) -> Result<(), Error> {
+/// The features and abilities that an adapter does not declare.
+pub fn undeclared(hello: &Hello) -> Vec<String> {
     let features = FEATURES.map(|name| (name.to_owned(), hello.has(name)));
-    for (name, is_declared) in features.into_iter().chain(hello.abilities()) {
-        if !is_declared && options.require.contains(&name) {
-            return bad_usage!(
-                "the feature `{name}` is required, but the adapter does not declare it"
-            );
-        }
-    }
-    Ok(())
+    let all = features.into_iter().chain(hello.abilities());
+    all.filter(|(_, is_declared)| !is_declared)
+        .map(|(name, _)| name)
+        .collect()
 }
 
-pub fn weigh(options: &Options, report: &Report, is_check: bool, found: &mut Shortfalls) {
+pub fn refuse_undeclared(options: &Options, undeclared: &[String]) -> Result<(), Error> {
+    match undeclared
+        .iter()
+        .find(|name| options.require.contains(name))
+    {
+        Some(name) => {
+            bad_usage!("the feature `{name}` is required, but the adapter does not declare it")
+        }
+        None => Ok(()),
+    }
+}
+
+pub fn weigh(options: &Options, report: &Report, found: &mut Shortfalls) {
     for name in options.require.iter().map(String::as_str) {
-        let is_idle = |rule| !report.tally.has(rule);
-        if FEATURES.contains(&name) {
-            if Rule::all()
-                .filter(|rule| rule.feature() == Some(name))
-                .all(is_idle)
-            {
-                found.limit(format!("nothing exercised the feature `{name}`"));
+        if let Some(rule) = Rule::find(name) {
+            if let Some(why) = report.unchecked.get(&rule) {
+                found.hollow(format!(
+                    "nothing exercised {name}, which is required: {why}"
+                ));
             }
-        } else if Rule::all().any(|rule| rule.id() == name && is_idle(rule)) {
-            let text = format!("nothing exercised {name}, which is required");
-            // A part of a run, such as a shard, may not reach it.
-            if is_check && options.is_complete() {
-                found.hollow(text);
-            } else {
-                found.limit(text);
+        } else if FEATURES.contains(&name) {
+            let mut rules = Rule::all().filter(|rule| rule.feature() == Some(name));
+            if rules.all(|rule| !report.tally.has(rule)) {
+                found.limit(format!("nothing exercised the feature `{name}`"));
             }
         }
     }

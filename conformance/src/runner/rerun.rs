@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use super::shrink::{Shrinker, Trial};
 use super::symptom::Symptom;
+use crate::base::is_interrupted;
 use crate::contract::{Breach, Case, Entry, Situations};
 use crate::drive::Driver;
 use crate::subject::Session;
@@ -104,6 +105,10 @@ impl Trial for Rerun<'_> {
             .driver
             .run(&mut self.session, std::slice::from_ref(&candidate))
             .ok()?;
+        // Then the adapter has been killed.
+        if is_interrupted() {
+            return None;
+        }
         self.idle_steps += outcome.steps;
         let has_fewer_steps = candidate.len() < best.len();
         let breach = outcome
@@ -121,7 +126,8 @@ impl Trial for Rerun<'_> {
 
     fn is_spent(&self) -> bool {
         let deadline = self.session.settings.deadline;
-        self.idle_steps > PATIENCE || deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        let is_late = deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        self.idle_steps > PATIENCE || is_late || is_interrupted()
     }
 
     fn renew(&mut self) {

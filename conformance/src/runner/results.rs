@@ -8,13 +8,14 @@ use tickspec_spec::{Rule, rules};
 use super::symptom::Symptom;
 use crate::base::clip;
 use crate::contract::{
-    Breach, Case, Engine, MatchRecord, Outcome, Pairs, Situations, Tally, Violation,
+    Breach, BreachKind, Case, Engine, MatchRecord, Outcome, Pairs, Situations, Tally, Violation,
 };
 use crate::drive::{Job, Order};
 use crate::file::known::Known;
 use crate::report::{CaseResult, Counts, Report, RoleSummary, Status, Warning};
 
 pub const DIED_TOO_OFTEN: &str = "the adapter died too often";
+pub const WAS_SLOW_ONCE: &str = "a reply was late, and was not when the case was played again";
 pub const FAILED_ENOUGH: &str = "many matches had failed already; `--time` plays on";
 
 /// Past these, failing cases are only counted, and are told apart only by the check that failed.
@@ -39,6 +40,7 @@ pub struct Suspect {
     pub order: Order,
     pub breach: Breach,
     pub logs: Vec<String>,
+    pub story: Option<String>,
     pub previous: Option<Arc<Case>>,
     pub situations: Situations,
 }
@@ -51,6 +53,7 @@ impl Suspect {
             order: (Engine::Fuzz, 0),
             breach,
             logs: Vec::new(),
+            story: None,
             previous: None,
             situations: Situations::default(),
         }
@@ -107,7 +110,8 @@ pub struct RoleResults {
     /// By the user's file, if there is one, and by how they fail.
     groups: BTreeMap<(Option<String>, Symptom, Situations), Group>,
     listed_cases: usize,
-    /// The steps of the cases that failed.
+    /// How many cases have failed, other than as known, and their steps.
+    pub failed_cases: u64,
     pub failed_steps: u64,
     pub failed_fuzz_cases: u64,
     warnings: BTreeMap<Rule, (Order, Warning)>,
@@ -168,6 +172,12 @@ impl RoleResults {
         for (&engine, &count) in &cases.unlisted {
             self.set_status((engine, 0), "", status, count);
         }
+    }
+
+    /// Takes back failed cases that show nothing.
+    pub fn withdraw(&mut self, cases: &FailedCases, reason: &str) {
+        *self.skip_reasons.entry(reason.to_owned()).or_default() += cases.count();
+        self.settle(cases, &Status::Skipped(reason.to_owned()));
     }
 
     /// Puts failed cases down to an entry of the known failures.
@@ -254,6 +264,7 @@ impl RoleResults {
             return self.set_status(order, &id, &Status::Passed, 1);
         };
         if !self.accept_as_known(&breach, order, &case, known) {
+            self.failed_cases += 1;
             self.failed_steps += outcome.steps;
             self.failed_fuzz_cases += u64::from(was_fuzzed);
             self.file(
@@ -262,6 +273,7 @@ impl RoleResults {
                     order,
                     breach,
                     logs: outcome.logs,
+                    story: outcome.trace.story,
                     previous,
                     situations,
                 },
@@ -325,6 +337,10 @@ impl RoleResults {
         );
         if self.groups.len() >= MAX_GROUPS && !self.groups.contains_key(&key) {
             (key.1.gist, key.2) = Default::default();
+        }
+        // Any hang may be the machine's doing, so each is tried again by itself.
+        if suspect.breach.kind == BreachKind::Hung {
+            key.1.gist = id.clone();
         }
         let order = suspect.order;
         let has_original = is_original(&suspect.case, order);

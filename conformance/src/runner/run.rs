@@ -1,13 +1,17 @@
 //! A run, from its options to its report.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
 use std::time::Instant;
 
-use super::queue::Queue;
+use super::queue::{Queue, Toll};
+use super::results::WAS_SLOW_ONCE;
 use super::streams::Round;
-use super::{Options, coverage, misspellings, refuse_idle_server, required, select, shortfall};
-use crate::base::{Error, lock};
+use super::totals::{self, Scope};
+use super::{
+    Options, coverage, misspellings, refuse_idle_server, required, select, shard, shortfall,
+};
+use crate::base::{Error, is_interrupted, lock, refuse_if_interrupted};
+use crate::contract::Hello;
 use crate::drive::{Driver, find_driver, role_names};
 use crate::file::{Document, vector};
 use crate::report::Report;
@@ -23,8 +27,7 @@ pub struct Run<'a> {
     pub files: Option<&'a [Document]>,
     /// One for each worker.
     pub sessions: Vec<Session<'a>>,
-    /// What restarting dead adapters has cost so far.
-    pub restarts: AtomicU32,
+    pub toll: Toll,
     pub report: Report,
 }
 
@@ -39,9 +42,30 @@ impl<'a> Run<'a> {
             options,
             files,
             sessions,
-            restarts: AtomicU32::new(0),
+            toll: Toll::default(),
         }
     }
+}
+
+/// The roles that the options and the files name. It refuses all that is wrong with those before
+/// anything has started.
+pub fn named_roles(
+    drivers: &'static [Driver],
+    options: &Options,
+    files: Option<&[Document]>,
+) -> Result<Vec<&'static Driver>, Error> {
+    let mut named = options
+        .roles
+        .iter()
+        .map(|name| find_driver(drivers, name).map_err(Error::Usage))
+        .collect::<Result<Vec<_>, _>>()?;
+    for document in files.unwrap_or_default() {
+        let driver = vector::role_of(document, |name| find_driver(drivers, name))?;
+        vector::read(driver.role, document)?;
+        named.push(driver);
+    }
+    required::refuse_unknown(options)?;
+    Ok(named)
 }
 
 /// An error means that no case gave a result. One that comes later is in the report, beside what
@@ -53,19 +77,7 @@ pub fn run(
     files: Option<&[Document]>,
 ) -> Result<Report, Error> {
     let started = Instant::now();
-    let mut named = options
-        .roles
-        .iter()
-        .map(|name| find_driver(drivers, name).map_err(Error::Usage))
-        .collect::<Result<Vec<_>, _>>()?;
-    for document in files.unwrap_or_default() {
-        // Bad files are refused before anything starts.
-        let driver = vector::role_of(document, |name| find_driver(drivers, name))?;
-        vector::read(driver.role, document)?;
-        named.push(driver);
-    }
-    required::refuse_unknown(options)?;
-
+    let named = named_roles(drivers, options, files)?;
     let mut session = Session::open(subject, options.settings)?;
     for role in role_names(drivers) {
         if options.asks_to_fuzz(role, &session.hello) {
@@ -73,7 +85,7 @@ pub fn run(
         }
     }
     let hello = session.hello.clone();
-    required::refuse_undeclared(options, &hello)?;
+    required::refuse_undeclared(options, &required::undeclared(&hello))?;
     let mut selected = select::roles(drivers, &session, &named, options)?;
     if files.is_none() {
         select::refuse_idle_filters(&selected, options)?;
@@ -101,7 +113,9 @@ pub fn run(
         .iter()
         .map(|driver| Queue::new(driver, &run))
         .collect::<Result<Vec<_>, Error>>()?;
-    if let Err(error) = play(&mut roles, &mut run) {
+    if let Err(error) = play(&mut roles, &mut run)
+        && !is_interrupted()
+    {
         run.report.error = Some(error);
     }
     for role in roles {
@@ -115,14 +129,11 @@ pub fn run(
     {
         report.notes.push(format!(
             "a match of the `{role}` went differently with its nodes in one process, so each got its own. \
-             Its netcode keeps a global or is not deterministic, and `many_nodes` is of no use to it"
+             Unless the machine was busy, its netcode keeps a global or is not deterministic, and `many_nodes` is of no use to it"
         ));
     }
-    report.reword(&hello);
-    let roles: Vec<_> = drivers.iter().map(|driver| driver.role).collect();
-    coverage::finish(&roles, &mut report, &hello, options, files.is_none());
-    shortfall::weigh(
-        &roles,
+    weigh(
+        drivers,
         &mut report,
         subject,
         &hello,
@@ -130,11 +141,41 @@ pub fn run(
         files.is_none(),
     );
     report.seconds = started.elapsed().as_secs_f64();
+    let has_doubts = report
+        .roles
+        .iter()
+        .any(|role| role.skip_reasons.contains_key(WAS_SLOW_ONCE));
     match (report.nothing_ran(), &report.error) {
         (Some(_), Some(error)) => Err(error.clone()),
-        (Some(why), None) => Err(Error::Usage(why)),
-        (None, _) => Ok(report),
+        (Some(why), None) if !has_doubts => refuse_if_interrupted().and(Err(Error::Usage(why))),
+        _ => Ok(report),
     }
+}
+
+/// Adds what the run left unchecked, and how it falls short of a pass.
+fn weigh(
+    drivers: &[Driver],
+    report: &mut Report,
+    subject: &Subject,
+    hello: &Hello,
+    options: &Options,
+    is_check: bool,
+) {
+    report.reword(hello);
+    let roles = Vec::from_iter(drivers.iter().map(|driver| driver.role));
+    coverage::finish(&roles, report, hello, options);
+    shortfall::weigh(&roles, report, subject, hello, options, is_check);
+    let mut scope = Scope::Replay;
+    if is_check {
+        let has_default_cases = shortfall::has_default_cases(&roles, report, options);
+        report.shard = Some(shard::describe(report, hello, options, has_default_cases));
+        scope = if has_default_cases && !options.is_sharded() {
+            Scope::DefaultCases
+        } else {
+            Scope::SomeCases
+        };
+    }
+    totals::judge(&roles, report, options, scope);
 }
 
 /// Under `--time` the roles take turns, in rounds, so that the cases have one order and any run is
@@ -144,8 +185,8 @@ fn play(roles: &mut [Queue], run: &mut Run<'_>) -> Result<(), Error> {
     for number in 0.. {
         let round = deadline.map_or(Round::Whole, |deadline| Round::Timed { number, deadline });
         for role in roles.iter_mut() {
-            role.play(round, run.options, &mut run.sessions, &run.restarts)?;
-            if run.options.fail_fast && role.has_failure() {
+            role.play(round, run.options, &mut run.sessions, &run.toll)?;
+            if is_interrupted() || (run.options.fail_fast && role.has_failure()) {
                 return Ok(());
             }
         }
@@ -154,5 +195,7 @@ fn play(roles: &mut [Queue], run: &mut Run<'_>) -> Result<(), Error> {
             break;
         }
     }
-    roles.iter().try_for_each(|role| role.see_a_match_start(run))
+    roles
+        .iter()
+        .try_for_each(|role| role.see_a_match_start(run))
 }

@@ -1,17 +1,19 @@
-//! Compares what a run set out to test with what really happened.
+//! Compares what one run set out to test with what really happened.
 //!
 //! A difference that leaves nothing to trust makes the verdict *hollow*, and the run is no pass.
-//! Any other is a *limit*, which stands beside the word PASS.
+//! Any other is a *limit*, which stands beside the word PASS. Those that another shard may make up
+//! for are in `totals.rs`.
 
-use tickspec_spec::Rule;
-use tickspec_spec::rules::STACK_STATE_AGREE;
+use std::ffi::OsString;
 
-use super::results::DIED_TOO_OFTEN;
-use super::{Options, required};
-use crate::base::{clip, count};
+use super::Options;
+use super::results::{DIED_TOO_OFTEN, WAS_SLOW_ONCE};
+use crate::base::{INTERRUPTED, clip, count, is_interrupted};
 use crate::contract::{AnyRole, Engine, Hello, Shortfalls};
-use crate::report::{Report, RoleSummary};
+use crate::report::Report;
 use crate::subject::Subject;
+
+pub const SOME_CASES: &str = "only some of the default cases were selected";
 
 /// Flags that an adapter is unlikely to have.
 const OUR_FLAGS: [&str; 11] = [
@@ -36,103 +38,56 @@ pub fn weigh(
     options: &Options,
     is_check: bool,
 ) {
-    let mut found = Shortfalls::default();
+    let mut found = std::mem::take(&mut report.shortfalls);
+    if is_interrupted() {
+        found.hollow(INTERRUPTED);
+    }
     for role in report.roles_with_cases() {
         if let Some(matches) = &role.matches {
             matches.weigh(is_check, &mut found);
         }
-        cases(roles, role, report, options, is_check, &mut found);
+        if let Some(&lost) = role.skip_reasons.get(DIED_TOO_OFTEN) {
+            found.hollow(format!(
+                "{} of `{}` did not run to the end, since {DIED_TOO_OFTEN}",
+                count(lost, "case"),
+                role.name
+            ));
+        }
     }
-    rules(roles, report, options, is_check, &mut found);
+    if let Some(first) = report.idle_citations.first() {
+        found.limit(match report.idle_citations.len() - 1 {
+            0 => first.clone(),
+            more => format!("{first}, and {more} more like it"),
+        });
+    }
     requests(roles, report, subject, hello, options, is_check, &mut found);
     report.shortfalls = found;
 }
 
-fn rules_of(roles: &[&dyn AnyRole], name: &str) -> impl Iterator<Item = Rule> {
-    Rule::all().filter(move |&rule| {
-        roles
-            .iter()
-            .any(|role| role.name() == name && role.owns(rule))
-    })
+/// Whether the flags leave out some default case of a role that ran, other than by sharding.
+fn selects_fewer(roles: &[&dyn AnyRole], report: &Report, options: &Options) -> bool {
+    let ran = roles.iter().filter(|role| report.ran(role.name()));
+    let mut usual = ran
+        .flat_map(|role| role.generators())
+        .map(|(_, counts)| counts.usual);
+    options.is_filtered()
+        || options
+            .cases
+            .is_some_and(|cases| usual.any(|usual| cases < usual))
 }
 
-fn cases(
-    roles: &[&dyn AnyRole],
-    role: &RoleSummary,
-    report: &Report,
-    options: &Options,
-    is_check: bool,
-    found: &mut Shortfalls,
-) {
-    let (name, counts) = (role.name, role.counts);
-    let (known, skipped, judged) = (counts.known, counts.skipped, counts.passed + counts.failed);
-    if let Some(&lost) = role.skip_reasons.get(DIED_TOO_OFTEN) {
-        found.hollow(format!(
-            "{} of `{name}` did not run to the end, since {DIED_TOO_OFTEN}",
-            count(lost, "case")
-        ));
-    }
-    let judged_nothing = !rules_of(roles, name).any(|rule| report.tally.has(rule));
-    if known > 0 && judged == 0 && (judged_nothing || (is_check && options.is_complete())) {
-        found.hollow(format!("every case of `{name}` stopped at a known failure"));
-    } else if known > 0 {
-        found.limit(format!(
-            "{} of `{name}` stopped at a known failure",
-            count(known, "case")
-        ));
-    }
-    if judged + known == 0 && options.roles.iter().any(|named| named == name) {
-        found.hollow(format!("every case of `{name}` was skipped"));
-    } else if skipped > 0 {
-        found.limit(format!("it skipped {} of `{name}`", count(skipped, "case")));
-    }
-}
-
-fn rules(
-    roles: &[&dyn AnyRole],
-    report: &Report,
-    options: &Options,
-    is_check: bool,
-    found: &mut Shortfalls,
-) {
-    let idle: Vec<&str> = options
-        .rules
-        .iter()
-        .filter(|&&rule| !report.tally.has(rule))
-        .map(|rule| rule.id())
-        .collect();
-    if !idle.is_empty() {
-        let text = format!("nothing exercised {}", clip(&idle.join(", "), 200));
-        if idle.len() == options.rules.len() {
-            found.hollow(text)
-        } else {
-            found.limit(text)
-        }
-    }
-    required::weigh(options, report, is_check, found);
-    if is_check && report.has_cases("stack") && !report.tally.has(STACK_STATE_AGREE) {
-        found.limit("no `hash` was compared, so a desync would show only in the inputs");
-    }
-    if let Some(first) = report.idle_citations.first() {
-        let more = report.idle_citations.len() - 1;
-        found.limit(if more == 0 {
-            first.clone()
-        } else {
-            format!("{first}, and {more} more like it")
-        });
-    }
-    let own = report
-        .roles_with_cases()
-        .flat_map(|role| rules_of(roles, role.name));
-    let unchecked = own
-        .filter(|rule| report.unchecked.contains_key(rule))
-        .count() as u64;
-    if is_check && unchecked > 0 {
-        found.limit(format!(
-            "{} of the roles that ran went unchecked",
-            count(unchecked, "rule")
-        ));
-    }
+/// Whether each role that was to run has played all its default cases, or all of this shard's.
+pub fn has_default_cases(roles: &[&dyn AnyRole], report: &Report, options: &Options) -> bool {
+    let has_lost_cases = report.roles.iter().any(|role| {
+        let skips = [DIED_TOO_OFTEN, WAS_SLOW_ONCE];
+        role.is_unfinished
+            || skips
+                .iter()
+                .any(|&skip| role.skip_reasons.contains_key(skip))
+    });
+    !has_lost_cases
+        && !report.has_stopped(options.fail_fast)
+        && !selects_fewer(roles, report, options)
 }
 
 fn requests(
@@ -145,17 +100,11 @@ fn requests(
     found: &mut Shortfalls,
 ) {
     let ran = |id_end: &str| report.cases.iter().any(|case| case.id.ends_with(id_end));
-    let is_small = |cases| {
-        let roles = roles.iter().filter(|role| report.ran(role.name()));
-        roles
-            .flat_map(|role| role.generators())
-            .any(|(_, counts)| cases < counts.usual)
-    };
     if report.roles.iter().any(|role| role.is_unfinished) && options.time.is_some() {
         found.limit("the time ran out before the default cases did");
     }
-    if is_check && (options.is_filtered() || options.cases.is_some_and(is_small)) {
-        found.limit("only some of the default cases were selected");
+    if is_check && selects_fewer(roles, report, options) {
+        found.limit(SOME_CASES);
     }
     let engines = options.engines.iter();
     for engine in engines.filter(|&&engine| engine != Engine::Vectors) {
@@ -193,11 +142,24 @@ fn requests(
     if !is_check && subject.command.is_none() && !options.replay_words.is_empty() {
         found.limit("this ran the built-in reference; add `-- ADAPTER` to run your code");
     }
-    let mut words = subject.command.iter().flatten();
-    if let Some(flag) = words.find(|word| OUR_FLAGS.iter().any(|flag| *word == flag)) {
-        found.limit(format!(
-            "`{}` follows `--`, so it went to the adapter",
-            flag.display()
-        ));
-    }
+    found.limits.extend(misplaced_flag(
+        subject.command.iter().flatten(),
+        &OUR_FLAGS,
+        "adapter",
+    ));
+}
+
+/// A remark on the first word of the user's command that is one of our own flags.
+pub fn misplaced_flag<'a>(
+    command: impl IntoIterator<Item = &'a OsString>,
+    flags: &[&str],
+    receiver: &str,
+) -> Option<String> {
+    let mut names = command
+        .into_iter()
+        .filter_map(|word| word.to_str()?.split('=').next());
+    let flag = names.find(|name| flags.contains(name))?;
+    Some(format!(
+        "`{flag}` follows `--`, so it went to the {receiver}"
+    ))
 }

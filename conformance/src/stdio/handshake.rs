@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::pipes::Silence;
 use super::reply::{self, NoReply};
 use super::{Fields, Process, launch};
-use crate::base::{Error, clip, normalised_map, quoted_lines};
+use crate::base::{Error, clip, hide_secrets, normalised_map, quoted_lines};
 use crate::contract::{Hello, PROTOCOL};
 
 /// After this long, a person who is waiting is told what for.
@@ -21,6 +21,7 @@ fn adapter_error(problem: &str, process: Process) -> Error {
     } else {
         "\nits last log lines:"
     };
+    let problem = hide_secrets(problem);
     Error::Adapter(format!("{problem}{heading}{logs}"))
 }
 
@@ -52,6 +53,7 @@ fn parse_hello(line: &[u8]) -> Result<Greeting, String> {
     })?;
     let mut fields = Fields::default();
     fields.read(line);
+    hello.name = hide_secrets(&hello.name);
     hello.fixed = normalised_map(hello.fixed);
     Ok((hello, fields))
 }

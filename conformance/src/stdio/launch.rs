@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use crate::base::{Error, bad_usage, clip};
+use crate::base::{Error, bad_usage, clip, hide_secrets};
 
 /// Any batch file starts, since `cmd` does, so it is looked for first: by its path, or on `PATH`.
 fn find_batch_file(program: &OsString) -> Option<PathBuf> {
@@ -43,7 +43,7 @@ pub fn launch<T>(
     spawned.map_err(|error| {
         let name = program.to_string_lossy();
         let hint = match error.kind() {
-            ErrorKind::NotFound if name.contains(' ') => {
+            ErrorKind::NotFound if name.contains([' ', '=']) || name == "cd" => {
                 "; no shell is used, so give the program and its arguments as separate words"
             }
             ErrorKind::NotFound => "; check the path, or that the program is installed and on PATH",
@@ -51,7 +51,7 @@ pub fn launch<T>(
         };
         Error::Adapter(format!(
             "cannot start {who} {}: {error}{hint}",
-            clip(&name, 300)
+            clip(&hide_secrets(&name), 300)
         ))
     })
 }

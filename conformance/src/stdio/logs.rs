@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::base::{count, printable};
+use crate::base::{count, hide_secrets, printable};
 
 const LAST_LINES: usize = 12;
 /// A sanitizer, or Rust with a backtrace, gives a crash's cause first and then many more lines.
@@ -72,7 +72,7 @@ impl Logs {
 }
 
 fn shown(line: impl AsRef<[u8]>) -> String {
-    printable(&String::from_utf8_lossy(line.as_ref()))
+    printable(&hide_secrets(&String::from_utf8_lossy(line.as_ref())))
 }
 
 #[cfg(test)]
@@ -96,7 +96,11 @@ mod tests {
         assert_eq!(last_words(36), numbers(1, 36));
         assert_eq!(
             last_words(100),
-            format!("{} ... 64 more lines ... {}", numbers(1, 24), numbers(89, 100))
+            format!(
+                "{} ... 64 more lines ... {}",
+                numbers(1, 24),
+                numbers(89, 100)
+            )
         );
     }
 }

@@ -17,4 +17,4 @@ pub use launch::launch;
 pub use logs::Logs;
 pub use pipes::read_chunks;
 pub use process::{MAX_LINE, Process};
-pub use process_tree::{ProcessTree, kill_all, wait_if_exiting};
+pub use process_tree::{ProcessTree, kill_all};

@@ -104,7 +104,8 @@ mod tests {
 
     #[test]
     fn only_null_fields_and_whole_floats_change() {
-        let text = r#"{"a":null, "b":[null,3.0,-0.5,{"c":null},[]], "d":":null", "e":true, "f":null}"#;
+        let text =
+            r#"{"a":null, "b":[null,3.0,-0.5,{"c":null},[]], "d":":null", "e":true, "f":null}"#;
         let expected = r#"{"b":[null,3,-0.5,{},[]],"d":":null","e":true}"#;
         assert_eq!(normalise(text).unwrap(), expected.as_bytes());
         assert!(normalise("{} x").is_err());

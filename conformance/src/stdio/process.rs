@@ -9,7 +9,7 @@ use std::{io, thread};
 
 use super::logs::Logs;
 use super::pipes::{Pipes, Silence, read_chunks};
-use super::process_tree::{ProcessTree, wait_if_exiting};
+use super::process_tree::ProcessTree;
 use super::{Fields, reply};
 use crate::base::lock;
 use crate::contract::{BreachKind, Violation};
@@ -115,9 +115,7 @@ impl Process {
             }
             let waited = waiting_since.get_or_insert_with(Instant::now).elapsed();
             let left = timeout.checked_sub(waited).ok_or(Silence::TimedOut)?;
-            self.pipes
-                .read(&mut self.buffer, left)
-                .inspect_err(|_| wait_if_exiting())?;
+            self.pipes.read(&mut self.buffer, left)?;
         }
     }
 

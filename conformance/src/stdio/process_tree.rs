@@ -7,25 +7,18 @@ use std::sync::{Arc, Mutex};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
-use crate::base::lock;
+use crate::base::{lock, refuse_if_interrupted};
 
 type Child = Arc<Mutex<Box<dyn ChildWrapper>>>;
 
 /// Every adapter that has not been ended, with its process id.
 static LIVING: Mutex<Vec<(u32, Child)>> = Mutex::new(Vec::new());
 
-/// Kills every adapter and its descendants, then exits before another can start.
-pub fn kill_all(exit_code: i32) -> ! {
-    let living = lock(&LIVING);
-    for (_, child) in living.iter() {
+/// Kills every adapter and its descendants. Once the run is interrupted, no other can start.
+pub fn kill_all() {
+    for (_, child) in lock(&LIVING).iter() {
         lock(child).start_kill().ok();
     }
-    std::process::exit(exit_code)
-}
-
-/// Never returns once [`kill_all`] has begun, so that a death which it caused is not reported.
-pub fn wait_if_exiting() {
-    drop(lock(&LIVING));
 }
 
 pub struct ProcessTree(Child);
@@ -52,6 +45,7 @@ impl ProcessTree {
             .wrap(process_wrap::std::JobObject);
 
         let mut living = lock(&LIVING);
+        refuse_if_interrupted().map_err(io::Error::other)?;
         let mut child = command.spawn()?;
         let (Some(stdin), stdout, Some(stderr)) = (
             child.stdin().take(),

@@ -134,7 +134,9 @@ fn read_plain<T: DeserializeOwned>(json: &[u8]) -> Result<T, String> {
     serde_path_to_error::deserialize(&mut reader).map_err(|error| {
         let error = error.to_string();
         // The column is not one of the adapter's own line.
-        let error = error.rsplit_once(" at line ").map_or(&*error, |parts| parts.0);
+        let error = error
+            .rsplit_once(" at line ")
+            .map_or(&*error, |parts| parts.0);
         let hint = if error.contains("integer `-") {
             "; input words and frame numbers are unsigned"
         } else if error.contains("floating point `") {
@@ -144,7 +146,10 @@ fn read_plain<T: DeserializeOwned>(json: &[u8]) -> Result<T, String> {
         } else {
             ""
         };
-        format!("the reply has the wrong shape at {}{hint}", clip(error, 250))
+        format!(
+            "the reply has the wrong shape at {}{hint}",
+            clip(error, 250)
+        )
     })
 }
 
@@ -155,7 +160,9 @@ pub fn holds_reply(log: &[u8], id: u64) -> bool {
         // A request that the adapter has logged has an `op`.
         matches!(values.next(), Some(Ok(found)) if found.id == id && found.op.is_none())
     };
-    memchr::memchr_iter(b'{', log).take(MAX_BRACES).any(is_reply)
+    memchr::memchr_iter(b'{', log)
+        .take(MAX_BRACES)
+        .any(is_reply)
 }
 
 /// How many of a log's braces are tried as the start of a reply.

@@ -165,7 +165,11 @@ fn to_json(value: &Value, kind: &pr::Kind) -> serde_json::Value {
 
 /// proto2 lets a string hold any bytes, but the decoder takes only UTF-8. So each such string loses
 /// the top bit of its bytes, which keeps its length. `None` where the message is not well formed.
-fn make_strings_readable(message: &MessageDescriptor, bytes: &mut [u8], depth: usize) -> Option<()> {
+fn make_strings_readable(
+    message: &MessageDescriptor,
+    bytes: &mut [u8],
+    depth: usize,
+) -> Option<()> {
     let mut at = 0;
     while at < bytes.len() && depth < MAX_DEPTH {
         let mut rest = &bytes[at..];

@@ -38,6 +38,7 @@ pub struct Datagram<'a> {
     /// fragments.
     pub length: usize,
     pub payload: &'a [u8],
+    pub is_fragment: bool,
     checksum: u16,
 }
 
@@ -86,6 +87,7 @@ impl<'a> Datagram<'a> {
             to: (to, udp.destination_port).into(),
             length,
             payload: &payload[..length.min(payload.len())],
+            is_fragment: ip.fragmented,
             checksum: udp.checksum,
         })
     }

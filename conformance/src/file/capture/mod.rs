@@ -1,5 +1,6 @@
 //! Packet captures, in pcap and pcapng.
 
+mod clock;
 mod datagram;
 mod write;
 
@@ -9,6 +10,7 @@ use pcap_parser::traits::PcapNGPacketBlock;
 use pcap_parser::{Block, Linktype, PcapBlockOwned, PcapError, create_reader};
 
 use crate::base::{Error, bad_usage, count};
+use clock::Clock;
 pub use datagram::{Checksum, Datagram};
 pub use write::{heading, record};
 
@@ -24,6 +26,7 @@ pub struct Reading {
     /// Those on a kind of link that is not read, and its number.
     pub foreign_link: Option<(u64, i32)>,
     pub ending: Ending,
+    pub clock: Clock,
 }
 
 #[derive(Default)]
@@ -38,15 +41,14 @@ pub enum Ending {
 struct Interface {
     link: Linktype,
     ticks_per_second: f64,
+    /// What its timestamps count from, in seconds.
+    offset: f64,
 }
 
 struct Walk<F> {
     take: F,
     reading: Reading,
     interfaces: Vec<Interface>,
-    /// When the first packet was captured, and how long after that the latest was.
-    origin: Option<f64>,
-    seconds: f64,
 }
 
 /// Gives each UDP datagram to `take`, in order. An error means that the file is no capture.
@@ -70,8 +72,6 @@ pub fn read(
         take,
         reading: Reading::default(),
         interfaces: Vec::new(),
-        origin: None,
-        seconds: 0.0,
     };
     let is_cut = loop {
         match reader.next() {
@@ -124,6 +124,7 @@ impl<F: FnMut(Datagram<'_>)> Walk<F> {
                 self.interfaces = vec![Interface {
                     link: Linktype(header.network.0 & 0xffff),
                     ticks_per_second,
+                    offset: 0.0,
                 }];
             }
             PcapBlockOwned::Legacy(packet) if packet.caplen > packet.origlen => return None,
@@ -131,6 +132,7 @@ impl<F: FnMut(Datagram<'_>)> Walk<F> {
                 let Interface {
                     link,
                     ticks_per_second,
+                    ..
                 } = *self.interfaces.first()?;
                 let at = f64::from(packet.ts_sec) + f64::from(packet.ts_usec) / ticks_per_second;
                 self.packet(link, Some(at), packet.data);
@@ -145,17 +147,19 @@ impl<F: FnMut(Datagram<'_>)> Walk<F> {
                 self.interfaces.push(Interface {
                     link: interface.linktype,
                     ticks_per_second: interface.ts_resolution()? as f64,
+                    offset: interface.ts_offset() as f64,
                 });
             }
             PcapBlockOwned::NG(Block::EnhancedPacket(packet)) => {
                 let Interface {
                     link,
                     ticks_per_second,
+                    offset,
                 } = *self.interfaces.get(packet.if_id as usize)?;
                 let ticks = u64::from(packet.ts_high) << 32 | u64::from(packet.ts_low);
                 self.packet(
                     link,
-                    Some(ticks as f64 / ticks_per_second),
+                    Some(offset + ticks as f64 / ticks_per_second),
                     packet.packet_data(),
                 );
             }
@@ -170,13 +174,16 @@ impl<F: FnMut(Datagram<'_>)> Walk<F> {
     fn packet(&mut self, link: Linktype, at: Option<f64>, bytes: &[u8]) {
         self.reading.packets += 1;
         if let Some(at) = at {
-            self.seconds = self.seconds.max(at - *self.origin.get_or_insert(at));
+            self.reading.clock.note(at);
         }
         if !datagram::LINKS.contains(&link) {
             self.reading.foreign_link.get_or_insert((0, link.0)).0 += 1;
-        } else if let Some(datagram) =
-            Datagram::find(link, bytes, self.reading.packets, self.seconds)
-        {
+        } else if let Some(datagram) = Datagram::find(
+            link,
+            bytes,
+            self.reading.packets,
+            self.reading.clock.seconds,
+        ) {
             (self.take)(datagram);
         }
     }

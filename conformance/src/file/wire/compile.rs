@@ -52,12 +52,12 @@ impl FileResolver for Folders {
                 "{name}:{line}: brackets are nested over 100 deep"
             )));
         }
-        File::from_source(name, text.trim_end_matches('\x1a')).map_err(|error| {
-            match line_of_edition(&text) {
+        File::from_source(name, text.trim_end_matches('\x1a')).map_err(
+            |error| match line_of_edition(&text) {
                 Some(line) => refuse(format!("{name}:{line}: {NO_EDITIONS}")),
                 None => error,
-            }
-        })
+            },
+        )
     }
 }
 
@@ -96,7 +96,11 @@ fn line_nested_too_deep(text: &str) -> Option<usize> {
 
 /// Imports are looked for beside the file, and then in `includes`. `advice` follows the error for
 /// one that is not found.
-pub fn compile(proto: &Path, includes: &[PathBuf], advice: &'static str) -> Result<DescriptorPool, Error> {
+pub fn compile(
+    proto: &Path,
+    includes: &[PathBuf],
+    advice: &'static str,
+) -> Result<DescriptorPool, Error> {
     // A file below an included folder has the name that other files import it by.
     let beside = proto.parent().unwrap_or(Path::new("")).to_owned();
     let mut names = includes
@@ -119,9 +123,7 @@ pub fn compile(proto: &Path, includes: &[PathBuf], advice: &'static str) -> Resu
         match compiler.open_file(name) {
             Ok(compiler) => Ok(compiler.descriptor_pool()),
             Err(error) if error.is_io() => Err(error.to_string()),
-            Err(error) if error.is_file_not_found() => {
-                Err(format!("{error:?}; {advice}"))
-            }
+            Err(error) if error.is_file_not_found() => Err(format!("{error:?}; {advice}")),
             // Only this form has the file and the line.
             Err(error) => Err(format!("{error:?}")),
         }

@@ -7,7 +7,7 @@ use std::net::SocketAddr;
 
 use crate::base::count;
 use crate::file::capture::{Checksum, Datagram};
-use crate::wire::{Dialect, ServerMessage, WirePacket};
+use crate::wire::{ClientMessage, Dialect, ServerMessage, WirePacket};
 
 /// Past this many flows, only as many again are kept, of those that begin with frames.
 const MAX_FLOWS: usize = 20_000;
@@ -17,6 +17,12 @@ const LISTED: usize = 24;
 
 pub type Ends = (SocketAddr, SocketAddr);
 
+/// How the packets of each side are read.
+pub struct Dialects {
+    pub server: Dialect,
+    pub client: Dialect,
+}
+
 #[derive(Default)]
 pub struct Flow {
     pub datagrams: u64,
@@ -25,20 +31,32 @@ pub struct Flow {
     times: (f64, f64),
     /// The longest, and when it began.
     silence: (f64, f64),
-    /// Of those that were sampled: how many, how many held frames, and how many had a right checksum.
-    sampled: u64,
-    framed: u64,
-    checked: u64,
+    /// Of its first datagrams, and of the rest. A long wait in a lobby fills the first.
+    samples: [Sample; 2],
+    /// Whether any that was sampled had a right checksum, so that a wrong one means damage.
+    pub has_checksums: bool,
+}
+
+/// How many datagrams were decoded, how many held frames, and how many an input.
+#[derive(Clone, Copy, Default)]
+struct Sample {
+    datagrams: u64,
+    with_frames: u64,
+    with_input: u64,
 }
 
 impl Flow {
-    pub fn is_from_room(&self) -> bool {
-        self.framed * 4 >= self.sampled.max(1)
+    fn often_has(&self, part: fn(&Sample) -> u64) -> bool {
+        let is_often = |sample: &Sample| part(sample) * 4 >= sample.datagrams.max(1);
+        self.samples.iter().any(is_often)
     }
 
-    /// Whether a wrong checksum means damage.
-    pub fn has_checksums(&self) -> bool {
-        self.checked * 4 >= self.sampled.max(1)
+    pub fn is_from_room(&self) -> bool {
+        self.often_has(|sample| sample.with_frames)
+    }
+
+    pub fn is_from_player(&self) -> bool {
+        self.often_has(|sample| sample.with_input)
     }
 }
 
@@ -58,8 +76,15 @@ fn holds_frames(datagram: &Datagram<'_>, dialect: &Dialect) -> bool {
     packet.decode_each(dialect, note).is_ok() && found
 }
 
+fn holds_input(datagram: &Datagram<'_>, dialect: &Dialect) -> bool {
+    let packet = WirePacket::bytes(datagram.payload.to_vec());
+    let mut found = false;
+    let note = |message| found |= matches!(message, ClientMessage::InputCmd(_));
+    packet.decode_each(dialect, note).is_ok() && found
+}
+
 impl Flows {
-    pub fn add(&mut self, datagram: &Datagram<'_>, dialect: &Dialect) {
+    pub fn add(&mut self, datagram: &Datagram<'_>, dialects: &Dialects) {
         let Datagram {
             from,
             to,
@@ -68,7 +93,8 @@ impl Flows {
             ..
         } = *datagram;
         self.partial += u64::from(!datagram.is_whole());
-        let is_welcome = || self.all.len() < 2 * MAX_FLOWS && holds_frames(datagram, dialect);
+        let is_welcome =
+            || self.all.len() < 2 * MAX_FLOWS && holds_frames(datagram, &dialects.server);
         if self.all.len() >= MAX_FLOWS && !self.all.contains_key(&(from, to)) && !is_welcome() {
             self.left_out += 1;
             return;
@@ -82,9 +108,11 @@ impl Flows {
         if datagram.is_whole()
             && (flow.datagrams < SAMPLE || flow.datagrams.is_multiple_of(SAMPLE - 1))
         {
-            flow.sampled += 1;
-            flow.framed += u64::from(holds_frames(datagram, dialect));
-            flow.checked += u64::from(datagram.checksum() == Checksum::Right);
+            let sample = &mut flow.samples[usize::from(flow.datagrams >= SAMPLE)];
+            sample.datagrams += 1;
+            sample.with_frames += u64::from(holds_frames(datagram, &dialects.server));
+            sample.with_input += u64::from(holds_input(datagram, &dialects.client));
+            flow.has_checksums |= datagram.checksum() == Checksum::Right;
         }
         if seconds - flow.times.1 > flow.silence.0 {
             flow.silence = (seconds - flow.times.1, flow.times.1);

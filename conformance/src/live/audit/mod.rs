@@ -2,26 +2,27 @@
 
 mod flows;
 mod report;
+mod segments;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Instant;
 
+use tickspec_reference::codec::MAX_DATAGRAM;
+
 use crate::base::{Error, bad_usage, count};
-use crate::file::capture::{self, Checksum, Ending, Reading};
-use crate::observe::capture::{CapturedRoom, Place};
+use crate::file::capture::{self, Checksum, Datagram, Ending, Reading};
+use crate::observe::capture::{CapturedRoom, Memory, Place};
 use crate::observe::room::{Facts, RoomObserver};
 use crate::report::Report;
-use crate::wire::Format;
-use flows::{Ends, Flow, Flows};
+use crate::wire::{ClientMessage, Dialect, Format, ServerMessage};
+use flows::{Dialects, Ends, Flows};
+use segments::segment_size;
 
-/// Only the busiest seats are followed. Together they remember this many frames, and each at most
-/// `MAX_WINDOW`.
-const MAX_SEATS: usize = 64;
-const FRAMES: usize = 262_144;
-const MAX_WINDOW: usize = 65_536;
+/// The most seats that are followed.
+const MAX_SEATS: usize = 1024;
 
 pub struct Request {
     /// What messages call the capture.
@@ -33,8 +34,15 @@ pub struct Request {
 
 struct Room {
     address: SocketAddr,
-    clients: Vec<SocketAddr>,
+    clients: Vec<Client>,
     judge: CapturedRoom,
+}
+
+struct Client {
+    address: SocketAddr,
+    /// Whether the datagrams that it is sent, and those that it sends, have checksums that show damage.
+    gets_checksums: bool,
+    sends_checksums: bool,
 }
 
 /// What one flow is to the rooms.
@@ -50,7 +58,17 @@ struct Audit {
     reading: Reading,
     rooms: Vec<Room>,
     unfollowed_seats: usize,
-    /// Datagrams of the rooms that were passed over: with a wrong checksum, and not all there.
+    down: Readability,
+    up: Readability,
+    /// The records that were taken for several datagrams.
+    batches: u64,
+}
+
+/// Of the datagrams that went one way: how many there were, how many were passed over for a wrong
+/// checksum, and how many were not all there.
+#[derive(Default)]
+struct Readability {
+    datagrams: u64,
     damaged: u64,
     partial: u64,
 }
@@ -60,22 +78,17 @@ pub fn audit<R: Read + Send>(
     request: &Request,
     open: impl Fn() -> Result<R, Error>,
 ) -> Result<Report, Error> {
-    let (began, mut flows) = (Instant::now(), Flows::default());
-    let dialect = RoomObserver::new(request.facts, &request.format).dialect;
+    let began = Instant::now();
+    let dialects = Dialects {
+        server: RoomObserver::new(request.facts, &request.format).dialect,
+        client: Dialect::EVERYTHING.in_format(&request.format),
+    };
+    let mut flows = Flows::default();
     let reading = capture::read(&request.name, open()?, |datagram| {
-        flows.add(&datagram, &dialect)
+        flows.add(&datagram, &dialects)
     })?;
 
-    let is_wanted = |&((from, _), flow): &(Ends, &Flow)| {
-        flow.is_from_room() && request.server.is_none_or(|server| server == from)
-    };
-    let mut seats = Vec::from_iter(
-        flows
-            .busiest_first()
-            .into_iter()
-            .filter(is_wanted)
-            .map(|(ends, _)| ends),
-    );
+    let mut seats = find_seats(request, &flows);
     if seats.is_empty() {
         return bad_usage!("{}", no_match(request, &reading, &flows));
     }
@@ -83,34 +96,19 @@ pub fn audit<R: Read + Send>(
     seats.truncate(MAX_SEATS);
     seats.sort();
     let (rooms, routes) = seat(request, &seats, &flows);
+    drop(flows);
 
     let mut audit = Audit {
         reading,
         rooms,
         unfollowed_seats,
-        damaged: 0,
-        partial: 0,
+        down: Readability::default(),
+        up: Readability::default(),
+        batches: 0,
     };
     capture::read(&request.name, open()?, |datagram| {
-        let Some(route) = routes.get(&(datagram.from, datagram.to)) else {
-            return;
-        };
-        if route.has_checksums && datagram.checksum() == Checksum::Wrong {
-            audit.damaged += 1;
-            return;
-        }
-        audit.partial += u64::from(!datagram.is_whole());
-        let place = Place {
-            number: datagram.number,
-            seconds: datagram.seconds,
-        };
-        let (judge, whole) = (
-            &mut audit.rooms[route.room].judge,
-            datagram.is_whole().then_some(datagram.payload),
-        );
-        match route.is_from_room {
-            true => judge.sent(route.seat, place, datagram.length, whole),
-            false => judge.seats[route.seat].sends(place, datagram.length, whole),
+        if let Some(route) = routes.get(&(datagram.from, datagram.to)) {
+            audit.take(&datagram, route, &dialects);
         }
     })?;
     let mut report = report::summarise(request, audit);
@@ -118,29 +116,96 @@ pub fn audit<R: Read + Send>(
     Ok(report)
 }
 
+impl Audit {
+    fn take(&mut self, datagram: &Datagram<'_>, route: &Route, dialects: &Dialects) {
+        let readability = if route.is_from_room {
+            &mut self.down
+        } else {
+            &mut self.up
+        };
+        readability.datagrams += 1;
+        let place = Place {
+            number: datagram.number,
+            seconds: datagram.seconds,
+        };
+        let judge = &mut self.rooms[route.room].judge;
+        let mut give = |length, bytes| match route.is_from_room {
+            true => judge.sent(route.seat, place, length, bytes),
+            false => judge.seats[route.seat].sends(place, length, bytes),
+        };
+        if !datagram.is_whole() {
+            readability.partial += 1;
+            // Unless it went in fragments, a long one may be a batch.
+            if datagram.is_fragment || datagram.length <= MAX_DATAGRAM {
+                give(datagram.length, None);
+            }
+            return;
+        }
+        let segment_size = match route.is_from_room {
+            true => segment_size::<ServerMessage>(datagram.payload, &dialects.server),
+            false => segment_size::<ClientMessage>(datagram.payload, &dialects.client),
+        };
+        if route.has_checksums && datagram.checksum() == Checksum::Wrong {
+            readability.damaged += 1;
+        } else if let Some(size) = segment_size {
+            self.batches += 1;
+            for segment in datagram.payload.chunks(size) {
+                give(segment.len(), Some(segment));
+            }
+        } else {
+            give(datagram.length, Some(datagram.payload));
+        }
+    }
+}
+
+/// The room and the client of each seat, the busiest first.
+fn find_seats(request: &Request, flows: &Flows) -> Vec<Ends> {
+    let flows = flows.busiest_first();
+    let is_wanted = |from| request.server.is_none_or(|server| server == from);
+    let from_rooms = flows
+        .iter()
+        .filter(|((from, _), flow)| flow.is_from_room() && is_wanted(*from));
+    let mut seats = Vec::from_iter(from_rooms.map(|&(ends, _)| ends));
+    let rooms = BTreeSet::from_iter(seats.iter().map(|&(room, _)| room));
+    let served = BTreeSet::from_iter(seats.iter().copied());
+    // A client that is never sent a frame has frozen too.
+    for &((client, room), flow) in &flows {
+        let is_new = !rooms.contains(&client) && !served.contains(&(room, client));
+        if flow.is_from_player() && rooms.contains(&room) && is_new {
+            seats.push((room, client));
+        }
+    }
+    seats
+}
+
 /// `seats` are flows from a room to a client, in order.
 fn seat(request: &Request, seats: &[Ends], flows: &Flows) -> (Vec<Room>, BTreeMap<Ends, Route>) {
-    let (mut rooms, mut routes) = (Vec::new(), BTreeMap::new());
-    let window = MAX_WINDOW.min(FRAMES / seats.len());
+    let mut rooms = Vec::new();
+    let mut routes = BTreeMap::new();
+    let memory = Memory::shared_by(seats.len());
+    let has_checksums = |ends| flows.all.get(&ends).is_some_and(|flow| flow.has_checksums);
     for (room, own) in seats.chunk_by(|a, b| a.0 == b.0).enumerate() {
+        let mut clients = Vec::new();
         for (seat, &(server, client)) in own.iter().enumerate() {
             for (ends, is_from_room) in [((client, server), false), ((server, client), true)] {
-                let has_checksums = flows.all.get(&ends).is_some_and(Flow::has_checksums);
-                routes.insert(
-                    ends,
-                    Route {
-                        room,
-                        seat,
-                        is_from_room,
-                        has_checksums,
-                    },
-                );
+                let route = Route {
+                    room,
+                    seat,
+                    is_from_room,
+                    has_checksums: has_checksums(ends),
+                };
+                routes.insert(ends, route);
             }
+            clients.push(Client {
+                address: client,
+                gets_checksums: has_checksums((server, client)),
+                sends_checksums: has_checksums((client, server)),
+            });
         }
         rooms.push(Room {
             address: own[0].0,
-            clients: own.iter().map(|&(_, client)| client).collect(),
-            judge: CapturedRoom::new(own.len(), window, request.facts, &request.format),
+            clients,
+            judge: CapturedRoom::new(own.len(), memory, request.facts, &request.format),
         });
     }
     (rooms, routes)

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
-use super::{Audit, Request, Room};
+use super::{Audit, MAX_SEATS, Readability, Request, Room};
 use crate::base::{Error, count, flow};
-use crate::contract::Hello;
+use crate::contract::{Hello, Shortfalls};
 use crate::file::capture::{Ending, Reading};
-use crate::observe::capture::{Evidence, Stop};
+use crate::observe::capture::{Evidence, Seat};
 use crate::report::{Failure, Report};
 
 /// The rules that a capture can show to be broken.
@@ -22,6 +22,10 @@ const RULES: [Rule; 7] = [
     LOCKSTEP_CLIENT_REPAIR_LIMIT,
     LOCKSTEP_CLIENT_REPAIR_NEEDED,
 ];
+
+/// In a room with more seats, only those that froze are told of. The verdict names a few.
+const TOLD_SEATS: usize = 64;
+const NAMED_SEATS: usize = 8;
 
 pub fn foreign_link(reading: &Reading) -> Option<String> {
     let (packets, link) = reading.foreign_link?;
@@ -47,10 +51,25 @@ pub fn summarise(request: &Request, mut audit: Audit) -> Report {
     };
     let mut report = Report::new(&request.name, 0);
     let mut failures: BTreeMap<Rule, Failure> = BTreeMap::new();
+    weigh_evidence(&audit, &mut report.shortfalls);
     for room in &mut audit.rooms {
         let mut found = room.judge.finish(&mut report.tally);
         found.sort_by_key(|evidence| evidence.place.number);
-        for evidence in found {
+        let (doubtful, proofs): (Vec<_>, Vec<_>) = found
+            .into_iter()
+            .partition(|evidence| may_be_damage(room, evidence));
+        if let Some(Evidence {
+            violation, place, ..
+        }) = doubtful.first()
+        {
+            report.shortfalls.hollow(format!(
+                "packet {} seems to break {} (expected {}, got {}), but the network may have changed it, and the \
+                 capture has no checksums that would show that. Those on loopback, or of what the capturing machine sends, \
+                 are not filled in. `tickspec proxy --pcap` writes a capture that has them",
+                place.number, violation.rule, violation.expected, violation.actual
+            ));
+        }
+        for evidence in proofs {
             failures
                 .entry(evidence.violation.rule)
                 .or_insert_with(|| failure(room, evidence));
@@ -86,21 +105,11 @@ pub fn summarise(request: &Request, mut audit: Audit) -> Report {
             count(usual as u64, "frame")
         ));
     }
-    shortfalls.limits.extend(
-        foreign_link(&audit.reading)
-            .into_iter()
-            .chain(partial(audit.partial)),
-    );
-    if audit.damaged > 0 {
-        shortfalls.limit(format!(
-            "{} had a wrong checksum, and went unjudged",
-            count(audit.damaged, "datagram")
-        ));
-    }
-    if audit.unfollowed_seats > 0 {
-        shortfalls.limit(format!(
-            "{} went unjudged, since only the busiest are followed",
-            count(audit.unfollowed_seats as u64, "seat")
+    weigh_reading(&audit, shortfalls);
+    if let steps @ 1.. = audit.reading.clock.steps_back {
+        let times = count(steps, "time");
+        report.notes.push(format!(
+            "its timestamps go back {times}, and its time was counted on from there"
         ));
     }
     match audit.reading.ending {
@@ -117,6 +126,70 @@ pub fn summarise(request: &Request, mut audit: Audit) -> Report {
     report
 }
 
+/// A pass says that nobody froze, so the capture must be one in which a freeze would show.
+fn weigh_evidence(audit: &Audit, shortfalls: &mut Shortfalls) {
+    let is_mostly_unread = |way: &Readability| way.damaged + way.partial > way.datagrams / 2;
+    let mut seats = audit.rooms.iter().flat_map(|room| &room.judge.seats);
+    let datagrams = audit.down.datagrams + audit.up.datagrams;
+    if is_mostly_unread(&audit.down) || is_mostly_unread(&audit.up) {
+        let damaged = audit.down.damaged + audit.up.damaged;
+        let partial = audit.down.partial + audit.up.partial;
+        shortfalls.hollow(format!(
+            "too little can be read: of {}, {partial} were not captured whole, and {damaged} had a wrong checksum",
+            count(datagrams, "datagram")
+        ));
+    } else if audit.reading.clock.seconds == 0.0 && datagrams > 1 {
+        shortfalls.hollow("its packets have no times, so no wait can be measured");
+    } else if audit.up.datagrams == 0 {
+        shortfalls.hollow("it holds nothing that a client sent, so a freeze would not show; capture both directions");
+    } else if !seats.any(Seat::has_played) {
+        shortfalls.hollow("it shows no client playing for a second and 30 frames");
+    }
+    if audit.unfollowed_seats > 0 {
+        shortfalls.hollow(format!(
+            "{} went unjudged, since at most {MAX_SEATS} are followed; name one room with --server, or filter the capture",
+            count(audit.unfollowed_seats as u64, "seat")
+        ));
+    }
+}
+
+/// Says what was passed over, or had to be guessed.
+fn weigh_reading(audit: &Audit, shortfalls: &mut Shortfalls) {
+    shortfalls.limits.extend(foreign_link(&audit.reading));
+    shortfalls
+        .limits
+        .extend(partial(audit.down.partial + audit.up.partial));
+    if let damaged @ 1.. = audit.down.damaged + audit.up.damaged {
+        let datagrams = count(damaged, "datagram");
+        shortfalls.limit(format!(
+            "{datagrams} had a wrong checksum, and went unjudged"
+        ));
+    }
+    if audit.batches > 0 {
+        shortfalls.limit(format!(
+            "{} held several packets of one size, and counted as several datagrams, as with segmentation offload",
+            count(audit.batches, "record")
+        ));
+    }
+}
+
+/// Whether a change on the way, which the capture's checksums cannot rule out, would explain it.
+fn may_be_damage(room: &Room, evidence: &Evidence) -> bool {
+    match evidence.violation.rule {
+        // No flipped bit makes a datagram longer.
+        ROOM_SEND_SIZE | LOCKSTEP_CLIENT_SEND_VALID => false,
+        LOCKSTEP_CLIENT_REPAIR_LIMIT | LOCKSTEP_CLIENT_REPAIR_NEEDED => {
+            !room.clients[evidence.seat].sends_checksums
+        }
+        _ => {
+            let mut seats = room.clients.iter().zip(&room.judge.seats);
+            let is_unchecked =
+                seats.any(|(client, seat)| seat.watch.datagrams > 0 && !client.gets_checksums);
+            is_unchecked && room.judge.seems_damaged()
+        }
+    }
+}
+
 fn failure(
     room: &Room,
     Evidence {
@@ -125,7 +198,8 @@ fn failure(
         place,
     }: Evidence,
 ) -> Failure {
-    let (client, case) = (room.clients[seat], format!("room/audit/{}", violation.rule));
+    let client = room.clients[seat].address;
+    let case = format!("room/audit/{}", violation.rule);
     let (from, to) = match violation.rule.chapter() {
         "room" => (room.address, client),
         _ => (client, room.address),
@@ -147,24 +221,59 @@ fn failure(
 /// Says what happened to each seat.
 fn tell(room: &Room, report: &mut Report) {
     let server = room.address;
-    if room.judge.has_several_matches() {
+    if let Some((
+        (one, other),
+        Evidence {
+            violation, place, ..
+        },
+    )) = room.judge.split()
+    {
+        report.shortfalls.hollow(format!(
+            "{} and {} were sent the same frames until {:.1} s, and different ones from then on: {}, and not {}. \
+             Unless they are in two matches that began alike, that breaks {ROOM_HISTORY_IMMUTABLE}",
+            room.clients[one].address, room.clients[other].address, place.seconds, violation.actual,
+            violation.expected
+        ));
+    } else if room.judge.has_several_matches() {
         report.shortfalls.limit(format!(
             "{server} sent its clients such different frames that they were taken for several matches. In one match, that would break {ROOM_HISTORY_IMMUTABLE}"
         ));
     }
+    let mut freezes = Vec::new();
+    let mut departures = Vec::new();
     for (client, seat) in room.clients.iter().zip(&room.judge.seats) {
-        let mut lines = seat.story.tell();
-        if seat.earlier_matches > 0 {
-            lines.push("the frames began again, and this is the last match".to_owned());
+        let client = client.address;
+        let freeze = seat.freeze();
+        if freeze.is_some() || room.clients.len() <= TOLD_SEATS {
+            let mut lines = seat.story.tell();
+            if seat.earlier_matches > 0 {
+                lines.push("the frames began again, and this is the last match".to_owned());
+            }
+            report.notes.push(format!(
+                "{client}, in the room at {server}: {}",
+                lines.join("\n      ")
+            ));
         }
-        report.notes.push(format!(
-            "{client}, in the room at {server}: {}",
-            lines.join("\n      ")
-        ));
-        match seat.story.stop() {
-            Some(Stop::Frozen(why)) => report.shortfalls.hollow(format!("{client} froze: {why}")),
-            Some(Stop::Unclear(why)) => report.shortfalls.limit(format!("for {client}, {why}")),
-            None => {}
+        match (freeze, seat.story.departure()) {
+            (Some(what), _) => freezes.push(format!("{client} {what}")),
+            (None, Some(what)) => departures.push(format!("{client} {what}")),
+            (None, None) => {}
         }
     }
+    if room.clients.len() > TOLD_SEATS {
+        report.notes.push(format!(
+            "{} clients were followed in the room at {server}",
+            room.clients.len()
+        ));
+    }
+    report.shortfalls.hollow.extend(first_few(freezes));
+    report.shortfalls.limits.extend(first_few(departures));
+}
+
+fn first_few(mut remarks: Vec<String>) -> Vec<String> {
+    if remarks.len() > NAMED_SEATS {
+        let more = remarks.split_off(NAMED_SEATS).len() as u64;
+        remarks.push(format!("the like holds for {}", count(more, "more client")));
+    }
+    remarks
 }

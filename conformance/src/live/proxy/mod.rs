@@ -24,6 +24,8 @@ const OVERHEAD_BYTES: usize = 128;
 const IDLE_MS: u64 = 60_000;
 /// The longest wait before it looks whether to stop, and writes out its records.
 const PAUSE_MS: u64 = 50;
+/// A server that has sent nothing this long after the first client came is probably not there.
+const ANSWER_MS: u64 = 3000;
 
 pub struct Setup {
     pub server: SocketAddr,
@@ -49,6 +51,7 @@ pub struct Proxy<'a> {
     clients: BTreeMap<usize, Client>,
     numbers: HashMap<SocketAddr, usize>,
     joined: usize,
+    first_client_ms: Option<u64>,
     /// Labelled with whether they are corrupt.
     transit: Transit<(Crossing, bool)>,
     queued_bytes: usize,
@@ -75,6 +78,7 @@ impl<'a> Proxy<'a> {
             clients: BTreeMap::new(),
             numbers: HashMap::new(),
             joined: 0,
+            first_client_ms: None,
             transit: Transit::new(),
             queued_bytes: 0,
             began: Instant::now(),
@@ -91,6 +95,7 @@ impl<'a> Proxy<'a> {
 
     pub fn run(mut self, stop: &AtomicBool) -> io::Result<()> {
         let mut flush_ms = PAUSE_MS;
+        let mut may_warn = true;
         while !stop.load(Relaxed)
             && self
                 .setup
@@ -110,6 +115,13 @@ impl<'a> Proxy<'a> {
             if self.now_ms() >= flush_ms {
                 flush_ms = self.now_ms() + PAUSE_MS;
                 self.records.flush()?;
+                if may_warn && self.has_waited_for_an_answer() {
+                    may_warn = false;
+                    (self.log)(&format!(
+                        "warning: the server has not answered yet. {}",
+                        self.server_hint()
+                    ));
+                }
             }
         }
         for (way, counts) in ["to the server", "to the clients"].iter().zip(&self.counts) {
@@ -121,7 +133,46 @@ impl<'a> Proxy<'a> {
                 count(self.turned_away, "datagram")
             ));
         }
+        for warning in self.warnings() {
+            (self.log)(&format!("warning: {warning}"));
+        }
         self.records.flush()
+    }
+
+    fn has_waited_for_an_answer(&self) -> bool {
+        let is_overdue = |since| self.now_ms() - since >= ANSWER_MS;
+        self.counts[Way::Down as usize].taken == 0 && self.first_client_ms.is_some_and(is_overdue)
+    }
+
+    fn server_hint(&self) -> String {
+        format!("Does it listen for UDP at {}?", self.setup.server)
+    }
+
+    /// What was asked for, and never happened.
+    fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if self.joined == 0 {
+            warnings.push("no client came. The proxy carries only UDP".to_owned());
+        } else if self.counts[Way::Down as usize].taken == 0 {
+            warnings.push(format!("the server never answered. {}", self.server_hint()));
+        }
+        let Impairment { from, to, .. } = self.setup.impairment;
+        let own = self
+            .setup
+            .own_impairments
+            .keys()
+            .map(|&number| ("--client", Some(number)));
+        for (flag, node) in [("--from", from), ("--to", to)].into_iter().chain(own) {
+            if let Some(number) = node
+                && number != SERVER
+                && number >= self.joined
+            {
+                warnings.push(format!(
+                    "{flag} {number} did nothing, since no such client came. Clients count from 0, in order of arrival"
+                ));
+            }
+        }
+        warnings
     }
 
     fn take(
@@ -256,6 +307,7 @@ impl<'a> Proxy<'a> {
         );
         self.numbers.insert(address, number);
         self.joined += 1;
+        self.first_client_ms.get_or_insert(now);
         Ok(number)
     }
 }

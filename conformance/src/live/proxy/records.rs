@@ -31,7 +31,7 @@ pub struct Crossing {
 /// Of the datagrams that went one way.
 #[derive(Default)]
 pub struct Counts {
-    taken: u64,
+    pub taken: u64,
     lost: u64,
     copied: u64,
     corrupted: u64,
@@ -81,14 +81,36 @@ impl Records {
         log: Option<&Path>,
         capture: Option<&Path>,
     ) -> io::Result<Self> {
+        let files = [
+            (log, LOG_HEADING.as_bytes().to_vec()),
+            (capture, capture::heading()),
+        ];
+        for (path, heading) in &files {
+            path.map_or(Ok(()), |path| refuse_unless_blank(path, heading))?;
+        }
+        // Both are opened before either is written, so that a refusal can leave all as it was.
+        let new_log = log.filter(|path| path.symlink_metadata().is_err());
+        let log = log.map(Output::open).transpose()?;
+        let capture = capture.map(Output::open).transpose();
+        let mut outputs = match capture {
+            Ok(capture) => [log, capture],
+            Err(error) => {
+                drop(log);
+                new_log.map(std::fs::remove_file);
+                return Err(error);
+            }
+        };
+        for (output, (_, heading)) in outputs.iter_mut().zip(&files) {
+            if let Some(output) = output {
+                output.write(heading)?;
+                output.flush()?;
+            }
+        }
+        let [log, capture] = outputs;
         Ok(Self {
             listen,
-            log: log
-                .map(|path| Output::create(path, LOG_HEADING.as_bytes()))
-                .transpose()?,
-            capture: capture
-                .map(|path| Output::create(path, &capture::heading()))
-                .transpose()?,
+            log,
+            capture,
         })
     }
 
@@ -149,6 +171,23 @@ impl Records {
     }
 }
 
+/// What was recorded cannot be made again, so a file is used only if it holds no more than our
+/// heading. A pipe or a device holds nothing.
+fn refuse_unless_blank(path: &Path, heading: &[u8]) -> io::Result<()> {
+    let found = path.metadata().ok().filter(|found| found.is_file());
+    let length = found.map_or(0, |found| found.len());
+    let is_heading = || {
+        length == heading.len() as u64 && std::fs::read(path).is_ok_and(|bytes| bytes == heading)
+    };
+    if length == 0 || is_heading() {
+        return Ok(());
+    }
+    Err(io::Error::other(format!(
+        "{} exists, and the proxy overwrites nothing; remove it, or name another file",
+        printable(&path.display().to_string())
+    )))
+}
+
 /// A file whose errors name it.
 struct Output {
     name: String,
@@ -156,16 +195,18 @@ struct Output {
 }
 
 impl Output {
-    fn create(path: &Path, heading: &[u8]) -> io::Result<Self> {
+    fn open(path: &Path) -> io::Result<Self> {
         let name = printable(&path.display().to_string());
-        let file = File::create(path).map_err(|error| named(&name, &error))?;
-        let mut output = Self {
+        let file = File::options()
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path);
+        let file = file.map_err(|error| named(&name, &error))?;
+        Ok(Self {
             name,
             file: BufWriter::with_capacity(256 << 10, file),
-        };
-        output.write(heading)?;
-        output.flush()?;
-        Ok(output)
+        })
     }
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {

@@ -1,6 +1,7 @@
 //! Judges a game's real programs: "Cases and deadlines" in the run chapter.
 
 mod cases;
+mod hints;
 mod network;
 mod one_match;
 mod output;
@@ -15,9 +16,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use crate::base::{Error, bad_adapter};
+use crate::base::{Error, INTERRUPTED, bad_adapter};
 use crate::file::schedule::Schedule;
-use crate::observe::game::Terms;
+use crate::observe::game::{Host, Terms};
 use crate::report::Report;
 use pool::Pool;
 pub use programs::Game;
@@ -75,57 +76,62 @@ pub fn run(plan: &Plan<'_>) -> Result<Report, Error> {
     let mut record = Record::new(plan);
     if let Some(suspect) = play_calm(plan, &mut pool, &mut record)? {
         record.accuse(suspect, None);
-    } else if let Err(error) = search(plan, &mut pool, &mut record) {
-        record.report.error = Some(error);
+    } else if !record.is_hollow() {
+        record.report.error = search(plan, &mut pool, &mut record).err();
     }
     Ok(record.finish(pool.voids, began.elapsed()))
 }
 
-/// Plays case 0, and learns from it how long a start takes.
+/// Plays case 0, and learns from it how long a start takes, and whether a player is the host.
 fn play_calm(
     plan: &Plan<'_>,
     pool: &mut Pool<'_>,
     record: &mut Record<'_>,
 ) -> Result<Option<Suspect>, Error> {
-    let (schedule, mut tries) = (plan.schedule(0), 0);
+    let schedule = plan.schedule(0);
+    let mut failures = 0;
     loop {
         (plan.progress)("run/0, with no faults");
-        tries += 1;
-        let played = pool
-            .play_all(&[&schedule])?
-            .remove(0)
-            .expect("there is no deadline");
+        let Some(played) = pool.play_all(&[&schedule])?.remove(0) else {
+            return bad_adapter!("{INTERRUPTED}");
+        };
         record.add(0, &played);
-        let (startup_ms, is_late) = (
-            played.startup_ms,
-            played.seconds * 1000.0 >= plan.terms.start as f64,
-        );
-        match (Suspect::of(0, &schedule, played), startup_ms) {
-            (None, startup_ms) => {
-                pool.terms.start = plan.terms.patience + 3 * startup_ms.unwrap_or(0);
-                if tries > 1 {
-                    record.report.shortfalls.limit(format!(
-                        "the match with no faults passed only at try {tries}"
-                    ));
-                }
-                return Ok(None);
+        let startup_ms = played.startup_ms;
+        let signs = played.signs.clone();
+        let is_late = played.seconds * 1000.0 >= plan.terms.start as f64;
+        let Some(mut suspect) = Suspect::of(0, &schedule, played) else {
+            if let Some(host) = signs.host {
+                // It is played again, to see that the others depend on that player.
+                pool.terms.host = Host::Player(host);
+                record.report.notes.push(format!(
+                    "player {host} plays on by itself, so it was taken for the host"
+                ));
+                continue;
+            } else if pool.terms.host == Host::Unknown {
+                pool.terms.host = Host::None;
             }
-            (Some(suspect), _) if suspect.is_final() => {
-                return Ok(Some(Suspect {
-                    rate: (1, tries),
-                    ..suspect
-                }));
+            pool.terms.start = plan.terms.patience + 3 * startup_ms.unwrap_or(0);
+            if failures > 0 {
+                let why = format!(
+                    "the match with no faults passed only at try {}",
+                    failures + 1
+                );
+                record.report.shortfalls.limit(why);
             }
-            (Some(suspect), None) if tries == TRIES || is_late => {
-                return bad_adapter!("{}", report::no_start(plan, &suspect));
-            }
-            (Some(suspect), _) if tries == TRIES => {
-                return Ok(Some(Suspect {
-                    rate: (TRIES, TRIES),
-                    ..suspect
-                }));
-            }
-            (Some(_), _) => {}
+            return Ok(None);
+        };
+        failures += 1;
+        if signs.is_offline {
+            record.never_played_together(&suspect.violation);
+            return Ok(None);
+        } else if suspect.is_final() {
+            suspect.rate = (1, failures);
+            return Ok(Some(suspect));
+        } else if startup_ms.is_none() && (failures == TRIES || is_late) {
+            return bad_adapter!("{}", hints::no_start(plan, &suspect));
+        } else if failures == TRIES {
+            suspect.rate = (TRIES, TRIES);
+            return Ok(Some(suspect));
         }
     }
 }
@@ -144,11 +150,14 @@ fn search(plan: &Plan<'_>, pool: &mut Pool<'_>, record: &mut Record<'_>) -> Resu
     let Some(suspect) = found else {
         return Ok(());
     };
-    (plan.progress)(&format!("repeating run/{}", suspect.case));
+    (plan.progress)(&format!(
+        "run/{} failed, and is being repeated",
+        suspect.case
+    ));
     let suspect = suspect.confirm(pool);
     let mut shrunk = None;
     if suspect.doubt.is_none() && !plan.shrink_time.is_zero() {
-        (plan.progress)(&format!("shrinking run/{}", suspect.case));
+        (plan.progress)(&format!("run/{} failed, and is being shrunk", suspect.case));
         shrunk = suspect.shrink(pool, plan.shrink_time);
     }
     record.accuse(suspect, shrunk);

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::network::Network;
 use super::programs::{Event, Game, Programs, Signals};
-use crate::base::Error;
+use crate::base::{Error, is_interrupted};
 use crate::contract::{Halt, Moment, Tally, Trace, Violation};
 use crate::file::schedule::Schedule;
 use crate::net::{Standing, Traffic, node_name};
@@ -34,6 +34,8 @@ pub struct Played {
     pub traffic: Traffic,
     pub trace: Trace,
     pub logs: Vec<String>,
+    /// What was wrong with a node's output, that may have hidden its lines.
+    pub output_problem: Option<String>,
 }
 
 struct Match<'a> {
@@ -77,7 +79,7 @@ pub fn play(
         fair_now: 0,
         longest_turn: 0,
     };
-    let (result, logs) = std::thread::scope(|scope| {
+    let (result, output) = std::thread::scope(|scope| {
         let supervisor = scope.spawn(|| programs.supervise());
         let result = this.play(began, events, is_called_off);
         signals.is_over.store(true, Relaxed);
@@ -89,6 +91,8 @@ pub fn play(
         )
     });
     let violation = match result {
+        // Then the programs have been killed.
+        _ if is_interrupted() => return Ok(None),
         Ok(()) => None,
         Err(Halt::Broken(violation, _)) => Some(violation),
         Err(Halt::Fatal(error)) => return Err(error),
@@ -111,7 +115,8 @@ pub fn play(
         signs: this.judge.signs,
         traffic: this.network.links.traffic,
         trace: this.trace,
-        logs,
+        logs: output.last_lines,
+        output_problem: output.problem,
     }))
 }
 
@@ -129,7 +134,7 @@ impl Match<'_> {
         is_called_off: &dyn Fn() -> bool,
     ) -> Result<(), Halt> {
         while !self.judge.is_over(self.fair_now)? {
-            if is_called_off() {
+            if is_called_off() || is_interrupted() {
                 return Err(Halt::OutOfTime);
             }
             let packets = self.network.receive().map_err(network_error)?;
@@ -142,7 +147,9 @@ impl Match<'_> {
                 ..Moment::default()
             };
             for (from, packet) in packets {
-                self.judge.packet(from, packet.to, packet.packet.len())?;
+                if !self.judge.packet(from, packet.to, packet.packet.len())? {
+                    continue;
+                }
                 let arrow = self.network.carry(from, packet, self.now);
                 moment
                     .arrows
@@ -172,7 +179,9 @@ impl Match<'_> {
         let (silence, roster) = (links.longest_silence(self.now), links.attendance.roster);
         let verdict = match event {
             Event::Failed(error) => return Err(error.into()),
-            Event::Exited { node, status } => Err(self.judge.exits(node, &status, silence)),
+            Event::Exited { node, status } => {
+                self.judge.exits(node, &status, self.fair_now, silence)
+            }
             Event::Line {
                 node,
                 stream,
@@ -191,7 +200,7 @@ impl Match<'_> {
                         .fetch_or(roster.is_server(node), Relaxed);
                     Ok(())
                 }
-                Ok(Printed::Disconnected) => Err(self.judge.disconnects(node, silence)),
+                Ok(Printed::Disconnected) => self.judge.disconnects(node, self.fair_now, silence),
                 Ok(Printed::Frame(frame)) => {
                     self.frames += 1;
                     links.attendance.note(node, Standing::Connected);

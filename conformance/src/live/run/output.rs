@@ -8,8 +8,8 @@ use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Mutex};
 
 use super::programs::Event;
-use crate::base::lock;
-use crate::observe::game::line;
+use crate::base::{lock, printable};
+use crate::observe::game::line::{self, Printed};
 use crate::stdio::{Logs, read_chunks};
 
 /// Of a longer line, only about this much of its end is read.
@@ -17,11 +17,19 @@ const MAX_LINE: usize = 64 << 10;
 /// The most of a log file that is read before the other nodes get a look.
 const TURN: u64 = 1 << 20;
 
+/// What one node has printed, on all its streams.
+#[derive(Default)]
+pub struct Transcript {
+    pub logs: Logs,
+    /// Whether some stream holds a line for us that ends in a lone CR, and so has not been read.
+    pub has_lone_cr: bool,
+}
+
 /// One of a node's stdout, stderr and log file.
 pub struct Stream {
     node: usize,
     number: usize,
-    logs: Arc<Mutex<Logs>>,
+    transcript: Arc<Mutex<Transcript>>,
     events: SyncSender<Event>,
     partial: Vec<u8>,
 }
@@ -30,13 +38,13 @@ impl Stream {
     pub fn new(
         node: usize,
         number: usize,
-        logs: &Arc<Mutex<Logs>>,
+        transcript: &Arc<Mutex<Transcript>>,
         events: &SyncSender<Event>,
     ) -> Self {
         Self {
             node,
             number,
-            logs: logs.clone(),
+            transcript: transcript.clone(),
             events: events.clone(),
             partial: Vec::new(),
         }
@@ -47,22 +55,37 @@ impl Stream {
         for piece in chunk.split_inclusive(|&byte| byte == b'\n') {
             self.partial.extend(piece);
             if piece.ends_with(b"\n") {
-                let text = String::from_utf8_lossy(&self.partial);
-                lock(&self.logs)
-                    .push_line(anstream::adapter::strip_str(&text).to_string().as_bytes());
-                if let Some(printed) = line::parse(&text).transpose() {
-                    self.events
-                        .send(Event::Line {
-                            node: self.node,
-                            stream: self.number,
-                            printed,
-                        })
-                        .ok();
-                }
-                self.partial.clear();
+                let line = std::mem::take(&mut self.partial);
+                self.take_line(&String::from_utf8_lossy(&line));
             } else if self.partial.len() > 2 * MAX_LINE {
                 self.partial.drain(..self.partial.len() - MAX_LINE);
             }
+        }
+        // The last CR may be the first half of a CRLF.
+        if let Some(last_line) = self.partial.rsplit(|&byte| byte == b'\r').nth(2)
+            && line::parse(&String::from_utf8_lossy(last_line)) != Ok(None)
+        {
+            lock(&self.transcript).has_lone_cr = true;
+        }
+    }
+
+    fn take_line(&self, text: &str) {
+        let printed = line::parse(text).transpose();
+        let plain = anstream::adapter::strip_str(text).to_string();
+        let mut transcript = lock(&self.transcript);
+        // What follows the last frame is what a crash has printed.
+        if matches!(printed, Some(Ok(Printed::Frame(_)))) {
+            transcript.logs.begin_step();
+        }
+        transcript.logs.push_line(plain.as_bytes());
+        drop(transcript);
+        if let Some(printed) = printed {
+            let event = Event::Line {
+                node: self.node,
+                stream: self.number,
+                printed,
+            };
+            self.events.send(event).ok();
         }
     }
 
@@ -72,7 +95,7 @@ impl Stream {
                 self.take(chunk);
                 true
             });
-            lock(&self.logs).push_line(&self.partial);
+            lock(&self.transcript).logs.push_line(&self.partial);
         });
     }
 }
@@ -91,6 +114,18 @@ impl LogFile {
             offset: path.metadata().map_or(0, |found| found.len()),
             path,
             stream,
+        }
+    }
+
+    /// Why it has given no line, if that is plain.
+    pub fn problem(&self) -> Option<String> {
+        let name = printable(&self.path.display().to_string());
+        if !self.path.is_file() {
+            Some(format!("its --log, {name}, never appeared"))
+        } else if self.offset > 0 && self.offset == self.stream.partial.len() as u64 {
+            Some(format!("its --log, {name}, has no line end"))
+        } else {
+            None
         }
     }
 

@@ -92,7 +92,8 @@ impl Pool<'_> {
         })
     }
 
-    /// Plays each of these, and returns the results in order. One is absent only past the deadline.
+    /// Plays each of these, and returns the results in order. One is absent only past the deadline, or
+    /// after an interrupt.
     pub fn play_all(&mut self, schedules: &[&Schedule]) -> Result<Vec<Option<Played>>, Error> {
         let mut results = Vec::from_iter(schedules.iter().map(|_| None));
         self.play(

@@ -10,25 +10,35 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-use super::output::{LogFile, Stream, terminal};
+use super::output::{LogFile, Stream, Transcript, terminal};
 use super::ports::Ports;
 use super::template::Template;
 use crate::base::{Error, lock};
 use crate::file::schedule::Setting;
 use crate::net::node_name;
 use crate::observe::game::line::Printed;
-use crate::stdio::{Logs, ProcessTree, launch, wait_if_exiting};
+use crate::stdio::{ProcessTree, launch};
 
 /// How often the processes and their log files are looked at.
 const LOOK: Duration = Duration::from_millis(20);
 /// How long after an exit the last lines may still be on their way.
 const LAST_WORDS: Duration = Duration::from_millis(200);
+const LINES_OF_A_SURVIVOR: usize = 4;
 
 /// How a game is started.
 pub struct Game {
     pub server: Option<Vec<Template>>,
     pub player: Vec<Template>,
     pub log: Option<Template>,
+    /// Where each node's own folder is made.
+    pub scratch: TempDir,
+}
+
+/// What the programs of a match have left behind.
+#[derive(Default)]
+pub struct Output {
+    pub last_lines: Vec<String>,
+    pub problem: Option<String>,
 }
 
 pub enum Event {
@@ -54,12 +64,36 @@ pub struct Signals {
 struct Program {
     node: usize,
     tree: ProcessTree,
-    logs: Arc<Mutex<Logs>>,
+    transcript: Arc<Mutex<Transcript>>,
     log_file: Option<LogFile>,
     exited_at: Option<Instant>,
     /// Some programs end with their input.
     _stdin: ChildStdin,
     _folder: TempDir,
+}
+
+impl Program {
+    fn problem(&self) -> Option<String> {
+        if lock(&self.transcript).has_lone_cr {
+            return Some(
+                "its output has no line end, only a lone CR after each line; end each with \\n"
+                    .to_owned(),
+            );
+        }
+        self.log_file.as_ref()?.problem()
+    }
+
+    fn last_lines(&self) -> Vec<String> {
+        let logs = &lock(&self.transcript).logs;
+        let mut lines = logs.lines();
+        if lines.is_empty() {
+            vec!["(no output)".to_owned()]
+        } else if self.exited_at.is_some() {
+            logs.last_words()
+        } else {
+            lines.split_off(lines.len().saturating_sub(LINES_OF_A_SURVIVOR))
+        }
+    }
 }
 
 pub struct Programs<'a> {
@@ -71,31 +105,30 @@ pub struct Programs<'a> {
 }
 
 impl Programs<'_> {
-    /// Runs them until the match is over, and returns each one's last lines.
-    pub fn supervise(self) -> Vec<String> {
+    /// Runs them until the match is over.
+    pub fn supervise(self) -> Output {
         let mut programs = Vec::new();
         if let Err(error) = self.watch(&mut programs) {
             self.events.send(Event::Failed(error)).ok();
         }
         programs.iter().for_each(|program| program.tree.kill());
-        let last_lines = |program: Program| {
+        // A server need print nothing, so a player's problem is the one to tell.
+        programs.sort_by_key(|program| program.node);
+        let mut output = Output::default();
+        for program in programs {
             program.tree.end();
-            let (name, mut lines) = (
-                node_name(program.node, self.setting.players),
-                lock(&program.logs).lines(),
-            );
-            if lines.is_empty() {
-                lines.push("(no output)".to_owned());
+            let name = node_name(program.node, self.setting.players);
+            if output.problem.is_none() && program.node < self.setting.players {
+                output.problem = program
+                    .problem()
+                    .map(|problem| format!("{name}: {problem}"));
             }
-            let shown = if program.exited_at.is_some() {
-                lines.len()
-            } else {
-                4
-            };
-            let lines = lines.split_off(lines.len().saturating_sub(shown));
-            lines.into_iter().map(move |line| format!("{name}: {line}"))
-        };
-        programs.into_iter().flat_map(last_lines).collect()
+            let lines = program.last_lines().into_iter();
+            output
+                .last_lines
+                .extend(lines.map(|line| format!("{name}: {line}")));
+        }
+        output
     }
 
     fn watch(&self, programs: &mut Vec<Program>) -> Result<(), Error> {
@@ -131,7 +164,6 @@ impl Programs<'_> {
         if let Ok(Some(status)) = program.tree.exit_status()
             && program.exited_at.get_or_insert_with(Instant::now).elapsed() >= LAST_WORDS
         {
-            wait_if_exiting();
             self.events
                 .send(Event::Exited {
                     node: program.node,
@@ -142,7 +174,9 @@ impl Programs<'_> {
     }
 
     fn start(&self, node: usize, command: &[Template]) -> Result<Program, Error> {
-        let folder = tempfile::Builder::new().prefix("tickspec-").tempdir();
+        let folder = tempfile::Builder::new()
+            .prefix("node-")
+            .tempdir_in(&self.game.scratch);
         let folder = folder
             .map_err(|error| Error::Adapter(format!("cannot make a temporary folder: {error}")))?;
         let fill = |word: &Template| {
@@ -154,8 +188,8 @@ impl Programs<'_> {
                 }
             })
         };
-        let logs = Arc::default();
-        let stream = |number| Stream::new(node, number, &logs, &self.events);
+        let transcript = Arc::default();
+        let stream = |number| Stream::new(node, number, &transcript, &self.events);
         let log_file = self
             .game
             .log
@@ -180,7 +214,7 @@ impl Programs<'_> {
         Ok(Program {
             node,
             tree,
-            logs,
+            transcript,
             log_file,
             exited_at: None,
             _stdin: stdin,

@@ -10,14 +10,14 @@ use tickspec_spec::rules::*;
 use super::Plan;
 use super::one_match::Played;
 use super::suspect::Suspect;
-use crate::base::{command_line, count, flow, printable, quoted_lines, step_text};
-
+use crate::base::{INTERRUPTED, command_line, count, flow, is_interrupted, printable, step_text};
+use crate::contract::Violation;
 use crate::file::schedule::{HandshakeDrop, Schedule};
 use crate::file::store::write_beside;
 use crate::net::{Traffic, node_name};
-use crate::observe::game::{RULES, Signs};
+use crate::observe::game::RULES;
 use crate::report::text::failure_text;
-use crate::report::{CaseResult, Counts, Failure, Report, RoleSummary, Status};
+use crate::report::{CaseResult, Counts, Failure, Report, RoleSummary, Status, Warning};
 
 const ROLE: &str = "run";
 /// How many faults a story tells.
@@ -29,7 +29,12 @@ pub struct Record<'a> {
     cases: BTreeMap<usize, CaseResult>,
     frames: u64,
     traffic: Traffic,
-    signs: Signs,
+    has_counts: bool,
+    /// Of the matches that passed, the first in which the players printed hashes, and the first in
+    /// which they printed none.
+    with_hashes: Option<usize>,
+    without_hashes: Option<usize>,
+    has_hash_lack: bool,
 }
 
 impl<'a> Record<'a> {
@@ -40,15 +45,34 @@ impl<'a> Record<'a> {
             cases: BTreeMap::new(),
             frames: 0,
             traffic: Traffic::default(),
-            signs: Signs::default(),
+            has_counts: false,
+            with_hashes: None,
+            without_hashes: None,
+            has_hash_lack: false,
         }
     }
 
     /// A match that broke a rule counts as skipped, until it is accused.
     pub fn add(&mut self, case: usize, played: &Played) {
-        let status = match played.violation {
-            None => Status::Passed,
-            Some(_) => Status::Skipped("it is a suspect that was not confirmed".to_owned()),
+        let signs = &played.signs;
+        let status = match (&played.violation, &signs.hash_lack) {
+            (Some(_), _) => Status::Skipped("it is a suspect that was not confirmed".to_owned()),
+            (None, Some(lack)) => {
+                if !std::mem::replace(&mut self.has_hash_lack, true) {
+                    self.report
+                        .shortfalls
+                        .hollow(format!("in {}, {lack}", id(case)));
+                }
+                Status::Skipped("its hashes show nothing".to_owned())
+            }
+            (None, None) if signs.has_hashes => {
+                self.with_hashes.get_or_insert(case);
+                Status::Passed
+            }
+            (None, None) => {
+                self.without_hashes.get_or_insert(case);
+                Status::Passed
+            }
         };
         self.cases.insert(
             case,
@@ -65,8 +89,31 @@ impl<'a> Record<'a> {
         self.traffic.sent += played.traffic.sent;
         self.traffic.harmed += played.traffic.harmed;
         self.traffic.lost += played.traffic.lost;
-        self.signs.counts |= played.signs.counts;
-        self.signs.changing_hash |= played.signs.changing_hash;
+        self.has_counts |= signs.has_counts;
+        for violation in &played.tally.warnings {
+            self.report.warn(Warning {
+                violation: violation.clone(),
+                case: id(case),
+                cases: 1,
+            });
+        }
+    }
+
+    /// Whether the run can no longer pass, and its user has something to mend first.
+    pub fn is_hollow(&self) -> bool {
+        !self.report.shortfalls.hollow.is_empty()
+    }
+
+    /// With no faults, that is no bug in the netcode: there is none to be seen.
+    pub fn never_played_together(&mut self, violation: &Violation) {
+        let status = Status::Skipped("its players do not play together".to_owned());
+        self.cases
+            .entry(0)
+            .and_modify(|result| result.status = status);
+        self.report.shortfalls.hollow(format!(
+            "with no faults, {}. Print only frames that are final, or in a snapshot game, the newest server tick that has been applied",
+            violation.actual
+        ));
     }
 
     pub fn accuse(&mut self, suspect: Suspect, shrunk: Option<Suspect>) {
@@ -186,6 +233,9 @@ impl<'a> Record<'a> {
         } else {
             self.weigh();
         }
+        if is_interrupted() {
+            self.report.shortfalls.hollow(INTERRUPTED);
+        }
         let unchecked =
             Rule::all().filter_map(|rule| Some((rule, self.why_unchecked(rule)?.to_owned())));
         self.report.unchecked = unchecked.collect();
@@ -222,12 +272,16 @@ impl<'a> Record<'a> {
                 "no fault touched a packet, so the game's traffic seems to avoid the runner",
             );
         }
-        if !self.report.tally.has(STACK_FRAMES_AGREE) {
-            shortfalls.limit("no hashes were compared, so a desync would go unseen");
-        } else if !self.signs.changing_hash {
-            shortfalls.limit("the hash never changed, so it may cover nothing");
+        match (self.with_hashes, self.without_hashes) {
+            (Some(with), Some(without)) => shortfalls.hollow(format!(
+                "the players printed hashes in {} and none in {}; print one a few times a second",
+                id(with),
+                id(without)
+            )),
+            (None, _) => shortfalls.limit("no hashes were compared, so a desync would go unseen"),
+            (Some(_), None) => {}
         }
-        if !self.signs.counts {
+        if !self.has_counts {
             shortfalls.limit("no line has `inputs=`, so a seat that is ignored would go unseen");
         }
         if let Some(timeout) = plan.terms.timeout_ms.filter(|&timeout| timeout < 5000) {
@@ -287,29 +341,4 @@ fn story(
         told.join(", and ")
     };
     format!("{}; {faults}", count(setting.players as u64, "player"))
-}
-
-/// For a match with no faults in which not every player got going.
-pub fn no_start(plan: &Plan<'_>, suspect: &Suspect) -> String {
-    let has = |words: &[super::Template], names| words.iter().any(|word| word.has(names));
-    let hint = match &plan.game.server {
-        _ if suspect.violation.rule != STACK_RECOVERY_PROGRESS => "",
-        Some(server) if !has(server, &["listen", "port"]) => {
-            "\nthe server must bind {listen} or {port}, and its command has neither"
-        }
-        _ if !has(&plan.game.player, &["server", "server_port", "peers"]) => {
-            "\na player must write to {server} or {peers}, and its command has neither"
-        }
-        Some(_) if suspect.played.traffic.sent == 0 => {
-            "\nplayers start once the server has printed `tickspec ready`, or on Linux has bound its port"
-        }
-        _ => {
-            "\nprint `tickspec frame=N` and flush it, or name the game's log with --log. A slow game needs a longer --start-timeout"
-        }
-    };
-    let logs = quoted_lines(&suspect.played.logs);
-    format!(
-        "the match did not start, with no faults: {}{hint}\nthe last output was:{logs}",
-        suspect.violation.actual
-    )
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::cases;
 use super::one_match::Played;
 use super::pool::Pool;
-
+use crate::base::refuse_if_interrupted;
 use crate::contract::Violation;
 use crate::file::schedule::Schedule;
 use crate::observe::game::is_final;
@@ -44,7 +44,8 @@ impl Suspect {
     pub fn confirm(mut self, pool: &mut Pool<'_>) -> Self {
         let (own, twin) = (self.schedule.clone(), cases::twin(&self.schedule));
         let schedules = [&own, &twin, &own, &own, &twin, &own];
-        let results = match pool.play_all(&schedules) {
+        let results = pool.play_all(&schedules);
+        let results = match refuse_if_interrupted().and(results) {
             Ok(results) => results,
             Err(_) if self.is_final() => return self,
             Err(error) => {

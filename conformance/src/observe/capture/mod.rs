@@ -1,6 +1,7 @@
 //! Judges a room's traffic as a capture shows it: at one point of the network, and with holes. Only
 //! what no loss can explain breaks a rule.
 
+mod damage;
 mod seat;
 mod story;
 mod tails;
@@ -13,11 +14,38 @@ use tickspec_spec::rules::ROOM_HISTORY_IMMUTABLE;
 use super::room::Facts;
 use crate::contract::{Tally, Violation};
 use crate::wire::Format;
+use damage::Damage;
 pub use seat::Seat;
-pub use story::Stop;
 
 /// Two seats are compared no further once this many more frames have differed than agreed.
 const HOPELESS: u64 = 100;
+/// Two matches hardly ever have so many changing frames in common.
+const COMMON_START: u64 = 10;
+
+/// What all the seats of a capture may remember together, and the most that one needs.
+const HISTORY_BYTES: usize = 32 << 20;
+const STORY_ENTRIES: usize = 1 << 17;
+const MAX_STORY_ENTRIES: usize = 4096;
+const COMPARED_PAIRS: usize = 1 << 14;
+
+/// One seat's share of that.
+#[derive(Clone, Copy)]
+pub struct Memory {
+    history_bytes: usize,
+    story_entries: usize,
+    /// Its frames are compared with those of so many seats on each side of it.
+    neighbours: usize,
+}
+
+impl Memory {
+    pub fn shared_by(seats: usize) -> Self {
+        Self {
+            history_bytes: HISTORY_BYTES / seats,
+            story_entries: MAX_STORY_ENTRIES.min(STORY_ENTRIES / seats),
+            neighbours: COMPARED_PAIRS / seats,
+        }
+    }
+}
 
 /// A datagram's place in the capture.
 #[derive(Clone, Copy)]
@@ -41,6 +69,8 @@ struct Likeness {
     agreed: u64,
     differed: u64,
     first_difference: Option<Evidence>,
+    /// How many had agreed before that.
+    common_start: u64,
 }
 
 impl Likeness {
@@ -52,16 +82,20 @@ impl Likeness {
 pub struct CapturedRoom {
     pub seats: Vec<Seat>,
     likeness: BTreeMap<(usize, usize), Likeness>,
+    neighbours: usize,
+    /// In the differences between seats.
+    damage: Damage,
 }
 
 impl CapturedRoom {
-    /// Each seat remembers its newest `window` frames.
-    pub fn new(seats: usize, window: usize, facts: Facts, format: &Option<Arc<Format>>) -> Self {
+    pub fn new(seats: usize, memory: Memory, facts: Facts, format: &Option<Arc<Format>>) -> Self {
         Self {
             seats: (0..seats)
-                .map(|seat| Seat::new(seat, window, facts, format))
+                .map(|seat| Seat::new(seat, memory, facts, format))
                 .collect(),
             likeness: BTreeMap::new(),
+            neighbours: memory.neighbours,
+            damage: Damage::default(),
         }
     }
 
@@ -82,7 +116,9 @@ impl CapturedRoom {
             .and_then(|before| own.history.get(&before));
         let keeps_pace =
             |&other: &usize| other != seat && self.seats[seat].keeps_pace_with(&self.seats[other]);
-        for other in (0..self.seats.len()).filter(keeps_pace) {
+        let near =
+            seat.saturating_sub(self.neighbours)..self.seats.len().min(seat + self.neighbours + 1);
+        for other in near.filter(keeps_pace) {
             let likeness = self
                 .likeness
                 .entry((seat.min(other), seat.max(other)))
@@ -96,7 +132,15 @@ impl CapturedRoom {
                     likeness.agreed += u64::from(before.is_some_and(|before| before != frame))
                 }
                 Some(theirs) => {
+                    if likeness.differed == 0 {
+                        likeness.common_start = likeness.agreed;
+                    }
                     likeness.differed += 1;
+                    // Seats of two matches differ all the time, and that says nothing of damage.
+                    if likeness.differed == 1 || likeness.is_one_match() {
+                        self.damage
+                            .note_difference(number, [frame, theirs], &own.history);
+                    }
                     likeness.first_difference.get_or_insert_with(|| {
                         let (expected, actual) =
                             (own.show(number, theirs), own.show(number, frame));
@@ -117,6 +161,19 @@ impl CapturedRoom {
         self.likeness
             .values()
             .any(|pair| pair.differed > 0 && !pair.is_one_match())
+    }
+
+    /// Two seats that began with the same frames and then parted for good, and where they did.
+    pub fn split(&self) -> Option<((usize, usize), &Evidence)> {
+        let mut pairs = self.likeness.iter();
+        let (&seats, pair) =
+            pairs.find(|(_, pair)| pair.common_start >= COMMON_START && !pair.is_one_match())?;
+        Some((seats, pair.first_difference.as_ref()?))
+    }
+
+    /// Whether some datagram of the room's looks as if the network has changed it.
+    pub fn seems_damaged(&self) -> bool {
+        self.damage.is_seen || self.seats.iter().any(|seat| seat.damage.is_seen)
     }
 
     pub fn finish(&mut self, tally: &mut Tally) -> Vec<Evidence> {

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use tickspec_proto::server_packet::Msg;
-use tickspec_reference::codec::{MAX_DATAGRAM, decode_server};
+use tickspec_reference::codec::{Frame, MAX_DATAGRAM, decode_server};
 use tickspec_spec::rules::*;
 
+use super::damage::Damage;
 use super::story::Story;
 use super::tails::Tails;
-use super::{Evidence, Place};
+use super::{Evidence, Memory, Place};
 use crate::contract::{Tally, Violation};
 use crate::observe::client::request_breach;
 use crate::observe::room::{Facts, RoomObserver};
@@ -22,15 +23,29 @@ const RESTART_SILENCE: f64 = 2.0;
 /// Two seats keep pace while they are at most this many frames and seconds apart.
 const PACE: (u64, f64) = (64, 1.0);
 
+/// The most frames that one seat remembers, and what each costs beyond its words.
+const MAX_HISTORY: usize = 65_536;
+const OVERHEAD_BYTES: usize = 80;
+
+fn bytes_of(frame: &Frame) -> usize {
+    size_of_val(&frame[..]) + OVERHEAD_BYTES
+}
+
 pub struct Seat {
     seat: usize,
-    window: usize,
+    memory: Memory,
     pub watch: RoomObserver,
     client_dialect: Dialect,
     pub story: Story,
     pub tails: Tails,
     /// How many matches began before the one that `story` tells.
     pub earlier_matches: u64,
+    /// Whether it played in one of those, and how it froze in the first that it did.
+    has_played_earlier: bool,
+    earlier_freeze: Option<String>,
+    pub(super) damage: Damage,
+    /// The bytes of the frames that it remembers.
+    history_bytes: usize,
     /// The first for each rule.
     evidence: Vec<Evidence>,
     /// An old frame has changed, unless this turns out to be a new match.
@@ -41,20 +56,36 @@ pub struct Seat {
 }
 
 impl Seat {
-    pub fn new(seat: usize, window: usize, facts: Facts, format: &Option<Arc<Format>>) -> Self {
+    pub fn new(seat: usize, memory: Memory, facts: Facts, format: &Option<Arc<Format>>) -> Self {
+        let has_index = format
+            .as_ref()
+            .is_none_or(|format| format.has_frame_index());
         Self {
             seat,
-            window,
+            memory,
             watch: RoomObserver::new(facts, format),
             client_dialect: Dialect::EVERYTHING.in_format(format),
-            story: Story::default(),
+            story: Story::new(memory.story_entries, has_index),
             tails: Tails::default(),
             earlier_matches: 0,
+            has_played_earlier: false,
+            earlier_freeze: None,
+            damage: Damage::default(),
+            history_bytes: 0,
             evidence: Vec::new(),
             doubt: None,
             old_run: (0, 0),
             framed_at: 0.0,
         }
+    }
+
+    pub fn has_played(&self) -> bool {
+        self.has_played_earlier || self.story.has_played()
+    }
+
+    /// Why it seems to have frozen in some match, to follow its name.
+    pub fn freeze(&self) -> Option<String> {
+        self.earlier_freeze.clone().or_else(|| self.story.freeze())
     }
 
     fn evidence(&self, violation: Violation, place: Place) -> Evidence {
@@ -126,6 +157,7 @@ impl Seat {
             None => self.watch.measure(length).map(|()| Vec::new()),
         };
         let messages = messages.unwrap_or_else(|violation| {
+            self.damage.is_seen |= violation.rule == ROOM_SEND_VALID;
             self.keep(self.evidence(violation, place));
             Vec::new()
         });
@@ -153,9 +185,7 @@ impl Seat {
     fn frames(&mut self, list: &FrameList, place: Place, new: &mut Vec<u64>) {
         let is_asked = self.story.has_asked_for(list);
         if !is_asked && self.is_restart(list, place.seconds) {
-            self.watch.history.clear();
-            (self.story, self.doubt, self.old_run) = (Story::default(), None, (0, 0));
-            (self.watch.has_ended, self.earlier_matches) = (false, self.earlier_matches + 1);
+            self.begin_next_match();
         }
         let is_newest = list.end() > self.watch.published();
         if is_newest && !is_asked {
@@ -163,11 +193,21 @@ impl Seat {
         }
         for (number, frame) in list.numbered() {
             match self.watch.remember(number, frame) {
-                Ok(is_new) => new.extend(is_new.then_some(number)),
-                Err(violation) if self.doubt.is_none() => {
-                    self.doubt = Some(self.evidence(violation, place))
+                Ok(true) => {
+                    new.push(number);
+                    self.history_bytes += bytes_of(frame);
                 }
-                Err(_) => {}
+                Ok(false) => {}
+                Err(violation) => {
+                    let history = &self.watch.history;
+                    self.damage
+                        .note_difference(number, [frame, &history[&number]], history);
+                    // Nothing else in its packet can show whether a lone frame is misplaced.
+                    self.damage.is_seen |= list.frames.len() == 1;
+                    if self.doubt.is_none() {
+                        self.doubt = Some(self.evidence(violation, place));
+                    }
+                }
             }
         }
         if (is_newest || is_asked)
@@ -175,11 +215,28 @@ impl Seat {
         {
             self.keep(found);
         }
-        while self.watch.history.len() > self.window {
-            self.watch.history.pop_first();
+        // The newest frame stays, since it says how far the match has come.
+        while self.watch.history.len() > 1
+            && (self.history_bytes > self.memory.history_bytes
+                || self.watch.history.len() > MAX_HISTORY)
+            && let Some((_, oldest)) = self.watch.history.pop_first()
+        {
+            self.history_bytes -= bytes_of(&oldest);
         }
         self.story.is_sent(list, place.seconds);
         self.framed_at = place.seconds;
+    }
+
+    fn begin_next_match(&mut self) {
+        self.has_played_earlier = self.has_played();
+        self.earlier_freeze = self.freeze();
+        self.earlier_matches += 1;
+        self.story = self.story.sequel();
+        self.watch.history.clear();
+        self.history_bytes = 0;
+        self.watch.has_ended = false;
+        self.doubt = None;
+        self.old_run = (0, 0);
     }
 
     /// Whether the two are at the same point of their matches, at the same time.

@@ -1,8 +1,8 @@
 //! The lines that a game prints: "Printed lines" in the run chapter.
 
-use crate::base::clip;
+use crate::base::{clip, hide_secrets};
 
-const MARK: &str = "tickspec ";
+const MARK: &str = "tickspec";
 /// The most seats in `inputs`, and bytes in a hash.
 const MAX_SEATS: usize = 64;
 const MAX_HASH: usize = 512;
@@ -31,10 +31,11 @@ pub fn parse(line: &str) -> Result<Option<Printed>, String> {
         .to_string()
         .replace('\r', "");
     for (at, _) in line.match_indices(MARK) {
-        if line[..at].ends_with(is_in_word) {
+        let rest = &line[at + MARK.len()..];
+        if line[..at].ends_with(is_in_word) || !rest.starts_with([' ', '\t']) {
             continue;
         }
-        let rest = line[at + MARK.len()..].trim_start();
+        let rest = rest.trim_start();
         let says = |word| {
             rest.strip_prefix(word)
                 .is_some_and(|after| !after.starts_with(is_in_word))
@@ -46,36 +47,67 @@ pub fn parse(line: &str) -> Result<Option<Printed>, String> {
         } else if let Some(fields) = rest.strip_prefix("frame=") {
             // A logger may wrap the line in JSON.
             let fields = fields.split(['"', '\\']).next().unwrap_or_default();
-            let frame = frame(fields)
-                .map_err(|problem| format!("{problem}, in: {}", clip(line.trim(), 200)))?;
+            let frame = frame(fields).map_err(|problem| {
+                format!("{problem}, in: {}", clip(&hide_secrets(line.trim()), 200))
+            })?;
             return Ok(Some(Printed::Frame(frame)));
         }
     }
     Ok(None)
 }
 
-fn frame(fields: &str) -> Result<Frame, &'static str> {
-    let mut words = fields.split(char::is_whitespace);
-    let number = words.next().unwrap_or_default().parse();
+fn frame(fields: &str) -> Result<Frame, String> {
+    let words = Vec::from_iter(fields.split_whitespace());
+    let number = fields.split(char::is_whitespace).next().unwrap_or_default();
     let mut frame = Frame {
-        number: number.or(Err("`frame=` is not followed by a whole number"))?,
+        number: number
+            .parse()
+            .or(Err("`frame=` is not followed by a whole number"))?,
         ..Frame::default()
     };
-    for pair in words.filter_map(|word| word.split_once('=')) {
-        match pair {
-            ("hash", hash) if hash.is_empty() || hash.len() > MAX_HASH => {
-                return Err("`hash=` is not followed by a bare word of 1 to 512 bytes");
+    for (index, word) in words.iter().enumerate().skip(1) {
+        let Some((key, value)) = word.split_once('=') else {
+            continue;
+        };
+        match key {
+            "hash" if value.is_empty() || value.len() > MAX_HASH => {
+                return Err("`hash=` is not followed by a bare word of 1 to 512 bytes".to_owned());
             }
-            ("hash", hash) => frame.hash = Some(hash.to_owned()),
-            ("inputs", counts) => {
-                let counts: Result<Vec<u64>, _> = counts.split(',').map(str::parse).collect();
+            "hash" => frame.hash = Some(value.to_owned()),
+            "inputs" => {
+                let counts: Result<Vec<u64>, _> = value.split(',').map(str::parse).collect();
                 frame.inputs = counts.ok().filter(|counts| counts.len() <= MAX_SEATS)
                     .ok_or("`inputs=` is not followed by 1 to 64 whole numbers, with commas and no spaces")?;
             }
-            _ => {}
+            _ => continue,
+        }
+        if let Some(stray) = rest_of_value(value, &words[index + 1..]) {
+            return Err(format!(
+                "`{key}=` ends at a space, so the stray word `{}` would be ignored; print it as one word",
+                clip(&hide_secrets(stray), 60)
+            ));
         }
     }
     Ok(frame)
+}
+
+/// The next word, if it seems to belong to a value that a space has cut. A logger may also put words
+/// of its own after ours.
+fn rest_of_value<'a>(value: &str, later: &[&'a str]) -> Option<&'a str> {
+    let &next = later.first()?;
+    let opened = value.matches(['(', '[', '{', '<']).count();
+    let closed = value.matches([')', ']', '}', '>']).count();
+    let is_field = |word: &&str| word.starts_with("hash=") || word.starts_with("inputs=");
+    if opened > closed && !is_field(&next) {
+        return Some(next);
+    }
+    let is_number = next
+        .chars()
+        .all(|c| c.is_ascii_hexdigit() || "x,.-".contains(c))
+        && next.contains(|c: char| c.is_ascii_digit());
+    let is_among_fields = later.iter().any(is_field);
+    let is_word = next.contains(char::is_alphanumeric) && !next.contains('=');
+    (is_word && (value.ends_with(',') || is_number || is_among_fields)).then_some(next)
 }
 
 #[cfg(test)]
@@ -93,10 +125,26 @@ mod tests {
             "tickspec frame=7 hash=9f-1C inputs=8,0",
             "\u{feff}tickspec frame=7 inputs=8,0 ping=3 hash=9f-1C\r\n",
             "\x1b[32m[info]\x1b[0mtickspec frame=\x1b[1m7\x1b[0m hash=9f-1C inputs=8,0",
+            "tickspec\tframe=7 hash=9f-1C inputs=8,0 (at Game.cs:12)",
+            "tickspec frame=7 inputs=8,0 hash=9f-1C [main] 12:00:01",
             "under tickspec run: tickspec frame=7  hash=9f-1C\tinputs=8,0",
             r#"{"message":"tickspec frame=7 hash=9f-1C inputs=8,0\n","at":3}"#,
         ] {
             assert_eq!(parse(line), Ok(Some(Printed::Frame(frame()))), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_value_that_a_space_has_cut_is_refused_by_its_stray_word() {
+        for (fields, stray) in [
+            ("hash=(5, 917) inputs=6,6", "`917)`"),
+            ("hash=Point(x=1, y=2)", "`y=2)`"),
+            ("hash=5 9f1c", "`9f1c`"),
+            ("hash=red blue inputs=6,6", "`blue`"),
+            ("inputs=6 6", "`6`"),
+        ] {
+            let problem = parse(&format!("tickspec frame=5 {fields}")).unwrap_err();
+            assert!(problem.contains(stray), "{problem}");
         }
     }
 

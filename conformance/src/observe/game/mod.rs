@@ -1,69 +1,61 @@
 //! Judges a game's real programs by the lines that they print: the run chapter.
 
+mod cut;
+mod hashes;
 pub mod line;
+mod reach;
 mod recovery;
+mod stages;
+mod terms;
 #[cfg(test)]
 mod tests;
+mod track;
 
 use std::collections::BTreeMap;
 
 use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
-use crate::base::{clip, stable_hash};
-use crate::contract::{Judged, Tally, Violation, fail, require};
-use crate::net::{Roster, node_name};
+use crate::base::clip;
+use crate::contract::{Judged, SizeRules, Tally, Violation, require};
+use hashes::Hashes;
 use line::Frame;
-use recovery::{Recovery, Track};
+use reach::Reach;
+use stages::Stage;
+pub use terms::{Course, Host, Terms};
+use track::Track;
 
-pub const RULES: [Rule; 6] = [
+pub const RULES: [Rule; 7] = [
     STACK_FRAMES_AGREE,
     RUN_FRAMES_RISE,
     STACK_LINK_DATAGRAM,
+    STACK_LINK_MTU,
     STACK_RECOVERY_PROGRESS,
     STACK_LINK_TIMEOUT,
     RUN_PROCESS_ALIVE,
 ];
 
-/// How many frames' hashes are remembered.
-const MAX_HASHES: usize = 50_000;
+const SIZE_RULES: SizeRules = SizeRules {
+    datagram: STACK_LINK_DATAGRAM,
+    mtu: STACK_LINK_MTU,
+};
 
 /// Whether no busy machine can make correct code break this rule.
 pub fn is_final(rule: Rule) -> bool {
     [STACK_FRAMES_AGREE, RUN_FRAMES_RISE, STACK_LINK_DATAGRAM].contains(&rule)
 }
 
-/// What the game has declared, and how long it is given. Times are in milliseconds.
-#[derive(Clone, Copy)]
-pub struct Terms {
-    pub roster: Roster,
-    pub timeout_ms: Option<u32>,
-    pub max_datagram: Option<usize>,
-    pub patience: u64,
-    /// For every player's first frame.
-    pub start: u64,
-}
-
-/// A schedule's times, in milliseconds from its start.
-#[derive(Clone, Copy, Default)]
-pub struct Course {
-    pub trouble: u64,
-    pub healed: u64,
-    pub end: u64,
-}
-
-/// What a game's lines held, beyond their frames.
-#[derive(Clone, Copy, Default)]
+/// What a match has shown, beyond the rules.
+#[derive(Clone, Default)]
 pub struct Signs {
-    pub counts: bool,
-    pub changing_hash: bool,
-}
-
-/// The first hash that was printed for a frame.
-struct Hash {
-    node: usize,
-    digest: u64,
-    shown: String,
+    pub has_counts: bool,
+    pub has_hashes: bool,
+    /// Why its hashes show nothing, though the game prints some.
+    pub hash_lack: Option<String>,
+    /// Whether the rule that it broke is that its players do not play together.
+    pub is_offline: bool,
+    /// The one player who played on when the network was cut.
+    pub host: Option<usize>,
 }
 
 pub struct GameJudge {
@@ -72,12 +64,15 @@ pub struct GameJudge {
     pub tally: Tally,
     pub signs: Signs,
     tracks: Vec<Track>,
-    /// By node and stream. A game may print each line to two streams, which are read in any order.
-    last_frames: BTreeMap<(usize, usize), u64>,
-    hashes: BTreeMap<u64, Hash>,
+    /// The last frame and its hash, by node and stream. A game may print each line to two streams,
+    /// which are read in any order.
+    last_frames: BTreeMap<(usize, usize), (u64, Option<String>)>,
+    hashes: Hashes,
+    /// Whose packets have reached whom, once the faults are over.
+    traffic: Option<Reach>,
     /// When every player had printed a frame, and sent a packet.
     pub started_at: Option<u64>,
-    recovery: Recovery,
+    stage: Stage,
 }
 
 impl GameJudge {
@@ -85,40 +80,30 @@ impl GameJudge {
         Self {
             terms,
             course,
-            tally: Tally::new(true),
+            tally: Tally::new(false),
             signs: Signs::default(),
             tracks: vec![Track::default(); terms.roster.bound()],
             last_frames: BTreeMap::new(),
-            hashes: BTreeMap::new(),
+            hashes: Hashes::new(terms),
+            traffic: None,
             started_at: None,
-            recovery: Recovery::default(),
+            stage: Stage::Starting,
         }
     }
 
-    fn name(&self, node: usize) -> String {
-        node_name(node, self.terms.roster.players)
-    }
-
-    pub fn has_printed(&self, node: usize) -> bool {
-        self.tracks[node].frame.is_some()
-    }
-
-    pub fn has_sent(&self, node: usize) -> bool {
-        self.tracks[node].has_sent
-    }
-
-    pub fn packet(&mut self, from: usize, to: usize, length: usize) -> Judged {
+    /// Returns whether the packet is to be carried.
+    pub fn packet(&mut self, from: usize, to: usize, length: usize) -> Judged<bool> {
+        // What a game sends into a network that never heals is not judged.
+        if let Stage::Cut(cut) = &self.stage {
+            return Ok(!cut.drops_packets_from(from));
+        }
         self.tracks[from].has_sent = true;
-        if let Some(most) = self.terms.max_datagram {
-            require!(
-                self.tally,
-                STACK_LINK_DATAGRAM,
-                length <= most,
-                "at most {most} bytes",
-                format!("{} sends {} {length} bytes", self.name(from), self.name(to))
-            );
+        if let Some(traffic) = &mut self.traffic {
+            traffic.join(from, to);
         }
-        Ok(())
+        let sender = || self.terms.name(from);
+        SIZE_RULES.judge(length, self.terms.max_datagram, sender, &mut self.tally)?;
+        Ok(true)
     }
 
     /// `silence` is the longest that any link has had.
@@ -130,91 +115,70 @@ impl GameJudge {
         now: u64,
         silence: u64,
     ) -> Judged {
+        self.tracks[node].note(&frame, now);
+        if let Stage::Cut(_) = self.stage {
+            return Ok(());
+        }
+        self.signs.has_counts |= !frame.inputs.is_empty();
+        self.judge_order(node, stream, &frame)?;
+        match &frame.hash {
+            Some(hash) => self
+                .hashes
+                .judge(node, frame.number, hash, silence, &mut self.tally),
+            None => Ok(()),
+        }
+    }
+
+    /// A game that prints on a timer repeats its frame in a stall, which takes nothing back.
+    fn judge_order(&mut self, node: usize, stream: usize, frame: &Frame) -> Judged {
         let number = frame.number;
-        if let Some(last) = self.last_frames.insert((node, stream), number) {
+        let mut hash = frame.hash.clone();
+        if let Some((last, last_hash)) = self.last_frames.remove(&(node, stream)) {
+            let name = self.terms.name(node);
             require!(
                 self.tally,
                 RUN_FRAMES_RISE,
-                number > last,
-                "a frame above {last}",
-                format!("{} prints frame {number}", self.name(node))
+                number >= last,
+                "no frame below {last}",
+                "{name} prints frame {number}"
             );
-        }
-        self.signs.counts |= !frame.inputs.is_empty();
-        self.tracks[node].note(&frame, now);
-        frame
-            .hash
-            .map_or(Ok(()), |hash| self.hash(node, number, &hash, silence))
-    }
-
-    fn hash(&mut self, node: usize, number: u64, hash: &str, silence: u64) -> Judged {
-        let (digest, shown) = (stable_hash(hash), clip(hash, 64));
-        let Some(first) = self.hashes.get(&number).filter(|first| first.node != node) else {
-            self.signs.changing_hash |= self
-                .hashes
-                .last_key_value()
-                .is_some_and(|(_, last)| last.digest != digest);
-            self.hashes.insert(
-                number,
-                Hash {
-                    node,
-                    digest,
-                    shown,
-                },
-            );
-            if self.hashes.len() > MAX_HASHES {
-                self.hashes.pop_first();
+            if let Some(first) = last_hash.filter(|_| number == last) {
+                let again = hash.get_or_insert_with(|| first.clone());
+                require!(
+                    self.tally,
+                    RUN_FRAMES_RISE,
+                    *again == first,
+                    format!("frame {number} keeps its hash, {}", clip(&first, 64)),
+                    format!("{name} prints it again with {}", clip(again, 64))
+                );
             }
-            return Ok(());
-        };
-        // A node may have dropped another without a word. It times that by its own clock.
-        let may_have_left = self
-            .terms
-            .timeout_ms
-            .is_some_and(|timeout| silence >= u64::from(timeout) * 3 / 4);
-        if first.digest != digest && may_have_left {
-            fail!(
-                STACK_RECOVERY_PROGRESS,
-                "every node plays on with the others",
-                format!(
-                    "the hash of {} differs at frame {number}, after a link was silent for {silence} ms",
-                    self.name(node)
-                )
-            );
         }
-        require!(
-            self.tally,
-            STACK_FRAMES_AGREE,
-            first.digest == digest,
-            format!(
-                "frame {number} has the hash {}, as {} printed",
-                first.shown,
-                self.name(first.node)
-            ),
-            format!("{} prints {shown} for frame {number}", self.name(node))
-        );
+        self.last_frames.insert((node, stream), (number, hash));
         Ok(())
     }
 
-    pub fn disconnects(&self, node: usize, silence: u64) -> Violation {
-        self.leaves(
-            STACK_LINK_TIMEOUT,
-            &format!("{} disconnects", self.name(node)),
-            silence,
-        )
+    pub fn disconnects(&mut self, node: usize, now: u64, silence: u64) -> Judged {
+        self.leaves(node, STACK_LINK_TIMEOUT, "disconnects", now, silence)
     }
 
-    pub fn exits(&self, node: usize, status: &str, silence: u64) -> Violation {
+    pub fn exits(&mut self, node: usize, status: &str, now: u64, silence: u64) -> Judged {
         self.leaves(
+            node,
             RUN_PROCESS_ALIVE,
-            &format!("{} exits ({status})", self.name(node)),
+            &format!("exits ({status})"),
+            now,
             silence,
         )
     }
 
-    fn leaves(&self, rule: Rule, what: &str, silence: u64) -> Violation {
-        let actual = format!("{what}, and the longest silence of any link was {silence} ms");
-        match self.terms.timeout_ms {
+    fn leaves(&mut self, node: usize, rule: Rule, deed: &str, now: u64, silence: u64) -> Judged {
+        if let Stage::Cut(cut) = &mut self.stage {
+            cut.leaves(node, &self.tracks[node], now);
+            return Ok(());
+        }
+        let name = self.terms.name(node);
+        let actual = format!("{name} {deed}, and the longest silence of any link was {silence} ms");
+        Err(match self.terms.timeout_ms {
             Some(timeout) if silence >= timeout.into() => Violation::new(
                 STACK_RECOVERY_PROGRESS,
                 "every link comes back to life once the network lets it",
@@ -226,49 +190,6 @@ impl GameJudge {
                 &actual,
             ),
             None => Violation::new(rule, "it stays, since no --timeout-ms is given", &actual),
-        }
+        })
     }
-
-    /// Returns whether the match has shown enough.
-    pub fn is_over(&mut self, now: u64) -> Judged<bool> {
-        let Some(started_at) = self.started_at else {
-            return self.start(now).map(|()| false);
-        };
-        let is_over = self.recovers(started_at, now)?;
-        if is_over {
-            for rule in [
-                STACK_RECOVERY_PROGRESS,
-                STACK_LINK_TIMEOUT,
-                RUN_PROCESS_ALIVE,
-            ] {
-                self.tally.exercise(rule);
-            }
-        }
-        Ok(is_over)
-    }
-
-    fn start(&mut self, now: u64) -> Judged {
-        let mut players = 0..self.terms.roster.players;
-        match players.find(|&player| !self.has_printed(player) || !self.has_sent(player)) {
-            None => self.started_at = Some(now),
-            Some(player) if now > self.terms.start => {
-                let lack = if self.has_sent(player) {
-                    "prints no frame"
-                } else {
-                    "sends no packet through the runner"
-                };
-                fail!(
-                    STACK_RECOVERY_PROGRESS,
-                    format!("every player starts within {}", seconds(self.terms.start)),
-                    format!("{} {lack}", self.name(player))
-                );
-            }
-            Some(_) => {}
-        }
-        Ok(())
-    }
-}
-
-fn seconds(ms: u64) -> String {
-    format!("{:.1} s", ms as f64 / 1000.0)
 }

@@ -2,140 +2,148 @@
 
 use tickspec_spec::rules::STACK_RECOVERY_PROGRESS;
 
-use super::line::Frame;
-use super::{GameJudge, seconds};
+use super::terms::{Course, Terms, seconds};
+use super::track::{Gauge, Track};
 use crate::contract::{Judged, fail};
 
 /// Each round begins after this pause, in which any late packet has arrived.
 const PAUSE_MS: u64 = 1000;
 const ROUNDS: u32 = 2;
 
-/// A number that should keep rising, and when it last did.
-#[derive(Clone, Copy)]
-pub struct Gauge {
-    value: u64,
-    rose_at: u64,
+/// The highest numbers that anyone had printed when a round began.
+pub struct Targets {
+    pub frame: u64,
+    counts: Vec<u64>,
 }
 
-impl Gauge {
-    fn note(&mut self, value: u64, now: u64) {
-        if value > self.value {
-            *self = Self {
-                value,
-                rose_at: now,
-            };
-        }
-    }
+/// A number of one player's that has not passed its target.
+struct Laggard {
+    gauge: Gauge,
+    target: u64,
+    /// `None` for the frame.
+    seat: Option<usize>,
 }
 
-/// What one node has done.
-#[derive(Clone, Default)]
-pub struct Track {
-    pub frame: Option<Gauge>,
-    counts: Vec<Gauge>,
-    pub has_sent: bool,
-}
-
-impl Track {
-    pub fn note(&mut self, frame: &Frame, now: u64) {
-        let new = |value| Gauge {
-            value,
-            rose_at: now,
-        };
-        self.frame
-            .get_or_insert(new(frame.number))
-            .note(frame.number, now);
-        for (seat, &count) in frame.inputs.iter().enumerate() {
-            match self.counts.get_mut(seat) {
-                Some(gauge) => gauge.note(count, now),
-                None => self.counts.push(new(count)),
-            }
-        }
-    }
-
-    /// The frame's, and then each seat's.
-    fn gauges(&self) -> impl Iterator<Item = Gauge> {
-        self.frame.into_iter().chain(self.counts.iter().copied())
-    }
-}
-
-#[derive(Default)]
 pub struct Recovery {
+    terms: Terms,
+    trouble: u64,
+    healed_at: u64,
     rounds: u32,
-    /// When the last round ended.
-    since: u64,
-    /// What each gauge must pass in this round.
-    targets: Option<Vec<Option<u64>>>,
+    round_begins_at: u64,
+    /// Once the round has begun.
+    pub targets: Option<Targets>,
 }
 
-impl GameJudge {
-    pub(super) fn recovers(&mut self, started_at: u64, now: u64) -> Judged<bool> {
-        let begins = self.recovery.since.max(started_at + self.course.end) + PAUSE_MS;
-        if now < begins {
+impl Recovery {
+    pub fn new(terms: Terms, course: Course, started_at: u64) -> Self {
+        Self {
+            terms,
+            trouble: course.trouble,
+            healed_at: started_at + course.healed,
+            rounds: 0,
+            round_begins_at: started_at + course.end + PAUSE_MS,
+            targets: None,
+        }
+    }
+
+    /// Whether every player has passed the targets of every round.
+    pub fn is_done(&mut self, tracks: &[Track], now: u64) -> Judged<bool> {
+        if now < self.round_begins_at {
             return Ok(false);
         }
-        let targets = self
-            .recovery
-            .targets
-            .take()
-            .unwrap_or_else(|| self.targets());
-        let (patience, trouble) = (self.terms.patience, self.course.trouble);
-        let (longest_stall, longest_round) = (patience + 3 * trouble, 2 * patience + 20 * trouble);
+        let targets = self.targets.take().unwrap_or_else(|| Targets::of(tracks));
+        let players = self.terms.roster.players;
         let mut has_passed = true;
-        for player in 0..self.terms.roster.players {
-            for (index, (gauge, target)) in self.tracks[player].gauges().zip(&targets).enumerate() {
-                let Some(target) = target.filter(|&target| gauge.value <= target) else {
-                    continue;
-                };
+        for (player, track) in tracks[..players].iter().enumerate() {
+            for laggard in targets.laggards(track, players) {
                 has_passed = false;
-                let what = |value| match index {
-                    0 => format!("frame {value}"),
-                    _ => format!("input {value} of seat {}", index - 1),
-                };
-                if now - gauge.rose_at.max(started_at + self.course.healed) > longest_stall {
-                    fail!(
-                        STACK_RECOVERY_PROGRESS,
-                        format!(
-                            "every player goes on, with every seat's inputs, within {} of healthy network",
-                            seconds(longest_stall)
-                        ),
-                        format!("{} never passes {}", self.name(player), what(gauge.value))
-                    );
-                } else if now - begins > longest_round {
-                    fail!(
-                        STACK_RECOVERY_PROGRESS,
-                        format!(
-                            "every player passes {} within {}",
-                            what(target),
-                            seconds(longest_round)
-                        ),
-                        format!("{} is still at {}", self.name(player), what(gauge.value))
-                    );
-                }
+                self.judge_wait(player, &laggard, now)?;
             }
         }
-        match has_passed {
-            true => (self.recovery.rounds, self.recovery.since) = (self.recovery.rounds + 1, now),
-            false => self.recovery.targets = Some(targets),
+        if has_passed {
+            self.rounds += 1;
+            self.round_begins_at = now + PAUSE_MS;
+        } else {
+            self.targets = Some(targets);
         }
-        Ok(self.recovery.rounds == ROUNDS)
+        Ok(self.rounds == ROUNDS)
     }
 
-    /// The highest that anyone has printed. A game may list more seats than there are players, and
-    /// the empty ones need not move.
-    fn targets(&self) -> Vec<Option<u64>> {
-        let mut highest: Vec<u64> = Vec::new();
-        for (index, gauge) in self
-            .tracks
-            .iter()
-            .flat_map(|track| track.gauges().enumerate())
-        {
-            highest.resize(highest.len().max(index + 1), 0);
-            highest[index] = highest[index].max(gauge.value);
+    pub fn longest_stall(&self) -> u64 {
+        self.terms.patience + 3 * self.trouble
+    }
+
+    fn judge_wait(&self, player: usize, laggard: &Laggard, now: u64) -> Judged {
+        let longest_round = 2 * self.terms.patience + 20 * self.trouble;
+        let what = |value| match laggard.seat {
+            None => format!("frame {value}"),
+            Some(seat) => format!("input {value} of seat {seat}"),
+        };
+        let Gauge { value, rose_at } = laggard.gauge;
+        if now - rose_at.max(self.healed_at) > self.longest_stall() {
+            fail!(
+                STACK_RECOVERY_PROGRESS,
+                format!(
+                    "every player goes on, with every seat's inputs, within {} of healthy network",
+                    seconds(self.longest_stall())
+                ),
+                format!("player {player} never passes {}", what(value))
+            );
+        } else if now - self.round_begins_at > longest_round {
+            fail!(
+                STACK_RECOVERY_PROGRESS,
+                format!(
+                    "every player passes {} within {}",
+                    what(laggard.target),
+                    seconds(longest_round)
+                ),
+                format!("player {player} is still at {}", what(value))
+            );
         }
-        let taken = highest.iter().skip(1).filter(|&&count| count > 0).count();
-        let is_empty = |index, value| index > 0 && value == 0 && taken >= self.terms.roster.players;
-        let target = |(index, value)| (!is_empty(index, value)).then_some(value);
-        highest.into_iter().enumerate().map(target).collect()
+        Ok(())
+    }
+}
+
+impl Targets {
+    fn of(tracks: &[Track]) -> Self {
+        let frames = tracks.iter().filter_map(|track| track.frame);
+        let mut counts: Vec<u64> = Vec::new();
+        for (seat, gauge) in tracks
+            .iter()
+            .flat_map(|track| track.counts.iter().enumerate())
+        {
+            counts.resize(counts.len().max(seat + 1), 0);
+            counts[seat] = counts[seat].max(gauge.value);
+        }
+        Self {
+            frame: frames.map(|gauge| gauge.value).max().unwrap_or(0),
+            counts,
+        }
+    }
+
+    /// A game may list more seats than there are players. Those that stay at 0 are empty, once as many
+    /// others have moved as there are players.
+    fn laggards(&self, track: &Track, players: usize) -> Vec<Laggard> {
+        let mut laggards = Vec::from_iter(track.frame.map(|gauge| Laggard {
+            gauge,
+            target: self.frame,
+            seat: None,
+        }));
+        let seats = || track.counts.iter().zip(&self.counts);
+        let taken = seats()
+            .filter(|&(gauge, &target)| gauge.value.max(target) > 0)
+            .count();
+        for (seat, (&gauge, &target)) in seats().enumerate() {
+            if target > 0 || taken < players {
+                let seat = Some(seat);
+                laggards.push(Laggard {
+                    gauge,
+                    target,
+                    seat,
+                });
+            }
+        }
+        laggards.retain(|laggard| laggard.gauge.value <= laggard.target);
+        laggards
     }
 }

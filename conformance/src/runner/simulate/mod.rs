@@ -7,7 +7,7 @@ mod stack;
 use std::time::Duration;
 
 use crate::base::{Error, bad_adapter, bad_usage};
-use crate::contract::{AnyRole, Halt, MatchConfig, MatchJudge, MatchRecord, Terms};
+use crate::contract::{AnyRole, BreachKind, Halt, MatchConfig, MatchJudge, MatchRecord, Terms};
 use crate::drive::Match;
 use crate::net::{Impairment, Step};
 use crate::roles::node::Tuning;
@@ -31,6 +31,8 @@ pub struct Simulation {
     pub seconds: f64,
     /// What the figures must be read with.
     pub caveat: Option<&'static str>,
+    /// Whether it stopped at a late reply, which may be the machine's doing.
+    pub has_hung: bool,
 }
 
 /// A heading, a field of the figures, the number of decimals, and what the field is multiplied by.
@@ -126,12 +128,14 @@ impl Scenario {
             result: Ok(serde_json::json!(figures)),
             seconds,
             caveat,
+            has_hung: false,
         })
     }
 }
 
 fn stopped(halt: Halt, seconds: f64) -> Result<Simulation, Error> {
     Ok(Simulation {
+        has_hung: matches!(halt, Halt::Broken(_, BreachKind::Hung)),
         result: Err(why(halt)?),
         seconds,
         caveat: None,

@@ -77,7 +77,11 @@ impl Frames {
         );
         match (hash, &account.hash) {
             (Some(hash), Some((first, witness))) => {
-                let hint = if self.evidence.is_empty() { FIRST_HASH_HINT } else { "" };
+                let hint = if self.evidence.is_empty() {
+                    FIRST_HASH_HINT
+                } else {
+                    ""
+                };
                 require!(
                     tally,
                     STACK_STATE_AGREE,

@@ -144,7 +144,12 @@ impl StackJudge {
 
 /// Once a node has gone, a rule about the match itself is broken by failing to survive that.
 fn after_going(mut violation: Violation, links: &Links) -> Violation {
-    let is_about_size = [STACK_LINK_DATAGRAM, STACK_LINK_MTU, STACK_LINK_TRAFFIC, STACK_BUDGET_BYTES];
+    let is_about_size = [
+        STACK_LINK_DATAGRAM,
+        STACK_LINK_MTU,
+        STACK_LINK_TRAFFIC,
+        STACK_BUDGET_BYTES,
+    ];
     if links.attendance.has_anyone_gone()
         && violation.rule != STACK_LEAVE_NOTICE
         && !is_about_size.contains(&violation.rule)
