@@ -12,8 +12,21 @@ from jsonschema import Draft202012Validator
 ADAPTER = (
     Path(__file__).resolve().parent.parent / "conformance/adapters/python/adapter.py"
 )
-# Only so many lines of each kind are checked, since the validator is slow.
-SAMPLE = 30
+
+
+def shape(value: Any) -> object:
+    """What the schema can tell of a value. The validator is slow, so it gets each shape once."""
+    match value:
+        case dict():
+            return frozenset((key, shape(item)) for key, item in value.items())
+        case list():
+            return min(len(value), 3), frozenset(map(shape, value))
+        case str():
+            is_hex = set(value) <= set("0123456789abcdef")
+            return (value.isdigit(), len(value) % 2) if is_hex else value
+        case int() | float():
+            return type(value), value < 0, int(abs(value)).bit_length() // 8
+    return value
 
 
 def record(folder: Path, adapter: list[str]) -> None:
@@ -52,16 +65,17 @@ def check(folder: Path, adapter: list[str]) -> None:
     subprocess.run(
         ["tickspec", *words, folder, *adapter], check=True, capture_output=True
     )
-    seen: dict[tuple[str, str], int] = {}
+    seen: set[tuple[str, str]] = set()
+    shapes = set()
     for log in folder.glob("*.log"):
         lines, role = map(json.loads, log.read_bytes().splitlines()), "hello"
         for request, reply in zip(lines, lines):
             role = request.get("role", role)
-            kind = (role, request["op"])
-            seen[kind] = seen.get(kind, 0) + 1
-            if seen[kind] <= SAMPLE:
-                validator(f"{role}.request").validate(request)
-                validator(f"{role}.reply").validate(reply)
+            seen.add((role, request["op"]))
+            for side, line in (("request", request), ("reply", reply)):
+                if (form := (role, side, shape(line))) not in shapes:
+                    shapes.add(form)
+                    validator(f"{role}.{side}").validate(line)
     assert len({role for role, _ in seen}) == 9, seen
     for wrong in (
         {"id": 1, "op": "kick"},

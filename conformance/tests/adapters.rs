@@ -4,9 +4,11 @@
 mod common;
 
 use std::io::{BufRead, BufReader, BufWriter, Read, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::process::{Command, Stdio};
 
+#[cfg(unix)]
+use common::signal;
 use common::{Ran, Scratch, TICKSPEC};
 use libtest_mimic::{Arguments, Trial};
 use serde_json::{Value, json};
@@ -70,11 +72,58 @@ fn be(how: &str, argument: &str) {
             "hangs" if kicks => hang(),
             "hangs-with-a-child" if op == "hello" => {
                 // Both hold a connection to the test, which closes when they die.
-                let _held = std::net::TcpStream::connect(argument).unwrap();
-                Command::new(std::env::current_exe().unwrap())
+                std::mem::forget(TcpStream::connect(argument).unwrap());
+                let mut child = Command::new(std::env::current_exe().unwrap());
+                let child = child
                     .args(["--be", "a-child", argument])
-                    .status()
-                    .unwrap();
+                    .stdout(Stdio::piped());
+                // It writes once it has connected.
+                let mut connected = child.spawn().unwrap().stdout.unwrap();
+                connected.read_exact(&mut [0]).unwrap();
+            }
+            "hangs-with-a-child" => hang(),
+            "exits-when-told" => {
+                TcpStream::connect(argument)
+                    .unwrap()
+                    .read_exact(&mut [0])
+                    .ok();
+                std::process::exit(7);
+            }
+            "hangs-once" if kicks && std::fs::File::create_new(argument).is_ok() => hang(),
+            "waits-in-kick" if kicks => {
+                // The test now knows that every case before this one has been answered.
+                out.flush().unwrap();
+                let _held = TcpStream::connect(std::env::var("TEST_ADDRESS").unwrap()).unwrap();
+                hang()
+            }
+            "crashes-at-length" if kicks => {
+                eprintln!("ERROR: heap-buffer-overflow in kick()");
+                (0..200).for_each(|line| eprintln!("legend {line}"));
+                std::process::exit(9);
+            }
+            "pads" if op == "tick" => {
+                let zeros = "0,".repeat(argument.parse().unwrap());
+                text = Some(format!(
+                    "{{\"debug\":[{zeros}0],{}",
+                    &reply.to_string()[1..]
+                ));
+            }
+            "null-x" if op == "step" && !reply["entities"][0].is_null() => {
+                reply["entities"][0]["x"] = Value::Null
+            }
+            "glued" if kicks => text = Some(format!("Loading... {reply}")),
+            "coloured" if kicks => text = Some(format!("\u{1b}[32mready\n\u{1b}[0m{reply}")),
+            "logs-its-request-and-hangs" if kicks => {
+                println!("got {request}");
+                hang()
+            }
+            "utf16" => {
+                let wide = format!("\u{feff}{reply}\n");
+                out.write_all(&Vec::from_iter(
+                    wide.encode_utf16().flat_map(u16::to_le_bytes),
+                ))
+                .unwrap();
+                text = Some(String::new());
             }
             "logs-for-ever" if kicks => loop {
                 println!("still working");
@@ -163,13 +212,17 @@ fn outlive(flags: &str, end: fn(&mut std::process::Child)) -> Option<i32> {
     let (scratch, listener) = (Scratch::new(), TcpListener::bind("127.0.0.1:0").unwrap());
     let mut command = scratch.command(TICKSPEC);
     command
-        .arg("check")
+        .args(["check", "--case", "room/tail/grows"])
         .args(flags.split_whitespace())
         .args(adapter(&format!(
             "hangs-with-a-child {}",
             listener.local_addr().unwrap()
         )));
-    let mut runner = command.stderr(Stdio::null()).spawn().unwrap();
+    let mut runner = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     let held = [listener.accept().unwrap().0, listener.accept().unwrap().0];
     end(&mut runner);
     for mut connection in held {
@@ -336,6 +389,139 @@ const TESTS: &[(&str, fn())] = &[
             &["no reply came within 0.5 s", "the adapter died too often"],
         );
     }),
+    ("a_late_reply_that_does_not_recur_breaks_no_rule", || {
+        let scratch = Scratch::new();
+        scratch
+            .run_with(
+                "check --case room/kick/* --timeout 2",
+                &adapter("hangs-once marker"),
+            )
+            .gives(
+                3,
+                &[
+                    "0 failed",
+                    "that did not happen again",
+                    "a busy machine",
+                    "--timeout",
+                ],
+            );
+        assert!(!scratch.path("tickspec-failures").exists());
+    }),
+    ("a_crash_keeps_its_cause_however_much_follows", || {
+        check(KICKS, "crashes-at-length").gives(
+            1,
+            &["heap-buffer-overflow in kick()", "more lines", "legend 199"],
+        );
+    }),
+    (
+        "a_reply_behind_a_log_breaks_the_protocol_and_is_no_hang",
+        || {
+            let flags = "--case room/kick/* --timeout 0.5 --shrink-time 0.1 --fail-fast";
+            for how in ["glued", "coloured"] {
+                check(flags, how).gives(3, &["stdio.reply.line", "log"]);
+            }
+            check(flags, "logs-its-request-and-hangs").gives(1, &["stdio.reply.alive"]);
+        },
+    ),
+    ("utf16_is_named_at_once", || {
+        check("--start-timeout 1h", "utf16").gives(3, &["its stdout is UTF-16"]);
+    }),
+    ("a_null_position_is_not_taken_for_zero", || {
+        Scratch::new()
+            .run_with("check --case replica/speed", &adapter("null-x"))
+            .gives(3, &["stdio.reply.line", "write it as the string \"NaN\""]);
+    }),
+    #[cfg(target_os = "linux")]
+    (
+        "a_long_reply_takes_a_few_times_its_size_or_is_refused",
+        || {
+            let within_150_mb = |how| {
+                let script = r#"ulimit -d 150000 && exec "$0" check --timeout 60 --shrink-time 0.1 --case room/tail/grows "$@""#;
+                Ran::of(
+                    Scratch::new()
+                        .command("sh")
+                        .args(["-c", script, TICKSPEC])
+                        .args(adapter(how)),
+                )
+            };
+            within_150_mb("pads 3000000").exits(0);
+            within_150_mb("pads 4000000").gives(3, &["over 4,000,000 values"]);
+        },
+    ),
+    ("no_line_of_a_report_is_a_command_to_a_ci_server", || {
+        for format in ["text", "markdown", "junit", "html", "json"] {
+            let out = hello(
+                json!({"name": "::error::x ##[error]y"}),
+                &format!("{KICKS} --format {format}"),
+            )
+            .exits(0)
+            .out;
+            assert!(out.contains("::error::x") && !out.contains("##["), "{out}");
+            assert!(
+                out.lines().all(|line| !line.trim_start().starts_with("::")),
+                "{out}"
+            );
+        }
+    }),
+    #[cfg(unix)]
+    (
+        "an_interrupted_run_prints_and_saves_what_it_has_found",
+        || {
+            for name in ["-INT", "-TERM"] {
+                let scratch = Scratch::new();
+                let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+                // The runner writes only so far ahead, so it has judged the first case by the second.
+                let failing = "{name: a, steps: [start, {tick: null, repeat: 5}]}";
+                let waiting = "{name: b, features: [kick], steps: [{start: null, repeat: 10000}, {kick: {seat: 0}}]}";
+                scratch.write(
+                    "a.yaml",
+                    format!("{{version: 1, role: room, cases: [{failing}, {waiting}]}}"),
+                );
+                let runner = scratch
+                    .command(TICKSPEC)
+                    .env("TEST_ADDRESS", listener.local_addr().unwrap().to_string())
+                    .args(["replay", "a.yaml", "--timeout", "1h", "--report", "r.xml"])
+                    .args(adapter("waits-in-kick --fault=room-short-tail"))
+                    .stdout(Stdio::piped())
+                    .stderr(Stdio::piped())
+                    .spawn()
+                    .unwrap();
+                let _held = listener.accept().unwrap();
+                assert!(scratch.read("r.xml").contains("the run has not finished"));
+                signal(&runner, name);
+                Ran::from_output(runner.wait_with_output().unwrap()).gives(
+                    130,
+                    &[
+                        "FAIL room.tail.length",
+                        "0 passed, 1 failed",
+                        "the run was interrupted",
+                    ],
+                );
+                assert!(scratch.read("r.xml").contains("room.tail.length"));
+            }
+        },
+    ),
+    #[cfg(unix)]
+    ("an_interrupted_check_saves_its_failures_unshrunk", || {
+        let scratch = Scratch::new();
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let runner = scratch
+            .command(TICKSPEC)
+            .env("TEST_ADDRESS", listener.local_addr().unwrap().to_string())
+            .args("check --role codec,room --engine vectors --jobs 1 --timeout 1h".split(' '))
+            .args(adapter("waits-in-kick --fault=codec-big-endian-word"))
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let _held = listener.accept().unwrap();
+        signal(&runner, "-INT");
+        Ran::from_output(runner.wait_with_output().unwrap())
+            .gives(130, &["FAIL codec.", "replay:"]);
+        scratch
+            .run("replay tickspec-failures -- SELF adapter --fault codec-big-endian-word")
+            .exits(1);
+    }),
     ("logs_do_not_extend_the_timeout", || {
         check(
             &format!("{KICKS} --timeout 0.5 --shrink-time 0.1"),
@@ -422,31 +608,35 @@ const TESTS: &[(&str, fn())] = &[
             .gives(3, &["ok hello", "ok codec", "is not hex"]);
     }),
     ("no_process_outlives_a_timeout", || {
-        assert_eq!(outlive("--start-timeout 3", |_| {}), Some(3))
+        assert_eq!(outlive("--timeout 0.1 --shrink-time 0.1", |_| {}), Some(1))
     }),
     #[cfg(unix)]
     ("no_process_outlives_ctrl_c", || {
-        assert_eq!(outlive("", |runner| signal(runner, "-INT")), Some(130));
+        assert_eq!(
+            outlive("--timeout 1h", |runner| signal(runner, "-INT")),
+            Some(130)
+        );
     }),
     ("no_process_outlives_a_runner_that_is_killed", || {
-        outlive("", |runner| runner.kill().unwrap());
+        outlive("--timeout 1h", |runner| runner.kill().unwrap());
     }),
     #[cfg(unix)]
     ("nohup_keeps_a_run_going", || {
         let (scratch, listener) = (Scratch::new(), TcpListener::bind("127.0.0.1:0").unwrap());
         let mut runner = scratch
             .command("nohup")
-            .args([TICKSPEC, "check", "--start-timeout", "2"])
+            .args([TICKSPEC, "check"])
             .args(adapter(&format!(
-                "hangs-with-a-child {}",
+                "exits-when-told {}",
                 listener.local_addr().unwrap()
             )))
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        listener.accept().unwrap();
+        let connection = listener.accept().unwrap();
         signal(&runner, "-HUP");
+        drop(connection);
         assert_eq!(runner.wait().unwrap().code(), Some(3));
     }),
     #[cfg(windows)]
@@ -463,15 +653,11 @@ const TESTS: &[(&str, fn())] = &[
     }),
 ];
 
-#[cfg(unix)]
-fn signal(runner: &std::process::Child, name: &str) {
-    Ran::of(Command::new("kill").args([name, &runner.id().to_string()])).exits(0);
-}
-
 fn main() {
     match &std::env::args().collect::<Vec<_>>()[..] {
         [_, flag, how, address] if flag == "--be" && how == "a-child" => {
-            let _held = std::net::TcpStream::connect(address).unwrap();
+            let _held = TcpStream::connect(address).unwrap();
+            println!();
             hang()
         }
         [_, flag, how, argument] if flag == "--be" => be(how, argument),

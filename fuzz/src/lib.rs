@@ -128,3 +128,8 @@ pub fn schedule_file(bytes: &[u8]) {
 pub fn printed_line(bytes: &[u8]) {
     tickspec::internals::parse_printed(&String::from_utf8_lossy(bytes));
 }
+
+/// A shard's report is refused, or else merged into one that is safe to print.
+pub fn report_file(bytes: &[u8]) {
+    tickspec::internals::parse_report(bytes);
+}

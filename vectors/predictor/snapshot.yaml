@@ -344,10 +344,10 @@ cases:
       - receive: {packet: 1202 0802}
         expect: {units: []}
       # A snapshot (`32`) of tick 2 with one unit (`22`): id 1, at (30, 40), with health 30 and an empty
-      # target (`3a00`). First it is cut inside y, and then it is followed by field 16 with wire type 7.
+      # target (`3a00`). First it is cut inside y, and then it is followed by field 16 with wire type 4.
       - receive: {packet: 3216 0802 2212 0801 301e 3a00 2a0a 0d 0000f041 15 000020}
         expect: {units: []}
-      - receive: {packet: 3216 0802 2212 0801 301e 3a00 2a0a 0d 0000f041 15 00002042 8701}
+      - receive: {packet: 3216 0802 2212 0801 301e 3a00 2a0a 0d 0000f041 15 00002042 8401}
         expect: {units: []}
       # With wire type 0, field 16 is only unknown.
       - receive: {packet: 3216 0802 2212 0801 301e 3a00 2a0a 0d 0000f041 15 00002042 8001 07}

@@ -10,9 +10,10 @@ use tickspec_spec::Rule;
 use tickspec_spec::rules::STDIO_REPLY_LINE;
 
 use super::Check;
-use crate::base::{Error, Random, flow, stable_hash, to_json};
+use crate::base::{Error, Random, flow, is_unsafe, stable_hash, to_json};
 use crate::contract::{
-    AnyRole, Case, CaseRequest, Engine, Hello, Outcome, Protocol, StackProfile, Stepwise,
+    AnyRole, Case, CaseRequest, Engine, Hello, Outcome, Protocol, ReplicaProfile, StackProfile,
+    Stepwise,
 };
 use crate::drive::{Driver, Judging, find_driver, write_step};
 use crate::file::schedule::Schedule;
@@ -30,6 +31,7 @@ use crate::roles::predictor::PredictorRole;
 use crate::roles::replica::ReplicaReply;
 use crate::roles::room::RoomRole;
 use crate::roles::stack::NodeReply;
+use crate::runner::merge;
 use crate::stdio::{reply, request};
 use crate::subject::{Settings, Subject};
 use crate::wire::{CLIENT_PACKET, Dialect, SERVER_PACKET, Side, mangle, smaller_datagrams, sort};
@@ -205,6 +207,21 @@ pub fn digest(role: &str, indices: std::ops::Range<u64>) -> u64 {
 pub fn with_stack(mut subject: Subject, change: impl FnOnce(&mut StackProfile)) -> Subject {
     change(subject.hello.stack.get_or_insert_default());
     subject
+}
+
+/// A replica with other declarations.
+pub fn with_replica(mut subject: Subject, change: impl FnOnce(&mut ReplicaProfile)) -> Subject {
+    change(subject.hello.replica.get_or_insert_default());
+    subject
+}
+
+/// Merges any bytes as a shard's report. What is accepted gets a report that is safe to print.
+pub fn parse_report(bytes: &[u8]) {
+    let stored = merge::StoredReport::parse("report", bytes);
+    if let Ok(report) = stored.and_then(|stored| merge::merge(DRIVERS, &[stored], &[])) {
+        let text = report.to_string();
+        assert!(!text.contains(|c| c != '\n' && is_unsafe(c)), "{text}");
+    }
 }
 
 /// Panics unless a trace is refused, or else survives being saved and keeps packets in order.

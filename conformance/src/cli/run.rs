@@ -225,6 +225,7 @@ pub fn run(arguments: &RunArgs) -> CommandResult {
         patience: arguments.patience.as_millis() as u64,
         start: arguments.start_timeout.as_millis() as u64,
         host: Host::Unknown,
+        tests_counts: false,
     };
     // Two matches must not write one file.
     let shares_logs = game

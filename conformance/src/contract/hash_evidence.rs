@@ -12,6 +12,9 @@ pub const FIRST_HASH_HINT: &str = ". No hash has agreed yet, so look for a value
 /// Enough frames to reach past a countdown, in which a game ignores its inputs.
 const SAMPLED_FRAMES: usize = 1024;
 
+/// Fewer equal hashes than this may be those of a game that has not begun to move.
+const ENOUGH_HASHES: u64 = 10;
+
 /// Digests of what two nodes agreed on in one frame.
 #[derive(Clone, Copy, Debug)]
 struct Sample {
@@ -23,6 +26,7 @@ struct Sample {
 #[derive(Clone, Debug, Default)]
 pub struct HashEvidence {
     samples: BTreeMap<i64, Sample>,
+    compared: u64,
     last_hash: Option<u64>,
     has_changed: bool,
     /// Whether some frame had other inputs in two matches, and whether some frame had other hashes.
@@ -37,6 +41,7 @@ impl HashEvidence {
         let hash = hasher.hash_one(hash);
         self.has_changed |= self.last_hash.is_some_and(|last| last != hash);
         self.last_hash = Some(hash);
+        self.compared += 1;
         if self.samples.len() < SAMPLED_FRAMES {
             let inputs = hasher.hash_one(inputs);
             self.samples.insert(frame, Sample { inputs, hash });
@@ -44,13 +49,13 @@ impl HashEvidence {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.last_hash.is_none()
+        self.compared == 0
     }
 
     /// Adds another match.
     pub fn add(&mut self, other: &Self) {
         self.has_changed |= other.has_changed;
-        self.last_hash = self.last_hash.or(other.last_hash);
+        self.compared += other.compared;
         if self.hashes_differ {
             return;
         }
@@ -66,7 +71,7 @@ impl HashEvidence {
 
     /// Why the hashes that were compared show nothing, if they do.
     pub fn flaw(&self) -> Option<&'static str> {
-        if !self.is_empty() && !self.has_changed {
+        if self.compared >= ENOUGH_HASHES && !self.has_changed && !self.hashes_differ {
             Some("the hash never changed, so it may cover nothing")
         } else if self.inputs_differ && !self.hashes_differ {
             Some(

@@ -74,7 +74,7 @@ fn read_hello(process: &mut Process, timeout: Duration) -> Result<Greeting, Stri
         Err(silence) => {
             let problem = process.explain(silence, timeout);
             process.close_input();
-            if silence == Silence::TimedOut && process.read_reply(Duration::from_secs(1)).is_ok() {
+            if silence == Silence::TimedOut && process.read_reply(PATIENCE).is_ok() {
                 return Err("its reply came only when its input was closed, so it does not flush stdout after each \
                             reply, or it reads all of stdin first"
                     .to_owned());

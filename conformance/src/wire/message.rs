@@ -12,7 +12,7 @@ use tickspec_proto::{
 use tickspec_reference::codec::{self, Frame};
 
 use super::translator::Plain;
-use super::{Dialect, Flatten, Side, client, server};
+use super::{CLIENT_PACKET, Dialect, Flatten, SERVER_PACKET, Schema, Side, client, server};
 use crate::base::Data;
 
 /// The messages that go one way.
@@ -41,13 +41,15 @@ pub trait Message: Data + PartialEq + Flatten + Plain {
 
 fn merge_members<M>(
     mut datagram: &[u8],
+    packet: Schema<'_>,
     dialect: &Dialect,
     merge: impl Fn(&mut Option<M>, u32, WireType, &mut &[u8]) -> Result<(), DecodeError>,
 ) -> Result<Option<M>, String> {
     let mut member = None;
     while !datagram.is_empty() {
         let merged = decode_key(&mut datagram).and_then(|(number, wire_type)| {
-            if dialect.implements(number.into()) {
+            // One dialect may serve both packets, and prost panics on a number that a oneof lacks.
+            if dialect.implements(number.into()) && packet.field(number.into()).is_some() {
                 merge(&mut member, number, wire_type, &mut datagram)
             } else {
                 skip_field(wire_type, number, &mut datagram, DecodeContext::default())
@@ -193,13 +195,15 @@ impl Message for ClientMessage {
         let merge = |member: &mut _, number, wire_type, rest: &mut &[u8]| {
             ClientMsg::merge(member, number, wire_type, rest, DecodeContext::default())
         };
-        Ok(match merge_members(datagram, dialect, merge)? {
-            Some(ClientMsg::InputCmd(body)) => Self::InputCmd(body),
-            Some(ClientMsg::FrameRequest(body)) => Self::FrameRequest(body),
-            Some(ClientMsg::StateHash(body)) => Self::StateHash(body),
-            Some(ClientMsg::Commands(body)) => Self::Commands(body),
-            _ => Self::Other {},
-        })
+        Ok(
+            match merge_members(datagram, CLIENT_PACKET, dialect, merge)? {
+                Some(ClientMsg::InputCmd(body)) => Self::InputCmd(body),
+                Some(ClientMsg::FrameRequest(body)) => Self::FrameRequest(body),
+                Some(ClientMsg::StateHash(body)) => Self::StateHash(body),
+                Some(ClientMsg::Commands(body)) => Self::Commands(body),
+                _ => Self::Other {},
+            },
+        )
     }
 }
 
@@ -242,30 +246,32 @@ impl Message for ServerMessage {
         if let Some(list) = plain_frames(datagram, dialect) {
             return Ok(Self::Frames(list));
         }
-        Ok(match merge_members(datagram, dialect, merge)? {
-            Some(ServerMsg::Frames(Frames {
-                first_frame,
-                frames,
-            })) => {
-                let decode = |bytes: &Vec<u8>| {
-                    codec::decode_frame(bytes, dialect.seats).map_err(|error| {
-                        format!(
-                            "the frame \"{}\" is rejected: {error}",
-                            const_hex::encode(bytes)
-                        )
-                    })
-                };
-                Self::Frames(FrameList {
+        Ok(
+            match merge_members(datagram, SERVER_PACKET, dialect, merge)? {
+                Some(ServerMsg::Frames(Frames {
                     first_frame,
-                    frames: frames.iter().map(decode).collect::<Result<_, _>>()?,
-                })
-            }
-            Some(ServerMsg::MatchEnd(body)) => Self::MatchEnd(body),
-            Some(ServerMsg::KickNotice(body)) => Self::KickNotice(body),
-            Some(ServerMsg::Desync(body)) => Self::Desync(body),
-            Some(ServerMsg::Snapshot(body)) => Self::Snapshot(body),
-            _ => Self::Other {},
-        })
+                    frames,
+                })) => {
+                    let decode = |bytes: &Vec<u8>| {
+                        codec::decode_frame(bytes, dialect.seats).map_err(|error| {
+                            format!(
+                                "the frame \"{}\" is rejected: {error}",
+                                const_hex::encode(bytes)
+                            )
+                        })
+                    };
+                    Self::Frames(FrameList {
+                        first_frame,
+                        frames: frames.iter().map(decode).collect::<Result<_, _>>()?,
+                    })
+                }
+                Some(ServerMsg::MatchEnd(body)) => Self::MatchEnd(body),
+                Some(ServerMsg::KickNotice(body)) => Self::KickNotice(body),
+                Some(ServerMsg::Desync(body)) => Self::Desync(body),
+                Some(ServerMsg::Snapshot(body)) => Self::Snapshot(body),
+                _ => Self::Other {},
+            },
+        )
     }
 
     fn validate(&self, seats: usize) -> Result<(), String> {

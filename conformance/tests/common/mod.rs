@@ -56,7 +56,9 @@ impl Scratch {
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        std::fs::write(self.path(name), contents).unwrap();
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, contents).unwrap();
     }
 
     pub fn read(&self, name: &str) -> String {
@@ -91,6 +93,10 @@ impl Ran {
         let output = command
             .output()
             .unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        Self::from_output(output)
+    }
+
+    pub fn from_output(output: std::process::Output) -> Self {
         let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
         Self {
             code: output.status.code().unwrap_or(-1),
@@ -141,4 +147,10 @@ impl Ran {
             .map(|failure| failure["rule"].as_str().unwrap().to_owned())
             .collect()
     }
+}
+
+/// Sends a signal, such as `-INT`, to a process that a test has started.
+#[cfg(unix)]
+pub fn signal(process: &std::process::Child, name: &str) {
+    Ran::of(Command::new("kill").args([name, &process.id().to_string()])).exits(0);
 }

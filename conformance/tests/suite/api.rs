@@ -1,6 +1,8 @@
 //! The Rust API.
 
-use std::sync::Mutex;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Barrier, Mutex};
 use std::time::Duration;
 
 use tickspec::reference::frame_buffer::FrameBuffer as Reference;
@@ -179,4 +181,38 @@ fn a_hang_fails_with_its_case_and_step() {
         assert_eq!(report.broken_rules(), ["stdio.reply.alive"]);
         assert!(text.contains(case) && text.contains(place), "{text}");
     }
+}
+
+/// The reference, but its first `add` anywhere waits until a second has been made.
+struct SlowOnce(Reference);
+
+impl FrameBuffer for SlowOnce {
+    fn add(&mut self, frame: u32, inputs: Vec<u32>, gaps: &mut Vec<(u32, u32)>) -> bool {
+        static ADDS: AtomicU32 = AtomicU32::new(0);
+        static MEETING: Barrier = Barrier::new(2);
+        if ADDS.fetch_add(1, Relaxed) < 2 {
+            MEETING.wait();
+        }
+        self.0.add(frame, inputs, gaps)
+    }
+
+    fn consume(&mut self, gaps: &mut Vec<(u32, u32)>) -> Option<(u32, Vec<u32>)> {
+        self.0.consume(gaps)
+    }
+
+    fn next_frame(&self) -> u32 {
+        self.0.next_frame()
+    }
+
+    fn buffered(&self) -> usize {
+        self.0.buffered()
+    }
+}
+
+#[test]
+fn a_step_that_is_slow_only_once_is_no_hang() {
+    Check::new(Subject::frame_buffer(|| SlowOnce(Reference::default())))
+        .case("frame_buffer/models/9")
+        .timeout(Duration::from_secs(2))
+        .assert_passes();
 }

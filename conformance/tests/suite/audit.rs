@@ -7,13 +7,13 @@ use crate::common::{Ran, Scratch};
 use tickspec::reference::codec::{decode_server, encode_client, encode_server};
 use tickspec::reference::proto::{FrameRequest, Frames, client_packet, server_packet};
 
-fn audit(file: &[u8], flags: &str) -> Ran {
+pub fn audit(file: &[u8], flags: &str) -> Ran {
     let scratch = Scratch::new();
     scratch.write("match.pcap", file);
     scratch.run(&format!("audit match.pcap {flags}"))
 }
 
-fn with_holes(mut packets: Vec<Packet>, seed: u64, percent: u64) -> Vec<Packet> {
+pub fn with_holes(mut packets: Vec<Packet>, seed: u64, percent: u64) -> Vec<Packet> {
     let mut dice = Dice(seed);
     packets.retain(|_| !dice.percent(percent));
     packets
@@ -31,7 +31,7 @@ fn lossy(seed: u64) -> Match {
 }
 
 /// Seat 1 loses the tails of ticks 412 to 414, and then its request.
-fn frozen(retries: bool) -> Vec<Packet> {
+pub fn frozen(retries: bool) -> Vec<Packet> {
     let loses = |tick, seat, is_down| {
         seat == 1
             && if is_down {
@@ -50,7 +50,7 @@ fn frozen(retries: bool) -> Vec<Packet> {
 }
 
 /// `edit` is given the port of each client, and the frames that it is sent.
-fn edited(mut packets: Vec<Packet>, mut edit: impl FnMut(u16, &mut Frames)) -> Vec<Packet> {
+pub fn edited(mut packets: Vec<Packet>, mut edit: impl FnMut(u16, &mut Frames)) -> Vec<Packet> {
     for packet in packets
         .iter_mut()
         .filter(|packet| packet.from.to_string() == SERVER)
@@ -63,7 +63,7 @@ fn edited(mut packets: Vec<Packet>, mut edit: impl FnMut(u16, &mut Frames)) -> V
     packets
 }
 
-fn flip(frames: &mut Frames, number: u32) {
+pub fn flip(frames: &mut Frames, number: u32) {
     let index = number.wrapping_sub(frames.first_frame) as usize;
     if let Some(frame) = frames.frames.get_mut(index) {
         *frame.last_mut().unwrap() ^= 0x40;
@@ -115,7 +115,8 @@ fn a_correct_match_passes_whatever_the_network_and_the_capture_have_lost() {
     }
     let mut one_way = lossy(1).play();
     one_way.retain(|packet| packet.from.to_string() == SERVER);
-    audit(&pcap(&with_holes(one_way, 1, 30)), "--redundant-frames 3").exits(0);
+    audit(&pcap(&with_holes(one_way, 1, 30)), "--redundant-frames 3")
+        .gives(3, &["0 failed", "capture both directions"]);
     // As on Linux's `any`, where a bridge shows each packet twice. It also begins in mid-match.
     let twice = lossy(2)
         .play()
@@ -360,11 +361,46 @@ fn a_gigabyte_is_read_in_under_100_megabytes() {
         }
     }
     file.flush().unwrap();
+    // Its clients ask for frames, and never play.
+    audit_within_100_megabytes(&scratch, "big.pcap").gives(3, &["80 clients were followed"]);
+}
+
+#[cfg(target_os = "linux")]
+fn audit_within_100_megabytes(scratch: &Scratch, words: &str) -> Ran {
     // This limits every private mapping, so it is stricter than a limit on what is resident.
-    let limited = [
-        "-c",
-        "ulimit -d 97000 && exec \"$0\" audit big.pcap",
-        crate::common::TICKSPEC,
-    ];
-    Ran::of(scratch.command("sh").args(limited)).gives(0, &["16 seats went unjudged"]);
+    let script = format!("ulimit -d 97000 && exec \"$0\" audit {words}");
+    Ran::of(
+        scratch
+            .command("sh")
+            .args(["-c", &script, crate::common::TICKSPEC]),
+    )
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "slow: writes and reads a capture of 120 MB"]
+fn large_opaque_frames_are_read_in_under_100_megabytes() {
+    let scratch = Scratch::new();
+    scratch.write("notes.proto", crate::wire::NOTES_PROTO);
+    scratch.write(
+        "notes.yaml",
+        format!("{}frames: opaque\n", crate::wire::NOTES_WIRE),
+    );
+    let mut packets = Vec::new();
+    for first_frame in 0..66_000u32 {
+        let frames = vec![first_frame.to_le_bytes().repeat(100)];
+        let payload = encode_server(server_packet::Msg::Frames(Frames {
+            first_frame,
+            frames,
+        }));
+        packets.extend((7000..7004).map(|port| Packet {
+            micros: u64::from(first_frame) * 33_000,
+            from: SERVER.parse().unwrap(),
+            to: ([10, 0, 0, 2], port).into(),
+            payload: payload.clone(),
+        }));
+    }
+    scratch.write("big.pcap", pcap(&packets));
+    audit_within_100_megabytes(&scratch, "big.pcap --wire notes.yaml")
+        .gives(3, &["of the 66000 that are known"]);
 }

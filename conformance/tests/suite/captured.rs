@@ -186,3 +186,15 @@ pub fn pcapng(packets: &[Packet], link: u16) -> Vec<u8> {
     }
     file
 }
+
+/// As on loopback, where nothing fills them in.
+pub fn without_checksums(packets: &[Packet]) -> Vec<u8> {
+    let mut file = pcap(&[]);
+    for packet in packets {
+        let mut record = pcap(std::slice::from_ref(packet)).split_off(24);
+        let end = record.len() - packet.payload.len();
+        record[end - 2..end].copy_from_slice(&[0xfe, 0x2b]);
+        file.extend(record);
+    }
+    file
+}

@@ -494,8 +494,7 @@ fn require_pins_an_ability_or_a_rule() {
     ))
     .gives(2, &["`stack.joins` is required"]);
     run(&format!("{check} stack.pause")).gives(2, &["did you mean `stack.pauses`?"]);
-    // A part of a run need not reach the rule, but a whole one must.
-    run(&format!("{check} stack.leave.notice")).gives(0, &["nothing exercised stack.leave.notice"]);
+    run(&format!("{check} stack.leave.notice")).gives(3, &["nothing exercised stack.leave.notice"]);
     run("check --role frame_buffer --require stack.state.agree").gives(
         3,
         &["nothing exercised stack.state.agree, which is required"],

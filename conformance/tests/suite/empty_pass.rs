@@ -1,13 +1,18 @@
 //! A run that tested nothing is no pass, and one that tested less says so beside its verdict.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::common::{Scratch, json, run};
+use crate::common::{Scratch, items, json, run};
 use tickspec::reference::room;
 use tickspec::{
     Check, Confirmed, Error, Node, NodeReply, NodeState, NodeStep, Packet, Report, StackProfile,
     Subject,
 };
+
+/// Is given a frame's number and its inputs.
+type Hasher = fn(usize, &[Vec<i64>]) -> String;
 
 #[derive(Clone, Copy, Default)]
 struct Design {
@@ -18,6 +23,11 @@ struct Design {
     is_mute: bool,
     /// How many ticks it rests after each input.
     rest: u64,
+    hash: Option<Hasher>,
+    /// Given its tick, how many bytes a packet is padded to.
+    padding: Option<fn(u64) -> usize>,
+    /// It panics when a packet ends a silence of this many milliseconds.
+    longest_silence: Option<u64>,
 }
 
 /// One of two peers in lockstep. Each packet has its two newest inputs.
@@ -28,6 +38,7 @@ struct Peer {
     other: BTreeMap<usize, u32>,
     confirmed: usize,
     ticks: u64,
+    heard_at: u64,
 }
 
 impl Node for Peer {
@@ -37,6 +48,12 @@ impl Node for Peer {
         for incoming in &step.receive {
             let inputs: Vec<(usize, u32)> = serde_json::from_slice(&incoming.packet).unwrap();
             self.other.extend(inputs);
+            let silence = step.now - std::mem::replace(&mut self.heard_at, step.now);
+            assert!(
+                self.design
+                    .longest_silence
+                    .is_none_or(|most| silence <= most)
+            );
         }
         reply.took =
             self.own.len() == self.confirmed && self.ticks.is_multiple_of(self.design.rest + 1);
@@ -50,7 +67,9 @@ impl Node for Peer {
         if self.design.is_mute {
             self.other.extend(newest);
         } else if reply.took || !self.design.sends_once {
-            let packet = serde_json::to_vec(&newest).unwrap();
+            let mut packet = serde_json::to_vec(&newest).unwrap();
+            let padding = self.design.padding.map_or(0, |padding| padding(self.ticks));
+            packet.resize(packet.len().max(padding), b' ');
             reply.send.push(Packet {
                 to: 1 - self.seat,
                 packet,
@@ -68,6 +87,11 @@ impl Node for Peer {
             } else {
                 0
             };
+            if let Some(hash) = self.design.hash {
+                reply
+                    .hashes
+                    .insert(self.confirmed as i64, hash(self.confirmed, &inputs));
+            }
             reply.confirmed.push(Confirmed {
                 frame: (self.confirmed + offset) as i64,
                 inputs,
@@ -92,6 +116,7 @@ fn plan(design: Design, declare: impl Fn(&mut StackProfile)) -> Check {
         other: BTreeMap::new(),
         confirmed: 0,
         ticks: 0,
+        heard_at: 0,
     });
     Check::new(subject.fixed("players", 2)).cases(12)
 }
@@ -106,6 +131,9 @@ const NEVER_RESENDS: Design = Design {
     numbers_apart: false,
     is_mute: false,
     rest: 0,
+    hash: None,
+    padding: None,
+    longest_silence: None,
 };
 
 #[test]
@@ -170,6 +198,100 @@ fn a_pass_with_reliable_packets_says_that_none_could_be_lost() {
         line.starts_with("PASS") && line.contains("no packet could be lost"),
         "{report}"
     );
+}
+
+#[test]
+fn an_outage_silences_a_reliable_link_for_as_long_as_it_lasts() {
+    let is_silent_for = |ms, timeout_ms, steps: &str| {
+        let scratch = Scratch::new();
+        let case = format!("{{name: a, config: {{clean_start: true}}, steps: [{steps}]}}");
+        scratch.write(
+            "a.yaml",
+            format!("{{version: 1, role: stack, cases: [{case}]}}"),
+        );
+        let design = Design {
+            is_reliable: true,
+            longest_silence: Some(ms),
+            ..Design::default()
+        };
+        let check = plan(design, |profile| profile.timeout_ms = timeout_ms);
+        !check.replay(scratch.path("a.yaml")).unwrap().passed()
+    };
+    for steps in [
+        "{drop: {to: 0, first: 0, ticks: 140}}",
+        "{drop: {to: 0, first: 0, ticks: 70}}, {drop: {first: 70, ticks: 70}}",
+        "{weather: {on: {first: 0, ticks: 140}, network: {loss: 1}}}",
+        "{weather: {on: {first: 0, ticks: 400}, network: {blackout_ms: 2240, blackout_every_ms: 5000}}}",
+    ] {
+        for timeout_ms in [None, Some(5000)] {
+            assert!(is_silent_for(2240, timeout_ms, steps), "{steps}");
+            assert!(!is_silent_for(2500, timeout_ms, steps), "{steps}");
+        }
+        assert!(!is_silent_for(1500, Some(3000), steps), "{steps}");
+    }
+}
+
+#[test]
+fn a_hash_that_covers_nothing_does_not_count_as_a_check_of_the_state() {
+    let status = |hash| {
+        let report = check(
+            Design {
+                hash: Some(hash),
+                ..Design::default()
+            },
+            |_| {},
+        )
+        .unwrap();
+        let report = json(&report);
+        let rule = items(&report["rules"])
+            .find(|rule| rule["rule"] == "stack.state.agree")
+            .unwrap();
+        let reason = rule["reason"].as_str().unwrap_or_default().to_owned();
+        assert!(reason.is_empty() || items(&report["limits"]).any(|limit| *limit == reason));
+        format!("{} {reason}", rule["status"])
+    };
+    assert_eq!(status(|_, inputs| format!("{inputs:?}")), r#""passed" "#);
+    assert!(status(|_, _| "0".to_owned()).starts_with(r#""unchecked" the hash never changed"#));
+    assert!(status(|frame, _| frame.to_string()).contains("the same hash in every match"));
+}
+
+#[test]
+fn hashes_that_differ_from_the_first_frame_get_a_hint() {
+    static CALLS: AtomicU64 = AtomicU64::new(0);
+    let design = Design {
+        hash: Some(|_, _| CALLS.fetch_add(1, Relaxed).to_string()),
+        ..Design::default()
+    };
+    let report = plan(design, |_| {}).case("stack/outage").run().unwrap();
+    assert_eq!(report.broken_rules(), ["stack.state.agree"]);
+    assert!(report.to_string().contains("`GetHashCode`"), "{report}");
+}
+
+#[test]
+fn with_no_limit_declared_the_largest_packet_is_warned_of_and_one_that_udp_cannot_carry_fails() {
+    let padded = |padding| {
+        plan(
+            Design {
+                padding: Some(padding),
+                ..Design::default()
+            },
+            |_| {},
+        )
+        .case("stack/outage")
+        .run()
+        .unwrap()
+    };
+    let report = padded(|tick| if tick == 30 { 5000 } else { 2000 });
+    let warning = &json(&report)["warnings"][0];
+    assert!(
+        report.passed() && warning["rule"] == "stack.link.mtu",
+        "{report}"
+    );
+    assert!(
+        warning["actual"].as_str().unwrap().ends_with(" 5000 bytes"),
+        "{report}"
+    );
+    assert_eq!(padded(|_| 65_508).broken_rules(), ["stack.link.datagram"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::common::{items, run};
+use crate::common::{items, run, workspace};
 use serde_json::Value;
 use tickspec::{Check, Engine, Subject};
 use tickspec_spec::{Level, Rule};
@@ -121,7 +121,6 @@ fn faults_are_caught(is_wanted: impl Fn(&str) -> bool) {
 
 fn variants_pass(is_wanted: impl Fn(&str) -> bool) {
     let variants = catalogue("--variants");
-    assert!(variants.len() >= 25);
     for variant in variants.iter().filter(|variant| is_wanted(&variant.name)) {
         for seed in seeds() {
             let report = check(variant, seed);
@@ -131,14 +130,40 @@ fn variants_pass(is_wanted: impl Fn(&str) -> bool) {
 }
 
 /// `TICKSPEC_SEEDS=20` repeats the proof for that many seeds.
-fn seeds() -> std::ops::RangeInclusive<u64> {
+pub fn seeds() -> std::ops::RangeInclusive<u64> {
     1..=std::env::var("TICKSPEC_SEEDS").map_or(1, |count| count.parse().unwrap())
+}
+
+/// So that none is dropped unseen. The manual gives the same numbers.
+#[test]
+fn every_planted_bug_and_correct_design_is_there() {
+    let counts = |flags| {
+        let mut counts = BTreeMap::new();
+        for deviation in catalogue(flags) {
+            *counts.entry(deviation.role).or_insert(0) += 1;
+        }
+        format!("{counts:?}").replace('"', "")
+    };
+    assert_eq!(
+        counts(""),
+        "{authority: 24, codec: 11, frame_buffer: 14, lockstep_client: 29, predictor: 33, replica: 35, room: 51, stack: 32}"
+    );
+    assert_eq!(
+        counts("--variants"),
+        "{authority: 4, codec: 2, lockstep_client: 7, predictor: 8, replica: 16, room: 11, stack: 9}"
+    );
+    assert_eq!(crate::run::FAULTS.len(), 10);
+    let manual = std::fs::read_to_string(workspace().join("docs/power.md")).unwrap();
+    assert!(manual.contains(&format!("lists {} realistic bugs", catalogue("").len())));
+    assert!(manual.contains(&format!(
+        "lists {} implementations",
+        catalogue("--variants").len()
+    )));
 }
 
 #[test]
 fn every_must_has_a_fault() {
     let faults = catalogue("");
-    assert!(faults.len() >= 60);
     // A breach of the protocol is no netcode bug, and tests/adapters.rs has one of each kind.
     // Admission is no role.
     let musts = Rule::all().filter(|rule| {

@@ -3,11 +3,12 @@
 use std::io::{BufRead, BufReader};
 use std::net::{SocketAddr, UdpSocket};
 use std::process::Stdio;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use crate::common::{Scratch, TICKSPEC, adapters, run};
 use crate::udp::{GIVE_UP, Server, receive, receive_from};
-use tickspec::reference::udp::{JoinOptions, LockstepSession};
+use tickspec::reference::lockstep_client::{self, LockstepClient};
+use tickspec::reference::room;
 
 fn socket() -> UdpSocket {
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
@@ -121,36 +122,78 @@ fn flags_that_name_nothing_are_refused() {
     }
 }
 
-/// Plays through the proxy with a clock that stands still, so that no request is ever repeated,
-/// until it has been stuck for three seconds. Returns the frame that it lacks.
-fn freeze(proxy: &Server) -> usize {
-    let mut options = JoinOptions::default();
-    options.timeout = GIVE_UP;
-    let mut session = LockstepSession::join(&proxy.address, &options).unwrap();
-    let (began, mut played, mut idle_ticks) = (Instant::now(), 0, 0);
-    while idle_ticks < 300 {
-        assert!(began.elapsed() < GIVE_UP);
-        std::thread::sleep(Duration::from_millis(10));
-        let frames = session.tick(0, 7).unwrap().len();
-        (played, idle_ticks) = (
-            played + frames,
-            if frames == 0 && played > 0 {
-                idle_ticks + 1
-            } else {
-                0
-            },
-        );
+#[cfg(unix)]
+#[test]
+fn it_says_that_the_server_never_answered_and_that_a_client_never_came() {
+    let scratch = Scratch::new();
+    let server = socket();
+    let proxy = proxy(
+        &scratch,
+        server.local_addr().unwrap(),
+        "--from 900 --loss 5% --client 500:loss=5%",
+    );
+    socket().send_to(b"hello", &proxy.address).unwrap();
+    receive(&server);
+    proxy.interrupt();
+    let log = proxy.finish();
+    for text in [
+        "the server never answered",
+        "--from 900 did nothing, since no such client came",
+        "--client 500 did nothing, since no such client came",
+    ] {
+        assert!(log.contains(text), "{log}");
     }
-    played
 }
 
-const FREEZING: &str = "--from server --loss 40% --pcap match.pcap";
+/// A room and a client, with the proxy between them. Each waits for what the other has sent, so no
+/// speed of the machine changes the match.
+struct Ends {
+    server: UdpSocket,
+    proxy: Server,
+}
 
-fn assert_explains(scratch: &Scratch, words: &str, frame: usize) {
+/// The frame that the client of [`Ends::freeze`] lacks.
+const LOST_FRAME: usize = 20;
+
+impl Ends {
+    fn new(scratch: &Scratch) -> Self {
+        let server = socket();
+        // The delay paces the match, so that it lasts for seconds.
+        let proxy = proxy(
+            scratch,
+            server.local_addr().unwrap(),
+            "--delay 10 --pcap match.pcap",
+        );
+        Self { server, proxy }
+    }
+
+    /// The room skips three tails and answers no request. The client's clock stands still, so it asks once.
+    fn freeze(&self) {
+        let mut room = room::Room::new(room::Config::new(1)).unwrap();
+        let mut client = LockstepClient::new(lockstep_client::Config::new(1)).unwrap();
+        let link = socket();
+        room.start();
+        for tick in 0..150 {
+            while client.consume().is_some() {}
+            let sent = client.tick(0, 7);
+            for datagram in &sent {
+                link.send_to(datagram, &self.proxy.address).unwrap();
+            }
+            let senders = Vec::from_iter(sent.iter().map(|_| receive_from(&self.server).1));
+            let tail = room.tick().remove(0).datagram;
+            if !(LOST_FRAME..LOST_FRAME + 3).contains(&tick) {
+                self.server.send_to(&tail, senders[0]).unwrap();
+                client.receive(&receive(&link));
+            }
+        }
+    }
+}
+
+fn assert_explains(scratch: &Scratch, words: &str) {
     scratch.run(words).gives(
         3,
         &[
-            &format!("Frame {frame} was asked for once"),
+            &format!("Frame {LOST_FRAME} was asked for once"),
             "The request was never repeated",
         ],
     );
@@ -158,17 +201,20 @@ fn assert_explains(scratch: &Scratch, words: &str, frame: usize) {
 
 #[test]
 fn its_capture_explains_the_freeze_of_a_client_that_never_retries() {
-    let (scratch, server) = (Scratch::new(), Server::serve("--seats 1 --tick-rate 100"));
-    let frame = freeze(&proxy(&scratch, &server.address, FREEZING));
-    assert_explains(&scratch, "audit match.pcap", frame);
+    let scratch = Scratch::new();
+    Ends::new(&scratch).freeze();
+    assert_explains(&scratch, "audit match.pcap");
 }
 
 #[test]
 #[ignore = "needs tshark, and the right to capture"]
 fn a_capture_by_tshark_explains_it_too() {
-    let (scratch, server) = (Scratch::new(), Server::serve("--seats 1 --tick-rate 100"));
-    let proxy = proxy(&scratch, &server.address, FREEZING);
-    let filter = format!("udp port {}", proxy.address.rsplit(':').next().unwrap());
+    let scratch = Scratch::new();
+    let ends = Ends::new(&scratch);
+    let filter = format!(
+        "udp port {}",
+        ends.proxy.address.rsplit(':').next().unwrap()
+    );
     let mut captures = ["lo", "any"].map(|interface| {
         let flags = [
             "-i",
@@ -191,7 +237,7 @@ fn a_capture_by_tshark_explains_it_too() {
         assert!(said.any(|line| line.unwrap().contains("File: ")));
         (tshark, said)
     });
-    let frame = freeze(&proxy);
+    ends.freeze();
     for (tshark, _) in &mut captures {
         scratch
             .command("kill")
@@ -201,7 +247,7 @@ fn a_capture_by_tshark_explains_it_too() {
         tshark.wait().unwrap();
     }
     for file in ["lo", "any"] {
-        assert_explains(&scratch, &format!("audit {file}"), frame);
+        assert_explains(&scratch, &format!("audit {file}"));
     }
     // It reads ours, and finds the checksums right.
     let right = [

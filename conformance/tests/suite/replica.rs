@@ -265,3 +265,55 @@ fn simulate_takes_the_role_and_its_settings() {
     assert_eq!(behind(400) - behind(100), 300);
     run("simulate --role replica --set dealy_ms=1").gives(2, &["delay_ms"]);
 }
+
+/// Sends a byte to everyone, and reads nothing.
+struct Chatter;
+
+impl Replica for Chatter {
+    fn step(&mut self, _: &ReplicaStep) -> ReplicaReply {
+        let mut reply = ReplicaReply::default();
+        reply.send.extend((0..3).map(|to| Packet {
+            to,
+            packet: vec![0],
+            reliable: false,
+        }));
+        reply
+    }
+}
+
+#[test]
+fn fuzzing_alone_passes_only_a_game_whose_match_starts() {
+    let fuzz = |subject| {
+        Check::new(subject)
+            .role("replica")
+            .engine(tickspec::Engine::Fuzz)
+            .cases(2)
+            .run()
+            .unwrap()
+    };
+    assert!(fuzz(Subject::reference()).passed());
+    let report = fuzz(Subject::replica(ReplicaProfile::default(), |_| Chatter));
+    assert!(
+        !report.passed() && report.to_string().contains("no match starts"),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_max_speed_in_the_wrong_unit_leaves_the_speed_limit_unchecked() {
+    let cheat = deviant("replica-speed-hack").unwrap();
+    let subject =
+        tickspec::internals::with_replica(cheat, |profile| profile.max_speed = Some(10_000.0));
+    let report = Check::new(subject).case("replica/speed").run().unwrap();
+    let unchecked = crate::common::json(&report)["unchecked"].to_string();
+    assert!(unchecked.contains("replica.speed.limit"), "{report}");
+    assert!(
+        report
+            .to_string()
+            .lines()
+            .last()
+            .unwrap()
+            .contains("which hides a doubled clock"),
+        "{report}"
+    );
+}

@@ -1,11 +1,12 @@
 //! `run`, on the example game and on copies of it with one mistake each.
 
+use std::sync::Mutex;
 use std::time::Instant;
 
-use crate::common::{PYTHON, Ran, Scratch, run, workspace};
+use crate::common::{PYTHON, Ran, Scratch, TICKSPEC, run, workspace};
 
-const STAR: bool = true;
-const PEERS: bool = false;
+pub const STAR: bool = true;
+pub const PEERS: bool = false;
 
 /// A fault's name, the rule that it breaks, its form, and the edit that makes it.
 type Fault = (&'static str, &'static str, bool, &'static str, &'static str);
@@ -83,7 +84,7 @@ pub const FAULTS: [Fault; 10] = [
     ),
 ];
 
-fn game(edits: &[(&str, &str)]) -> Scratch {
+pub fn game(edits: &[(&str, &str)]) -> Scratch {
     let mut source = std::fs::read_to_string(workspace().join("games/python/game.py")).unwrap();
     for (old, new) in edits {
         assert_eq!(source.matches(old).count(), 1, "{old}");
@@ -113,7 +114,7 @@ fn words(is_star: bool) -> Vec<String> {
     words.iter().map(|word| word.to_string()).collect()
 }
 
-fn play(scratch: &Scratch, is_star: bool, flags: &str) -> Ran {
+pub fn play(scratch: &Scratch, is_star: bool, flags: &str) -> Ran {
     scratch.run_with(
         &format!("run --timeout-ms 6000 --max-datagram 200 {flags}"),
         &words(is_star),
@@ -125,29 +126,31 @@ fn faulty(name: &str) -> (Scratch, Fault) {
     (game(&[(old, new)]), fault)
 }
 
-/// `TICKSPEC_SEEDS=20` plays whole default runs, on that many seeds. Without it, a sample is played.
-fn default_runs() -> Option<u64> {
-    std::env::var("TICKSPEC_SEEDS")
-        .ok()
-        .map(|seeds| seeds.parse().unwrap())
+/// Does the work for each item, a few at a time, since a game mostly waits.
+pub fn side_by_side<T: Sync>(items: &[T], work: impl Fn(&T) + Sync) {
+    let waiting = Mutex::new(items.iter());
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| {
+                while let Some(item) = { waiting.lock().unwrap().next() } {
+                    work(item);
+                }
+            });
+        }
+    });
 }
 
 #[test]
 #[ignore = "needs Python 3, and plays in real time"]
 fn the_example_game_passes_in_both_forms() {
-    let (scratch, sample) = (game(&[]), default_runs().map_or("--cases 8", |_| ""));
-    for seed in 1..=default_runs().unwrap_or(1) {
-        let flags = format!("{sample} --seed {seed} --players {}", 2 + seed % 2);
-        std::thread::scope(|scope| {
-            for form in [STAR, PEERS] {
-                let (scratch, flags) = (&scratch, &flags);
-                scope.spawn(move || {
-                    let ran = play(scratch, form, flags)
-                        .exits(0)
-                        .says("6 rules exercised");
-                    println!("{}", ran.out.lines().last().unwrap());
-                });
-            }
+    let scratch = game(&[]);
+    for seed in crate::power::seeds() {
+        let flags = format!("--seed {seed} --players {}", 2 + seed % 2);
+        side_by_side(&[STAR, PEERS], |&form| {
+            let ran = play(&scratch, form, &flags)
+                .exits(0)
+                .says("7 rules exercised");
+            println!("{}", ran.out.lines().last().unwrap());
         });
     }
 }
@@ -155,33 +158,12 @@ fn the_example_game_passes_in_both_forms() {
 #[test]
 #[ignore = "needs Python 3, and plays in real time"]
 fn each_fault_of_the_example_game_is_caught() {
-    let sample = default_runs().map_or("--cases 4", |_| "");
-    let is_sampled = |name| {
-        [
-            "welcomes-once",
-            "guesses-late-inputs",
-            "replays-after-a-stall",
-        ]
-        .contains(&name)
-    };
-    let faults = Vec::from_iter(
-        FAULTS
-            .iter()
-            .filter(|fault| sample.is_empty() || is_sampled(fault.0)),
-    );
-    for some in faults.chunks(3) {
-        std::thread::scope(|scope| {
-            for fault in some {
-                scope.spawn(|| {
-                    let ((scratch, (name, rule, form, ..)), began) =
-                        (faulty(fault.0), Instant::now());
-                    let ran = play(&scratch, form, &format!("{sample} --format json")).exits(1);
-                    assert_eq!(ran.failures(), [rule], "{name}");
-                    println!("{name}: {:.0} s", began.elapsed().as_secs_f64());
-                });
-            }
-        });
-    }
+    side_by_side(&FAULTS, |&(name, rule, form, old, new)| {
+        let began = Instant::now();
+        let ran = play(&game(&[(old, new)]), form, "--format json").exits(1);
+        assert_eq!(ran.failures(), [rule], "{name}");
+        println!("{name}: {:.0} s", began.elapsed().as_secs_f64());
+    });
 }
 
 #[test]
@@ -295,6 +277,19 @@ fn a_game_that_does_not_start_gets_no_verdict() {
         .gives(3, &["did not start", "exits", "player 1: error"]);
     run("run --start-timeout 0.3 -- SELF adapter")
         .gives(3, &["sends no packet", "{server} or {peers}"]);
+}
+
+#[test]
+fn a_server_command_that_was_written_for_a_shell_gets_a_hint() {
+    let quoted = format!("\"{TICKSPEC}\" explain 'no such rule'");
+    for server in ["cd x && ./srv", "FOO=1 ./srv", &quoted] {
+        Scratch::new()
+            .run_with("run --server", &[server, "--", "game", "{server}"])
+            .gives(
+                3,
+                &["--server is run with no shell, and only double quotes group"],
+            );
+    }
 }
 
 #[test]

@@ -14,6 +14,13 @@ use tickspec::reference::{Client, PlayerInput, Position};
 
 pub const GIVE_UP: Duration = Duration::from_secs(120);
 
+/// A busy machine must not make a client give up.
+fn patiently() -> JoinOptions {
+    let mut options = JoinOptions::default();
+    options.timeout = GIVE_UP;
+    options
+}
+
 pub struct Server {
     child: Child,
     log: Lines<BufReader<ChildStdout>>,
@@ -60,11 +67,14 @@ impl Server {
     }
 
     fn probe(&self, flags: &str) -> Ran {
-        run(&format!("probe {} --format json {flags}", self.address))
+        run(&format!(
+            "probe {} --format json --timeout 120 {flags}",
+            self.address
+        ))
     }
 
     fn join(&self) -> LockstepSession {
-        LockstepSession::join(&self.address, &JoinOptions::default()).unwrap()
+        LockstepSession::join(&self.address, &patiently()).unwrap()
     }
 
     /// A seat on a bare socket.
@@ -81,8 +91,13 @@ impl Server {
         socket
     }
 
+    #[cfg(unix)]
+    pub fn interrupt(&self) {
+        crate::common::signal(&self.child, "-INT");
+    }
+
     /// Waits for the server to end by itself, and returns the rest of its log.
-    fn finish(mut self) -> String {
+    pub fn finish(mut self) -> String {
         let log = self
             .log
             .by_ref()
@@ -147,7 +162,7 @@ fn sixteen_clients_finish_with_identical_frames_at_20_percent_loss_and_one_rejoi
         let mut session = server.join();
         if index == 0 {
             play(&mut session, 1500);
-            let mut options = JoinOptions::default();
+            let mut options = patiently();
             options.ticket = Some(session.ticket());
             session = LockstepSession::join(&server.address, &options).unwrap();
         }
@@ -176,7 +191,7 @@ fn sixteen_clients_finish_with_identical_frames_at_20_percent_loss_and_one_rejoi
 #[test]
 fn the_snapshot_client_moves_its_unit_and_the_authority_agrees() {
     let server = Server::serve("--authority --seats 1 --tick-rate 200 --profile wifi");
-    let mut client = Client::new(server.address.as_str()).unwrap();
+    let mut client = Client::join(&server.address, &patiently()).unwrap();
     client.predict_input(PlayerInput::Move {
         target: Position { x: 100.0, y: 200.0 },
     });
@@ -197,7 +212,7 @@ fn the_snapshot_client_moves_its_unit_and_the_authority_agrees() {
 #[test]
 fn a_client_is_told_why_it_has_no_seat() {
     let server = Server::serve("--seats 1 --token secret");
-    let mut options = JoinOptions::default();
+    let mut options = patiently();
     assert!(matches!(
         LockstepSession::join(&server.address, &options),
         Err(Error::Refused(Refused::Token))
@@ -230,15 +245,22 @@ fn peak_memory_kb(server: &Server) -> u64 {
 #[test]
 fn a_flood_from_one_seat_does_not_stall_another_and_its_breaches_are_logged() {
     let server = Server::serve("--seats 2 --frames 600 --tick-rate 200 --delay 20");
-    let (flooder, mut session) = (server.raw_seat(), server.join());
+    let flooder = server.raw_seat();
+    let everything: &[u8] = &[0x12, 0x06, 0x10, 0xff, 0xff, 0xff, 0xff, 0x0f];
+    let flood = [everything, &[0xff; 1100], &[0x0a; 5000]];
+    let mut session = server.join();
+    // One of each gets in before the match is over, however late the flood's thread starts.
+    receive(&flooder);
+    for datagram in flood {
+        flooder.send(datagram).unwrap();
+    }
     let mut frames = play(&mut session, 100).len();
     #[cfg(target_os = "linux")]
     let before = peak_memory_kb(&server);
-    let everything: &[u8] = &[0x12, 0x06, 0x10, 0xff, 0xff, 0xff, 0xff, 0x0f];
     let is_over = AtomicBool::new(false);
     std::thread::scope(|scope| {
         scope.spawn(|| {
-            for datagram in [everything, &[0xff; 1100], &[0x0a; 5000]]
+            for datagram in flood
                 .iter()
                 .cycle()
                 .take(300_000)
@@ -272,7 +294,7 @@ fn ctrl_c_ends_the_match_for_its_clients() {
     let server = Server::serve("--seats 1 --tick-rate 200");
     let mut session = server.join();
     let before = play(&mut session, 10).len();
-    Ran::of(Command::new("kill").args(["-INT", &server.child.id().to_string()])).exits(0);
+    server.interrupt();
     let frames = before + play(&mut session, usize::MAX).len();
     assert!(
         server

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use crate::common::{Scratch, adapters, items, json};
 use crate::own_room::{self, Duel, PROTO, WIRE};
-use tickspec::{Check, Subject};
+use tickspec::reference::room;
+use tickspec::{Check, Outgoing, Room, Subject};
 
 fn battle_file() -> PathBuf {
     adapters().join("battle/battle.yaml")
@@ -330,7 +331,7 @@ fn the_draft_guesses_the_names_and_overwrites_nothing() {
     scratch.write("battle.wire.yaml", "mine");
     scratch
         .run("new wire battle.proto")
-        .gives(2, &["nothing is overwritten"]);
+        .gives(2, &["nothing is overwritten; edit it, or rename it"]);
 }
 
 #[test]
@@ -386,4 +387,67 @@ fn a_corpus_has_every_member_of_a_schema_or_a_stacks_own_packets() {
                 .iter()
                 .all(|own| serde_json::from_slice::<serde_json::Value>(own).is_ok())
     );
+}
+
+pub const NOTES_PROTO: &str = r#"syntax = "proto2";
+message C2s { optional InputCmd input_cmd = 1; optional FrameRequest frame_request = 2; }
+message S2c { optional Frames frames = 1; optional string note = 2; }
+message InputCmd { optional uint32 frame_index = 1; optional uint32 input = 2; }
+message FrameRequest { optional uint32 from = 1; optional uint32 to = 2; }
+message Frames { optional uint32 first_frame = 1; repeated bytes frames = 2; }"#;
+pub const NOTES_WIRE: &str = "version: 1\nproto: notes.proto\nclient: C2s\nserver: S2c\n";
+
+/// The reference, with a `note` in GBK on each tail. Its tails have the same bytes in both formats.
+struct Annotator(room::Room);
+
+impl Room for Annotator {
+    fn start(&mut self) {
+        self.0.start();
+    }
+
+    fn receive(&mut self, _seat: usize, _datagram: &[u8]) -> Vec<Outgoing> {
+        Vec::new()
+    }
+
+    fn tick(&mut self) -> Vec<Outgoing> {
+        let mut sent = self.0.tick();
+        for outgoing in &mut sent {
+            outgoing.datagram.extend(b"\x12\x04\xc4\xe3\xba\xc3");
+        }
+        sent
+    }
+}
+
+#[test]
+fn a_string_need_not_be_utf8_in_proto2_and_must_in_proto3() {
+    let broken_rules = |syntax| {
+        let scratch = Scratch::new();
+        scratch.write("notes.proto", NOTES_PROTO.replace("proto2", syntax));
+        scratch.write("notes.yaml", NOTES_WIRE);
+        scratch.write(
+            "a.yaml",
+            "{version: 1, role: room, cases: [{name: a, steps: [start, tick, tick]}]}",
+        );
+        let subject = Subject::room(|&config| Annotator(room::Room::new(config.into()).unwrap()));
+        let check = Check::new(subject.wire(scratch.path("notes.yaml")).unwrap());
+        check.replay(scratch.path("a.yaml")).unwrap().broken_rules()
+    };
+    assert_eq!(broken_rules("proto2"), [""; 0]);
+    assert_eq!(broken_rules("proto3"), ["room.send.valid"]);
+}
+
+#[test]
+fn the_draft_says_what_to_do_about_an_edition_or_a_missing_import() {
+    let scratch = Scratch::new();
+    scratch.write("new.proto", "// Ours.\nedition = \"2023\";\nmessage A {}");
+    scratch
+        .run("new wire new.proto")
+        .gives(2, &["new.proto:2: editions are not supported"]);
+    scratch.write("a.proto", "syntax = \"proto3\";\nimport \"lost/b.proto\";");
+    let ran = scratch
+        .run("new wire a.proto")
+        .exits(2)
+        .says("lost/b.proto")
+        .says("Copy it");
+    assert!(!ran.err.contains("includes"), "{}", ran.err);
 }

@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 
 use crate::base::{Error, INTERRUPTED, bad_adapter};
 use crate::file::schedule::Schedule;
-use crate::observe::game::{Host, Terms};
+use crate::observe::game::{Host, Signs, Terms};
 use crate::report::Report;
 use pool::Pool;
 pub use programs::Game;
@@ -100,15 +100,12 @@ fn play_calm(
         let signs = played.signs.clone();
         let is_late = played.seconds * 1000.0 >= plan.terms.start as f64;
         let Some(mut suspect) = Suspect::of(0, &schedule, played) else {
-            if let Some(host) = signs.host {
-                // It is played again, to see that the others depend on that player.
-                pool.terms.host = Host::Player(host);
-                record.report.notes.push(format!(
-                    "player {host} plays on by itself, so it was taken for the host"
-                ));
+            if !record.is_hollow() && needs_another_cut(&mut pool.terms, &signs) {
                 continue;
-            } else if pool.terms.host == Host::Unknown {
-                pool.terms.host = Host::None;
+            } else if let Host::Player(host) = pool.terms.host {
+                let note =
+                    format!("player {host} plays on by itself, so it was taken for the host");
+                record.report.notes.push(note);
             }
             pool.terms.start = plan.terms.patience + 3 * startup_ms.unwrap_or(0);
             if failures > 0 {
@@ -134,6 +131,20 @@ fn play_calm(
             return Ok(Some(suspect));
         }
     }
+}
+
+/// Takes in what case 0 has shown, and sets the cut with which it is to be played again, if any.
+fn needs_another_cut(terms: &mut Terms, signs: &Signs) -> bool {
+    if let Some(host) = signs.host {
+        terms.host = Host::Player(host);
+        return true;
+    } else if terms.host == Host::Unknown {
+        terms.host = Host::None;
+    }
+    // Among peers who all wait, the counts have stopped with the frames.
+    let has_authority = terms.roster.has_server || terms.host != Host::None;
+    terms.tests_counts = !terms.tests_counts && has_authority && signs.has_counts;
+    terms.tests_counts
 }
 
 fn search(plan: &Plan<'_>, pool: &mut Pool<'_>, record: &mut Record<'_>) -> Result<(), Error> {

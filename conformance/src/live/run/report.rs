@@ -34,7 +34,7 @@ pub struct Record<'a> {
     /// which they printed none.
     with_hashes: Option<usize>,
     without_hashes: Option<usize>,
-    has_hash_lack: bool,
+    has_lack: bool,
 }
 
 impl<'a> Record<'a> {
@@ -48,22 +48,22 @@ impl<'a> Record<'a> {
             has_counts: false,
             with_hashes: None,
             without_hashes: None,
-            has_hash_lack: false,
+            has_lack: false,
         }
     }
 
     /// A match that broke a rule counts as skipped, until it is accused.
     pub fn add(&mut self, case: usize, played: &Played) {
         let signs = &played.signs;
-        let status = match (&played.violation, &signs.hash_lack) {
+        let status = match (&played.violation, &signs.lack) {
             (Some(_), _) => Status::Skipped("it is a suspect that was not confirmed".to_owned()),
             (None, Some(lack)) => {
-                if !std::mem::replace(&mut self.has_hash_lack, true) {
+                if !std::mem::replace(&mut self.has_lack, true) {
                     self.report
                         .shortfalls
                         .hollow(format!("in {}, {lack}", id(case)));
                 }
-                Status::Skipped("its hashes show nothing".to_owned())
+                Status::Skipped("its lines show too little".to_owned())
             }
             (None, None) if signs.has_hashes => {
                 self.with_hashes.get_or_insert(case);

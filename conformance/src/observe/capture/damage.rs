@@ -18,11 +18,13 @@ pub struct Damage {
 
 impl Damage {
     /// Notes two different copies of frame `number`. A flipped bit changes a word a little, or else
-    /// the packet's `first_frame`, so that right frames stand under wrong numbers.
+    /// the packet's `first_frame`, so that right frames stand under wrong numbers. `movable` are the
+    /// copies to which that may have happened.
     pub fn note_difference(
         &mut self,
         number: u64,
         copies: [&Frame; 2],
+        movable: &[&Frame],
         history: &BTreeMap<u64, Frame>,
     ) {
         if self.is_seen || self.searches == MAX_SEARCHES {
@@ -35,7 +37,7 @@ impl Damage {
             .zip(other)
             .map(|(a, b)| (a ^ b).count_ones())
             .sum();
-        let is_misplaced = |(&place, frame)| place != number && copies.contains(&frame);
+        let is_misplaced = |(&place, frame)| place != number && movable.contains(&frame);
         self.is_seen = bits <= FLIPPED_BITS || history.iter().any(is_misplaced);
     }
 }

@@ -138,8 +138,9 @@ impl CapturedRoom {
                     likeness.differed += 1;
                     // Seats of two matches differ all the time, and that says nothing of damage.
                     if likeness.differed == 1 || likeness.is_one_match() {
+                        let copies = [frame, theirs];
                         self.damage
-                            .note_difference(number, [frame, theirs], &own.history);
+                            .note_difference(number, copies, &copies, &own.history);
                     }
                     likeness.first_difference.get_or_insert_with(|| {
                         let (expected, actual) =

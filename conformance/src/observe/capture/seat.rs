@@ -200,8 +200,11 @@ impl Seat {
                 Ok(false) => {}
                 Err(violation) => {
                     let history = &self.watch.history;
+                    let copies = [frame, &history[&number]];
+                    // Had the first copy been moved ahead, this packet would not seem the newest.
+                    let movable = if is_newest { &copies[..1] } else { &copies };
                     self.damage
-                        .note_difference(number, [frame, &history[&number]], history);
+                        .note_difference(number, copies, movable, history);
                     // Nothing else in its packet can show whether a lone frame is misplaced.
                     self.damage.is_seen |= list.frames.len() == 1;
                     if self.doubt.is_none() {

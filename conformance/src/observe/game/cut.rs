@@ -1,6 +1,8 @@
 //! The end of every match: the network is cut for good, and the players must come to a stop. One who
 //! plays on does not depend on the others, whatever it sends and prints.
 
+use std::collections::BTreeMap;
+
 use super::terms::{Host, Terms, seconds};
 use super::track::Track;
 
@@ -25,6 +27,8 @@ pub enum Finding {
     MayBeHost(usize),
     /// This says who has not.
     WentOn(String),
+    /// The counts of inputs have not.
+    CountsWentOn,
 }
 
 pub struct Cut {
@@ -43,10 +47,12 @@ impl Cut {
         }
     }
 
-    /// Only a host's packets are cut, which shows that the others depend on it.
     pub fn drops_packets_from(&self, node: usize) -> bool {
+        let is_host = self.terms.host == Host::Player(node);
         match self.terms.host {
-            Host::Player(host) => node == host,
+            _ if self.terms.tests_counts => node < self.terms.roster.players && !is_host,
+            // That shows that the others depend on it.
+            Host::Player(_) => is_host,
             Host::Unknown | Host::None => true,
         }
     }
@@ -76,6 +82,39 @@ impl Cut {
 
     /// `None` while it is too soon to say.
     pub fn look(&mut self, tracks: &[Track], now: u64) -> Option<Finding> {
+        if self.terms.tests_counts {
+            self.look_at_counts(tracks, now)
+        } else {
+            self.look_at_frames(tracks, now)
+        }
+    }
+
+    /// Nothing says which seat is whose, so as many seats must stop as there are players who are cut off.
+    fn look_at_counts(&self, tracks: &[Track], now: u64) -> Option<Finding> {
+        let mut last_rises = BTreeMap::new();
+        for (seat, gauge) in tracks
+            .iter()
+            .flat_map(|track| track.counts.iter().enumerate())
+        {
+            if gauge.value > 0 {
+                let last_rise = last_rises.entry(seat).or_insert(self.since);
+                *last_rise = gauge.rose_at.max(*last_rise);
+            }
+        }
+        let stillness_ms = tracks.iter().map(|track| self.stillness_ms(track)).max()?;
+        let stopped = last_rises
+            .values()
+            .filter(|&&at| now - at >= stillness_ms)
+            .count();
+        let hosts = usize::from(matches!(self.terms.host, Host::Player(_)));
+        if stopped + hosts >= last_rises.len().min(self.terms.roster.players) {
+            Some(Finding::Stopped)
+        } else {
+            (now - self.since > self.terms.patience + stillness_ms).then_some(Finding::CountsWentOn)
+        }
+    }
+
+    fn look_at_frames(&mut self, tracks: &[Track], now: u64) -> Option<Finding> {
         for (player, track) in tracks.iter().enumerate().take(self.motions.len()) {
             let last_rise = self.last_rise(track);
             let going_for = last_rise - self.since;

@@ -50,8 +50,8 @@ pub fn is_final(rule: Rule) -> bool {
 pub struct Signs {
     pub has_counts: bool,
     pub has_hashes: bool,
-    /// Why its hashes show nothing, though the game prints some.
-    pub hash_lack: Option<String>,
+    /// Why its hashes or its counts show nothing, though the game prints them.
+    pub lack: Option<String>,
     /// Whether the rule that it broke is that its players do not play together.
     pub is_offline: bool,
     /// The one player who played on when the network was cut.

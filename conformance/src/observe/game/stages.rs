@@ -97,7 +97,7 @@ impl GameJudge {
             );
         }
         self.signs.has_hashes = self.hashes.are_promised();
-        self.signs.hash_lack = hash_lack;
+        self.signs.lack = hash_lack;
         self.stage = Stage::Cut(Cut::new(self.terms, now));
         Ok(())
     }
@@ -123,6 +123,12 @@ impl GameJudge {
         match finding {
             Finding::Stopped => {}
             Finding::MayBeHost(player) => self.signs.host = Some(player),
+            Finding::CountsWentOn => {
+                let lack = "`inputs=` goes on rising while no player's packet arrives, so a player who is \
+                    ignored would look the same; count only inputs that came over the network, and none that \
+                    the game fills in or repeats";
+                self.signs.lack = Some(lack.to_owned());
+            }
             Finding::WentOn(who) => {
                 self.signs.is_offline = true;
                 fail!(

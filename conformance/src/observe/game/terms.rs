@@ -12,6 +12,8 @@ pub struct Terms {
     /// For every player's first frame.
     pub start: u64,
     pub host: Host,
+    /// Whether the match ends by cutting only the players' inputs, to see that `inputs=` then stops.
+    pub tests_counts: bool,
 }
 
 /// Whether one of the players runs the game, and so need not wait for anyone.

@@ -13,6 +13,7 @@ const TERMS: Terms = Terms {
     patience: 15_000,
     start: 20_000,
     host: Host::None,
+    tests_counts: false,
 };
 const COURSE: Course = Course {
     trouble: 2000,
@@ -204,11 +205,36 @@ fn one_player_may_be_the_host_if_the_others_depend_on_it() {
 }
 
 #[test]
+fn counts_must_stop_when_no_input_arrives_but_for_a_hosts_and_a_bots() {
+    // The cut comes before 5 s.
+    let is_trusted = |host, rising: [bool; 3]| {
+        let terms = Terms {
+            host,
+            tests_counts: true,
+            ..TERMS
+        };
+        let design = Design {
+            terms,
+            coasts: [FOR_EVER; 2],
+            ..CORRECT
+        };
+        let counts = |now: u64| rising.map(|rises| if rises { now } else { now.min(5000) });
+        let ending = play(design, |_, now| counted(now, &counts(now)));
+        assert_eq!(ending.broken, None);
+        ending.signs.lack.is_none()
+    };
+    assert!(is_trusted(Host::None, [false, false, true]));
+    assert!(!is_trusted(Host::None, [false, true, true]));
+    assert!(is_trusted(Host::Player(0), [true, false, true]));
+    assert!(!is_trusted(Host::Player(0), [true; 3]));
+}
+
+#[test]
 fn every_players_hash_must_be_compared_after_the_faults() {
     let lack = |game: fn(usize, u64) -> Option<Frame>| {
         let ending = play(CORRECT, game);
         assert_eq!((ending.broken, ending.signs.has_hashes), (None, true));
-        ending.signs.hash_lack.unwrap_or_default()
+        ending.signs.lack.unwrap_or_default()
     };
     fn hashed_if(now: u64, is_hashed: bool) -> Option<Frame> {
         Some(frame(

@@ -43,6 +43,7 @@ impl Story {
     /// Why it seems to have frozen, to follow its name.
     pub fn freeze(&self) -> Option<String> {
         self.stuck_at_a_frame()
+            .or_else(|| self.asking_in_vain())
             .or_else(|| self.starved())
             .or_else(|| self.silent_after_a_loss())
             .or_else(|| self.too_slow())
@@ -108,6 +109,19 @@ impl Story {
                 ))
             }
         }
+    }
+
+    /// A client asks only for what it cannot go on without, whatever its inputs say.
+    fn asking_in_vain(&self) -> Option<String> {
+        let last_input = self.pace.last_input?;
+        let mut asks = self.asks.iter();
+        let (frame, ask) = asks.find(|(_, ask)| {
+            ask.last_at - ask.first_at >= ASKING_SECONDS
+                && last_input.at - ask.last_at < STOPPED_SECONDS
+        })?;
+        // The answer may have come in the last moments.
+        let is_answered = ask.answered_at.is_some() && self.next > *frame;
+        (!is_answered).then(|| format!("frame {frame} was {}. See room.repair.answer", ask.tell()))
     }
 
     fn starved(&self) -> Option<String> {
