@@ -59,7 +59,7 @@ fn a_rule_that_only_one_shard_exercises_is_required_of_them_together() {
     let scratch = Scratch::new();
     let mut codes = check_in_shards(
         &scratch,
-        "--case room/tail --case room/kick/zero --require room.kick.zero",
+        "--case room/tail --case room/kick/zeroes --require room.kick.zero",
     );
     codes.sort();
     assert_eq!([codes[0], codes[2]], [0, 3]);
