@@ -1,7 +1,7 @@
 //! `audit` passes no match that froze, and blames no room for what the network or the capture did.
 
 use tickspec::reference::codec::{decode_client, encode_client, encode_server};
-use tickspec::reference::proto::{Frames, MatchEnd, client_packet, server_packet};
+use tickspec::reference::proto::{Frames, InputCmd, MatchEnd, client_packet, server_packet};
 
 use crate::audit::{audit, edited, flip, frozen};
 use crate::captured::{Dice, Match, Packet, SERVER, pcap, pcap_with, without_checksums};
@@ -41,16 +41,21 @@ fn later(mut packets: Vec<Packet>, seconds: u64) -> Vec<Packet> {
 
 /// `index` is given the time and the `frame_index` of each input of the first client's.
 fn reporting(mut packets: Vec<Packet>, index: fn(u64, u32) -> u32) -> Vec<Packet> {
-    for packet in packets
-        .iter_mut()
-        .filter(|packet| packet.from.port() == 7000)
-    {
-        if let Some(client_packet::Msg::InputCmd(mut input)) = decode_client(&packet.payload) {
+    change_inputs(&mut packets, |packet, input| {
+        if packet.from.port() == 7000 {
             input.frame_index = index(packet.micros, input.frame_index);
+        }
+    });
+    packets
+}
+
+fn change_inputs(packets: &mut [Packet], change: impl Fn(&Packet, &mut InputCmd)) {
+    for packet in packets.iter_mut().filter(|packet| !is_down(packet)) {
+        if let Some(client_packet::Msg::InputCmd(mut input)) = decode_client(&packet.payload) {
+            change(packet, &mut input);
             packet.payload = encode_client(client_packet::Msg::InputCmd(input));
         }
     }
-    packets
 }
 
 fn falls_silent(packets: Vec<Packet>) -> Vec<Packet> {
@@ -123,6 +128,18 @@ fn each_way_to_freeze_is_no_pass_and_is_named() {
             without(plain(), |packet| packet.from.port() == 7000),
             "the capture has its match from frame 0, and no input of its",
         ),
+        (
+            losing(|tick, seat, is_down| seat == 1 && !is_down && tick >= 100),
+            ":7001 had no effect on the match: from 3.3 s",
+        ),
+        (
+            [
+                plain(),
+                later(reporting(plain()[..900].to_vec(), |_, _| 600), 23),
+            ]
+            .concat(),
+            ":7000 froze: the frames began again, but from 23.0 s",
+        ),
         (crawling, "in a match that began at 30 a second"),
         (split, "were sent the same frames until 3.3 s"),
         (plain()[..1].to_vec(), "it holds nothing that a client sent"),
@@ -165,6 +182,27 @@ fn a_match_that_ends_or_that_a_player_quits_or_waits_for_passes() {
     ]
     .concat();
     audit(&pcap(&evening), "").gives(0, &["the frames began again"]);
+}
+
+#[test]
+fn a_client_may_go_on_from_another_address() {
+    let moved = |is_deaf: fn(u64, usize, bool) -> bool| {
+        let mut packets = losing(is_deaf);
+        for packet in packets
+            .iter_mut()
+            .filter(|packet| packet.micros >= 170 * 33_000)
+        {
+            for address in [&mut packet.from, &mut packet.to] {
+                if address.port() == 7000 {
+                    address.set_port(7777);
+                }
+            }
+        }
+        audit(&pcap(&packets), "")
+    };
+    moved(|tick, seat, is_down| seat == 0 && is_down && (100..170).contains(&tick))
+        .gives(0, &["it went on from 10.0.0.2:7777"]);
+    moved(|tick, seat, is_down| seat == 0 && is_down && tick >= 100).gives(3, &[":7000 froze"]);
 }
 
 #[test]
@@ -238,7 +276,8 @@ fn a_batch_of_segments_is_no_oversized_datagram() {
         }))
     };
     let with = |payload| {
-        let idle = edited(plain(), |_, frames| frames.frames.fill(vec![0, 0]));
+        let mut idle = edited(plain(), |_, frames| frames.frames.fill(vec![0, 0]));
+        change_inputs(&mut idle, |_, input| input.input = 0);
         let last = idle.iter().rfind(|packet| is_down(packet)).unwrap().clone();
         audit(
             &pcap(&[idle, vec![Packet { payload, ..last }]].concat()),

@@ -1,6 +1,6 @@
 //! What a command writes: it replaces nothing of the user's, is of the last run, and holds no secret.
 
-use crate::common::{Ran, Scratch, TICKSPEC};
+use crate::common::Scratch;
 
 const REPORTS: &str = "--report r.txt --report r.json --report r.xml --report r.html --report r.md";
 const FILES: [&str; 5] = ["r.txt", "r.json", "r.xml", "r.html", "r.md"];
@@ -164,6 +164,8 @@ fn junit_gives_each_reason_as_text_too() {
 #[cfg(unix)]
 #[test]
 fn no_secret_of_the_command_or_the_environment_is_in_any_file() {
+    use crate::common::{Ran, TICKSPEC};
+
     let scratch = Scratch::new();
     let script =
         r#"echo "using $API_KEY and $CI_TOKEN" >&2; exec "$0" adapter --fault room-short-tail"#;

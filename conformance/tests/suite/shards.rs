@@ -65,10 +65,10 @@ fn a_rule_that_only_one_shard_exercises_is_required_of_them_together() {
     assert_eq!([codes[0], codes[2]], [0, 3]);
     scratch.run("merge shards").exits(0);
     scratch
-        .run("merge shards --require room.repair.private")
+        .run("merge shards --require room.budget.refill")
         .gives(
             3,
-            &["nothing exercised room.repair.private, which is required"],
+            &["nothing exercised room.budget.refill, which is required"],
         );
 }
 

@@ -241,11 +241,17 @@ fn tell(room: &Room, report: &mut Report) {
     }
     let mut freezes = Vec::new();
     let mut departures = Vec::new();
-    for (client, seat) in room.clients.iter().zip(&room.judge.seats) {
-        let client = client.address;
-        let freeze = seat.freeze();
+    let moves = room.judge.moves();
+    for (index, seat) in room.judge.seats.iter().enumerate() {
+        let client = room.clients[index].address;
+        let new_address = moves.get(&index).map(|&later| room.clients[later].address);
+        let freeze = match new_address {
+            Some(_) => seat.freeze_before_its_last_match(),
+            None => seat.freeze(),
+        };
         if freeze.is_some() || room.clients.len() <= TOLD_SEATS {
             let mut lines = seat.story.tell();
+            lines.extend(new_address.map(|address| format!("it went on from {address}")));
             if seat.earlier_matches > 0 {
                 lines.push("the frames began again, and this is the last match".to_owned());
             }
@@ -256,8 +262,10 @@ fn tell(room: &Room, report: &mut Report) {
         }
         match (freeze, seat.story.departure()) {
             (Some(what), _) => freezes.push(format!("{client} {what}")),
-            (None, Some(what)) => departures.push(format!("{client} {what}")),
-            (None, None) => {}
+            (None, Some(what)) if new_address.is_none() => {
+                departures.push(format!("{client} {what}"))
+            }
+            (None, _) => {}
         }
     }
     if room.clients.len() > TOLD_SEATS {

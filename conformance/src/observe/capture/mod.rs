@@ -172,6 +172,25 @@ impl CapturedRoom {
         Some((seats, pair.first_difference.as_ref()?))
     }
 
+    /// For each seat whose client went on from another address, the seat that it became.
+    pub fn moves(&self) -> BTreeMap<usize, usize> {
+        let mut moves = BTreeMap::new();
+        for (later, seat) in self.seats.iter().enumerate() {
+            let candidates = self
+                .seats
+                .iter()
+                .enumerate()
+                .filter_map(|(earlier, other)| {
+                    let gap = other.story.frames_until(&seat.story)?;
+                    (earlier != later && !moves.contains_key(&earlier)).then_some((gap, earlier))
+                });
+            if let Some((_, earlier)) = candidates.min() {
+                moves.insert(earlier, later);
+            }
+        }
+        moves
+    }
+
     /// Whether some datagram of the room's looks as if the network has changed it.
     pub fn seems_damaged(&self) -> bool {
         self.damage.is_seen || self.seats.iter().any(|seat| seat.damage.is_seen)

@@ -88,6 +88,11 @@ impl Seat {
         self.earlier_freeze.clone().or_else(|| self.story.freeze())
     }
 
+    /// The same, if it went on from another address.
+    pub fn freeze_before_its_last_match(&self) -> Option<String> {
+        self.earlier_freeze.clone()
+    }
+
     fn evidence(&self, violation: Violation, place: Place) -> Evidence {
         Evidence {
             violation,
@@ -128,7 +133,8 @@ impl Seat {
         for message in messages {
             match message {
                 ClientMessage::InputCmd(command) => {
-                    self.story.plays(command.frame_index.into(), place.seconds)
+                    self.story.plays(command.frame_index.into(), place.seconds);
+                    self.story.echo.note_input(command.input, place.seconds);
                 }
                 ClientMessage::FrameRequest(request) => {
                     self.watch.tally.exercise(LOCKSTEP_CLIENT_REPAIR_NEEDED);
@@ -191,9 +197,13 @@ impl Seat {
         if is_newest && !is_asked {
             self.tails.note(list, place);
         }
+        let published = self.watch.published();
         for (number, frame) in list.numbered() {
             match self.watch.remember(number, frame) {
                 Ok(true) => {
+                    if number >= published && !self.watch.is_opaque() {
+                        self.story.echo.note_frame(frame);
+                    }
                     new.push(number);
                     self.history_bytes += bytes_of(frame);
                 }

@@ -1,5 +1,6 @@
 //! What happened to one seat in one match: the frames that came, its requests, and how far it played.
 
+mod echo;
 mod pace;
 mod stop;
 mod tell;
@@ -11,6 +12,7 @@ use tickspec_proto::FrameRequest;
 use tickspec_reference::lockstep_client::MAX_REQUESTED_FRAMES;
 
 use crate::wire::FrameList;
+use echo::Echo;
 use pace::{Mark, Pace};
 
 /// A match is live for this many seconds after its newest frame came.
@@ -53,6 +55,8 @@ pub struct Story {
     next: u64,
     /// How far it had played in the match before. It may send that until it hears of this one.
     old_index: Option<u64>,
+    /// For as long as it has.
+    in_old_match: Option<Wait>,
     /// For a frame that is known to exist.
     wait: Option<Wait>,
     /// For a frame that is not.
@@ -60,6 +64,7 @@ pub struct Story {
     /// The longest wait that ended, and its frame.
     longest_wait: Option<(u64, Wait)>,
     pace: Pace,
+    pub(super) echo: Echo,
 }
 
 impl Wait {
@@ -100,13 +105,22 @@ impl Story {
         self.next > self.first_index
     }
 
+    /// If a client that has changed its address could have this story first and then `later`, how
+    /// many frames it played between them. Any other client begins at frame 0, or with the capture.
+    pub fn frames_until(&self, later: &Self) -> Option<u64> {
+        let is_after = later.pace.first_input?.at > self.pace.last_input?.at - LIVE_SECONDS;
+        let gap = later.first_index.checked_sub(self.next)?;
+        let is_near = gap <= MAX_REQUESTED_FRAMES as u64;
+        (self.has_moved() && later.has_moved() && is_after && is_near).then_some(gap)
+    }
+
     /// The seat sends an input with this `frame_index`.
     pub fn plays(&mut self, index: u64, at: f64) {
         if self
             .old_index
             .is_some_and(|old| index >= old && index > self.horizon)
         {
-            return;
+            return Wait::extend(&mut self.in_old_match, at);
         }
         self.old_index = None;
         let is_live = self

@@ -26,6 +26,7 @@ pub struct Pace {
     pub first_news: Option<Mark>,
     pub last_news: Option<Mark>,
     pub opening: Option<Stretch>,
+    pub first_input: Option<Mark>,
     pub last_input: Option<Mark>,
     /// Two inputs, the second of which is the start of the next closing stretch.
     older_input: Option<Mark>,
@@ -63,6 +64,7 @@ impl Pace {
     }
 
     pub fn note_input(&mut self, mark: Mark) {
+        self.first_input.get_or_insert(mark);
         self.last_input = Some(mark);
         let is_due = self
             .newer_input

@@ -11,6 +11,9 @@ const STOPPED_SECONDS: f64 = 1.0;
 /// It gets longer if it is still asking, or if the match may have ended with no notice.
 const ASKING_SECONDS: f64 = 3.0;
 const STARVED_SECONDS: f64 = 2.0;
+/// A seat is ignored once so many changes of its input, over so many seconds, are in no frame.
+const IGNORED_CHANGES: u64 = 10;
+const IGNORED_SECONDS: f64 = 3.0;
 /// Less than this many frames, or than a second of them, is too little play to judge.
 const ENOUGH_FRAMES: u64 = 30;
 /// A seat lags if it plays under this share of the frames, and is this many seconds behind.
@@ -45,10 +48,12 @@ impl Story {
         self.stuck_at_a_frame()
             .or_else(|| self.asking_in_vain())
             .or_else(|| self.starved())
+            .or_else(|| self.left_in_the_old_match())
             .or_else(|| self.silent_after_a_loss())
             .or_else(|| self.too_slow())
             .map(|why| format!("froze: {why}"))
             .or_else(|| self.progress_unseen())
+            .or_else(|| self.ignored())
     }
 
     /// A capture cannot tell a player who has quit from one whose program hangs.
@@ -139,6 +144,29 @@ impl Story {
             "{what}, though it sent inputs from {:.1} s to {:.1} s. The room or the link to it has stopped: see room.tail.everyone",
             wait.since, wait.until
         ))
+    }
+
+    fn left_in_the_old_match(&self) -> Option<String> {
+        let frame = self.old_index?;
+        let wait = self.in_old_match?;
+        wait.has_lasted(ASKING_SECONDS).then(|| {
+            format!(
+                "the frames began again, but from {:.1} s to {:.1} s it stayed at frame {frame} of the match before",
+                wait.since, wait.until
+            )
+        })
+    }
+
+    fn ignored(&self) -> Option<String> {
+        let unheard = self.echo.unheard()?;
+        let is_long = unheard.until - unheard.since >= IGNORED_SECONDS;
+        (is_long && unheard.changes >= IGNORED_CHANGES).then(|| {
+            format!(
+                "had no effect on the match: from {:.1} s to {:.1} s its input changed {} times, and no frame shows it. \
+                 The room ignores it, or the link from it has stopped: see room.input.latest",
+                unheard.since, unheard.until, unheard.changes
+            )
+        })
     }
 
     fn silent_after_a_loss(&self) -> Option<String> {
