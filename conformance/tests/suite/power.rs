@@ -164,7 +164,7 @@ fn every_planted_bug_and_correct_design_is_there() {
 #[test]
 fn every_must_has_a_fault() {
     let faults = catalogue("");
-    // A breach of the protocol is no netcode bug, and tests/adapters.rs has one of each kind.
+    // A breach of the protocol is no netcode bug, and tests/adapters has one of each kind.
     // Admission is no role.
     let musts = Rule::all().filter(|rule| {
         rule.level() == Level::Must
