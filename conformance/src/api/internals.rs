@@ -10,7 +10,7 @@ use tickspec_spec::Rule;
 use tickspec_spec::rules::STDIO_REPLY_LINE;
 
 use super::Check;
-use crate::base::{Error, Random, flow, is_unsafe, stable_hash, to_json};
+use crate::base::{Error, Random, flow, is_unsafe, to_json};
 use crate::contract::{
     AnyRole, Case, CaseRequest, Engine, Hello, Outcome, Protocol, ReplicaProfile, StackProfile,
     Stepwise,
@@ -185,22 +185,6 @@ pub fn parse_reply(line: &[u8]) {
 
 fn generated(role: &'static dyn AnyRole, hello: &Hello, seed: u64, index: u64) -> Case {
     role.generate(Engine::Models, seed, &CaseRequest::new(hello, index, None))
-}
-
-/// A hash of the cases with these numbers that a role's models and fuzzer make from seed 1.
-pub fn digest(role: &str, indices: std::ops::Range<u64>) -> u64 {
-    let role = find_driver(DRIVERS, role).expect("the role exists").role;
-    let (mut hello, mut text) = (Subject::reference().hello, String::new());
-    hello.stack = Some(crate::faults::stack::PLAIN);
-    for index in indices {
-        for (engine, _) in role.generators() {
-            if matches!(engine, Engine::Models | Engine::Fuzz) && role.runs(engine, &hello) {
-                let request = CaseRequest::new(&hello, index, None);
-                text += &vector::write(&[&role.generate(engine, 1, &request)]);
-            }
-        }
-    }
-    stable_hash(&text)
 }
 
 /// A stack with other declarations.

@@ -65,7 +65,8 @@ impl Random {
                 weight * self.pick(&[0, 1, 1, 1, 1, 4]),
             ));
         }
-        let drawn = (0..self.plans.length(length)).map(|_| urn[self.plans.index(urn.len())]);
+        let length = self.range(*length.start() as u32..=*length.end() as u32);
+        let drawn = (0..length).map(|_| self.pick(&urn));
         Plan::Drawn(Vec::from_iter(drawn).into_iter())
     }
 

@@ -2,8 +2,8 @@
 
 use std::fmt::{Debug, Write};
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 use super::printable;
@@ -93,6 +93,25 @@ pub fn leading_number(text: &[u8]) -> Option<(u64, &[u8])> {
     let append =
         |number: u64, digit: &u8| number.checked_mul(10)?.checked_add((digit - b'0').into());
     Some((digits.iter().try_fold(0, append)?, rest))
+}
+
+/// Reads a string, or takes any other value as its text, so that `12`, `12.0` and `"12"` are alike.
+pub fn any_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Value::deserialize(deserializer).map(text_of)
+}
+
+/// As [`any_text`], where null stands for none.
+pub fn optional_text<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<String>, D::Error> {
+    Ok(Option::deserialize(deserializer)?.map(text_of))
+}
+
+fn text_of(value: Value) -> String {
+    match value {
+        Value::String(text) => text,
+        other => normalised(other).to_string(),
+    }
 }
 
 /// Drops null fields, and reads `3.0` as 3, since some languages have only floats.

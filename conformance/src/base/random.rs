@@ -1,8 +1,7 @@
 //! Streams of random numbers that are the same in every release and on every platform.
 //!
-//! A saved failure holds seeds, and a list of known failures names generated cases, so these
-//! streams are part of the file formats. No library promises its own, and a test pins
-//! ours.
+//! A saved `weather` or `damage` step holds a seed, so these streams are part of the file formats.
+//! No library promises its own, and a test pins ours.
 
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
@@ -30,7 +29,6 @@ fn below(bound: u64, bits: u32, mut draw: impl FnMut() -> u64) -> u64 {
 pub struct Random {
     /// The state of a wyrand generator.
     state: u64,
-    pub(super) plans: PlanStream,
     /// A fuzzer's bytes, which make the choices for as long as they last.
     guide: VecDeque<u8>,
 }
@@ -39,7 +37,6 @@ impl Random {
     pub fn new(seed: u64) -> Self {
         Self {
             state: seed,
-            plans: PlanStream([1, 2, 3, 4]),
             guide: VecDeque::new(),
         }
     }
@@ -69,13 +66,9 @@ impl Random {
     /// The randomness of one case. It depends on nothing but the seed and the case's id.
     pub fn for_case(seed: u64, case_id: &str) -> Self {
         let mut rng = Self::new(stable_hash(&format!("{seed} {case_id}")));
-        let (high, low) = (rng.u64(), rng.u64());
-        rng.plans = PlanStream([
-            low as u32,
-            (low >> 32) as u32,
-            high as u32,
-            (high >> 32) as u32,
-        ]);
+        // Saved `damage` steps draw from the third number on.
+        rng.draw();
+        rng.draw();
         rng
     }
 
@@ -131,32 +124,5 @@ impl Random {
         for index in 1..items.len() {
             items.swap(index, below(index as u64 + 1, 64, || self.draw()) as usize);
         }
-    }
-}
-
-/// The xorshift128 generator, which draws a model's plan of moves.
-#[derive(Clone, Debug)]
-pub(super) struct PlanStream([u32; 4]);
-
-impl PlanStream {
-    fn next(&mut self) -> u64 {
-        let [oldest, second, third, newest] = self.0;
-        let mixed = oldest ^ (oldest << 11);
-        self.0 = [
-            second,
-            third,
-            newest,
-            newest ^ (newest >> 19) ^ mixed ^ (mixed >> 8),
-        ];
-        self.0[3].into()
-    }
-
-    pub fn length(&mut self, range: RangeInclusive<usize>) -> usize {
-        let count = range.end() - range.start() + 1;
-        range.start() + below(count as u64, 32, || self.next()) as usize
-    }
-
-    pub fn index(&mut self, length: usize) -> usize {
-        below(length as u64, 64, || self.next() | self.next() << 32) as usize
     }
 }

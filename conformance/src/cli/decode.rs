@@ -9,7 +9,7 @@ use tickspec_reference::codec::InputWord;
 use super::subject::WireArgs;
 use super::{CommandResult, print};
 use crate::base::{Error, Hex, bad_usage, count, flow};
-use crate::file::{as_text, foreign_kind, read_limited};
+use crate::file::{as_text, read_limited};
 use crate::wire::{Dialect, FieldType, Kind, Label, Payload, Record, Side, walk};
 
 const MAX_INPUT: u64 = 1 << 20;
@@ -74,9 +74,6 @@ fn read(arguments: &DecodeArgs) -> Result<Vec<Vec<u8>>, Error> {
             }
             Err(error) => return bad_usage!("cannot read stdin: {error}"),
         },
-    }
-    if let Some(kind) = foreign_kind(&bytes) {
-        return bad_usage!("the input is {kind}, and `decode` takes the bytes of a datagram");
     }
     let looks_typed = |text: &String| {
         !text.trim().is_empty()

@@ -98,7 +98,6 @@ pub trait AnyRole: Sync {
     fn unsupported(&self, case: &Case, hello: &Hello) -> Option<String>;
     fn untested(&self, hello: &Hello) -> Option<String>;
     fn lacks_for(&self, rule: Rule, hello: &Hello) -> Option<&'static str>;
-    fn is_original(&self, step: &Erased) -> bool;
     fn is_same_step(&self, one: &Erased, other: &Erased) -> bool;
     fn is_same_kind(&self, one: &Erased, other: &Erased) -> bool;
     fn fit(&self, before: &Erased, config: &Erased, step: &Erased) -> Erased;
@@ -261,10 +260,6 @@ impl<R: Role> AnyRole for R {
 
     fn lacks_for(&self, rule: Rule, hello: &Hello) -> Option<&'static str> {
         <R as CaseFormat>::lacks_for(rule, hello)
-    }
-
-    fn is_original(&self, step: &Erased) -> bool {
-        <R as CaseFormat>::is_original(step.get())
     }
 
     fn is_same_step(&self, one: &Erased, other: &Erased) -> bool {

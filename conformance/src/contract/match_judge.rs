@@ -126,9 +126,6 @@ pub trait MatchJudge {
     /// What a node has done besides sending, for the diagram.
     fn describe(reply: &ReplyOf<Self>) -> Option<String>;
 
-    /// What a node calls one of the packets that it sends.
-    fn label(reply: &ReplyOf<Self>, index: usize) -> Option<&str>;
-
     /// Judges the replies of the nodes that had a step in this tick.
     fn judge(
         &mut self,

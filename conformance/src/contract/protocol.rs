@@ -149,12 +149,6 @@ pub trait CaseFormat: Sized + Sync + 'static {
         None
     }
 
-    /// Whether version 0.1.0 had steps of this kind, so that a list of known failures from then can
-    /// name a vector that is made of them.
-    fn is_original(_step: &Self::Step) -> bool {
-        true
-    }
-
     /// Adapts a step of one configuration to another, which the shrinker has made smaller.
     fn fit(_before: &Self::Config, _config: &Self::Config, _step: &mut Self::Step) {}
 

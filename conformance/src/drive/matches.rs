@@ -160,10 +160,10 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         for (node, mut reply) in replies {
             self.links.attendance.note(node, self.judge.standing(node));
             let packets = J::packets(&mut reply);
-            self.links.send(node, packets, now, |index, packet, fate| {
+            self.links.send(node, packets, now, |_, packet, fate| {
                 self.judge.sent(node, packet, fate, now);
                 if let Some(moment) = &mut moment {
-                    let label = J::label(&reply, index);
+                    let label = packet.label.as_deref();
                     moment
                         .arrows
                         .push(telling::arrow(node, packet, label, fate, players));

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cli")]
 pub mod adapter;
+mod cursor;
 mod damage;
 mod driver;
 mod jobs;

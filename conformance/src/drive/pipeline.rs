@@ -7,7 +7,7 @@ use std::time::Instant;
 use serde::de::IgnoredAny;
 use tickspec_spec::rules;
 
-use super::stepwise::Cursor;
+use super::cursor::Cursor;
 use super::{Job, JobList, JobSource};
 use crate::base::Error;
 use crate::contract::{BreachKind, Case, Erased, Hello, Outcome, Stepwise, Violation};

@@ -4,40 +4,15 @@ use std::sync::Arc;
 
 use tickspec_spec::rules;
 
-use super::pipeline::{self, LineJudge, Lines};
-use super::{JobSource, write_step};
+use super::JobSource;
+use super::cursor::Cursor;
+use super::pipeline::{self, LineJudge, Lines, write_step};
 use crate::base::{Error, catch_panic};
 use crate::contract::{
     Breach, BreachKind, Case, Entry, Hello, Judge, Moment, Outcome, Stepwise, Violation,
 };
 use crate::stdio::reply::{self, NoReply};
 use crate::subject::{Session, Settings};
-
-/// A place in a case's steps.
-#[derive(Clone, Copy, Default)]
-pub struct Cursor {
-    entry: usize,
-    pub repetition: u32,
-}
-
-impl Cursor {
-    pub fn get(self, case: &Case) -> Option<&Entry> {
-        case.entries.get(self.entry)
-    }
-
-    pub fn advance(&mut self, case: &Case) {
-        self.repetition += 1;
-        if self
-            .get(case)
-            .is_some_and(|entry| self.repetition == entry.repeat)
-        {
-            *self = Self {
-                entry: self.entry + 1,
-                repetition: 0,
-            };
-        }
-    }
-}
 
 /// One case being judged.
 pub struct Judging<R: Stepwise> {

@@ -35,10 +35,6 @@ impl Document {
     }
 
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Error> {
-        if let Some(kind) = foreign_kind(bytes) {
-            let name = printable(name);
-            return bad_usage!("{name} is {kind}, and not a YAML or JSON file of tickspec's");
-        }
         let root = decode_text(bytes)
             .and_then(|text| yaml::parse(&text))
             .map_err(|error| locate(name, error))?;
@@ -92,34 +88,6 @@ pub fn read_limited(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
             limit >> 20
         ),
         Err(error) => bad_usage!("cannot read {name}: {error}"),
-    }
-}
-
-/// What a file is, if it is one that people mistake for a packet or for a vector file.
-pub fn foreign_kind(bytes: &[u8]) -> Option<&'static str> {
-    let is_proto = |line: &str| {
-        let words: Vec<&str> = line
-            .split([' ', '\t', '='])
-            .filter(|word| !word.is_empty())
-            .collect();
-        !line.starts_with(char::is_whitespace)
-            && matches!(
-                words[..],
-                ["syntax" | "edition", ..] | ["message", _, "{", ..]
-            )
-    };
-    match bytes {
-        [0xd4, 0xc3, 0xb2, 0xa1, ..]
-        | [0xa1, 0xb2, 0xc3, 0xd4, ..]
-        | [0x4d, 0x3c, 0xb2, 0xa1, ..]
-        | [0xa1, 0xb2, 0x3c, 0x4d, ..] => Some("a packet capture (pcap) for `tickspec audit`"),
-        [0x0a, 0x0d, 0x0d, 0x0a, _, _, _, _, 0x4d | 0x1a, ..] => {
-            Some("a packet capture (pcapng) for `tickspec audit`")
-        }
-        _ => as_text(bytes)?
-            .lines()
-            .any(is_proto)
-            .then_some("a .proto schema"),
     }
 }
 

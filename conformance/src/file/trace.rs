@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::{decode_text, foreign_kind, locate, read_limited};
-use crate::base::{Error, bad_usage, printable};
+use super::{decode_text, locate, read_limited};
+use crate::base::Error;
 use crate::net::RecordedLink;
 
 /// An hour of a link of 100 Mbit/s takes about this much.
@@ -15,11 +15,5 @@ pub fn open(path: &Path) -> Result<RecordedLink, Error> {
 
 pub fn parse(name: &str, bytes: &[u8]) -> Result<RecordedLink, Error> {
     let link = decode_text(bytes).and_then(|text| RecordedLink::parse(text.lines()));
-    link.or_else(|error| match foreign_kind(bytes) {
-        Some(kind) => bad_usage!(
-            "{} is {kind}, and not a trace in Mahimahi's format",
-            printable(name)
-        ),
-        None => Err(locate(name, error)),
-    })
+    link.map_err(|error| locate(name, error))
 }

@@ -26,10 +26,7 @@ pub fn parse(text: &str) -> Result<Tree, FileError> {
         let problem = error
             .to_string()
             .replace("repetition limit exceeded", "aliases repeat too much");
-        FileError::new(
-            line,
-            problem + line.map_or("", |line| likely_cause(text, line)),
-        )
+        FileError::new(line, problem)
     };
     let budget = Budget {
         nodes: Cell::new(MAX_NODES),
@@ -54,22 +51,6 @@ pub fn parse(text: &str) -> Result<Tree, FileError> {
     .deserialize(serde_yaml::Deserializer::from_str(text))
     .map_err(error)?;
     Ok(root)
-}
-
-/// What is odd about the line of a syntax error, or the one before, where it often begins.
-fn likely_cause(text: &str, line: usize) -> &'static str {
-    let cause = |line: &str| match line.trim_start_matches(' ') {
-        line if line.starts_with('\t') => Some("; YAML is indented with spaces, not tabs"),
-        line if line.starts_with("```") => Some("; remove the ``` lines of the Markdown block"),
-        line if line.starts_with("//") => Some("; a comment starts with `#`, not `//`"),
-        line if line.contains('\u{a0}') => Some("; replace the no-break spaces with plain ones"),
-        _ => None,
-    };
-    text.lines()
-        .take(line)
-        .skip(line.saturating_sub(2))
-        .find_map(cause)
-        .unwrap_or_default()
 }
 
 /// JSON may write one character as two `\u` escapes, which YAML refuses.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Hex, hex_bytes};
+use crate::base::{Hex, hex_bytes, optional_text};
 
 /// A packet that has arrived.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -19,6 +19,7 @@ pub struct Incoming {
 /// A packet that a node sends.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Packet {
     /// The node that it is for.
     #[serde(default)]
@@ -30,6 +31,41 @@ pub struct Packet {
     /// Whether it may only be delayed.
     #[serde(default)]
     pub reliable: bool,
+    /// What a report calls it.
+    #[serde(
+        default,
+        deserialize_with = "optional_text",
+        skip_serializing_if = "Option::is_none"
+    )]
+    #[cfg_attr(feature = "cli", schemars(with = "serde_json::Value"))]
+    pub label: Option<String>,
+}
+
+impl Packet {
+    /// A packet for this node, which the network may lose.
+    pub fn new(to: usize, packet: impl Into<Vec<u8>>) -> Self {
+        Self {
+            to,
+            packet: packet.into(),
+            reliable: false,
+            label: None,
+        }
+    }
+
+    /// Says whether your transport sends it again until it arrives, and keeps it in order.
+    #[must_use]
+    pub fn reliable(self, reliable: bool) -> Self {
+        Self { reliable, ..self }
+    }
+
+    /// Has reports show this in place of its bytes.
+    #[must_use]
+    pub fn with_label(self, label: impl ToString) -> Self {
+        Self {
+            label: Some(label.to_string()),
+            ..self
+        }
+    }
 }
 
 /// Numbers of packets, and of steps.

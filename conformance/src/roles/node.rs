@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::base::{Hex, hex_bytes, is_zero, normalised};
+use crate::base::is_zero;
 use crate::contract::MatchConfig;
-use crate::net::{Links, Packet};
+use crate::net::Links;
 
 /// Numbers that a node may tune, by name.
 pub type Tuning = BTreeMap<String, serde_json::Number>;
@@ -48,79 +47,4 @@ impl NodeConfig {
             settings: settings.clone(),
         }
     }
-}
-
-/// A packet that a node sends.
-#[derive(Serialize, Deserialize)]
-#[cfg_attr(
-    feature = "cli",
-    derive(schemars::JsonSchema),
-    schemars(rename = "Packet")
-)]
-pub struct LabelledPacket {
-    /// The node that it is for.
-    #[serde(default)]
-    to: usize,
-    /// Its bytes.
-    #[serde(with = "hex_bytes")]
-    #[cfg_attr(feature = "cli", schemars(with = "Hex"))]
-    packet: Vec<u8>,
-    /// Whether it may only be delayed.
-    #[serde(default)]
-    reliable: bool,
-    /// What a report calls it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    label: Option<Text>,
-}
-
-/// A string, or a number taken as its text.
-#[derive(Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(from = "Value")]
-pub struct Text(#[cfg_attr(feature = "cli", schemars(with = "Value"))] pub String);
-
-impl From<Value> for Text {
-    fn from(value: Value) -> Self {
-        match value {
-            Value::String(text) => Self(text),
-            other => Self(normalised(other).to_string()),
-        }
-    }
-}
-
-/// The packets of a line, and their labels by index.
-pub fn unlabelled(sent: Vec<LabelledPacket>) -> (Vec<Packet>, BTreeMap<usize, String>) {
-    let (mut packets, mut labels) = (Vec::with_capacity(sent.len()), BTreeMap::new());
-    for LabelledPacket {
-        to,
-        packet,
-        reliable,
-        label,
-    } in sent
-    {
-        labels.extend(label.map(|label| (packets.len(), label.0)));
-        packets.push(Packet {
-            to,
-            packet,
-            reliable,
-        });
-    }
-    (packets, labels)
-}
-
-pub fn labelled(packets: Vec<Packet>, mut labels: BTreeMap<usize, String>) -> Vec<LabelledPacket> {
-    let label = |(
-        index,
-        Packet {
-            to,
-            packet,
-            reliable,
-        },
-    )| LabelledPacket {
-        to,
-        packet,
-        reliable,
-        label: labels.remove(&index).map(Text),
-    };
-    packets.into_iter().enumerate().map(label).collect()
 }

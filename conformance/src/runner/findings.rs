@@ -51,19 +51,7 @@ impl Finding {
 /// Adds the failures to the run's report, and gives their cases a status.
 pub fn report(driver: &Driver, results: &mut RoleResults, run: &mut Run<'_>) {
     let known = &run.options.known;
-    let mut groups = Vec::new();
-    for group in results.take_groups() {
-        match results.entry_for_newer_cases(&group) {
-            Some(index) => results.excuse(
-                &group.cases,
-                group.suspect.breach.violation.rule,
-                index,
-                known,
-            ),
-            None => groups.push(group),
-        }
-    }
-    let (findings, slow) = sort(driver, groups, run);
+    let (findings, slow) = sort(driver, results.take_groups(), run);
     for Group { suspect, cases, .. } in slow {
         results.withdraw(&cases, WAS_SLOW_ONCE);
         let why = format!(

@@ -1,94 +1,44 @@
 //! A `--case` pattern. It selects the id that it spells and every id below it. `*` stands for any
 //! text, and `?` for any one character.
 
+use wildmatch::WildMatch;
+
+/// A pattern is taken to select no later case once it has passed over so many numbers in a row.
+const MAX_GAP: u64 = 10_000;
+
 #[derive(Clone, Debug)]
 pub struct Pattern {
     pub text: String,
-    symbols: Vec<char>,
+    itself: WildMatch,
+    below: WildMatch,
+    /// The number that it ends with, if it spells one out.
+    number: Option<u64>,
 }
-
-/// For each place in the pattern, whether the text so far can have led there.
-type Places = Vec<bool>;
 
 impl Pattern {
     pub fn new(text: &str) -> Self {
+        let id = text.trim_end_matches('/');
         Self {
             text: text.to_owned(),
-            symbols: text.trim_end_matches('/').chars().collect(),
+            itself: WildMatch::new(id),
+            below: WildMatch::new(&format!("{id}/*")),
+            number: id.rsplit('/').next().and_then(|last| last.parse().ok()),
         }
     }
 
     pub fn selects(&self, case_id: &str) -> bool {
-        self.after(case_id)
-            .is_none_or(|places| self.is_complete(&places))
+        self.itself.matches(case_id) || self.below.matches(case_id)
     }
 
-    /// The least number from `least` on that is selected when it follows `prefix`. It is worked
-    /// out, since counting up to it could take for ever.
+    /// The least number from `least` on that is selected when it follows `prefix`.
     pub fn next_number(&self, prefix: &str, least: u64) -> Option<u64> {
-        let Some(places) = self.after(prefix) else {
-            return Some(least);
+        let mut candidates = match self.number {
+            Some(number) => number.max(least)..=number,
+            None if self.text.contains(['*', '?']) => least..=least.saturating_add(MAX_GAP),
+            // It selects every number, or none.
+            None => least..=least,
         };
-        let shortest = least.checked_ilog10().unwrap_or(0) + 1;
-        let found = (shortest..=20).find_map(|digits| self.search(&places, 0, digits, least));
-        found?.try_into().ok()
-    }
-
-    /// Appends `digits` digits to `number`, lowest first, for a selected number of at least
-    /// `least`.
-    fn search(&self, places: &Places, number: u128, digits: u32, least: u64) -> Option<u128> {
-        let with_any_digits = (0..digits).fold(places.clone(), |places, _| {
-            self.step(&places, |c| c.is_ascii_digit())
-        });
-        if !self.is_complete(&with_any_digits) || (number + 1) * 10u128.pow(digits) <= least.into()
-        {
-            return None;
-        }
-        if digits == 0 {
-            return Some(number);
-        }
-        let lowest = u8::from(number == 0 && digits > 1);
-        (lowest..=9).find_map(|digit| {
-            let places = self.step(places, |c| c == char::from(b'0' + digit));
-            self.search(&places, number * 10 + u128::from(digit), digits - 1, least)
-        })
-    }
-
-    /// `None` if the text lies below an id that the pattern spells.
-    fn after(&self, text: &str) -> Option<Places> {
-        let mut places = vec![false; self.symbols.len() + 1];
-        places[0] = true;
-        self.skip_stars(&mut places);
-        for next in text.chars() {
-            if next == '/' && self.is_complete(&places) {
-                return None;
-            }
-            places = self.step(&places, |symbol| symbol == next);
-        }
-        Some(places)
-    }
-
-    fn step(&self, places: &Places, fits: impl Fn(char) -> bool) -> Places {
-        let mut next = vec![false; places.len()];
-        for (index, &symbol) in self.symbols.iter().enumerate() {
-            if places[index] && symbol == '*' {
-                next[index] = true;
-            } else if places[index] && (symbol == '?' || fits(symbol)) {
-                next[index + 1] = true;
-            }
-        }
-        self.skip_stars(&mut next);
-        next
-    }
-
-    fn skip_stars(&self, places: &mut Places) {
-        for (index, &symbol) in self.symbols.iter().enumerate() {
-            places[index + 1] |= places[index] && symbol == '*';
-        }
-    }
-
-    fn is_complete(&self, places: &Places) -> bool {
-        places[self.symbols.len()]
+        candidates.find(|number| self.selects(&format!("{prefix}{number}")))
     }
 }
 

@@ -90,14 +90,6 @@ impl FailedCases {
 pub struct Group {
     pub suspect: Suspect,
     pub cases: FailedCases,
-    /// Whether version 0.1.0 had any of the cases.
-    has_original: bool,
-}
-
-fn is_original(case: &Case, (engine, _): Order) -> bool {
-    let mut steps = case.entries.iter().map(|entry| &entry.step);
-    matches!(engine, Engine::Vectors | Engine::Models | Engine::Fuzz)
-        && steps.all(|step| case.role.is_original(step))
 }
 
 #[derive(Default)]
@@ -118,9 +110,8 @@ pub struct RoleResults {
     skip_reasons: BTreeMap<String, u64>,
     /// How many cases each known failure covered, by its index.
     known_hits: BTreeMap<usize, (Rule, u64)>,
-    /// The known failures whose case ran, and how those that version 0.1.0 had failed.
+    /// The known failures whose case ran.
     known_cases_run: Vec<usize>,
-    known_symptoms: BTreeMap<Symptom, usize>,
     idle_citations: BTreeSet<String>,
     pub matches: Option<MatchRecord>,
     pairs: Pairs,
@@ -186,19 +177,8 @@ impl RoleResults {
         self.settle(cases, &Status::Known(known[index].reason.clone()));
     }
 
-    /// A list that accepts a bug case by case may be older than some of the cases. So such an
-    /// entry also covers those, where they fail the same check.
-    pub fn entry_for_newer_cases(&self, group: &Group) -> Option<usize> {
-        let index = self
-            .known_symptoms
-            .get(&Symptom::of(&group.suspect.breach))?;
-        (!group.has_original).then_some(*index)
-    }
-
     pub fn has_failure(&self) -> bool {
-        self.groups
-            .values()
-            .any(|group| self.entry_for_newer_cases(group).is_none())
+        !self.groups.is_empty()
     }
 
     pub fn take_groups(&mut self) -> Vec<Group> {
@@ -319,9 +299,6 @@ impl RoleResults {
             if known.covers(id, rule) && rule != rules::STDIO_REPLY_LINE {
                 self.known_hits.entry(index).or_insert((rule, 0)).1 += 1;
                 reason = Some(known.reason.clone());
-                if is_original(case, order) {
-                    self.known_symptoms.insert(Symptom::of(breach), index);
-                }
             }
         }
         let Some(reason) = reason else { return false };
@@ -343,20 +320,17 @@ impl RoleResults {
             key.1.gist = id.clone();
         }
         let order = suspect.order;
-        let has_original = is_original(&suspect.case, order);
         let mut group = match self.groups.remove(&key) {
             Some(old) => {
                 let rank = |suspect: &Suspect| (suspect.breach.length, suspect.order);
                 Group {
                     suspect: std::cmp::min_by_key(old.suspect, suspect, rank),
                     cases: old.cases,
-                    has_original: has_original || old.has_original,
                 }
             }
             None => Group {
                 suspect,
                 cases: FailedCases::default(),
-                has_original,
             },
         };
         if self.listed_cases < MAX_LISTED_CASES || order.0 == Engine::Vectors {

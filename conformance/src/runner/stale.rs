@@ -8,6 +8,9 @@ use crate::file::known::Known;
 use crate::file::vector;
 use crate::report::Report;
 
+const GENERATED_CASES_CHANGE: &str =
+    "Generated cases change between releases, so name only the `rule`";
+
 pub fn judge(roles: &[&'static dyn AnyRole], report: &mut Report, options: &Options, scope: Scope) {
     for (index, known) in options.known.iter().enumerate() {
         let place = clip(&known.place, 200);
@@ -18,7 +21,15 @@ pub fn judge(roles: &[&'static dyn AnyRole], report: &mut Report, options: &Opti
                 .notes
                 .push(format!("{place}: {cases} failed as known: {reason}"));
         } else if let Some(problem) = why_stale(roles, report, index, known, options, scope) {
-            report.stale.push(format!("{place}: {problem}"));
+            // The next release may generate other cases, which must not fail the user's build.
+            let is_generated = |case| roles.iter().any(|role| generates(*role, case));
+            if known.case.as_deref().is_some_and(is_generated) {
+                report
+                    .notes
+                    .push(format!("{place}: {problem}. {GENERATED_CASES_CHANGE}"));
+            } else {
+                report.stale.push(format!("{place}: {problem}"));
+            }
         }
     }
 }

@@ -137,19 +137,7 @@ fn read_plain<T: DeserializeOwned>(json: &[u8]) -> Result<T, String> {
         let error = error
             .rsplit_once(" at line ")
             .map_or(&*error, |parts| parts.0);
-        let hint = if error.contains("integer `-") {
-            "; input words and frame numbers are unsigned"
-        } else if error.contains("floating point `") {
-            "; round it to a whole number"
-        } else if error.contains("missing field `x`") {
-            "; a JSON library may have written NaN as null, so write it as the string \"NaN\""
-        } else {
-            ""
-        };
-        format!(
-            "the reply has the wrong shape at {}{hint}",
-            clip(error, 250)
-        )
+        format!("the reply has the wrong shape at {}", clip(error, 250))
     })
 }
 

@@ -70,11 +70,9 @@ impl Node for Peer {
             let mut packet = serde_json::to_vec(&newest).unwrap();
             let padding = self.design.padding.map_or(0, |padding| padding(self.ticks));
             packet.resize(packet.len().max(padding), b' ');
-            reply.send.push(Packet {
-                to: 1 - self.seat,
-                packet,
-                reliable: self.design.is_reliable,
-            });
+            reply
+                .send
+                .push(Packet::new(1 - self.seat, packet).reliable(self.design.is_reliable));
         }
         if let (Some(&own), Some(&other)) = (
             self.own.get(self.confirmed),
@@ -87,15 +85,12 @@ impl Node for Peer {
             } else {
                 0
             };
-            if let Some(hash) = self.design.hash {
-                reply
-                    .hashes
-                    .insert(self.confirmed as i64, hash(self.confirmed, &inputs));
-            }
-            reply.confirmed.push(Confirmed {
-                frame: (self.confirmed + offset) as i64,
-                inputs,
-            });
+            let mut confirmed = Confirmed::new((self.confirmed + offset) as i64, inputs);
+            confirmed.hash = self
+                .design
+                .hash
+                .map(|hash| hash(self.confirmed, &confirmed.inputs));
+            reply.confirmed.push(confirmed);
             self.confirmed += 1;
         }
         reply

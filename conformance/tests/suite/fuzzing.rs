@@ -168,18 +168,13 @@ impl Node for Peer {
                 vec![u32::from_le_bytes(*theirs).into()],
             ];
             inputs.rotate_left(self.node);
-            reply.confirmed.push(Confirmed {
-                frame: step.now as i64 / 16,
-                inputs,
-            });
+            reply
+                .confirmed
+                .push(Confirmed::new(step.now as i64 / 16, inputs));
         }
         self.token = step.input.unwrap_or(0);
         let packet = [packet, &self.token.to_le_bytes()].concat();
-        reply.send.push(Packet {
-            to: 1 - self.node,
-            packet,
-            reliable: false,
-        });
+        reply.send.push(Packet::new(1 - self.node, packet));
         reply
     }
 }

@@ -21,12 +21,8 @@ struct Diarist {
 
 impl Diarist {
     fn packet(to: usize, words: &[u32]) -> Packet {
-        let packet = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        Packet {
-            to,
-            packet,
-            reliable: false,
-        }
+        let packet: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        Packet::new(to, packet)
     }
 }
 
@@ -55,10 +51,9 @@ impl Node for Diarist {
             let news = words[1..].get(self.frames.len() - words[0] as usize..);
             for frame in news.unwrap_or_default().chunks(players) {
                 let inputs = frame.iter().map(|&word| vec![word.into()]).collect();
-                reply.confirmed.push(Confirmed {
-                    frame: (self.frames.len() / players) as i64,
-                    inputs,
-                });
+                reply
+                    .confirmed
+                    .push(Confirmed::new((self.frames.len() / players) as i64, inputs));
                 self.frames.extend(frame);
             }
         }

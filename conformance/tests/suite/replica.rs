@@ -84,11 +84,7 @@ impl Replica for Telepath {
         if let Some(direction) = step.direction {
             world[self.0] += f64::from(direction);
             reply.own = Some(self.0.to_string());
-            reply.send.push(Packet {
-                to: 2,
-                packet: vec![0],
-                reliable: false,
-            });
+            reply.send.push(Packet::new(2, vec![0]));
         }
         reply.entities = vec![Avatar::new(0, world[0]), Avatar::new(1, world[1])];
         reply
@@ -129,11 +125,7 @@ struct Trusting {
 impl Replica for Trusting {
     fn step(&mut self, step: &ReplicaStep) -> ReplicaReply {
         let mut reply = ReplicaReply::default();
-        let packet = |to, packet| Packet {
-            to,
-            packet,
-            reliable: true,
-        };
+        let packet = |to, packet| Packet::new(to, packet).reliable(true);
         if let Some(direction) = step.direction {
             for incoming in &step.receive {
                 self.world = serde_json::from_slice(&incoming.packet).unwrap();
@@ -272,11 +264,7 @@ struct Chatter;
 impl Replica for Chatter {
     fn step(&mut self, _: &ReplicaStep) -> ReplicaReply {
         let mut reply = ReplicaReply::default();
-        reply.send.extend((0..3).map(|to| Packet {
-            to,
-            packet: vec![0],
-            reliable: false,
-        }));
+        reply.send.extend((0..3).map(|to| Packet::new(to, vec![0])));
         reply
     }
 }

@@ -1,5 +1,5 @@
-//! Files that version 0.1.0 saved, and its generated cases, must keep their meaning. Nothing in
-//! `stored/`, and no number here, is ever regenerated.
+//! Files that a release has saved must keep their meaning. Nothing in `stored/`, and no number here,
+//! is ever regenerated.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -70,11 +70,7 @@ impl Node for Diarist {
             diary.extend(step.receive.iter().flat_map(|incoming| &incoming.packet));
         }
         let packet = step.now.to_le_bytes().to_vec();
-        reply.send.push(Packet {
-            to: self.next,
-            packet,
-            reliable: false,
-        });
+        reply.send.push(Packet::new(self.next, packet));
         reply.took = true;
         reply
     }
@@ -113,25 +109,5 @@ fn a_saved_seed_gives_the_same_tokens_and_the_same_fate_to_every_packet() {
     assert_eq!(
         [digest("weather"), digest("corrupt")],
         [12910004797795932746, 12052478071276109754]
-    );
-}
-
-/// A list of known failures names generated cases by their ids.
-#[test]
-fn a_generated_case_keeps_its_steps() {
-    let roles = "codec room frame_buffer lockstep_client authority predictor stack";
-    let digest = |role| tickspec::internals::digest(role, 2..40);
-    let digests: Vec<u64> = roles.split(' ').map(digest).collect();
-    assert_eq!(
-        digests,
-        [
-            14108608531309073401,
-            12456910633517082525,
-            4262556052598738801,
-            15993045615105963333,
-            1166740754723531428,
-            1729204151743940475,
-            8383003916687431905
-        ]
     );
 }

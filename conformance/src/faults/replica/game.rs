@@ -73,9 +73,5 @@ pub fn interval(kind: Kind) -> u64 {
 
 pub fn packet(to: usize, message: &impl Serialize, kind: Kind) -> Packet {
     let packet = serde_json::to_vec(message).expect("a message is JSON");
-    Packet {
-        to,
-        packet,
-        reliable: kind == Reliable,
-    }
+    Packet::new(to, packet).reliable(kind == Reliable)
 }

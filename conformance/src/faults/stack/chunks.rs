@@ -134,12 +134,8 @@ impl Node for Peer {
             self.frames += 1;
         }
         for words in self.packets(chunks) {
-            let packet = words.into_iter().flat_map(u32::to_le_bytes).collect();
-            reply.send.push(Packet {
-                to: 1 - self.node,
-                packet,
-                reliable: false,
-            });
+            let packet: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+            reply.send.push(Packet::new(1 - self.node, packet));
         }
         reply
     }

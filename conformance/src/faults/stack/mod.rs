@@ -151,11 +151,7 @@ fn turn_taker(config: &NodeConfig, kind: Kind) -> Box<dyn Node> {
 /// Sends a message of a netcode whose wire format is JSON.
 fn send(reply: &mut NodeReply, to: usize, message: &impl Serialize) {
     let packet = serde_json::to_vec(message).expect("a message is plain data");
-    reply.send.push(Packet {
-        to,
-        packet,
-        reliable: false,
-    });
+    reply.send.push(Packet::new(to, packet));
 }
 
 /// The messages that have arrived, each with its sender.
@@ -174,9 +170,7 @@ fn play(state: u64, words: &[u32]) -> u64 {
 
 fn confirm(reply: &mut NodeReply, frame: usize, words: &[u32], state: u64) {
     let inputs = words.iter().map(|&word| vec![word.into()]).collect();
-    reply.confirmed.push(Confirmed {
-        frame: frame as i64,
-        inputs,
-    });
-    reply.hashes.insert(frame as i64, state.to_string());
+    reply
+        .confirmed
+        .push(Confirmed::new(frame as i64, inputs).with_hash(state));
 }

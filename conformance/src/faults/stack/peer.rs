@@ -54,11 +54,7 @@ impl Peer {
             .collect();
         (0..self.players)
             .filter(|&to| to != self.node)
-            .map(move |to| Packet {
-                to,
-                packet: packet.clone(),
-                reliable: self.style.reliable,
-            })
+            .map(move |to| Packet::new(to, packet.clone()).reliable(self.style.reliable))
     }
 }
 
@@ -97,10 +93,9 @@ impl Node for Peer {
             )
         });
         if let Some(inputs) = inputs.collect() {
-            reply.confirmed.push(Confirmed {
-                frame: FIRST_FRAME + i64::from(self.turn),
-                inputs,
-            });
+            reply
+                .confirmed
+                .push(Confirmed::new(FIRST_FRAME + i64::from(self.turn), inputs));
             self.turns = self.turns.split_off(&(self.turn, 0));
             self.turn += 1;
             self.turns

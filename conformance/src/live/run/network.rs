@@ -97,14 +97,7 @@ impl Network {
             let (from, to) = self.ports.ends(socket);
             self.ways[self.ports.socket(to, from)].address = address;
             self.is_up[from] = true;
-            (
-                from,
-                Packet {
-                    to,
-                    packet: datagram,
-                    reliable: false,
-                },
-            )
+            (from, Packet::new(to, datagram))
         };
         Ok(arrivals.into_iter().map(packet).collect())
     }

@@ -148,10 +148,6 @@ impl CaseFormat for ReplicaRole {
         })
     }
 
-    fn is_original(_: &Step) -> bool {
-        false
-    }
-
     fn fit(before: &MatchConfig, config: &MatchConfig, step: &mut Step) {
         step.renumber(|node| before.roster(true).stand_in(node, config.roster(true)));
     }

@@ -1,16 +1,15 @@
 //! One node of a replica, as the protocol and the Rust API see it.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 #[cfg(feature = "cli")]
 use tickspec_proto::json::Float;
 use tickspec_proto::json::float;
 
 use super::reference;
+use crate::base::{any_text, optional_text};
 use crate::contract::Protocol;
 use crate::net::{Incoming, Packet};
-use crate::roles::node::{LabelledPacket, NodeConfig, Text, labelled, unlabelled};
+use crate::roles::node::NodeConfig;
 use crate::roles::predictor::PredictorRole;
 
 /// The most avatars in a reply.
@@ -52,8 +51,8 @@ pub struct ReplicaStep {
 #[non_exhaustive]
 pub struct Avatar {
     /// The same on every node.
-    #[serde(deserialize_with = "text")]
-    #[cfg_attr(feature = "cli", schemars(with = "Text"))]
+    #[serde(deserialize_with = "any_text")]
+    #[cfg_attr(feature = "cli", schemars(with = "serde_json::Value"))]
     pub id: String,
     /// Its place along the track.
     #[serde(with = "float")]
@@ -62,10 +61,6 @@ pub struct Avatar {
     /// How many actions it has done. A player need not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub actions: Option<u64>,
-}
-
-fn text<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    Text::deserialize(deserializer).map(|text| text.0)
 }
 
 impl Avatar {
@@ -82,72 +77,26 @@ impl Avatar {
 /// What a node of a replica did in a tick. Start from the default, and set its fields.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(try_from = "ReplicaLine", into = "ReplicaLine")]
+#[serde(default)]
 #[non_exhaustive]
 pub struct ReplicaReply {
     /// The packets that it sends.
     pub send: Vec<Packet>,
-    /// What a report calls some of those, by their index in `send`.
-    pub labels: BTreeMap<usize, String>,
     /// Every avatar: where the server has it, or where the player draws it.
     pub entities: Vec<Avatar>,
     /// The id of this player's avatar, once it shows it.
+    #[serde(
+        deserialize_with = "optional_text",
+        skip_serializing_if = "Option::is_none"
+    )]
+    #[cfg_attr(feature = "cli", schemars(with = "serde_json::Value"))]
     pub own: Option<String>,
     /// Whether the player took this tick's action.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub took: bool,
     /// Whether it has given up.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub disconnected: bool,
-}
-
-/// What a node of a replica did in a tick.
-#[derive(Default, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(default)]
-struct ReplicaLine {
-    /// The packets that it sends.
-    send: Vec<LabelledPacket>,
-    /// Every avatar: where the server has it, or where the player draws it.
-    entities: Vec<Avatar>,
-    /// The id of this player's avatar, once it shows it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    own: Option<Text>,
-    /// Whether the player took this tick's action.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    took: bool,
-    /// Whether it has given up.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    disconnected: bool,
-}
-
-impl TryFrom<ReplicaLine> for ReplicaReply {
-    type Error = &'static str;
-
-    fn try_from(line: ReplicaLine) -> Result<Self, Self::Error> {
-        if line.entities.len() > MAX_ENTITIES {
-            return Err("`entities` lists over 64 avatars; leave out all that is not a player's");
-        }
-        let (send, labels) = unlabelled(line.send);
-        Ok(Self {
-            send,
-            labels,
-            entities: line.entities,
-            own: line.own.map(|own| own.0),
-            took: line.took,
-            disconnected: line.disconnected,
-        })
-    }
-}
-
-impl From<ReplicaReply> for ReplicaLine {
-    fn from(reply: ReplicaReply) -> Self {
-        Self {
-            send: labelled(reply.send, reply.labels),
-            entities: reply.entities,
-            own: reply.own.map(Text),
-            took: reply.took,
-            disconnected: reply.disconnected,
-        }
-    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -90,11 +90,10 @@ impl Replica for Server {
                     .place(unit.owner, point(x - PUSH.copysign(x), 0.0));
             }
         }
-        let send = authority.tick().into_iter().map(|sent| Packet {
-            to: sent.seat,
-            packet: sent.datagram,
-            reliable: false,
-        });
+        let send = authority
+            .tick()
+            .into_iter()
+            .map(|sent| Packet::new(sent.seat, sent.datagram));
         let arena = authority.arena();
         let avatars = arena.units().iter().map(|unit| Avatar {
             actions: Some(arena.attacks()[unit.owner as usize]),
@@ -149,11 +148,11 @@ impl Replica for Player {
             self.heard_at = Some(step.now);
         }
         let took = self.give_order(step);
-        let send = self.predictor.take_sent().into_iter().map(|packet| Packet {
-            to: self.server,
-            packet,
-            reliable: false,
-        });
+        let send = self
+            .predictor
+            .take_sent()
+            .into_iter()
+            .map(|packet| Packet::new(self.server, packet));
         let shown = self.predictor.get_frontend_snapshot().units;
         ReplicaReply {
             send: send.collect(),

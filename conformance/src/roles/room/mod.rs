@@ -6,15 +6,54 @@ mod model;
 mod protocol;
 mod shortcut;
 
+use std::sync::Arc;
+
+use tickspec_reference::room;
+
 use crate::base::step_text;
 use crate::contract::{
-    Arrow, ArrowKind, Engine, FindSituations, Generator, Hello, Moment, Role, Stepwise, encoded,
-    fuzz, stepwise_situations,
+    Arrow, ArrowKind, Engine, FindSituations, Generator, Hello, Moment, Protocol, Role, Shortcut,
+    Stepwise, encoded, fuzz, stepwise_situations,
 };
-use crate::wire::client;
-
+use crate::roles::translated::Translated;
 use crate::wire::translator::Translator;
+use crate::wire::{Dialect, Format, SERVER_ALL, client};
 pub use protocol::*;
+
+impl Protocol for RoomRole {
+    const NAME: &'static str = "room";
+
+    const SHORTCUT: Option<Shortcut<Self>> = Some(shortcut::SHORTCUT);
+    type Setup = RoomConfig;
+    type Request = Step;
+    type Reply = Reply;
+    type Api = dyn Room;
+
+    fn drive(room: &mut Self::Api, step: &Step) -> Reply {
+        let sent = match step {
+            Step::Start => {
+                room.start();
+                Vec::new()
+            }
+            Step::Tick => room.tick(),
+            Step::End => room.end(),
+            Step::Kick { seat } => room.kick(*seat),
+            Step::Receive { seat, packet } => room.receive(*seat, &packet.datagram()),
+        };
+        sent.into()
+    }
+
+    fn translated(own: Box<dyn Room>, config: &RoomConfig, format: &Arc<Format>) -> Box<dyn Room> {
+        let dialect = Dialect::new(SERVER_ALL, config.seats).in_format(&Some(format.clone()));
+        Box::new(Translated { own, dialect })
+    }
+
+    fn reference(config: &RoomConfig) -> Result<Box<dyn Room>, String> {
+        Ok(Box::new(
+            room::Room::new((*config).into()).map_err(|error| error.to_string())?,
+        ))
+    }
+}
 
 impl Role for RoomRole {
     type Wire = Self;

@@ -1,18 +1,14 @@
 //! The public trait, steps and replies of `room`.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 use tickspec_reference::{Outgoing, room};
 
 use super::expect::Expected;
 use crate::base::{Hex, Random};
 use crate::contract::{
-    ARBITER, CaseFormat, END, Hello, KICK, Needs, Protocol, Receiver, Shortcut, carried, decoded,
-    shown,
+    ARBITER, CaseFormat, END, Hello, KICK, Needs, Protocol, Receiver, carried, decoded, shown,
 };
 use crate::roles::shared::validate_seat;
-use crate::roles::translated::Translated;
 use crate::wire::{
     CLIENT_ALL, CLIENT_CORE, ClientMessage, Dialect, Format, SERVER_ALL, ServerMessage, WirePacket,
 };
@@ -150,41 +146,6 @@ pub fn widest(config: &RoomConfig, hello: &Hello) -> (Dialect, Dialect) {
         Dialect::new(CLIENT_ALL, config.seats).in_format(&hello.wire),
         Dialect::new(SERVER_ALL, config.seats).in_format(&hello.wire),
     )
-}
-
-impl Protocol for RoomRole {
-    const NAME: &'static str = "room";
-
-    const SHORTCUT: Option<Shortcut<Self>> = Some(super::shortcut::SHORTCUT);
-    type Setup = RoomConfig;
-    type Request = Step;
-    type Reply = Reply;
-    type Api = dyn Room;
-
-    fn drive(room: &mut Self::Api, step: &Step) -> Reply {
-        let sent = match step {
-            Step::Start => {
-                room.start();
-                Vec::new()
-            }
-            Step::Tick => room.tick(),
-            Step::End => room.end(),
-            Step::Kick { seat } => room.kick(*seat),
-            Step::Receive { seat, packet } => room.receive(*seat, &packet.datagram()),
-        };
-        sent.into()
-    }
-
-    fn translated(own: Box<dyn Room>, config: &RoomConfig, format: &Arc<Format>) -> Box<dyn Room> {
-        let dialect = Dialect::new(SERVER_ALL, config.seats).in_format(&Some(format.clone()));
-        Box::new(Translated { own, dialect })
-    }
-
-    fn reference(config: &RoomConfig) -> Result<Box<dyn Room>, String> {
-        Ok(Box::new(
-            room::Room::new((*config).into()).map_err(|error| error.to_string())?,
-        ))
-    }
 }
 
 impl Receiver for RoomRole {

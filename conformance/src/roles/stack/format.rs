@@ -131,14 +131,6 @@ impl CaseFormat for StackRole {
         })
     }
 
-    fn is_original(step: &Step) -> bool {
-        let is_new = matches!(
-            step,
-            Step::Trace { .. } | Step::Latency { .. } | Step::Linger { .. }
-        );
-        !is_new && !step.is_fuzz() && step.node().is_none()
-    }
-
     fn fit(before: &MatchConfig, config: &MatchConfig, step: &mut Step) {
         step.renumber(|node| before.roster(true).stand_in(node, config.roster(true)));
     }

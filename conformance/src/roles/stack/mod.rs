@@ -5,7 +5,6 @@ mod judge;
 mod model;
 mod protocol;
 pub mod reference;
-mod reply_line;
 mod situations;
 
 use crate::contract::{Engine, FindSituations, Generator, Role};

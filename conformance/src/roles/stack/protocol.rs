@@ -1,11 +1,9 @@
 //! One node of a stack, as the protocol and the Rust API see it.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use super::reference;
-use super::reply_line::ReplyLine;
+use crate::base::optional_text;
 use crate::contract::Protocol;
 use crate::net::{Incoming, Packet};
 use crate::roles::lockstep_client::ClientRole;
@@ -59,36 +57,63 @@ pub enum NodeState {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Confirmed {
     /// Its number.
     pub frame: i64,
     /// The tokens of each seat.
     pub inputs: Vec<Vec<i64>>,
+    /// The game's state after it.
+    #[serde(
+        deserialize_with = "optional_text",
+        skip_serializing_if = "Option::is_none"
+    )]
+    #[cfg_attr(feature = "cli", schemars(with = "serde_json::Value"))]
+    pub hash: Option<String>,
+}
+
+impl Confirmed {
+    /// A frame with the tokens of each seat, and no hash.
+    pub fn new(frame: i64, inputs: Vec<Vec<i64>>) -> Self {
+        Self {
+            frame,
+            inputs,
+            hash: None,
+        }
+    }
+
+    /// Adds a hash of the game's state after the frame, which is compared as text.
+    #[must_use]
+    pub fn with_hash(self, hash: impl ToString) -> Self {
+        Self {
+            hash: Some(hash.to_string()),
+            ..self
+        }
+    }
 }
 
 /// What a node did in a tick. Start from the default, and set its fields.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(from = "ReplyLine", into = "ReplyLine")]
+#[serde(default)]
 #[non_exhaustive]
 pub struct NodeReply {
     /// Whether it is in the match.
     pub state: NodeState,
     /// A playing player's place in a frame's inputs.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub seat: Option<i64>,
     /// Whether it took this tick's input.
     pub took: bool,
     /// The packets that it sends.
     pub send: Vec<Packet>,
-    /// What a report calls some of those, by their index in `send`.
-    pub labels: BTreeMap<usize, String>,
     /// The frames that became final, in order.
     pub confirmed: Vec<Confirmed>,
-    /// The game's state after some of those, by their frame number.
-    pub hashes: BTreeMap<i64, String>,
     /// Whether it has confirmed the last frame of a match that has ended.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub finished: bool,
     /// How many frames it first asked for again, if it counts them.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub missed: Option<u32>,
 }
 
@@ -121,5 +146,30 @@ impl Protocol for NodeProtocol {
             ClientRole::reference,
             timeout_ms,
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hash_is_the_same_text_as_a_number_or_a_string() {
+        let line = r#"{"confirmed":[{"hash":12},{"hash":"12"},{"hash":12.0},{"hash":null},{},
+            {"hash":18446744073709551615}]}"#;
+        let reply: NodeReply = serde_json::from_str(line).unwrap();
+        let hashes = Vec::from_iter(reply.confirmed.iter().map(|frame| frame.hash.as_deref()));
+        let twelve = Some("12");
+        assert_eq!(
+            hashes,
+            [
+                twelve,
+                twelve,
+                twelve,
+                None,
+                None,
+                Some("18446744073709551615")
+            ]
+        );
     }
 }

@@ -111,11 +111,7 @@ pub fn new(
 }
 
 fn to(node: usize) -> impl Fn(Vec<u8>) -> Packet {
-    move |packet| Packet {
-        to: node,
-        packet,
-        reliable: false,
-    }
+    move |packet| Packet::new(node, packet)
 }
 
 struct Server {
@@ -165,12 +161,12 @@ impl Node for Server {
         for incoming in &step.receive {
             match self.gate.receive(incoming.from, &incoming.packet) {
                 Admitted::Seat(seat) => outgoing.extend(self.room.receive(seat, &incoming.packet)),
-                Admitted::Reply(packet) => send.push(to(incoming.from)(packet)),
+                Admitted::Reply(packet) => {
+                    send.push(Packet::new(incoming.from, packet).with_label("answer to a join"))
+                }
                 Admitted::Dropped => {}
             }
         }
-        let labels = (0..send.len()).map(|index| (index, "answer to a join".to_owned()));
-        let labels = labels.collect();
         self.tend_seats(step);
         if self.heard_at.len() >= self.on_time && !std::mem::replace(&mut self.started, true) {
             self.room.start();
@@ -193,7 +189,6 @@ impl Node for Server {
                 NodeState::Connecting
             },
             send,
-            labels,
             ..NodeReply::default()
         }
     }
@@ -231,14 +226,13 @@ impl Node for Player {
             reply.state = NodeState::Disconnected;
             return reply;
         }
-        let mut send = Vec::from_iter(self.joiner.tick(elapsed_ms));
+        let mut joins = Vec::from_iter(self.joiner.tick(elapsed_ms));
         for incoming in &step.receive {
-            send.extend(self.joiner.receive(&incoming.packet));
-            send.extend(self.client.receive(&incoming.packet));
+            joins.extend(self.joiner.receive(&incoming.packet));
+            joins.extend(self.client.receive(&incoming.packet));
         }
-        reply
-            .labels
-            .extend((0..send.len()).map(|index| (index, "join".to_owned())));
+        let joins = joins.into_iter().map(to(self.server));
+        reply.send.extend(joins.map(|join| join.with_label("join")));
         if let Some(Ok(welcome)) = self.joiner.outcome() {
             self.play(&mut reply);
             // A leaver lets go of its keys, so that its seat need not wait for the timeout.
@@ -253,9 +247,8 @@ impl Node for Player {
             reply.took = true;
             reply.finished = self.client.is_finished();
             reply.missed = Some(sent.iter().map(|datagram| self.newly_asked(datagram)).sum());
-            send.extend(sent);
+            reply.send.extend(sent.into_iter().map(to(self.server)));
         }
-        reply.send = send.into_iter().map(to(self.server)).collect();
         reply
     }
 }
@@ -273,14 +266,12 @@ impl Player {
                     vec![word.into()]
                 });
             }
-            reply.confirmed.push(Confirmed {
-                frame: frame.into(),
-                inputs,
-            });
+            let mut confirmed = Confirmed::new(frame.into(), inputs);
             // [stack.state.agree]
             if frame.is_multiple_of(HASH_EVERY) {
-                reply.hashes.insert(frame.into(), self.state.to_string());
+                confirmed = confirmed.with_hash(self.state);
             }
+            reply.confirmed.push(confirmed);
         }
     }
 

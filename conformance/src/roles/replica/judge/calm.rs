@@ -185,11 +185,7 @@ mod tests {
             );
             let mut calm = Calm::new(config, &profile);
             links.advance(0, Some(0));
-            let packet = Packet {
-                to: 0,
-                packet: Vec::new(),
-                reliable: false,
-            };
+            let packet = Packet::new(0, Vec::new());
             links.send(2, vec![packet], 0, |_, packet, fate| {
                 calm.sent(2, packet, fate, 0)
             });

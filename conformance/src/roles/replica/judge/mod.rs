@@ -85,7 +85,10 @@ impl ReplicaJudge {
     ) -> Result<(), Halt> {
         let is_hurried = matches!(self.phase, Phase::Hurry { .. });
         if reply.entities.len() > MAX_ENTITIES {
-            return Err(Violation::bad_line("`entities` lists over 64 avatars").into());
+            return Err(Violation::bad_line(
+                "`entities` lists over 64 avatars; leave out all that is not a player's",
+            )
+            .into());
         } else if reply.disconnected {
             tally.exercise(if is_hurried {
                 REPLICA_SPEED_LIMIT
@@ -231,10 +234,6 @@ impl MatchJudge for ReplicaJudge {
             Some(own) if reply.took => Some(format!("acts at {}", units(own.x))),
             _ => None,
         }
-    }
-
-    fn label(reply: &ReplicaReply, index: usize) -> Option<&str> {
-        reply.labels.get(&index).map(String::as_str)
     }
 
     fn judge(

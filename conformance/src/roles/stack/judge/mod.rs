@@ -126,7 +126,7 @@ impl StackJudge {
             // What a leaver has confirmed may never reach the others.
             if !links.attendance.goes(node) {
                 self.frames
-                    .judge(node, frame, &inputs, reply.hashes.remove(&frame), tally)?;
+                    .judge(node, frame, &inputs, confirmed.hash, tally)?;
             }
             for (seat, list) in (0..).zip(&inputs) {
                 for &token in list {
@@ -253,10 +253,6 @@ impl MatchJudge for StackJudge {
             }
             [only, ..] => format!("confirms frame {}", only.frame),
         })
-    }
-
-    fn label(reply: &NodeReply, index: usize) -> Option<&str> {
-        reply.labels.get(&index).map(String::as_str)
     }
 
     fn judge(

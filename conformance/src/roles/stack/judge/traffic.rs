@@ -58,6 +58,7 @@ impl Meters {
             to,
             packet,
             reliable,
+            ..
         } in packets
         {
             if !reliable {
