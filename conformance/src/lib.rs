@@ -54,10 +54,11 @@ pub use roles::authority::{Authority, AuthorityConfig};
 pub use roles::codec::{Codec, CodecConfig};
 pub use roles::frame_buffer::FrameBuffer;
 pub use roles::lockstep_client::{LockstepClient, LockstepClientConfig};
+pub use roles::matches::NodeConfig;
 pub use roles::predictor::{Predictor, PredictorConfig};
 pub use roles::replica::{Avatar, Replica, ReplicaReply, ReplicaStep};
 pub use roles::room::{Room, RoomConfig};
-pub use roles::stack::{Confirmed, Node, NodeConfig, NodeReply, NodeState, NodeStep};
+pub use roles::stack::{Confirmed, Node, NodeReply, NodeState, NodeStep};
 pub use subject::Subject;
 /// The reference implementation, whose plain data types the traits use.
 pub use tickspec_reference as reference;

@@ -63,3 +63,30 @@ cases:
     steps:
       - move: {node: 0, direction: 1, first: 0, ticks: 60}
       - pause: {node: 1, first: 5, ticks: 50}
+
+  - name: rest/vanished
+    purpose: A player goes silent for good, and the server is told to remove it only later.
+    rules: [replica.rest.agree, replica.recovery.control]
+    config: {clean_start: true}
+    steps:
+      - move: {node: 0, direction: 1, first: 0, ticks: 40}
+      - move: {node: 1, direction: -1, first: 0, ticks: 40}
+      - vanish: {node: 1, tick: 20}
+
+  - name: rest/far-player
+    purpose: One player is further from the server than the other.
+    rules: [replica.rest.agree, replica.remote.path]
+    config: {clean_start: true}
+    steps:
+      - latency: {from: 1, ms: 100}
+      - latency: {to: 1, ms: 100}
+      - move: {node: 0, direction: 1, first: 0, ticks: 40}
+      - move: {node: 1, direction: -1, first: 0, ticks: 40}
+
+  - name: budget/outage
+    purpose: Nothing is acknowledged for a while, and what is sent again must stay within the budget.
+    rules: [replica.budget.bytes]
+    config: {clean_start: true}
+    steps:
+      - move: {node: 0, direction: 1, first: 0, ticks: 100}
+      - drop: {to: 0, first: 5, ticks: 90}

@@ -16,20 +16,21 @@ use crate::contract::{
     Stepwise,
 };
 use crate::drive::{Driver, Judging, find_driver, write_step};
-use crate::file::schedule::Schedule;
 use crate::file::{Document, known, trace, vector};
 use crate::live::audit;
 use crate::live::run::Template;
-use crate::net::{Queue, RecordedLink};
-use crate::observe::game::line::{self, Printed};
-use crate::registry::{DRIVERS, EXTRAS};
+use crate::net::{Ms, Queue, RecordedLink};
+use crate::registry::{DRIVERS, EXTRAS, STORED_DRIVERS};
 use crate::roles::authority::AuthorityRole;
 use crate::roles::codec::CodecRole;
 use crate::roles::frame_buffer::FrameBufferRole;
 use crate::roles::lockstep_client::ClientRole;
+use crate::roles::matches::NodeConfig;
 use crate::roles::predictor::PredictorRole;
-use crate::roles::replica::ReplicaReply;
+use crate::roles::replica::{Replica, ReplicaProtocol, ReplicaReply};
 use crate::roles::room::RoomRole;
+use crate::roles::run::RunRole;
+use crate::roles::run::line::{self, Printed};
 use crate::roles::stack::NodeReply;
 use crate::runner::merge;
 use crate::stdio::{reply, request};
@@ -50,7 +51,9 @@ pub fn vectors() -> Vec<GoldenVector> {
     let mut vectors = Vec::new();
     for driver in DRIVERS {
         for case in vector::golden(driver.role).unwrap_or_else(|error| panic!("{error}")) {
-            let (id, purpose, rules) = (case.id(), case.purpose.clone(), case.rules.clone());
+            let id = case.id();
+            let purpose = case.purpose.clone();
+            let rules = case.rules.clone();
             let run = Box::new(|| run_vector(driver, case.into()));
             vectors.push(GoldenVector {
                 id,
@@ -110,7 +113,7 @@ pub fn deviant(name: &str) -> Option<Subject> {
 
 /// A vector file's cases as `export` writes them.
 pub(crate) fn exported(document: &Document) -> Result<Value, Error> {
-    let driver = vector::role_of(document, |name| find_driver(DRIVERS, name))?;
+    let driver = vector::role_of(document, |name| find_driver(&STORED_DRIVERS, name))?;
     Ok(vector::to_value(&vector::read(driver.role, document)?))
 }
 
@@ -153,7 +156,8 @@ pub fn parse_reply(line: &[u8]) {
         assert_eq!(flow(&again), flow(&reply));
 
         // The reference answers the first steps of a case, and the line the next.
-        let (subject, seed) = (Subject::reference(), line.len() as u64);
+        let subject = Subject::reference();
+        let seed = line.len() as u64;
         let case = Arc::new(generated(role, &subject.hello, seed % 8, 20));
         let mut reference = R::reference(case.config.get()).expect("a generated case is valid");
         let mut judging = Judging::<R>::new(
@@ -199,10 +203,23 @@ pub fn with_replica(mut subject: Subject, change: impl FnOnce(&mut ReplicaProfil
     subject
 }
 
+/// A replica's declarations, and what makes its nodes, so that a test can wrap them.
+pub fn replica_parts(
+    subject: Subject,
+) -> (ReplicaProfile, impl Fn(&NodeConfig) -> Box<dyn Replica>) {
+    let profile = ReplicaProfile::of(&subject.hello);
+    let make = move |config: &NodeConfig| {
+        subject
+            .make::<ReplicaProtocol>(config)
+            .expect("it is a replica")
+    };
+    (profile, make)
+}
+
 /// Merges any bytes as a shard's report. What is accepted gets a report that is safe to print.
 pub fn parse_report(bytes: &[u8]) {
     let stored = merge::StoredReport::parse("report", bytes);
-    if let Ok(report) = stored.and_then(|stored| merge::merge(DRIVERS, &[stored], &[])) {
+    if let Ok(report) = stored.and_then(|stored| merge::merge(&STORED_DRIVERS, &[stored], &[])) {
         let text = report.to_string();
         assert!(!text.contains(|c| c != '\n' && is_unsafe(c)), "{text}");
     }
@@ -218,10 +235,11 @@ pub fn parse_trace(bytes: &[u8]) {
             RecordedLink::try_from(String::from(link.clone())).as_ref(),
             Ok(&link)
         );
-        let (mut queue, mut last_arrival) = (Queue::default(), 0);
-        for (now, length) in (0..50).map(|turn| (turn * turn * 7, turn as usize * 97)) {
+        let mut queue = Queue::default();
+        let mut last_arrival = Ms::ZERO;
+        for (now, length) in (0..50).map(|turn| (Ms(turn * turn * 7), turn as usize * 97)) {
             let fate = queue.fate(&link, now, length);
-            let arrival = now + u64::from(fate.delay_ms);
+            let arrival = now + fate.delay;
             assert!(fate.lost || arrival >= std::mem::replace(&mut last_arrival, arrival));
         }
     }
@@ -242,10 +260,8 @@ pub fn parse_wire(bytes: &[u8]) {
     let (Some(format), given) = (&opened, parts.next().unwrap_or_default()) else {
         return;
     };
-    let (dialect, mut rng) = (
-        Dialect::EVERYTHING.in_format(&opened),
-        Random::new(bytes.len() as u64),
-    );
+    let dialect = Dialect::EVERYTHING.in_format(&opened);
+    let mut rng = Random::new(bytes.len() as u64);
     for side in Side::BOTH {
         let mut datagrams = vec![given.to_vec(), mangle(given, bytes, 0, &mut rng)];
         datagrams.extend((0..40).map(|target| format.invent(side, target, &mut rng)));
@@ -285,9 +301,13 @@ pub fn parse_capture(bytes: &[u8]) {
 
 /// Panics unless a schedule of `tickspec run` is refused, or else survives being saved.
 pub fn parse_schedule(bytes: &[u8]) {
-    let read = |bytes: &[u8]| Schedule::read(&Document::parse("file", bytes)?);
-    if let Ok(schedule) = read(bytes) {
-        assert_eq!(read(schedule.write("any").as_bytes()), Ok(schedule));
+    let saved = |bytes: &[u8]| {
+        let mut cases = vector::read(&RunRole, &Document::parse("file", bytes)?)?;
+        cases[0].purpose.clear();
+        Ok::<_, Error>(vector::write(&[&cases[0]]))
+    };
+    if let Ok(text) = saved(bytes) {
+        assert_eq!(saved(text.as_bytes()), Ok(text));
     }
 }
 
@@ -328,7 +348,9 @@ pub fn compare_sorting(datagram: &[u8], from_client: bool) {
 /// The lines that `check --role room --engine models --cases N` sends to an adapter with every
 /// feature.
 pub fn room_requests(cases: u64) -> Vec<u8> {
-    let (hello, mut out, mut id) = (Subject::reference().hello, Vec::new(), 0);
+    let hello = Subject::reference().hello;
+    let mut out = Vec::new();
+    let mut id = 0;
     let mut begin = |out: &mut Vec<u8>| {
         id += 1;
         request::write_id(id, out);

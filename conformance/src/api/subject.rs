@@ -10,10 +10,11 @@ use crate::roles::authority::{Authority, AuthorityConfig, AuthorityRole};
 use crate::roles::codec::{Codec, CodecConfig, CodecRole, Configured};
 use crate::roles::frame_buffer::{FrameBuffer, FrameBufferRole};
 use crate::roles::lockstep_client::{ClientRole, LockstepClient, LockstepClientConfig};
+use crate::roles::matches::NodeConfig;
 use crate::roles::predictor::{Predictor, PredictorConfig, PredictorRole};
 use crate::roles::replica::{Replica, ReplicaProtocol};
 use crate::roles::room::{Room, RoomConfig, RoomRole};
-use crate::roles::stack::{Node, NodeConfig, NodeProtocol};
+use crate::roles::stack::{Node, NodeProtocol};
 use crate::subject::Subject;
 use crate::wire::translator::{Message, Translator};
 
@@ -135,7 +136,8 @@ impl Subject {
         encode: impl Fn(Message) -> Vec<u8> + Send + Sync + 'static,
         decode: impl Fn(&[u8]) -> Vec<Message> + Send + Sync + 'static,
     ) -> Self {
-        let (encode, decode) = (Box::new(encode), Box::new(decode));
+        let encode = Box::new(encode);
+        let decode = Box::new(decode);
         self.hello.translator = Some(Arc::new(Translator { encode, decode }));
         self.messages()
     }

@@ -15,7 +15,8 @@ pub fn stable_hash(text: &str) -> u64 {
 
 /// A number below `bound`, with no bias, from draws of `bits` bits: Lemire's method.
 fn below(bound: u64, bits: u32, mut draw: impl FnMut() -> u64) -> u64 {
-    let (bound, span) = (u128::from(bound), 1u128 << bits);
+    let bound = u128::from(bound);
+    let span = 1u128 << bits;
     loop {
         let product = u128::from(draw()) * bound;
         let remainder = product % span;

@@ -78,6 +78,20 @@ pub fn unknown(kind: &str, word: &str, choices: &[&str]) -> String {
     format!("unknown {kind} `{}`{hint}", clip(word, 80))
 }
 
+/// A position or a distance, to four significant digits or so.
+pub fn units(x: f64) -> String {
+    let decimals = match x.abs() {
+        ..0.1 => 1e5,
+        ..10.0 => 1e3,
+        _ => 1e2,
+    };
+    // Adding zero turns -0 into 0.
+    match (x * decimals).round() / decimals + 0.0 {
+        rounded if rounded.abs() < 1e15 => rounded.to_string(),
+        _ => format!("{x:e}"),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -84,7 +84,7 @@ pub fn list(arguments: ListArgs) -> CommandResult {
             options.rules.is_empty() || options.rules.iter().any(|&rule| role.owns(rule));
         for (engine, _) in role.generators() {
             let group = format!("{}/{}", role.name(), engine.name());
-            let is_selected = options.next_selected(role.name(), engine, 0).is_some();
+            let is_selected = options.next_selected(role, engine, 0).is_some();
             if is_concerned && is_selected && options.runs(engine) {
                 lines += &format!(
                     "{group:<52} Generated from the seed: {group}/0, {group}/1 and so on.\n"

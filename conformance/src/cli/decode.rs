@@ -186,14 +186,18 @@ fn show_number(number: u64, field: Option<&FieldType>) -> String {
 }
 
 fn describe(datagram: &[u8], side: Side, dialect: &Dialect) -> Reading {
-    let (schema, layout) = (dialect.schema(side), dialect.layout());
+    let schema = dialect.schema(side);
+    let layout = dialect.layout();
     let mut text = format!(
         "{}, {}\n  byte  field\n",
         schema.name(),
         count(datagram.len() as u64, "byte")
     );
-    let (mut score, mut has_member, mut bad_frame) = (0, false, None);
-    let (mut first_frame, mut frames) = (0, 0);
+    let mut score = 0;
+    let mut has_member = false;
+    let mut bad_frame = None;
+    let mut first_frame = 0;
+    let mut frames = 0;
     let walked = walk(datagram, schema, dialect, &mut |record| {
         let name = spec_name(&record, dialect);
         let Record {

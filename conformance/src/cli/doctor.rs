@@ -13,7 +13,7 @@ use crate::registry::DRIVERS;
 use crate::report::text::failure_text;
 use crate::roles::replica::ReplicaJudge;
 use crate::roles::stack::StackJudge;
-use crate::runner::real_clock::{self, Clock, Comparable};
+use crate::runner::real_clock::{self, Comparable, Timekeeping};
 use crate::runner::{self, Options, Pattern, misspellings};
 use crate::subject::Session;
 
@@ -28,11 +28,12 @@ pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
     let hello = session.hello.clone();
     let misspellings = misspellings(DRIVERS, &session);
     let logs = session.close();
-    runner::refuse_idle_server(
-        &subject,
-        &hello,
-        &Vec::from_iter(hello.roles.iter().map(String::as_str)),
-    )?;
+    let drivers = Vec::from_iter(
+        DRIVERS
+            .iter()
+            .filter(|driver| hello.plays(driver.role.name())),
+    );
+    runner::refuse_idle_server(&subject, &hello, &drivers)?;
     print(&format!("ok    hello: {}\n", clip(&flow(&*hello), 600)))?;
     let notes = misspellings.into_iter().chain(
         logs.first()
@@ -40,12 +41,8 @@ pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
     );
     print_notes(notes)?;
 
-    let (mut tried, mut healthy) = (false, true);
-    for role in DRIVERS
-        .iter()
-        .map(|driver| driver.role)
-        .filter(|role| hello.plays(role.name()))
-    {
+    let mut healthy = true;
+    for role in drivers.iter().map(|driver| driver.role) {
         // One short generated case suits any features and fixed settings.
         let options = Options {
             roles: vec![role.name().to_owned()],
@@ -67,7 +64,7 @@ pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
         if let Some(error) = report.error {
             return Err(error);
         }
-        (tried, healthy) = (true, healthy && report.failures.is_empty());
+        healthy &= report.failures.is_empty();
         print(&match report.failures.first() {
             Some(failure) => format!(
                 "FAIL  {}: {}\n\nIt breaks {}",
@@ -90,12 +87,12 @@ pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
         healthy &=
             follows_now::<ReplicaJudge>(&mut Session::open(&subject, arguments.settings())?)?;
     }
-    let roles = DRIVERS
-        .iter()
-        .map(|driver| driver.role)
-        .filter(|role| hello.plays(role.name()));
-    print_notes(roles.filter_map(|role| role.untested(&hello)))?;
-    if !tried {
+    print_notes(
+        drivers
+            .iter()
+            .filter_map(|driver| driver.role.untested(&hello)),
+    )?;
+    if drivers.is_empty() {
         return bad_usage!(
             "the adapter has none of the roles: {}",
             role_names(DRIVERS).join(", ")
@@ -126,23 +123,21 @@ fn print_notes(notes: impl IntoIterator<Item = String>) -> Result<(), Error> {
 }
 
 fn follows_now<J: Comparable>(session: &mut Session<'_>) -> CommandResult {
-    let (clock, role) = (
-        real_clock::find::<J>(session, &std::thread::sleep)?,
-        J::Wire::NAME,
-    );
+    let clock = real_clock::find::<J>(session, &std::thread::sleep)?;
+    let role = J::Wire::NAME;
     print(&match &clock {
-        Clock::Virtual => format!(
+        Timekeeping::Virtual => format!(
             "ok    {role}: its nodes take their time from `now`, and not from the real clock\n"
         ),
-        Clock::Unsteady => format!(
+        Timekeeping::Unsteady => format!(
             "note  {role}: its nodes act differently in identical matches, so a failure \
              may not replay; take all time from `now`, and all randomness from `seed`\n"
         ),
-        Clock::Real(difference) => format!(
+        Timekeeping::Real(difference) => format!(
             "FAIL  {role}: its nodes follow the real clock: when real time passes between the same \
              steps, {difference}. A check runs far faster than real time, so take all time from \
              `now`; docs/stack.md shows how, for a library that reads the clock itself\n"
         ),
     })?;
-    Ok(!matches!(clock, Clock::Real(_)))
+    Ok(!matches!(clock, Timekeeping::Real(_)))
 }

@@ -8,7 +8,7 @@ use super::CommandResult;
 use super::output::ReportArgs;
 use super::paths::{Paths, files_in};
 use crate::file::read_limited;
-use crate::registry::DRIVERS;
+use crate::registry::STORED_DRIVERS;
 use crate::runner::merge::StoredReport;
 
 const MAX_REPORT_BYTES: u64 = 64 << 20;
@@ -37,6 +37,6 @@ pub fn merge(arguments: &MergeArgs) -> CommandResult {
             let bytes = read_limited(file, MAX_REPORT_BYTES)?;
             reports.push(StoredReport::parse(&file.display().to_string(), &bytes)?);
         }
-        crate::runner::merge::merge(DRIVERS, &reports, &arguments.require)
+        crate::runner::merge::merge(&STORED_DRIVERS, &reports, &arguments.require)
     })
 }

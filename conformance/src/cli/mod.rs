@@ -7,6 +7,7 @@ mod corpus;
 mod decode;
 mod doctor;
 mod export;
+mod game;
 mod html;
 mod junit;
 mod markdown;
@@ -17,6 +18,7 @@ mod output;
 mod paths;
 mod progress;
 mod proxy;
+mod replay;
 mod run;
 mod select;
 mod signals;
@@ -25,6 +27,7 @@ mod starter;
 mod subject;
 mod sweep;
 mod udp;
+mod verdict;
 mod words;
 
 use std::ffi::OsString;
@@ -64,8 +67,8 @@ enum Command {
     /// Check a game's real programs, through a bad network, by a line that they print
     Run(Box<run::RunArgs>),
     /// Run vector files or saved failures
-    Replay(check::ReplayArgs),
-    /// Judge the shards of a check as one run, from their JSON reports
+    Replay(Box<replay::ReplayArgs>),
+    /// Judge the shards of a `check` or a `run` as one, from their JSON reports
     Merge(merge::MergeArgs),
     /// Measure stalls, input latency and traffic under a network
     Simulate(Box<simulate::SimulateArgs>),
@@ -126,7 +129,7 @@ pub fn main() -> ExitCode {
     let runs_until_stopped = matches!(command, Command::Serve(_) | Command::Proxy(_));
     let verdict = match command {
         Command::Check(arguments) => check::check(*arguments),
-        Command::Replay(arguments) => check::replay(arguments),
+        Command::Replay(arguments) => replay::replay(*arguments),
         Command::Merge(arguments) => merge::merge(&arguments),
         Command::Simulate(arguments) => simulate::simulate(&arguments),
         Command::Explain { rule } => catalogue::explain(&rule),
@@ -139,7 +142,7 @@ pub fn main() -> ExitCode {
         Command::Export { corpus, .. } => corpus::export(&corpus),
         Command::Serve(arguments) => udp::serve(&arguments),
         Command::Probe(arguments) => udp::probe(&arguments),
-        Command::Run(arguments) => run::run(&arguments),
+        Command::Run(arguments) => run::run(*arguments),
         Command::Proxy(arguments) => proxy::proxy(&arguments),
         Command::Audit(arguments) => audit::audit(&arguments),
         Command::Decode(arguments) => decode::decode(&arguments),

@@ -8,7 +8,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use super::paths::Paths;
 use crate::base::{Error, bad_usage, clip};
 use crate::file::trace;
-use crate::net::{Conditions, Impairment, Profile, RecordedLink};
+use crate::net::{Conditions, Impairment, NodeId, Profile, RecordedLink};
 
 /// Each flag overrides the profile, and holds for each direction.
 #[derive(Args, Clone)]
@@ -68,11 +68,13 @@ pub struct NetworkArgs {
 
 impl NetworkArgs {
     pub fn refuse_idle_flags(&self) -> Result<(), Error> {
-        self.conditions.refuse_idle_flags(self.from, self.to)
+        self.conditions
+            .refuse_idle_flags(self.from.map(NodeId), self.to.map(NodeId))
     }
 
     pub fn impairment(&self) -> Option<Impairment> {
-        self.conditions.impairment(self.from, self.to)
+        self.conditions
+            .impairment(self.from.map(NodeId), self.to.map(NodeId))
     }
 }
 
@@ -136,7 +138,7 @@ impl ConditionArgs {
     }
 
     /// Refuses a flag that only adjusts another, which is not given.
-    pub fn refuse_idle_flags(&self, from: Option<usize>, to: Option<usize>) -> Result<(), Error> {
+    pub fn refuse_idle_flags(&self, from: Option<NodeId>, to: Option<NodeId>) -> Result<(), Error> {
         let impairment = self.impairment(from, to);
         let conditions = impairment.unwrap_or_default().conditions;
         let harms = self.trace.is_some()
@@ -180,7 +182,7 @@ impl ConditionArgs {
     }
 
     /// `None` if no flag asks for anything.
-    pub fn impairment(&self, from: Option<usize>, to: Option<usize>) -> Option<Impairment> {
+    pub fn impairment(&self, from: Option<NodeId>, to: Option<NodeId>) -> Option<Impairment> {
         let base = self.profile.unwrap_or(Profile::Perfect).conditions();
         let usual_burst = if base.burst_length == 0 && self.burst.is_some() {
             5

@@ -13,7 +13,7 @@ use super::udp::{parse_address, refuse_broadcast};
 use super::{CommandResult, parse_duration, print};
 use crate::base::{Error, INTERRUPT, bad_usage, clip};
 use crate::live::proxy::{Proxy, Records, SERVER, Setup};
-use crate::net::Impairment;
+use crate::net::{Impairment, NodeId};
 
 #[derive(Args)]
 pub struct ProxyArgs {
@@ -27,10 +27,10 @@ pub struct ProxyArgs {
     /// Harm only the packets from this node: `server`, or a client. Clients count from 0, in order
     /// of arrival
     #[arg(long, value_name = "NODE", value_parser = parse_node)]
-    from: Option<usize>,
+    from: Option<NodeId>,
     /// Give one client a network of its own, such as 1:profile=mobile,loss=5%. Repeat it for several
     #[arg(long, value_name = "N:SETTINGS", value_parser = parse_client)]
-    client: Vec<(usize, Impairment)>,
+    client: Vec<(NodeId, Impairment)>,
     /// The most clients at once
     #[arg(long, value_name = "N", default_value_t = 128, value_parser = value_parser!(u16).range(1..=4096))]
     max_clients: u16,
@@ -53,13 +53,13 @@ pub struct ProxyArgs {
 #[derive(Clone, Copy)]
 enum Target {
     Address(SocketAddr),
-    Node(usize),
+    Node(NodeId),
 }
 
-fn parse_node(text: &str) -> Result<usize, String> {
+fn parse_node(text: &str) -> Result<NodeId, String> {
     match text.parse::<u16>() {
         _ if text == "server" => Ok(SERVER),
-        Ok(number) => Ok(number.into()),
+        Ok(number) => Ok(NodeId(number.into())),
         Err(_) => Err("expected `server`, or a client's number".to_owned()),
     }
 }
@@ -78,7 +78,7 @@ struct ClientSettings {
     conditions: ConditionArgs,
 }
 
-fn parse_client(text: &str) -> Result<(usize, Impairment), String> {
+fn parse_client(text: &str) -> Result<(NodeId, Impairment), String> {
     let parts = text.split_once(':');
     let Some((Ok(number), settings)) = parts.map(|(number, settings)| (number.parse(), settings))
     else {
@@ -104,7 +104,7 @@ fn parse_client(text: &str) -> Result<(usize, Impairment), String> {
         .refuse_idle_flags(None, None)
         .map_err(|error| error.to_string())?;
     Ok((
-        number,
+        NodeId(number),
         conditions.impairment(None, None).unwrap_or_default(),
     ))
 }

@@ -21,6 +21,17 @@ pub fn find_rules(pattern: &str) -> Result<Vec<Rule>, String> {
     }
 }
 
+/// Returns the part, from 0, and how many there are.
+pub fn parse_shard(text: &str) -> Result<(u64, u64), String> {
+    match text
+        .split_once('/')
+        .map(|(part, parts)| (part.parse::<u64>(), parts.parse()))
+    {
+        Some((Ok(part), Ok(parts))) if (1..=parts).contains(&part) => Ok((part - 1, parts)),
+        _ => Err("expected K/N with K from 1 to N, such as 2/4".to_owned()),
+    }
+}
+
 /// Which cases to run.
 #[derive(Args)]
 #[command(next_help_heading = "Selection")]

@@ -16,6 +16,8 @@ use super::subject::SubjectArgs;
 use super::sweep::{Row, Sweep};
 use super::{CommandResult, parse_duration};
 use crate::base::{Error, INTERRUPTED, bad_usage, clip, is_interrupted, normalised, suggestion};
+use crate::drive::find_driver;
+use crate::registry::DRIVERS;
 use crate::runner::refuse_idle_server;
 use crate::runner::simulate::{GAUGES, Scenario, Simulation};
 use crate::subject::{Session, Subject};
@@ -108,7 +110,8 @@ fn parse_setting(text: &str) -> Result<Setting, String> {
 impl SimulateArgs {
     /// The network, and the stack's own settings, for one value of the sweep.
     fn row(&self, value: Option<f64>) -> (NetworkArgs, BTreeMap<String, serde_json::Number>) {
-        let (mut network, mut settings) = (self.network.clone(), BTreeMap::new());
+        let mut network = self.network.clone();
+        let mut settings = BTreeMap::new();
         let set = self.set.iter();
         let fixed = set.map(|setting| (&setting.name, setting.values[0]));
         for (name, value) in fixed.chain(self.sweep.as_ref().map(|sweep| &sweep.name).zip(value)) {
@@ -203,7 +206,8 @@ fn measure(
             named.unwrap_or("stack` or `replica")
         );
     };
-    refuse_idle_server(subject, &session.hello, &[gauge.role])?;
+    let driver = find_driver(DRIVERS, gauge.role).map_err(Error::Usage)?;
+    refuse_idle_server(subject, &session.hello, &[driver])?;
     let swept = arguments.sweep.as_ref();
     for Setting { name, .. } in arguments.set.iter().chain(swept) {
         let hint = suggestion(name, ConditionArgs::SETTINGS);
@@ -217,7 +221,8 @@ fn measure(
             .ok();
         }
     }
-    let (mut rows, progress) = (Vec::new(), Progress::start(None));
+    let mut rows = Vec::new();
+    let progress = Progress::start(None);
     for value in swept.map_or(vec![None], |sweep| {
         sweep.values.iter().copied().map(Some).collect()
     }) {

@@ -10,9 +10,11 @@ use clap::Args;
 use super::parse_duration;
 use super::paths::Paths;
 use super::signals::handle_interrupts;
+use super::verdict::Defendant;
 use super::words::{split_words, with_shell_hint};
 use crate::base::{Error, bad_usage};
 use crate::file::wire;
+use crate::registry::DRIVERS;
 use crate::subject::{Settings, Subject};
 use crate::wire::Format;
 
@@ -47,7 +49,7 @@ pub struct SubjectArgs {
     timeout: Option<Duration>,
     /// How long the reply to `hello` may take [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration)]
-    start_timeout: Option<Duration>,
+    pub start_timeout: Option<Duration>,
     /// For a stack or a replica, the server's adapter if it is another program. Words are split at spaces,
     /// except inside double quotes
     #[arg(long, value_name = "COMMAND", requires = "adapter")]
@@ -96,6 +98,30 @@ impl SubjectArgs {
 
     pub fn with_shell_hint(&self, error: Error) -> Error {
         with_shell_hint(error, "--server-adapter", self.server_adapter.as_deref())
+    }
+
+    /// `paths` has the command's other files.
+    pub fn defendant(&self, paths: Paths) -> Result<Defendant<'_>, Error> {
+        Ok(Defendant {
+            subject: self.subject()?,
+            drivers: DRIVERS,
+            settings: self.settings(),
+            words: self.words(),
+            paths: self.paths(paths),
+            explain: Box::new(|error| self.with_shell_hint(error)),
+        })
+    }
+
+    /// The first flag that is given and means something only to an adapter.
+    pub fn adapter_flag(&self) -> Option<&'static str> {
+        let flags = [
+            ("--timeout", self.timeout.is_some()),
+            ("--server-adapter", self.server_adapter.is_some()),
+            ("--wire", self.wire.wire.is_some()),
+        ];
+        flags
+            .into_iter()
+            .find_map(|(flag, is_given)| is_given.then_some(flag))
     }
 
     pub fn settings(&self) -> Settings {

@@ -21,6 +21,7 @@ use crate::base::{Error, Hex, INTERRUPT, bad_usage, count};
 use crate::contract::REPAIR_BUDGET;
 use crate::live::probe::Target;
 use crate::live::serve::{Game, Server, Setup};
+use crate::net::Roster;
 use crate::observe::room::Facts;
 use crate::roles::room::{RoomConfig, RoomRole};
 use crate::wire::{Dialect, SERVER_ALL};
@@ -173,13 +174,16 @@ pub fn serve(arguments: &ServeArgs) -> CommandResult {
     };
     arguments.network.refuse_idle_flags()?;
     let impairment = arguments.network.impairment().unwrap_or_default();
-    impairment
-        .validate_ends(seats, true)
-        .map_err(Error::Usage)?;
+    let roster = Roster {
+        players: seats,
+        has_server: true,
+        spectators: 0,
+    };
+    impairment.validate_ends(roster).map_err(Error::Usage)?;
     if impairment
         .from
         .zip(impairment.to)
-        .is_some_and(|(from, to)| from.max(to) < seats)
+        .is_some_and(|(from, to)| roster.is_player(from) && roster.is_player(to))
     {
         return bad_usage!(
             "--from and --to name two seats, which talk only to the server, node {seats}"

@@ -1,114 +1,17 @@
-//! A role with its types hidden, so that the runner is compiled once.
+//! Makes every role an [`AnyRole`].
 
-use std::any::Any;
 use std::collections::BTreeSet;
-use std::mem::discriminant;
 use std::ops::RangeInclusive;
-use std::sync::Arc;
 
-use serde::{Serialize, Serializer};
-use serde_json::Value;
 use tickspec_spec::Rule;
 
 use super::{
-    Case, CaseCounts, CaseFormat, CaseRequest, Engine, Entry, Hello, Needs, Protocol, Role,
-    Situations, generated_name,
+    AnyRole, Case, CaseCounts, CaseFormat, CaseRequest, Engine, Entry, Erased, Hello, Named, Needs,
+    Role, Situations,
 };
-use crate::base::{Data, FileError, Hex, Random, Tree, clip, to_json};
+use crate::base::{Data, FileError, Hex, Random, Tree, clip};
 use crate::net::Impairment;
 use crate::wire::Format;
-
-trait AnyData: Any + std::fmt::Debug + Send + Sync {
-    fn json(&self) -> Value;
-}
-
-impl<T: Data> AnyData for T {
-    fn json(&self) -> Value {
-        to_json(self)
-    }
-}
-
-/// A configuration, step or expectation of some role. Copies share it.
-#[derive(Clone, Debug)]
-pub struct Erased(Arc<dyn AnyData>);
-
-impl Erased {
-    pub fn new(data: impl Data) -> Self {
-        Self(Arc::new(data))
-    }
-
-    pub fn get<T: Data>(&self) -> &T {
-        (&*self.0 as &dyn Any)
-            .downcast_ref()
-            .expect("a case holds only its own role's types")
-    }
-
-    pub fn json(&self) -> Value {
-        self.0.json()
-    }
-}
-
-impl Serialize for Erased {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.json().serialize(serializer)
-    }
-}
-
-/// See [`Role`] and [`CaseFormat`]. Each `read` refuses what is not valid.
-pub trait AnyRole: Sync {
-    fn name(&self) -> &'static str;
-    fn owns(&self, rule: Rule) -> bool;
-    fn is_match(&self) -> bool;
-    fn is_lockstep(&self) -> bool;
-    fn runs(&self, engine: Engine, hello: &Hello) -> bool;
-    fn show(&self, config: &Erased, step: &Erased, hello: &Hello) -> String;
-    /// Whether the format can carry the step as it is.
-    fn is_carried(&self, step: &Erased, format: &Format) -> bool;
-    fn generators(&self) -> Vec<(Engine, CaseCounts)>;
-    fn generate(&'static self, engine: Engine, seed: u64, case: &CaseRequest<'_>) -> Case;
-    fn generate_from(
-        &'static self,
-        engine: Engine,
-        rng: &mut Random,
-        case: &CaseRequest<'_>,
-    ) -> Case;
-    fn delivery(
-        &self,
-        config: &Erased,
-        datagram: &[u8],
-        hello: &Hello,
-        rng: &mut Random,
-    ) -> Option<Erased>;
-    fn situations(
-        &self,
-        case: &Case,
-        steps: RangeInclusive<u64>,
-        hello: &Hello,
-    ) -> BTreeSet<Situations>;
-    fn default_config(&self) -> Erased;
-    fn fixed_config(&self, config: &Erased, hello: &Hello) -> Erased;
-    fn read_config(&self, tree: &Tree) -> Result<Erased, FileError>;
-    fn read_step(&self, config: &Erased, tree: &Tree) -> Result<Erased, FileError>;
-    fn read_expect(&self, config: &Erased, tree: &Tree) -> Result<Erased, FileError>;
-    fn validate(&self, case: &Case) -> Result<(), String>;
-    /// Refuses a `hello` that says too little, or fixes what cannot be.
-    fn validate_hello(&self, hello: &Hello) -> Result<(), String>;
-    fn validate_impairment(&self, impairment: &Impairment, hello: &Hello) -> Result<(), String>;
-    fn needs(&self, config: &Erased, step: &Erased) -> Needs;
-    fn unsupported(&self, case: &Case, hello: &Hello) -> Option<String>;
-    fn untested(&self, hello: &Hello) -> Option<String>;
-    fn lacks_for(&self, rule: Rule, hello: &Hello) -> Option<&'static str>;
-    fn is_same_step(&self, one: &Erased, other: &Erased) -> bool;
-    fn is_same_kind(&self, one: &Erased, other: &Erased) -> bool;
-    fn fit(&self, before: &Erased, config: &Erased, step: &Erased) -> Erased;
-    fn simpler(&self, config: &Erased, step: &Erased, hello: &Hello) -> Vec<Erased>;
-    fn simpler_together(&self, entries: &[Entry]) -> Vec<Vec<Entry>>;
-
-    /// Whether the rule is its own, or one of the protocol.
-    fn can_break(&self, rule: Rule) -> bool {
-        self.owns(rule) || rule.chapter() == "stdio"
-    }
-}
 
 fn read_valid<T: Data>(
     tree: &Tree,
@@ -121,7 +24,7 @@ fn read_valid<T: Data>(
 
 impl<R: Role> AnyRole for R {
     fn name(&self) -> &'static str {
-        R::Wire::NAME
+        R::Wire::ROLE
     }
 
     fn owns(&self, rule: Rule) -> bool {
@@ -130,6 +33,14 @@ impl<R: Role> AnyRole for R {
 
     fn is_match(&self) -> bool {
         R::IS_MATCH
+    }
+
+    fn is_live(&self) -> bool {
+        R::IS_LIVE
+    }
+
+    fn has_server(&self, hello: &Hello) -> bool {
+        <R as CaseFormat>::has_server(hello)
     }
 
     fn is_lockstep(&self) -> bool {
@@ -154,7 +65,7 @@ impl<R: Role> AnyRole for R {
     }
 
     fn generate(&'static self, engine: Engine, seed: u64, case: &CaseRequest<'_>) -> Case {
-        let id = format!("{}/{}", R::Wire::NAME, generated_name(engine, case.index));
+        let id = format!("{}{}", self.id_prefix(engine), case.index);
         self.generate_from(engine, &mut Random::for_case(seed, &id), case)
     }
 
@@ -175,7 +86,7 @@ impl<R: Role> AnyRole for R {
         rng: &mut Random,
         case: &CaseRequest<'_>,
     ) -> Case {
-        let name = generated_name(engine, case.index);
+        let name = format!("{}{}", self.name_prefix(engine), case.index);
         let generator = R::GENERATORS.iter().find(|(own, _)| *own == engine);
         let make = generator.expect("the role has this engine").1.make;
         let (config, entries) = make(rng, case);
@@ -233,7 +144,7 @@ impl<R: Role> AnyRole for R {
 
     fn validate_hello(&self, hello: &Hello) -> Result<(), String> {
         let refusal =
-            |problem: String| format!("cannot play `{}`: {}", R::Wire::NAME, clip(&problem, 300));
+            |problem: String| format!("cannot play `{}`: {}", R::Wire::ROLE, clip(&problem, 300));
         <R as CaseFormat>::validate_hello(hello).map_err(refusal)?;
         let fixed = hello.try_fix(&R::Config::default()).and_then(|mut config| {
             R::settle(&mut config, hello);
@@ -267,7 +178,7 @@ impl<R: Role> AnyRole for R {
     }
 
     fn is_same_kind(&self, one: &Erased, other: &Erased) -> bool {
-        discriminant::<R::Step>(one.get()) == discriminant(other.get())
+        <R as CaseFormat>::is_same_kind(one.get(), other.get())
     }
 
     fn fit(&self, before: &Erased, config: &Erased, step: &Erased) -> Erased {

@@ -1,12 +1,15 @@
-//! A case: a configuration and a list of steps.
+//! A case: a role, a configuration and a list of steps.
 
-use std::marker::PhantomData;
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use serde_json::Value;
 use tickspec_spec::Rule;
 
-use super::{AnyRole, CaseFormat, Engine, Erased, Hello};
-use crate::base::{Data, clip};
+use super::{CaseCounts, CaseRequest, Engine, Erased, Hello, Pairs, Situations};
+use crate::base::{Data, FileError, Random, Tree, clip};
+use crate::net::Impairment;
+use crate::wire::Format;
 
 /// The most steps in a case, with repeats expanded.
 pub const MAX_STEPS: u64 = 1_000_000;
@@ -21,6 +24,14 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn once(step: Erased) -> Self {
+        Self {
+            step,
+            repeat: 1,
+            expect: None,
+        }
+    }
+
     pub fn new(step: impl Data, repeat: u32) -> Self {
         Self {
             step: Erased::new(step),
@@ -45,10 +56,6 @@ pub struct Case {
     pub entries: Vec<Entry>,
     /// The user's file that it came from.
     pub file: Option<String>,
-}
-
-pub fn generated_name(engine: Engine, index: u64) -> String {
-    format!("{}/{index}", engine.name())
 }
 
 impl Case {
@@ -180,25 +187,123 @@ impl Case {
         }
         self.role.unsupported(self, hello)
     }
+
+    /// The situations of step number `length`, counting from 1.
+    pub fn situations_at(&self, length: u64, hello: &Hello) -> Situations {
+        self.role
+            .situations(self, length..=length, hello)
+            .pop_first()
+            .unwrap_or_default()
+    }
+
+    pub fn pairs(&self, hello: &Hello) -> Pairs {
+        let mut pairs = Pairs::new();
+        for situations in self.role.situations(self, 1..=u64::MAX, hello) {
+            for (index, &first) in situations.iter().enumerate() {
+                pairs.extend(
+                    situations
+                        .iter()
+                        .skip(index + 1)
+                        .map(|&second| (first, second)),
+                );
+            }
+        }
+        pairs
+    }
 }
 
-/// Collects the steps of a generated case.
-pub struct Steps<R>(pub Vec<Entry>, PhantomData<R>);
+/// What a step asks of an implementation beyond the core of its role.
+#[derive(Default)]
+pub struct Needs {
+    pub feature: Option<&'static str>,
+    pub bytes: bool,
+    /// Whether it has bytes that mean something else in another wire format.
+    pub hex: bool,
+}
 
-impl<R: CaseFormat> Steps<R> {
-    pub fn new() -> Self {
-        Self(Vec::new(), PhantomData)
-    }
-
-    pub fn push(&mut self, step: R::Step) {
-        self.repeat(step, 1);
-    }
-
-    pub fn repeat(&mut self, step: R::Step, count: u32) {
-        match self.0.last_mut() {
-            Some(last) if *last.step.get::<R::Step>() == step => last.repeat += count,
-            _ if count == 0 => {}
-            _ => self.0.push(Entry::new(step, count)),
+impl Needs {
+    pub fn new(feature: Option<&'static str>, bytes: bool) -> Self {
+        Self {
+            feature,
+            bytes,
+            hex: false,
         }
+    }
+
+    pub fn with_hex(self, hex: bool) -> Self {
+        Self { hex, ..self }
+    }
+}
+
+/// The role of a case, with its types hidden, so that the runner is compiled once. `Role` and
+/// `CaseFormat` describe the methods. Each `read` refuses what is not valid.
+pub trait AnyRole: Sync {
+    fn name(&self) -> &'static str;
+    fn owns(&self, rule: Rule) -> bool;
+    fn is_match(&self) -> bool;
+    fn is_live(&self) -> bool;
+    fn is_lockstep(&self) -> bool;
+    fn has_server(&self, hello: &Hello) -> bool;
+    fn runs(&self, engine: Engine, hello: &Hello) -> bool;
+    fn show(&self, config: &Erased, step: &Erased, hello: &Hello) -> String;
+    /// Whether the format can carry the step as it is.
+    fn is_carried(&self, step: &Erased, format: &Format) -> bool;
+    fn generators(&self) -> Vec<(Engine, CaseCounts)>;
+    fn generate(&'static self, engine: Engine, seed: u64, case: &CaseRequest<'_>) -> Case;
+    fn generate_from(
+        &'static self,
+        engine: Engine,
+        rng: &mut Random,
+        case: &CaseRequest<'_>,
+    ) -> Case;
+    fn delivery(
+        &self,
+        config: &Erased,
+        datagram: &[u8],
+        hello: &Hello,
+        rng: &mut Random,
+    ) -> Option<Erased>;
+    fn situations(
+        &self,
+        case: &Case,
+        steps: RangeInclusive<u64>,
+        hello: &Hello,
+    ) -> BTreeSet<Situations>;
+    fn default_config(&self) -> Erased;
+    fn fixed_config(&self, config: &Erased, hello: &Hello) -> Erased;
+    fn read_config(&self, tree: &Tree) -> Result<Erased, FileError>;
+    fn read_step(&self, config: &Erased, tree: &Tree) -> Result<Erased, FileError>;
+    fn read_expect(&self, config: &Erased, tree: &Tree) -> Result<Erased, FileError>;
+    fn validate(&self, case: &Case) -> Result<(), String>;
+    /// Refuses a `hello` that says too little, or fixes what cannot be.
+    fn validate_hello(&self, hello: &Hello) -> Result<(), String>;
+    fn validate_impairment(&self, impairment: &Impairment, hello: &Hello) -> Result<(), String>;
+    fn needs(&self, config: &Erased, step: &Erased) -> Needs;
+    fn unsupported(&self, case: &Case, hello: &Hello) -> Option<String>;
+    fn untested(&self, hello: &Hello) -> Option<String>;
+    fn lacks_for(&self, rule: Rule, hello: &Hello) -> Option<&'static str>;
+    fn is_same_step(&self, one: &Erased, other: &Erased) -> bool;
+    fn is_same_kind(&self, one: &Erased, other: &Erased) -> bool;
+    fn fit(&self, before: &Erased, config: &Erased, step: &Erased) -> Erased;
+    fn simpler(&self, config: &Erased, step: &Erased, hello: &Hello) -> Vec<Erased>;
+    fn simpler_together(&self, entries: &[Entry]) -> Vec<Vec<Entry>>;
+
+    /// Whether the rule is its own, or one of the protocol.
+    fn can_break(&self, rule: Rule) -> bool {
+        self.owns(rule) || (rule.chapter() == "stdio" && !self.is_live())
+    }
+
+    /// The name of a generated case, up to its number. Real programs have only one engine.
+    fn name_prefix(&self, engine: Engine) -> String {
+        if self.is_live() {
+            String::new()
+        } else {
+            format!("{}/", engine.name())
+        }
+    }
+
+    /// The same of its id.
+    fn id_prefix(&self, engine: Engine) -> String {
+        format!("{}/{}", self.name(), self.name_prefix(engine))
     }
 }

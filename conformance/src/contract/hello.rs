@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{ReplicaProfile, StackProfile};
+use super::{GameProfile, ReplicaProfile, StackProfile};
 use crate::base::{Data, to_json};
 use crate::wire::Format;
 use crate::wire::translator::Translator;
@@ -50,6 +50,27 @@ pub struct Hello {
     /// Nor is this, which only Rust code has.
     #[serde(skip)]
     pub translator: Option<Arc<Translator>>,
+    /// Nor is this, which only a game's real programs have.
+    #[serde(skip)]
+    pub game: Option<GameProfile>,
+}
+
+impl StackProfile {
+    pub(crate) fn of(hello: &Hello) -> Self {
+        hello.stack.unwrap_or_default()
+    }
+}
+
+impl ReplicaProfile {
+    pub(crate) fn of(hello: &Hello) -> Self {
+        hello.replica.unwrap_or_default()
+    }
+}
+
+impl GameProfile {
+    pub fn of(hello: &Hello) -> Self {
+        hello.game.unwrap_or_default()
+    }
 }
 
 impl Hello {
@@ -69,9 +90,9 @@ impl Hello {
         ];
         let mut named = Vec::new();
         for (role, abilities) in roles {
-            for (is_declared, example) in abilities {
-                let field = example.split('"').nth(1).unwrap_or(example);
-                named.push((format!("{role}.{field}"), is_declared && self.plays(role)));
+            for ability in abilities {
+                let name = format!("{role}.{}", ability.field);
+                named.push((name, ability.is_declared && self.plays(role)));
             }
         }
         named

@@ -6,20 +6,24 @@ use serde::Serialize;
 use tickspec_spec::Rule;
 use tickspec_spec::rules::{REPLICA_SPEED_LIMIT, STACK_STATE_AGREE};
 
-use super::{HashEvidence, ReplicaRecord, Shortfalls};
+use super::stack_record::StackFigures;
+use super::{GameRecord, ReplicaRecord, Shortfalls, StackRecord};
 use crate::base::{count, is_zero};
-use crate::net::{Load, Traffic};
+use crate::net::{Step, Ticks, Traffic};
 
 /// An outage of fewer ticks than this is one that the simplest redundancy hides.
-const SHORT_OUTAGE: u32 = 10;
+const SHORT_OUTAGE: Ticks = Ticks(10);
+/// Nodes have hardly paused if they missed under one in so many of the steps that they were meant to.
+const PAUSES_PER_MISSED_STEP: u64 = 10;
+
+const SPARED: &str = "all its faults were held back, since they might have caused a timeout";
 
 /// One match, or the sum of several.
 #[derive(Clone, Debug, Default)]
 pub struct MatchRecord {
     pub traffic: Traffic,
-    pub play: Play,
-    /// In place of `play`, for a replica.
-    pub replica: Option<ReplicaRecord>,
+    /// A fuzzed match has none.
+    pub own: Option<RoleRecord>,
     /// Matches that were fuzzed. They count in nothing else but `traffic.damaged`.
     pub fuzzed: u64,
     /// Matches whose schedule had a fault.
@@ -30,35 +34,22 @@ pub struct MatchRecord {
     pub spared: u64,
     pub excused: u64,
     pub survived: u64,
-    /// The most ticks in a row that the stack's timeout lets a link lose.
-    pub longest_outage: Option<u32>,
-    /// Whether there were so few tokens that players or moments shared them.
-    pub has_shared_tokens: bool,
-    pub is_seatless: bool,
-    /// A player confirmed an input that no packet can have brought it.
+    /// The most ticks in a row that the timeout lets a link lose.
+    pub longest_outage: Option<Ticks>,
+    /// A node showed an input that no packet can have brought it.
     pub bypass: Option<String>,
-    pub hashes: HashEvidence,
     /// Where every match was fuzzed: why one with no faults does not start.
     pub failed_start: Option<String>,
-    /// What each link carried once the match had settled, if it lasted that long.
-    pub loads: Vec<Load>,
 }
 
-/// Sums over the players.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Play {
-    pub frames: u64,
-    /// From a player's first frame on.
-    pub ms: u64,
-    /// Inputs that reached a frame, and those that were taken no later than the last of them.
-    pub delivered: u64,
-    pub taken: u64,
-    pub longest_stall_ms: u64,
-    /// The longest part of a stall that came after the network's last fault.
-    pub longest_healthy_stall_ms: u64,
+/// What only one role keeps.
+#[derive(Clone, Debug)]
+pub enum RoleRecord {
+    Stack(StackRecord),
+    Replica(ReplicaRecord),
+    Game(GameRecord),
 }
 
-/// How well a stack played. No rule demands any of it, so a reader must be shown.
 #[derive(Serialize)]
 pub struct Figures {
     #[serde(flatten)]
@@ -72,59 +63,57 @@ pub struct Figures {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum RoleFigures {
-    Stack {
-        frames_per_second: f64,
-        inputs_delivered: f64,
-        longest_stall_ms: u64,
-        longest_healthy_stall_ms: u64,
-    },
+    Stack(StackFigures),
     Replica {
         #[serde(flatten)]
         record: ReplicaRecord,
         slack: Vec<String>,
     },
+    Game {},
 }
 
 impl fmt::Display for Figures {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut parts = Vec::new();
         if self.damaged_datagrams > 0 {
-            f.write_str(&count(self.damaged_datagrams, "damaged datagram"))?;
-            if self.packets == 0 {
-                return Ok(());
-            }
-            f.write_str("; ")?;
+            parts.push(count(self.damaged_datagrams, "damaged datagram"));
         }
-        match &self.own {
-            RoleFigures::Stack {
-                frames_per_second,
-                inputs_delivered,
-                longest_stall_ms,
-                longest_healthy_stall_ms,
-            } => write!(
-                f,
-                "{frames_per_second:.1} frames a second; {:.1}% of inputs delivered; longest stall \
-                 {longest_stall_ms} ms, or {longest_healthy_stall_ms} ms on a healthy network; ",
-                100.0 * inputs_delivered,
-            )?,
-            RoleFigures::Replica { record, slack } => {
-                write!(
-                    f,
-                    "longest wait for agreement {} ms; ",
-                    record.longest_rest_ms
-                )?;
-                slack.iter().try_for_each(|slack| write!(f, "{slack}; "))?;
+        if self.damaged_datagrams == 0 || self.packets > 0 {
+            match &self.own {
+                RoleFigures::Stack(figures) => parts.extend(figures.tell()),
+                RoleFigures::Replica { record, slack } => {
+                    parts.push(format!(
+                        "longest wait for agreement {} ms",
+                        record.longest_rest_ms
+                    ));
+                    parts.extend(slack.iter().cloned());
+                }
+                RoleFigures::Game {} => {}
             }
+            parts.push(format!(
+                "{} of {} lost",
+                self.packets_lost,
+                count(self.packets, "packet")
+            ));
         }
-        write!(
-            f,
-            "{} of {} lost",
-            self.packets_lost,
-            count(self.packets, "packet")
-        )
+        f.write_str(&parts.join("; "))
     }
 }
 
 impl MatchRecord {
+    /// What the network did in one match. `is_excused` says that it ended in a timeout of the
+    /// network's making.
+    pub fn of_network(traffic: Traffic, steps: &[Step], is_excused: bool) -> Self {
+        Self {
+            traffic,
+            with_faults: steps.iter().any(Step::is_fault).into(),
+            spared: (traffic.targeted > 0 && traffic.harmed == 0).into(),
+            excused: is_excused.into(),
+            survived: (traffic.harmed > 0 && !is_excused).into(),
+            ..Self::default()
+        }
+    }
+
     /// Of one match that was given so many damaged datagrams.
     pub fn fuzzed(damaged: u64) -> Self {
         let mut record = Self {
@@ -135,72 +124,64 @@ impl MatchRecord {
         record
     }
 
+    /// Why one match shows nothing, though it was played.
+    pub fn skip_reason(&self) -> Option<&'static str> {
+        (self.spared > 0).then_some(SPARED)
+    }
+
     pub fn add(&mut self, other: &Self) {
-        self.traffic.sent += other.traffic.sent;
-        self.traffic.reliable += other.traffic.reliable;
-        self.traffic.targeted += other.traffic.targeted;
-        self.traffic.harmed += other.traffic.harmed;
-        self.traffic.lost += other.traffic.lost;
-        self.traffic.damaged += other.traffic.damaged;
-        self.fuzzed += other.fuzzed;
-        self.traffic.steps_targeted += other.traffic.steps_targeted;
-        self.traffic.steps_missed += other.traffic.steps_missed;
-        let (play, more) = (&mut self.play, other.play);
-        play.frames += more.frames;
-        play.ms += more.ms;
-        play.delivered += more.delivered;
-        play.taken += more.taken;
-        play.longest_stall_ms = play.longest_stall_ms.max(more.longest_stall_ms);
-        play.longest_healthy_stall_ms = play
-            .longest_healthy_stall_ms
-            .max(more.longest_healthy_stall_ms);
-        if let Some(replica) = &other.replica {
-            self.replica.get_or_insert_default().add(replica);
+        self.traffic.add(other.traffic);
+        match (&mut self.own, &other.own) {
+            (Some(RoleRecord::Stack(sum)), Some(RoleRecord::Stack(more))) => sum.add(more),
+            (Some(RoleRecord::Replica(sum)), Some(RoleRecord::Replica(more))) => sum.add(more),
+            (Some(RoleRecord::Game(sum)), Some(RoleRecord::Game(more))) => sum.add(more),
+            (Some(_), _) => {}
+            (sum @ None, first) => sum.clone_from(first),
         }
+        self.fuzzed += other.fuzzed;
         self.with_faults += other.with_faults;
         self.spared += other.spared;
         self.excused += other.excused;
         self.survived += other.survived;
         self.longest_outage = self.longest_outage.or(other.longest_outage);
-        self.has_shared_tokens |= other.has_shared_tokens;
-        self.is_seatless |= other.is_seatless;
-        self.hashes.add(&other.hashes);
         // The least, so that the order in which matches end makes no difference.
-        self.bypass = [&self.bypass, &other.bypass]
-            .into_iter()
-            .flatten()
-            .min()
-            .cloned();
+        self.bypass = self.bypass.iter().chain(&other.bypass).min().cloned();
     }
 
     /// Leaves a match out of the count of those with faults. One packet is too slight a fault to
     /// show that a stack recovers.
     pub fn discount(&mut self) {
-        (self.with_faults, self.spared, self.survived) = (0, 0, 0);
+        self.with_faults = 0;
+        self.spared = 0;
+        self.survived = 0;
     }
 
     pub fn figures(&self) -> Figures {
-        let ratio = |part: u64, whole: u64| (1e4 * part as f64 / whole.max(1) as f64).round() / 1e4;
-        Figures {
-            own: match self.replica {
-                Some(record) => RoleFigures::Replica {
-                    record,
-                    slack: record.slack(),
-                },
-                None => RoleFigures::Stack {
-                    frames_per_second: ratio(1000 * self.play.frames, self.play.ms),
-                    inputs_delivered: ratio(self.play.delivered, self.play.taken),
-                    longest_stall_ms: self.play.longest_stall_ms,
-                    longest_healthy_stall_ms: self.play.longest_healthy_stall_ms,
-                },
+        let own = match &self.own {
+            Some(RoleRecord::Stack(record)) => RoleFigures::Stack(record.figures()),
+            None => RoleFigures::Stack(StackRecord::default().figures()),
+            Some(RoleRecord::Replica(record)) => RoleFigures::Replica {
+                record: *record,
+                slack: record.slack(),
             },
+            Some(RoleRecord::Game(_)) => RoleFigures::Game {},
+        };
+        Figures {
+            own,
             packets: self.traffic.sent,
             packets_lost: self.traffic.lost,
             damaged_datagrams: self.traffic.damaged,
         }
     }
 
-    /// Why no fault of the network can have mattered to the stack.
+    pub fn notes(&self) -> Vec<String> {
+        match &self.own {
+            Some(RoleRecord::Game(record)) => record.notes(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Why no fault of the network can have mattered to the netcode.
     pub fn why_untouchable(&self) -> Option<String> {
         if self.traffic.sent == 0 {
             return Some("no node sent a packet to another".to_owned());
@@ -211,23 +192,56 @@ impl MatchRecord {
         ))
     }
 
-    /// Whether it is of fuzzed matches alone, in which nothing but a crash is judged.
-    pub fn is_all_fuzzed(&self) -> bool {
-        self.fuzzed > 0 && self.traffic.sent == 0 && self.play.frames == 0
+    /// Otherwise its matches all ended early, and a failure says why.
+    fn has_played(&self) -> bool {
+        match &self.own {
+            Some(RoleRecord::Stack(record)) => record.play.frames > 0,
+            Some(RoleRecord::Replica(_)) => true,
+            Some(RoleRecord::Game(record)) => record.has_passed_a_match(),
+            None => false,
+        }
     }
 
-    /// The rules that were judged but that no bug could have broken, each with the reason.
-    pub fn toothless_rules(&self) -> Vec<(Rule, String)> {
-        let hash = self.hashes.flaw().map(str::to_owned);
-        let speed = self.replica.and_then(|replica| replica.loose_speed_limit());
-        [(STACK_STATE_AGREE, hash), (REPLICA_SPEED_LIMIT, speed)]
-            .into_iter()
-            .filter_map(|(rule, why)| Some((rule, why?)))
-            .collect()
+    /// Whether it is of fuzzed matches alone, in which nothing but a crash is judged.
+    pub fn is_all_fuzzed(&self) -> bool {
+        self.fuzzed > 0 && self.own.is_none()
+    }
+
+    /// A rule that was judged but that no bug could have broken, with the reason.
+    pub fn toothless_rule(&self) -> Option<(Rule, String)> {
+        match self.own.as_ref()? {
+            RoleRecord::Stack(record) => {
+                Some((STACK_STATE_AGREE, record.hashes.flaw()?.to_owned()))
+            }
+            RoleRecord::Replica(record) => Some((REPLICA_SPEED_LIMIT, record.loose_speed_limit()?)),
+            RoleRecord::Game(_) => None,
+        }
     }
 
     /// In a replay, a fault that hits no packet may only mean that the bug has been mended.
     pub fn weigh(&self, is_check: bool, found: &mut Shortfalls) {
+        if self.fuzzed > 0 && self.traffic.damaged == 0 {
+            found.hollow("no node was given a damaged datagram, since none was sent a packet");
+        }
+        if let Some(why) = &self.failed_start {
+            found.hollow(format!("no match starts, even with no faults: {why}"));
+        }
+        let Some(own) = &self.own else { return };
+        match self.why_untouchable() {
+            Some(why) if self.has_played() => found.hollow(why),
+            Some(_) => {}
+            None => self.weigh_harm(is_check, found),
+        }
+        self.weigh_timeout(found);
+        match own {
+            RoleRecord::Stack(record) => record.weigh(found),
+            RoleRecord::Replica(record) => record.weigh(found),
+            RoleRecord::Game(record) => record.weigh(found),
+        }
+    }
+
+    /// Whether the network was as bad as it was meant to be.
+    fn weigh_harm(&self, is_check: bool, found: &mut Shortfalls) {
         let Traffic {
             sent,
             reliable,
@@ -235,21 +249,7 @@ impl MatchRecord {
             lost,
             ..
         } = self.traffic;
-        if self.fuzzed > 0 && self.traffic.damaged == 0 {
-            found.hollow("no node was given a damaged datagram, since none was sent a packet");
-        }
-        if let Some(why) = &self.failed_start {
-            found.hollow(format!("no match starts, even with no faults: {why}"));
-        }
-        if self.is_all_fuzzed() {
-            return;
-        }
-        if let Some(why) = self.why_untouchable() {
-            // Where the matches ended early, a failure says why.
-            if self.play.frames > 0 || self.replica.is_some() {
-                found.hollow(why);
-            }
-        } else if self.spared > self.with_faults / 2 {
+        if self.spared > self.with_faults / 2 {
             found.hollow(
                 "its links are silent for so much of `timeout_ms` that most faults were held back",
             );
@@ -261,43 +261,35 @@ impl MatchRecord {
             found.hollow("no fault touched a packet");
         } else if reliable == sent {
             found.limit("no packet could be lost, since all were sent as `reliable`");
+        } else if self.with_faults == 0 && is_check && matches!(self.own, Some(RoleRecord::Game(_)))
+        {
+            found.limit("no fault was tried");
         } else if lost == 0 && is_check {
             found.limit("no packet was lost");
         } else if reliable > sent / 2 {
+            let share = 100 * reliable / sent;
             found.limit(format!(
-                "{}% of the packets were `reliable`, and could not be lost",
-                100 * reliable / sent
+                "{share}% of the packets were `reliable`, and could not be lost"
             ));
         }
+    }
+
+    /// What the netcode's timeout has kept from being tested.
+    fn weigh_timeout(&self, found: &mut Shortfalls) {
         if self.excused > 0 {
+            let cases = count(self.excused, "case");
             found.limit(format!(
-                "recovery was not judged after a timeout in {}",
-                count(self.excused, "case")
+                "recovery was not judged after a timeout in {cases}"
             ));
         }
         if let Some(ticks) = self.longest_outage.filter(|&ticks| ticks < SHORT_OUTAGE) {
-            found.limit(format!(
-                "its `timeout_ms` let no outage last over {}",
-                count(ticks.into(), "tick")
-            ));
+            let ticks = count(ticks.0.into(), "tick");
+            found.limit(format!("its `timeout_ms` let no outage last over {ticks}"));
         }
-        if self.traffic.steps_missed < self.traffic.steps_targeted.div_ceil(10) {
+        if self.traffic.steps_missed < self.traffic.steps_targeted.div_ceil(PAUSES_PER_MISSED_STEP)
+        {
             found.limit(
                 "its links are silent for so much of `timeout_ms` that its nodes hardly paused",
-            );
-        }
-        if let Some(replica) = &self.replica {
-            replica.weigh(found);
-        }
-        for (_, why) in self.toothless_rules() {
-            found.limit(why);
-        }
-        if self.is_seatless {
-            found.limit("no player replied with its `seat`, so nothing checked whose input is in which seat");
-        }
-        if self.has_shared_tokens {
-            found.limit(
-                "its `input_bits` are too few to tell every player's fresh inputs from others",
             );
         }
     }

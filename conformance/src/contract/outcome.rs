@@ -1,6 +1,7 @@
-//! What came of a case, and how a run falls short of what it set out to test.
+//! What came of a case.
 
 use super::{MatchRecord, Tally, Trace, Violation};
+use crate::base::Error;
 
 /// How a case failed.
 #[derive(Clone, Debug)]
@@ -15,6 +16,8 @@ pub struct Breach {
 pub enum BreachKind {
     /// The judge refused a reply, or the implementation reported an exception.
     Judged,
+    /// The judge refused what a program did on a real clock, which a busy machine may explain.
+    Timed,
     /// Only a vector's `expect` refused the reply, so the case cannot be shrunk.
     Expectation,
     Exited,
@@ -38,6 +41,8 @@ pub struct Outcome {
     pub skip_reason: Option<&'static str>,
     /// What happened in it, if it was a match.
     pub record: Option<MatchRecord>,
+    /// How often it failed, if its driver has repeated it already.
+    pub rate: Option<Rate>,
 }
 
 impl Outcome {
@@ -49,32 +54,33 @@ impl Outcome {
     }
 }
 
-/// How what happened falls short of what a run set out to test.
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub struct Shortfalls {
-    /// Each of these leaves nothing to trust, so the run is no pass.
-    pub hollow: Vec<String>,
-    /// Each of these only narrows a pass.
-    pub limits: Vec<String>,
+/// Of a case that is not the same each time.
+#[derive(Clone, Copy, Debug)]
+pub struct Rate {
+    pub failed: u64,
+    pub played: u64,
 }
 
-impl Shortfalls {
-    pub fn hollow(&mut self, why: impl Into<String>) {
-        push_new(&mut self.hollow, why.into());
-    }
+/// Why a match stopped before its time.
+pub enum Halt {
+    Broken(Violation, BreachKind),
+    /// A node timed out, and the network was to blame.
+    Excused,
+    /// A node has rightly ended the match.
+    Over,
+    /// The session's deadline has passed, or the run has been stopped.
+    OutOfTime,
+    Fatal(Error),
+}
 
-    pub fn limit(&mut self, why: impl Into<String>) {
-        push_new(&mut self.limits, why.into());
-    }
-
-    pub fn append(&mut self, other: Self) {
-        other.hollow.into_iter().for_each(|why| self.hollow(why));
-        other.limits.into_iter().for_each(|why| self.limit(why));
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Fatal(error)
     }
 }
 
-fn push_new(list: &mut Vec<String>, text: String) {
-    if !list.contains(&text) {
-        list.push(text);
+impl From<Violation> for Halt {
+    fn from(violation: Violation) -> Self {
+        Self::Broken(violation, BreachKind::Judged)
     }
 }

@@ -1,10 +1,12 @@
 //! What a role's requests, replies and cases are made of.
 
+use std::marker::PhantomData;
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use tickspec_spec::Rule;
 
-use super::{Engine, Entry, Hello};
+use super::{Engine, Entry, Hello, Needs};
 use crate::base::{Data, Hex, Random, step_text};
 use crate::net::Impairment;
 use crate::wire::Format;
@@ -35,6 +37,15 @@ pub trait Protocol: Sized + 'static {
     const SHORTCUT: Option<Shortcut<Self>> = None;
 }
 
+/// Whatever gives a role its name: its protocol, if it has one.
+pub trait Named {
+    const ROLE: &'static str;
+}
+
+impl<P: Protocol> Named for P {
+    const ROLE: &'static str = P::NAME;
+}
+
 /// Each function takes or writes the part of a line that follows its id, with packets as bytes.
 /// `None` leaves a line to serde.
 pub struct Shortcut<P: Protocol> {
@@ -42,29 +53,6 @@ pub struct Shortcut<P: Protocol> {
     pub read_request: fn(&[u8]) -> Option<P::Request>,
     pub write_reply: fn(&P::Reply, &mut Vec<u8>),
     pub read_reply: fn(&[u8]) -> Option<P::Reply>,
-}
-
-/// What a step asks of an implementation beyond the core of its role.
-#[derive(Default)]
-pub struct Needs {
-    pub feature: Option<&'static str>,
-    pub bytes: bool,
-    /// Whether it has bytes that mean something else in another wire format.
-    pub hex: bool,
-}
-
-impl Needs {
-    pub fn new(feature: Option<&'static str>, bytes: bool) -> Self {
-        Self {
-            feature,
-            bytes,
-            hex: false,
-        }
-    }
-
-    pub fn with_hex(self, hex: bool) -> Self {
-        Self { hex, ..self }
-    }
 }
 
 /// The data of a role's cases, and what makes it valid.
@@ -149,6 +137,15 @@ pub trait CaseFormat: Sized + Sync + 'static {
         None
     }
 
+    /// Whether the netcode has a server of its own, for a role of whole matches.
+    fn has_server(_hello: &Hello) -> bool {
+        false
+    }
+
+    fn is_same_kind(one: &Self::Step, other: &Self::Step) -> bool {
+        discriminant(one) == discriminant(other)
+    }
+
     /// Adapts a step of one configuration to another, which the shrinker has made smaller.
     fn fit(_before: &Self::Config, _config: &Self::Config, _step: &mut Self::Step) {}
 
@@ -161,5 +158,26 @@ pub trait CaseFormat: Sized + Sync + 'static {
     /// smaller.
     fn simpler(_config: &Self::Config, _step: &Self::Step, _hello: &Hello) -> Vec<Self::Step> {
         Vec::new()
+    }
+}
+
+/// Collects the steps of a generated case.
+pub struct Steps<R>(pub Vec<Entry>, PhantomData<R>);
+
+impl<R: CaseFormat> Steps<R> {
+    pub fn new() -> Self {
+        Self(Vec::new(), PhantomData)
+    }
+
+    pub fn push(&mut self, step: R::Step) {
+        self.repeat(step, 1);
+    }
+
+    pub fn repeat(&mut self, step: R::Step, count: u32) {
+        match self.0.last_mut() {
+            Some(last) if *last.step.get::<R::Step>() == step => last.repeat += count,
+            _ if count == 0 => {}
+            _ => self.0.push(Entry::new(step, count)),
+        }
     }
 }

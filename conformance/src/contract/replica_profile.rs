@@ -5,12 +5,14 @@ use serde::{Deserialize, Serialize};
 use tickspec_proto::json::Float;
 use tickspec_proto::json::float;
 
-use super::Hello;
-use super::profile::validate_timeout;
+use super::{Ability, Terms};
 use crate::net::Timing;
 
 /// Prediction is tried at no longer a round trip than this.
 const LONGEST_PREDICTION_MS: u32 = 500;
+/// A shorter round trip, in ticks, is too short to tell a prediction from an answer.
+const SHORTEST_PREDICTION_TICKS: u32 = 4;
+const MAX_COAST_MS: u32 = 10_000;
 
 /// What a game promises of its one-shot actions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,6 +71,12 @@ pub struct ReplicaProfile {
     pub many_nodes: bool,
     /// Whether a default check also gives its nodes damaged packets.
     pub fuzz: bool,
+    /// How long a player may try to connect before it gives up. `None` stands for `timeout_ms`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub connect_timeout_ms: Option<u32>,
+    /// The most that one node sends another in any second.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_bytes_per_second: Option<u64>,
 }
 
 impl Default for ReplicaProfile {
@@ -96,87 +104,78 @@ impl ReplicaProfile {
         reuse: false,
         many_nodes: false,
         fuzz: false,
+        connect_timeout_ms: None,
+        max_bytes_per_second: None,
     };
 
-    pub(crate) fn of(hello: &Hello) -> Self {
-        hello.replica.unwrap_or_default()
-    }
-
-    pub(crate) fn validate(hello: &Hello) -> Result<(), String> {
-        let profile = hello.replica.ok_or("its `hello` has no `replica` object")?;
-        let is_positive = |number: f64| number > 0.0 && number.is_finite();
-        let demands = [
-            (
-                (1..=1000).contains(&profile.tick_ms),
-                "tick_ms",
-                "from 1 to 1000",
-            ),
-            (profile.max_players >= 1, "max_players", "1 or more"),
-            (
-                profile.tolerance == 0.0 || is_positive(profile.tolerance),
-                "tolerance",
-                "finite, and 0 or more",
-            ),
-            (
-                profile
-                    .predict_ms
-                    .is_none_or(|ms| ms / 4 >= profile.tick_ms),
-                "predict_ms",
-                "4 ticks or more, in milliseconds; leave it out for no prediction",
-            ),
-            (profile.coast_ms <= 10_000, "coast_ms", "at most 10,000"),
-            (profile.own_slack >= 0.0, "own_slack", "0 or more"),
-            (profile.remote_slack >= 0.0, "remote_slack", "0 or more"),
-            (
-                profile.max_speed.is_none_or(is_positive),
-                "max_speed",
-                "above 0; leave it out for no limit",
-            ),
-            (
-                profile.max_datagram != Some(0),
-                "max_datagram",
-                "above 0; leave it out for no limit",
-            ),
-        ];
-        if let Some((_, field, demand)) = demands.into_iter().find(|demand| !demand.0) {
-            return Err(format!("`replica.{field}` must be {demand}"));
+    pub(crate) fn terms(&self) -> Terms {
+        Terms {
+            timing: self.timing(),
+            has_connect_timeout: self.connect_timeout_ms.is_some(),
+            has_server: true,
+            max_players: self.max_players,
+            max_spectators: 0,
+            max_datagram: self.max_datagram,
+            max_bytes_per_second: self.max_bytes_per_second,
+            reuse: self.reuse,
+            many_nodes: self.many_nodes,
+            fuzz: self.fuzz,
         }
-        validate_timeout("replica.timeout_ms", profile.timeout_ms, profile.tick_ms)
     }
 
-    /// For each ability: whether it is declared, and what in `hello` would declare it.
-    pub(crate) fn abilities(&self) -> Vec<(bool, &'static str)> {
+    pub(crate) fn timing(&self) -> Timing {
+        Timing::new(self.tick_ms, self.timeout_ms, self.connect_timeout_ms)
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), String> {
+        self.terms().validate("replica")?;
+        let is_positive = |number: f64| number > 0.0 && number.is_finite();
+        let is_slack = |number: f64| number >= 0.0;
+        let problem = if self.tolerance != 0.0 && !is_positive(self.tolerance) {
+            "`replica.tolerance` must be finite, and 0 or more"
+        } else if self
+            .predict_ms
+            .is_some_and(|ms| ms < SHORTEST_PREDICTION_TICKS * self.tick_ms)
+        {
+            "`replica.predict_ms` must be 4 ticks or more, in milliseconds; leave it out for no prediction"
+        } else if self.coast_ms > MAX_COAST_MS {
+            "`replica.coast_ms` must be at most 10,000"
+        } else if !is_slack(self.own_slack) {
+            "`replica.own_slack` must be 0 or more"
+        } else if !is_slack(self.remote_slack) {
+            "`replica.remote_slack` must be 0 or more"
+        } else if !self.max_speed.is_none_or(is_positive) {
+            "`replica.max_speed` must be above 0; leave it out for no limit"
+        } else {
+            return Ok(());
+        };
+        Err(problem.to_owned())
+    }
+
+    pub(crate) fn abilities(&self) -> Vec<Ability> {
         vec![
-            (self.predict_ms.is_some(), r#""predict_ms":500"#),
-            (self.smooth, r#""smooth":true"#),
-            (self.actions.is_some(), r#""actions":"exactly_once""#),
-            (self.max_players > 2, r#""max_players":3"#),
-            (self.pushes, r#""pushes":true"#),
-            (self.leaves, r#""leaves":true"#),
-            (self.fuzz, r#""fuzz":true"#),
+            Ability::new("predict_ms", "500", self.predict_ms.is_some()),
+            Ability::flag("smooth", self.smooth),
+            Ability::new("actions", r#""exactly_once""#, self.actions.is_some()),
+            Ability::new("max_players", "3", self.max_players > 2),
+            Ability::flag("pushes", self.pushes),
+            Ability::flag("leaves", self.leaves),
+            Ability::flag("fuzz", self.fuzz),
         ]
     }
 
     /// The steady delay each way at which a prediction must be prompt.
-    pub(crate) fn prompt_latency(&self) -> Option<u32> {
-        let ticks = self.predict_ms?.min(LONGEST_PREDICTION_MS) / 2 / self.tick_ms;
-        Some(ticks.max(2) * self.tick_ms)
+    pub(crate) fn prompt_latency_ms(&self) -> Option<u32> {
+        let round_trip_ticks = self.predict_ms?.min(LONGEST_PREDICTION_MS) / self.tick_ms;
+        Some(round_trip_ticks.max(SHORTEST_PREDICTION_TICKS) / 2 * self.tick_ms)
     }
 
-    pub(crate) fn margin(&self, is_predicted: bool) -> f64 {
-        2.0 * self.tolerance
-            + if is_predicted {
-                self.own_slack
-            } else {
-                self.remote_slack
-            }
+    /// Each of two positions may be out by the tolerance.
+    pub(crate) fn own_margin(&self) -> f64 {
+        2.0 * self.tolerance + self.own_slack
     }
 
-    pub(crate) fn timing(&self) -> Timing {
-        Timing {
-            tick_ms: self.tick_ms,
-            timeout_ms: self.timeout_ms,
-            connect_timeout_ms: self.timeout_ms,
-        }
+    pub(crate) fn remote_margin(&self) -> f64 {
+        2.0 * self.tolerance + self.remote_slack
     }
 }

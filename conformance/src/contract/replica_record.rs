@@ -72,6 +72,7 @@ impl ReplicaRecord {
         if self.has_met_wall {
             found.limit("a player with a doubled clock stopped as if at a wall, which would hide its speed: give it 10 s of clear track each way");
         }
+        found.limits.extend(self.loose_speed_limit());
     }
 
     /// Says so, if an avatar could go twice as fast as any did and still keep to `max_speed`.

@@ -5,8 +5,6 @@
 
 use std::collections::BTreeSet;
 
-use super::{Case, Hello};
-
 pub type Situations = BTreeSet<&'static str>;
 
 /// Two situations that held in one step, in alphabetical order.
@@ -18,29 +16,4 @@ pub fn holding(list: impl IntoIterator<Item = (&'static str, bool)>) -> Situatio
         .filter(|&(_, holds)| holds)
         .map(|(name, _)| name)
         .collect()
-}
-
-impl Case {
-    /// The situations of step number `length`, counting from 1.
-    pub fn situations_at(&self, length: u64, hello: &Hello) -> Situations {
-        self.role
-            .situations(self, length..=length, hello)
-            .pop_first()
-            .unwrap_or_default()
-    }
-
-    pub fn pairs(&self, hello: &Hello) -> Pairs {
-        let mut pairs = Pairs::new();
-        for situations in self.role.situations(self, 1..=u64::MAX, hello) {
-            for (index, &first) in situations.iter().enumerate() {
-                pairs.extend(
-                    situations
-                        .iter()
-                        .skip(index + 1)
-                        .map(|&second| (first, second)),
-                );
-            }
-        }
-        pairs
-    }
 }

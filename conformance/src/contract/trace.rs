@@ -65,6 +65,8 @@ pub struct Moment {
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
     pub moments: VecDeque<Moment>,
+    /// Whether those are a match's ticks. Otherwise each is a step of the case.
+    pub is_of_a_match: bool,
     /// The failure in one sentence, from a role whose steps do not speak for themselves.
     pub story: Option<String>,
     pub plots: Vec<Plot>,

@@ -19,6 +19,8 @@ pub struct Violation {
     pub check: &'static Location<'static>,
     /// How bad it is, where that has a measure. Of a rule's warnings, the worst is shown.
     pub extent: u64,
+    /// The rule that was broken first, where breaking that breaks this one.
+    pub through: Option<Rule>,
 }
 
 impl Violation {
@@ -30,6 +32,7 @@ impl Violation {
             actual: clip(actual, 600),
             check: Location::caller(),
             extent: 0,
+            through: None,
         }
     }
 

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use super::{Job, JobList, JobSource, matches, stepwise};
 use crate::base::{Error, unknown};
-use crate::contract::{AnyRole, Case, Engine, FEATURES, MatchJudge, Outcome, Protocol, Stepwise};
+use crate::contract::{AnyRole, Case, Engine, FEATURES, Outcome, Protocol, Stepwise};
+use crate::roles::matches::MatchJudge;
 use crate::subject::{Session, Settings, Subject};
 
+#[derive(Clone, Copy)]
 pub struct Driver {
     pub role: &'static dyn AnyRole,
     /// Runs jobs until the source has no more.

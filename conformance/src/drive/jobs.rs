@@ -22,6 +22,14 @@ pub trait JobSource {
     fn done(&mut self, job: Job, outcome: Outcome);
     /// Takes back a job that was not run, to give it out again.
     fn retry(&mut self, job: Job);
+
+    /// Is told of a job that was called off before it had an outcome.
+    fn abandon(&mut self) {}
+
+    /// Whether the jobs that are under way are no longer wanted. Only a slow driver need ask.
+    fn is_called_off(&self) -> bool {
+        false
+    }
 }
 
 pub struct JobList {

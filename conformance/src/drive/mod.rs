@@ -3,18 +3,14 @@
 #[cfg(feature = "cli")]
 pub mod adapter;
 mod cursor;
-mod damage;
 mod driver;
 mod jobs;
 mod matches;
-mod nodes;
 mod pipeline;
-mod sharing;
 mod stepwise;
-pub mod telling;
 
-pub use driver::*;
-pub use jobs::*;
-pub use matches::Match;
+pub use driver::{Driver, find_driver, role_names};
+pub use jobs::{Job, JobList, JobSource, Order};
+pub use matches::{Match, telling};
 pub use pipeline::write_step;
 pub use stepwise::Judging;

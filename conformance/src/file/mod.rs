@@ -3,7 +3,7 @@
 #[cfg(feature = "cli")]
 pub mod capture;
 pub mod known;
-pub mod schedule;
+mod schedule;
 pub mod store;
 pub mod trace;
 pub mod vector;

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use super::{Document, one_or_many, read_rule};
+use super::{Document, one_or_many, read_rule, schedule};
 use crate::base::{
     Error, FileError, Shape, Tree, clip, flow, step_text, suggestion, to_json, unknown,
     without_nulls,
@@ -22,10 +22,9 @@ pub fn role_of<T>(
     document: &Document,
     find: impl FnOnce(&str) -> Result<T, String>,
 ) -> Result<T, Error> {
-    if let Some(node) = document.root.get("run") {
-        let problem =
-            "this is a schedule for real programs; play it with `tickspec run --replay FILE`";
-        return Err(super::locate(&document.name, node.error(problem)));
+    if let Some(node) = document.root.get(schedule::KEY) {
+        return find(schedule::KEY)
+            .map_err(|message| super::locate(&document.name, node.error(message)));
     }
     document.read(VERSION, &KEYS, |root| {
         let node = root.require("role")?;
@@ -47,6 +46,9 @@ pub fn golden(role: &'static dyn AnyRole) -> Result<Vec<Case>, Error> {
 }
 
 pub fn read(role: &'static dyn AnyRole, document: &Document) -> Result<Vec<Case>, Error> {
+    if document.root.get(schedule::KEY).is_some() {
+        return Ok(vec![schedule::read(role, document)?]);
+    }
     document.read(VERSION, &KEYS, |root| {
         let nodes = root.require("cases")?.items()?;
         if nodes.is_empty() {

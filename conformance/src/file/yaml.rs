@@ -58,7 +58,8 @@ fn join_surrogates(text: &str) -> Cow<'_, str> {
     if !text.contains("\\u") || serde_json::from_str::<IgnoredAny>(text).is_err() {
         return text.into();
     }
-    let (mut joined, mut rest) = (String::new(), text);
+    let mut joined = String::new();
+    let mut rest = text;
     while let Some(at) = rest.find('\\') {
         joined += &rest[..at];
         let pair = rest

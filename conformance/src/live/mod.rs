@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod probe;
 pub mod proxy;
+mod relay;
 pub mod run;
 pub mod serve;
 mod sockets;

@@ -4,7 +4,6 @@ use std::io;
 use std::net::{SocketAddr, UdpSocket};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-
 use std::time::{Duration, Instant};
 
 use tickspec_proto::Welcome;
@@ -14,8 +13,9 @@ use tickspec_reference::authority::Authority;
 use tickspec_reference::codec::{MAX_DATAGRAM, MAX_SEATS};
 use tickspec_reference::room::END_TICKS;
 
+use super::relay::{Exit, Relay};
 use super::sockets::Sockets;
-use crate::net::{Fate, Impairment, Link, Transit};
+use crate::net::{Ends, Impairment, NodeId};
 use crate::observe::client::ClientObserver;
 use crate::roles::room::Room;
 use crate::wire::{ClientMessage, Dialect, Message, Side, WirePacket, client, sort};
@@ -23,13 +23,12 @@ use crate::wire::{ClientMessage, Dialect, Message, Side, WirePacket, client, sor
 /// How many datagrams are taken in one tick from each seat, and from all other addresses together.
 /// A client at 1,000 frames a second sends fewer to a server at 30 ticks.
 const DATAGRAMS_PER_TICK: u32 = 256;
-/// The most datagrams that the simulated network holds in each direction.
-const MAX_IN_TRANSIT: usize = 16_384;
 /// After the end, the server waits for this much quiet, but no longer than [`MAX_LINGER`].
 const QUIET: Duration = Duration::from_millis(700);
 const MAX_LINGER: Duration = Duration::from_secs(5);
-/// Stands for every address that holds no seat.
-const STRANGER: usize = MAX_SEATS;
+/// Stands for every address that holds no seat. It is no seat's number, nor the server's.
+const STRANGER: usize = MAX_SEATS + 1;
+const SOCKET: usize = 0;
 
 pub enum Game {
     Room(Box<dyn Room>),
@@ -51,16 +50,18 @@ pub struct Setup {
     pub seed: u64,
 }
 
+impl Setup {
+    /// To the server, whose number follows the seats'.
+    fn link_from(&self, seat: usize) -> Ends {
+        Ends::new(NodeId(seat), NodeId(self.welcome.seats as usize))
+    }
+}
+
 pub struct Server<'a> {
-    sockets: Sockets,
+    relay: Relay,
     setup: Setup,
     gate: Gate<SocketAddr>,
     log: &'a dyn Fn(&str),
-    began: Instant,
-    /// The simulated links from and to each seat, and what is on them.
-    links: Vec<[Link; 2]>,
-    inbound: Transit<SocketAddr>,
-    outbound: Transit<SocketAddr>,
     taken: [u32; STRANGER + 1],
     addresses: Vec<SocketAddr>,
     has_played: [bool; MAX_SEATS],
@@ -76,22 +77,19 @@ impl<'a> Server<'a> {
         let mut secret = [0; 16];
         getrandom::fill(&mut secret)?;
         let mut sockets = Sockets::new()?;
-        sockets.add(0, socket)?;
+        sockets.add(SOCKET, socket)?;
+        let mut relay = Relay::unscheduled(sockets);
+        for seat in 0..setup.welcome.seats as usize {
+            relay.impair(setup.link_from(seat), &setup.impairment, setup.seed);
+        }
+        // [admission.address.proof] A copy, either way, would give a stranger more bytes than it sent.
+        let mut with_no_copies = setup.impairment.clone();
+        with_no_copies.conditions.duplicate = 0.0;
+        relay.impair(setup.link_from(STRANGER), &with_no_copies, setup.seed);
         Ok(Self {
-            sockets,
+            relay,
             gate: Gate::new(setup.welcome, setup.token.as_bytes(), secret),
             log,
-            began: Instant::now(),
-            links: (0..=STRANGER)
-                .map(|seat| {
-                    [
-                        Link::new(setup.seed, seat, 99),
-                        Link::new(setup.seed, 99, seat),
-                    ]
-                })
-                .collect(),
-            inbound: Transit::new(),
-            outbound: Transit::new(),
             taken: [0; STRANGER + 1],
             addresses: Vec::new(),
             has_played: [false; MAX_SEATS],
@@ -103,32 +101,20 @@ impl<'a> Server<'a> {
         })
     }
 
-    fn now_ms(&self) -> u64 {
-        self.began.elapsed().as_millis() as u64
-    }
-
     /// Serves one match, which `stop` ends early.
     pub fn run(mut self, stop: &AtomicBool) -> io::Result<()> {
         let mut ticks = 0u64;
         loop {
             // Each tick's time is counted from the first, so a late one does not move the rest.
             let due = Duration::from_secs_f64(ticks as f64 / self.setup.ticks_per_second);
-            if self.began.elapsed() >= due {
+            if self.relay.elapsed() >= due {
                 ticks += 1;
                 if !self.tick(stop.load(Relaxed)) {
                     break;
                 }
             }
             self.deliver();
-            let crossings = [self.inbound.next_arrival(), self.outbound.next_arrival()]
-                .into_iter()
-                .flatten()
-                .map(Duration::from_millis);
-            let wait = crossings
-                .fold(due, Duration::min)
-                .saturating_sub(self.began.elapsed());
-
-            for arrival in self.sockets.receive(wait)? {
+            for arrival in self.relay.receive(due)? {
                 self.take(arrival.from, &arrival.datagram);
             }
         }
@@ -145,29 +131,12 @@ impl<'a> Server<'a> {
             .unwrap_or(STRANGER)
     }
 
-    fn fate(&mut self, seat: usize, outbound: bool, length: usize) -> Fate {
-        let (server, now) = (self.setup.welcome.seats as usize, self.now_ms());
-        let ends = if outbound {
-            (server, seat)
-        } else {
-            (seat, server)
-        };
-        let link = &mut self.links[seat][usize::from(outbound)];
-        let fate = self.setup.impairment.fate(link, ends, now, length);
-        // [admission.address.proof] A copy, either way, would give a stranger more bytes than it
-        // sent.
-        Fate {
-            copy_after_ms: fate.copy_after_ms.filter(|_| seat != STRANGER),
-            ..fate
-        }
-    }
-
     /// Takes a datagram off the socket. Its sender's conduct is judged before our own network harms
     /// it.
     fn take(&mut self, from: SocketAddr, datagram: &[u8]) {
         let seat = self.seat_at(from);
         self.taken[seat] += 1;
-        if self.taken[seat] > DATAGRAMS_PER_TICK || self.inbound.len() >= MAX_IN_TRANSIT {
+        if self.taken[seat] > DATAGRAMS_PER_TICK {
             return;
         }
         if seat != STRANGER {
@@ -177,27 +146,30 @@ impl<'a> Server<'a> {
             }
         }
         if datagram.len() <= MAX_DATAGRAM {
-            let fate = self.fate(seat, false, datagram.len());
-            self.inbound
-                .send(self.now_ms(), fate, from, datagram.to_vec());
+            self.relay.carry(
+                self.setup.link_from(seat),
+                datagram.to_vec(),
+                Exit::Here { from },
+            );
         }
     }
 
     fn watch(&mut self, seat: usize, datagram: &[u8]) -> Vec<String> {
-        let (dialect, played) = (&self.setup.dialect, self.played);
-        let Some(format) = dialect
-            .format
-            .as_ref()
-            .filter(|_| datagram.len() <= MAX_DATAGRAM)
-        else {
+        let dialect = &self.setup.dialect;
+        let played = self.played;
+        let (Some(format), ..=MAX_DATAGRAM) = (&dialect.format, datagram.len()) else {
             return Vec::from_iter(self.conduct.watch(seat, datagram, played));
         };
         let mut members = Vec::new();
         let packet = WirePacket::<ClientMessage>::bytes(datagram.to_vec());
         let decoded = packet.decode_each(dialect, |message| members.push(message.encode()));
         // Before its first input, a client may be greeting in any format.
-        let invalid = decoded.err().filter(|_| self.has_played[seat]);
-        let mut lines = Vec::from_iter(invalid.and_then(|why| self.conduct.invalid(seat, &why)));
+        let mut lines = Vec::new();
+        if self.has_played[seat]
+            && let Err(why) = decoded
+        {
+            lines.extend(self.conduct.invalid(seat, &why));
+        }
         lines.extend(
             members
                 .iter()
@@ -208,7 +180,8 @@ impl<'a> Server<'a> {
 
     /// Admission for a user's wire format.
     fn admit(&mut self, from: SocketAddr, datagram: &[u8]) -> Admitted {
-        let (dialect, mut seat) = (&self.setup.dialect, self.seat_at(from));
+        let dialect = &self.setup.dialect;
+        let mut seat = self.seat_at(from);
         let is_packet = sort(datagram, dialect.schema(Side::Client), dialect).is_ok();
         let is_input =
             WirePacket::<ClientMessage>::bytes(datagram.to_vec()).holds(client::INPUT_CMD, dialect);
@@ -223,10 +196,8 @@ impl<'a> Server<'a> {
         }
         self.has_played[seat] |= is_input;
         let welcomes = &self.setup.welcomes;
-        if let Some(welcome) = welcomes
-            .get(seat)
-            .or(welcomes.last())
-            .filter(|_| !self.has_played[seat])
+        if !self.has_played[seat]
+            && let Some(welcome) = welcomes.get(seat).or(welcomes.last())
         {
             self.send(from, welcome.clone());
         }
@@ -238,11 +209,9 @@ impl<'a> Server<'a> {
     }
 
     fn send(&mut self, to: SocketAddr, datagram: Vec<u8>) {
-        let seat = self.seat_at(to);
-        let fate = self.fate(seat, true, datagram.len());
-        if self.outbound.len() < MAX_IN_TRANSIT {
-            self.outbound.send(self.now_ms(), fate, to, datagram);
-        }
+        let ends = self.setup.link_from(self.seat_at(to)).back();
+        self.relay
+            .carry(ends, datagram, Exit::Socket { number: SOCKET, to });
     }
 
     fn send_all(&mut self, outgoing: Vec<Outgoing>) {
@@ -255,7 +224,11 @@ impl<'a> Server<'a> {
 
     /// Hands on whatever has crossed the simulated network.
     fn deliver(&mut self) {
-        while let Some((from, datagram)) = self.inbound.receive(self.now_ms()) {
+        while let Some(delivery) = self.relay.deliver() {
+            let Exit::Here { from } = delivery.exit else {
+                continue;
+            };
+            let datagram = delivery.datagram;
             let admitted = match self.setup.dialect.format {
                 Some(_) => self.admit(from, &datagram),
                 None => self.gate.receive(from, &datagram),
@@ -274,9 +247,6 @@ impl<'a> Server<'a> {
                 }
                 (Admitted::Dropped, _) => {}
             }
-        }
-        while let Some((to, datagram)) = self.outbound.receive(self.now_ms()) {
-            self.sockets.send(0, to, &datagram);
         }
     }
 
@@ -328,7 +298,7 @@ impl<'a> Server<'a> {
         self.send_all(outgoing);
         let Some((ticks, since)) = &mut self.ended else {
             self.played += 1;
-            for line in self.conduct.tick(self.began.elapsed()).iter() {
+            for line in self.conduct.tick(self.relay.elapsed()).iter() {
                 (self.log)(line);
             }
             return true;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fate, Link, RecordedLink, Span, Step};
+use super::Ms;
 use crate::base::is_zero;
 
 /// Nothing arrives later than this, beyond the network's steady delay.
@@ -38,15 +38,6 @@ pub struct Conditions {
     pub blackout_every_ms: u32,
 }
 
-/// Conditions, and the links that they hold on. `None` stands for every node.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Impairment {
-    pub conditions: Conditions,
-    pub trace: Option<RecordedLink>,
-    pub from: Option<usize>,
-    pub to: Option<usize>,
-}
-
 /// Typical networks. The figures are round guesses for trying things out, not measurements.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -60,81 +51,41 @@ pub enum Profile {
 
 impl Profile {
     pub fn conditions(self) -> Conditions {
-        let (delay_ms, jitter_ms, loss, burst, burst_length, duplicate, reorder) = match self {
-            Profile::Perfect => (0, 0, 0.0, 0.0, 0, 0.0, 0.0),
-            Profile::Lan => (1, 1, 0.0001, 0.0, 0, 0.0, 0.0),
-            Profile::Wifi => (15, 15, 0.01, 0.002, 3, 0.001, 0.002),
-            Profile::Mobile => (50, 40, 0.02, 0.005, 6, 0.005, 0.01),
-            Profile::Awful => (150, 100, 0.1, 0.01, 10, 0.02, 0.05),
-        };
-        Conditions {
-            delay_ms,
-            jitter_ms,
-            loss,
-            burst,
-            burst_length,
-            duplicate,
-            reorder,
-            ..Conditions::default()
+        match self {
+            Profile::Perfect => Conditions::default(),
+            Profile::Lan => Conditions {
+                delay_ms: 1,
+                jitter_ms: 1,
+                ..Conditions::lossy(0.0001)
+            },
+            Profile::Wifi => Conditions {
+                delay_ms: 15,
+                jitter_ms: 15,
+                burst: 0.002,
+                burst_length: 3,
+                duplicate: 0.001,
+                reorder: 0.002,
+                ..Conditions::lossy(0.01)
+            },
+            Profile::Mobile => Conditions {
+                delay_ms: 50,
+                jitter_ms: 40,
+                burst: 0.005,
+                burst_length: 6,
+                duplicate: 0.005,
+                reorder: 0.01,
+                ..Conditions::lossy(0.02)
+            },
+            Profile::Awful => Conditions {
+                delay_ms: 150,
+                jitter_ms: 100,
+                burst: 0.01,
+                burst_length: 10,
+                duplicate: 0.02,
+                reorder: 0.05,
+                ..Conditions::lossy(0.1)
+            },
         }
-    }
-}
-
-impl Impairment {
-    /// What it does to a packet of this length, on the link between these ends.
-    pub fn fate(
-        &self,
-        link: &mut Link,
-        (from, to): (usize, usize),
-        now_ms: u64,
-        length: usize,
-    ) -> Fate {
-        if self.from.is_some_and(|node| node != from) || self.to.is_some_and(|node| node != to) {
-            return Fate::default();
-        }
-        let fate = link.fate(&self.conditions, now_ms);
-        match &self.trace {
-            Some(trace) => fate.and(link.queue.fate(trace, now_ms, length)),
-            None => fate,
-        }
-    }
-
-    /// The steps that put it on a stretch of a match. `trace` stands in for its own.
-    pub fn steps(
-        &self,
-        first: u32,
-        ticks: u32,
-        seed: u64,
-        trace: Option<RecordedLink>,
-    ) -> Vec<Step> {
-        let on = Span::default().on(self.from, self.to).during(first, ticks);
-        let mut steps = vec![Step::Weather {
-            on,
-            network: self.conditions,
-            seed,
-        }];
-        steps.extend(trace.map(|times| Step::Trace { on, times }));
-        steps
-    }
-
-    /// Refuses ends that no link of a match has. The server comes after the players.
-    pub fn validate_ends(&self, players: usize, has_server: bool) -> Result<(), String> {
-        for (flag, node) in [("--from", self.from), ("--to", self.to)] {
-            if let Some(node) = node.filter(|&node| node >= players + usize::from(has_server)) {
-                let server = if has_server {
-                    format!("the server is {players}")
-                } else {
-                    "there is no server".to_owned()
-                };
-                return Err(format!(
-                    "{flag} {node} names no node: the players are below {players}, and {server}"
-                ));
-            }
-        }
-        if self.from.is_some() && self.from == self.to {
-            return Err("--from and --to name one node, which sends nothing to itself".to_owned());
-        }
-        Ok(())
     }
 }
 
@@ -151,10 +102,10 @@ impl Conditions {
     }
 
     /// How much longer the blackout lasts, if there is one at this time.
-    pub fn blackout_left_ms(&self, now_ms: u64) -> Option<u32> {
+    pub fn blackout_left(&self, now: Ms) -> Option<Ms> {
         let period = u64::from(self.blackout_every_ms);
-        let left = (period - now_ms.checked_rem(period)?) as u32;
-        (left <= self.blackout_ms).then_some(left)
+        let left = Ms(period - now.0.checked_rem(period)?);
+        (left <= self.blackout_ms.into()).then_some(left)
     }
 
     pub fn delays(&self) -> bool {

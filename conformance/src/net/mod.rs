@@ -1,8 +1,14 @@
-//! A simulated network: its conditions, its links, and schedules of faults.
+//! A bad network: the steps that make it so, its links, and the nodes of a simulated match.
 
 mod attendance;
+mod clock;
 mod conditions;
+mod fate;
+mod harm;
+mod impairment;
 mod links;
+mod mercy;
+mod network;
 mod packet;
 mod recorded_link;
 mod recorder;
@@ -10,18 +16,26 @@ mod roster;
 mod schedule;
 mod silence;
 mod step;
-mod telling;
+mod timing;
 mod transit;
-mod validity;
+mod units;
 
-pub use attendance::*;
-pub use conditions::*;
-pub use links::*;
-pub use packet::*;
-pub use recorded_link::*;
-pub use recorder::*;
-pub use roster::*;
-pub use schedule::*;
-pub use step::*;
-pub use telling::*;
-pub use transit::*;
+pub use attendance::{Attendance, Standing};
+pub use conditions::{Conditions, MAX_LATENESS_MS, Profile};
+pub use fate::Fate;
+#[cfg(test)]
+pub use fate::Luck;
+pub use harm::{Dangers, Harm};
+pub use impairment::Impairment;
+pub use links::{Links, Outbound, Waits};
+pub use network::{Cue, Network, Sending};
+pub use packet::{Incoming, MAX_UDP_BYTES, Packet, Traffic};
+pub use recorded_link::{Queue, RecordedLink};
+pub use recorder::{Recorder, Sent};
+pub use roster::{Ends, MAX_SEATED, Roster};
+pub use schedule::{Schedule, validate_schedule};
+pub use step::{Effect, MAX_SLOW_PERCENT, Span, Step, Target, Time, TimeUnit, direction_name};
+pub use timing::Timing;
+#[cfg(test)]
+pub use transit::Transit;
+pub use units::{Ms, NodeId, Ticks};

@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::{Hex, hex_bytes, optional_text};
 
+/// The most that UDP carries over IPv4.
+pub const MAX_UDP_BYTES: usize = 65_507;
+
 /// A packet that has arrived.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
@@ -84,11 +87,15 @@ pub struct Traffic {
     pub steps_missed: u64,
 }
 
-/// What one link carried in a stretch of time.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Load {
-    pub from: usize,
-    pub to: usize,
-    pub packets: u64,
-    pub bytes: u64,
+impl Traffic {
+    pub fn add(&mut self, other: Self) {
+        self.sent += other.sent;
+        self.reliable += other.reliable;
+        self.targeted += other.targeted;
+        self.harmed += other.harmed;
+        self.lost += other.lost;
+        self.damaged += other.damaged;
+        self.steps_targeted += other.steps_targeted;
+        self.steps_missed += other.steps_missed;
+    }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Fate;
+use super::{Fate, Ms};
 use crate::base::{FileError, clip};
 
 const BYTES_PER_CHANCE: u64 = 1500;
@@ -66,7 +66,8 @@ impl RecordedLink {
 
     /// The time of a chance, counting through the repeats.
     fn time_of(&self, chance: u64) -> u64 {
-        let (repeats, index) = (chance / self.0.len() as u64, chance % self.0.len() as u64);
+        let repeats = chance / self.0.len() as u64;
+        let index = chance % self.0.len() as u64;
         repeats * u64::from(self.length_ms()) + u64::from(self.0[index as usize])
     }
 
@@ -80,7 +81,8 @@ impl RecordedLink {
 
     /// The part that begins at `start`, small enough to be saved with a failure.
     pub fn excerpt(&self, start: u32, ms: u32) -> Self {
-        let (ms, mut times) = (ms.clamp(1, MAX_EXCERPT_MS), Vec::new());
+        let ms = ms.clamp(1, MAX_EXCERPT_MS);
+        let mut times = Vec::new();
         for time in 1..=ms {
             let from = u64::from(start + time);
             let chances = self.chance_from(from + 1) - self.chance_from(from);
@@ -119,7 +121,7 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn fate(&mut self, link: &RecordedLink, now_ms: u64, length: usize) -> Fate {
+    pub fn fate(&mut self, link: &RecordedLink, Ms(now_ms): Ms, length: usize) -> Fate {
         let start = self.spent.max(link.chance_from(now_ms) * BYTES_PER_CHANCE);
         let end = start + length as u64 + HEADER_BYTES;
         let wait = link.time_of((end - 1) / BYTES_PER_CHANCE) - now_ms;
@@ -127,10 +129,7 @@ impl Queue {
             return Fate::LOST;
         }
         self.spent = end;
-        Fate {
-            delay_ms: wait as u32,
-            ..Fate::default()
-        }
+        Fate::late(Ms(wait))
     }
 }
 
@@ -143,12 +142,13 @@ mod tests {
     }
 
     fn waits(times: &str, packets: &[(u64, usize)]) -> Vec<Option<u32>> {
-        let (link, mut queue) = (link(times), Queue::default());
+        let link = link(times);
+        let mut queue = Queue::default();
         let fates = packets
             .iter()
-            .map(|&(now, length)| queue.fate(&link, now, length));
+            .map(|&(now, length)| queue.fate(&link, Ms(now), length));
         fates
-            .map(|fate| (!fate.lost).then_some(fate.delay_ms))
+            .map(|fate| (!fate.lost).then_some(fate.delay.0 as u32))
             .collect()
     }
 

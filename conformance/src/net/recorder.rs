@@ -1,9 +1,8 @@
 //! Writes down what a network really did, with nothing left to chance.
 
 use std::collections::BTreeMap;
-use std::mem::discriminant;
 
-use super::{Fate, Span, Step};
+use super::{Ends, Fate, Harm, Span, Step, Ticks, Time};
 
 /// How many of a match's first packets are listed.
 const MAX_LISTED: usize = 4096;
@@ -22,43 +21,53 @@ pub struct Recorder {
     pub faults: Vec<Step>,
     pub packets: Vec<Sent>,
     /// For each link, the faults of its last tick with traffic, by index.
-    open_runs: BTreeMap<(usize, usize), Vec<usize>>,
+    open_runs: BTreeMap<Ends, Vec<usize>>,
+}
+
+fn span_of(ends: Ends, tick: Ticks) -> Span {
+    Span::lasting(tick.0, 1).on(Some(ends.from.0), Some(ends.to.0))
 }
 
 impl Recorder {
-    pub fn list(&mut self, span: Span, packet: &[u8]) {
+    pub fn list(&mut self, ends: Ends, tick: Ticks, nth: u32, packet: &[u8]) {
         if self.packets.len() < MAX_LISTED {
             self.packets.push(Sent {
-                span,
+                span: span_of(ends, tick).only(nth),
                 bytes: packet.to_vec(),
             });
         }
     }
 
     /// Adds a link's tick, lengthening a fault that its last packets had too.
-    pub fn record(&mut self, from: usize, to: usize, tick: u32, fates: &[Fate]) {
+    pub fn record(&mut self, ends: Ends, tick: Ticks, fates: &[Fate]) {
         let Some(&first) = fates.first() else { return };
-        let span = Span::default().on(Some(from), Some(to)).during(tick, 1);
+        let spell = |fate, span: Span| {
+            Harm::spelling(fate)
+                .into_iter()
+                .map(move |harm| span.harmed_by(harm))
+        };
+        let span = span_of(ends, tick);
         let mut steps = Vec::new();
         if fates.iter().all(|&fate| fate == first) {
-            steps.extend(Step::spelling(first, span));
+            steps.extend(spell(first, span));
         } else {
             for (nth, &fate) in (0..).zip(fates) {
-                steps.extend(Step::spelling(fate, span.only(nth)));
+                steps.extend(spell(fate, span.only(nth)));
             }
         }
-        let timeless = |step: &Step| (discriminant(step), step.span().map(|on| (on.nth, on.ms)));
-        let open_runs = self.open_runs.entry((from, to)).or_default();
+        let open_runs = self.open_runs.entry(ends).or_default();
         let earlier = std::mem::take(open_runs);
         for step in steps {
-            let is_alike = |&index: &usize| timeless(&self.faults[index]) == timeless(&step);
-            let index = earlier.iter().copied().find(is_alike);
-            let index = index.unwrap_or_else(|| {
+            let is_alike = |&index: &usize| {
+                let fault = &self.faults[index];
+                fault.target == step.target && fault.effect == step.effect
+            };
+            let index = earlier.iter().copied().find(is_alike).unwrap_or_else(|| {
                 self.faults.push(step);
                 self.faults.len() - 1
             });
-            if let Some((first, ticks)) = self.faults[index].stretch_mut() {
-                *ticks = tick + 1 - *first;
+            if let Time::During { first, length } = &mut self.faults[index].time {
+                *length = tick + Ticks(1) - *first;
             }
             open_runs.push(index);
         }

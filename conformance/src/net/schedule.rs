@@ -1,121 +1,134 @@
 //! A schedule as a whole: how long it is, and which of its steps hold in a tick.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 
-use super::{MAX_LATENESS_MS, Step};
+use super::{Effect, Ends, Ms, NodeId, Step, Ticks, Timing};
 
 /// The most steps that hold in one tick. Each is tried on every packet.
 const MAX_AT_ONCE: usize = 10_000;
 /// A gap between two faults counts as trouble, up to this long.
-const TROUBLED_GAP_MS: u32 = 10_000;
-
-/// What a schedule must know of the nodes' clocks.
-#[derive(Clone, Copy)]
-pub struct Timing {
-    pub tick_ms: u32,
-    pub timeout_ms: Option<u32>,
-    pub connect_timeout_ms: Option<u32>,
-}
-
-impl Timing {
-    pub fn ticks(self, ms: u32) -> u32 {
-        ms.div_ceil(self.tick_ms)
-    }
-
-    /// The longest steady delay that leaves the timeouts room for faults as well.
-    pub fn max_latency(self) -> u32 {
-        let timeouts = self.timeout_ms.into_iter().chain(self.connect_timeout_ms);
-        timeouts
-            .min()
-            .map_or(MAX_LATENESS_MS, |timeout| timeout / 8)
-    }
-
-    /// The most ticks in a row that a busy link may lose.
-    pub fn longest_outage(self) -> Option<u32> {
-        self.timeout_ms
-            .map(|timeout| self.ticks(timeout / 2).saturating_sub(1))
-    }
-}
+const TROUBLED_GAP: Ms = Ms(10_000);
 
 /// What a schedule asks of a match's length.
 #[derive(Clone, Copy, Default)]
 pub struct Outline {
-    pub ticks: u64,
+    pub ticks: Ticks,
     pub frames: u64,
     /// The tick from which the server is told to end the match.
-    pub end: Option<u32>,
-    /// The frames and the milliseconds to play after recovery.
-    pub linger: Option<(u32, u32)>,
+    pub end: Option<Ticks>,
+    pub linger: Option<Linger>,
+}
+
+/// How much is played after recovery.
+#[derive(Clone, Copy, Default)]
+pub struct Linger {
+    pub frames: u64,
+    pub time: Ms,
 }
 
 pub struct Schedule {
     pub steps: Vec<Step>,
     pub outline: Outline,
     /// The current tick, while the schedule's clock runs.
-    pub tick: Option<u32>,
+    pub tick: Option<Ticks>,
+    /// The first tick that has not begun.
+    pub next_tick: Ticks,
     /// The first tick and index of each step that is yet to begin, latest first.
-    waiting: Vec<(u32, usize)>,
+    waiting: Vec<(Ticks, usize)>,
     active: BTreeSet<usize>,
+}
+
+impl Outline {
+    fn add(&mut self, step: &Step) {
+        let end = step.time.end();
+        self.ticks = self.ticks.max(end);
+        match step.effect {
+            Effect::Play { frames } => self.frames = self.frames.max(frames.into()),
+            Effect::End => self.end = Some(self.end.unwrap_or(end).min(end)),
+            Effect::Linger { frames, time } => {
+                let most = self.linger.get_or_insert_default();
+                most.frames = most.frames.max(frames.into());
+                most.time = most.time.max(time);
+            }
+            _ => {}
+        }
+    }
 }
 
 impl Schedule {
     pub fn new(steps: Vec<Step>) -> Self {
-        let (mut outline, mut waiting) = (Outline::default(), Vec::new());
+        let mut outline = Outline::default();
+        let mut waiting = Vec::new();
         for (index, step) in steps.iter().enumerate() {
-            waiting.extend(step.stretch().map(|ticks| (ticks.start, index)));
-            outline.ticks = outline.ticks.max(step.end().into());
-            match *step {
-                Step::Play { frames, .. } => outline.frames = outline.frames.max(frames.into()),
-                Step::End { tick } => outline.end = Some(outline.end.unwrap_or(tick).min(tick)),
-                Step::Linger { frames, ms } => {
-                    let most = outline.linger.get_or_insert_default();
-                    *most = (most.0.max(frames), most.1.max(ms));
-                }
-                _ => {}
-            }
+            outline.add(step);
+            waiting.extend(step.time.stretch().map(|ticks| (ticks.start, index)));
         }
         waiting.sort_unstable_by(|a, b| b.cmp(a));
         Self {
             steps,
             outline,
             tick: None,
+            next_tick: Ticks::ZERO,
             waiting,
             active: BTreeSet::new(),
         }
     }
 
-    pub fn advance(&mut self, tick: u32) {
-        self.tick = Some(tick);
+    /// With no tick, the schedule's clock stands still, and none of its steps holds.
+    pub fn advance(&mut self, tick: Option<Ticks>) {
+        self.tick = tick;
+        let Some(tick) = tick else { return };
+        self.next_tick = tick + Ticks(1);
         while let Some((_, index)) = self.waiting.pop_if(|&mut (first, _)| first <= tick) {
             self.active.insert(index);
         }
-        self.active.retain(|&index| tick < self.steps[index].end());
+        self.active
+            .retain(|&index| tick < self.steps[index].time.end());
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.next_tick >= self.outline.ticks
     }
 
     /// The steps that hold in this tick, with their indices.
     pub fn active(&self) -> impl Iterator<Item = (usize, &Step)> {
-        let active = self.active.iter().filter(|_| self.tick.is_some());
+        let is_running = self.tick.is_some();
+        let active = self.active.iter().take_while(move |_| is_running);
         active.map(|&index| (index, &self.steps[index]))
     }
 
-    /// The first tick after the outage that a link's packet meets in this tick. Outages that touch
-    /// or overlap are one.
-    pub fn outage_end(&self, from: usize, to: usize, nth: u32) -> u32 {
-        let mut end = self.tick.unwrap_or(0);
+    /// The effects that hold on a node in this tick, each with the ticks since it began.
+    pub fn effects_on(&self, node: NodeId) -> impl Iterator<Item = (&Effect, Ticks)> {
+        let own = self
+            .active()
+            .filter(move |(_, step)| step.node() == Some(node));
+        own.map(|(_, step)| (&step.effect, self.since_start_of(step)))
+    }
+
+    /// Of a step that holds now.
+    pub fn since_start_of(&self, step: &Step) -> Ticks {
+        self.tick.unwrap_or_default() - step.time.first().unwrap_or_default()
+    }
+
+    /// How many ticks after this one still belong to the outage that a link's packet meets now.
+    /// Outages that touch or overlap are one.
+    pub fn outage_left(&self, ends: Ends, nth: u32, now: Ms) -> Ticks {
+        let mut end = self.tick.unwrap_or_default();
         let coming = self.waiting.iter().rev().map(|&(_, index)| index);
         for index in self.active.iter().copied().chain(coming) {
             let step = &self.steps[index];
-            if step.stretch().is_some_and(|ticks| ticks.start > end) {
+            let ticks = step.time.stretch().unwrap_or_default();
+            if ticks.start > end {
                 break;
             }
-            if let Some(span) = step.outage()
-                && span.covers(from, to, end, nth)
-            {
-                end = span.end();
+            let is_outage = step
+                .harm()
+                .is_some_and(|harm| harm.outage_left(now) == Ms::NEVER);
+            if is_outage && ticks.contains(&end) && step.target.covers(ends, nth) {
+                end = ticks.end;
             }
         }
-        end
+        end.saturating_sub(self.next_tick)
     }
 
     pub fn has_ended(&self) -> bool {
@@ -123,66 +136,44 @@ impl Schedule {
     }
 
     /// Whether a node is to miss this tick's step.
-    pub fn pauses(&self, paused: usize) -> bool {
-        let tick = self.tick.unwrap_or(0);
-        self.active().any(|(_, step)| match *step {
-            Step::Pause { node, .. } => node == paused,
-            Step::Slow {
-                node,
-                percent,
-                first,
-                ..
-            } => node == paused && (tick - first) * percent % 100 < percent,
-            _ => false,
-        })
-    }
-
-    pub fn idles(&self, player: usize) -> bool {
-        self.active()
-            .any(|(_, step)| matches!(*step, Step::Idle { node, .. } if node == player))
-    }
-
-    /// How many times a player must take a token before it is offered the next.
-    pub fn takes(&self, player: usize) -> u32 {
-        let holds = self.active().filter_map(|(_, step)| match *step {
-            Step::Hold { node, takes, .. } if node == player => Some(takes.unwrap_or(u32::MAX)),
-            _ => None,
-        });
-        if self.idles(player) {
-            1
-        } else {
-            holds.max().unwrap_or(1)
-        }
+    pub fn pauses(&self, node: NodeId) -> bool {
+        self.effects_on(node)
+            .any(|(effect, elapsed)| match *effect {
+                Effect::Pause => true,
+                Effect::Slow { percent } => elapsed.0 * percent % 100 < percent,
+                _ => false,
+            })
     }
 
     /// The length of the trouble, as the stack chapter counts it.
-    pub fn trouble_ticks(&self, timing: Timing) -> u64 {
-        let is_trouble = |step: &&Step| step.span().is_some() || step.misses_steps();
-        let troubles = self.steps.iter().filter(is_trouble);
-        let mut stretches: Vec<Range<u32>> = troubles.filter_map(Step::stretch).collect();
+    pub fn trouble(&self, timing: Timing) -> Ms {
+        let troubles = self
+            .steps
+            .iter()
+            .filter(|step| step.harm().is_some() || step.misses_steps());
+        let mut stretches = Vec::from_iter(troubles.filter_map(|step| step.time.stretch()));
         stretches.sort_by_key(|ticks| ticks.start);
-        let (mut trouble, mut reached) = (0, stretches.first().map_or(0, |ticks| ticks.start));
-        for Range { start, end } in stretches {
-            let gap = start
-                .saturating_sub(reached)
-                .min(timing.ticks(TROUBLED_GAP_MS));
-            trouble += u64::from(gap + end.saturating_sub(reached.max(start)));
-            reached = reached.max(end);
+        let mut trouble = Ticks::ZERO;
+        let mut reached = stretches.first().map_or(Ticks::ZERO, |ticks| ticks.start);
+        for ticks in stretches {
+            let gap = ticks.start.saturating_sub(reached);
+            trouble += gap.min(timing.ticks(TROUBLED_GAP));
+            trouble += ticks.end.saturating_sub(reached.max(ticks.start));
+            reached = reached.max(ticks.end);
         }
-        trouble
+        timing.time(trouble)
     }
 }
 
 /// Refuses steps that are valid one by one, but not together.
 pub fn validate_schedule(steps: &[&Step]) -> Result<(), String> {
-    let has = |test: fn(&Step) -> bool| steps.iter().any(|step| test(step));
-    if has(|step| matches!(step, Step::End { .. })) && has(|step| matches!(step, Step::Join { .. }))
-    {
+    let has = |effect: Effect| steps.iter().any(|step| step.effect == effect);
+    if has(Effect::End) && has(Effect::Join) {
         return Err("a case has an `end` or a `join`, and not both".to_owned());
     }
-    let stretches = steps.iter().filter_map(|step| step.stretch());
-    let (mut firsts, mut ends): (Vec<u32>, Vec<u32>) =
-        stretches.map(|ticks| (ticks.start, ticks.end)).unzip();
+    let stretches = || steps.iter().filter_map(|step| step.time.stretch());
+    let mut firsts = Vec::from_iter(stretches().map(|ticks| ticks.start));
+    let mut ends = Vec::from_iter(stretches().map(|ticks| ticks.end));
     firsts.sort_unstable();
     ends.sort_unstable();
     let mut pairs = firsts.iter().skip(MAX_AT_ONCE).zip(ends);

@@ -1,70 +1,79 @@
 //! How long each link has gone without delivering a packet.
 
-use super::Attendance;
+use foldhash::HashMap;
 
-#[derive(Clone, Copy, Default)]
-struct Heard {
-    /// When the link first carried a packet, or last delivered one.
-    at: Option<u64>,
-    has_delivered: bool,
+use super::{Attendance, Ends, Ms, NodeId};
+
+/// Of a link that has carried a packet.
+#[derive(Clone, Copy)]
+pub struct Heard {
+    /// When it first carried one, or last delivered one.
+    pub at: Ms,
+    pub has_delivered: bool,
 }
 
+#[derive(Default)]
 pub struct Silences {
-    nodes: usize,
-    links: Vec<Heard>,
+    links: HashMap<Ends, Heard>,
     /// The longest silence that has ended.
-    pub longest_ended: u64,
+    longest_ended: Ms,
 }
 
 impl Silences {
-    pub fn new(nodes: usize) -> Self {
-        Self {
-            nodes,
-            links: vec![Heard::default(); nodes * nodes],
-            longest_ended: 0,
+    /// Notes that a packet sets out.
+    pub fn carry(&mut self, ends: Ends, now: Ms) -> Heard {
+        *self.links.entry(ends).or_insert(Heard {
+            at: now,
+            has_delivered: false,
+        })
+    }
+
+    pub fn deliver(&mut self, ends: Ends, now: Ms) {
+        if let Some(heard) = self.links.get_mut(&ends) {
+            self.longest_ended = self.longest_ended.max(now - heard.at);
+            heard.at = now;
+            heard.has_delivered = true;
         }
     }
 
-    /// Notes that a packet sets out. Returns the link's silence, and whether it has ever delivered.
-    pub fn carry(&mut self, from: usize, to: usize, now: u64) -> (u64, bool) {
-        let link = &mut self.links[from * self.nodes + to];
-        (now - *link.at.get_or_insert(now), link.has_delivered)
+    pub fn forget(&mut self, ends: Ends) {
+        self.links.remove(&ends);
     }
 
-    pub fn deliver(&mut self, from: usize, to: usize, now: u64) {
-        let link = &mut self.links[from * self.nodes + to];
-        let silence = now - link.at.replace(now).unwrap_or(now);
-        link.has_delivered = true;
-        self.longest_ended = self.longest_ended.max(silence);
-    }
-
-    fn of(&self, from: usize, to: usize, now: u64, attendance: &Attendance) -> u64 {
-        let heard = |from: usize, to: usize| self.links[from * self.nodes + to];
-        match (heard(from, to).at, heard(to, from).at) {
-            (Some(at), _) => now - at,
+    pub fn of(&self, ends: Ends, now: Ms, attendance: &Attendance) -> Ms {
+        if let Some(heard) = self.links.get(&ends) {
+            now - heard.at
+        } else if self.links.contains_key(&ends.back()) {
             // A node may also time out on a peer that it writes to and has never heard from.
-            (None, Some(_)) => now - attendance.since(from).max(attendance.since(to)),
-            (None, None) => 0,
+            now - attendance.since(ends.from).max(attendance.since(ends.to))
+        } else {
+            Ms::ZERO
         }
     }
 
-    /// The ends and the silence of each link between two nodes that are present.
-    pub fn lasting(
-        &self,
-        now: u64,
-        attendance: &Attendance,
-    ) -> impl Iterator<Item = (usize, usize, u64)> {
-        let ends = attendance
+    /// Of the links between nodes that are present, the one that is now the longest silent.
+    pub fn quietest(&self, now: Ms, attendance: &Attendance) -> Option<(Ends, Ms)> {
+        let links = attendance
             .present()
-            .flat_map(|from| attendance.present().map(move |to| (from, to)));
-        ends.map(move |(from, to)| (from, to, self.of(from, to, now, attendance)))
+            .flat_map(|from| attendance.present().map(move |to| Ends::new(from, to)));
+        let silences = links.map(|ends| (ends, self.of(ends, now, attendance)));
+        silences.max_by_key(|&(_, silence)| silence)
     }
 
-    /// The longest silence that lasts now on a link of this node.
-    pub fn around(&self, node: usize, now: u64, attendance: &Attendance) -> u64 {
-        let links = self
-            .lasting(now, attendance)
-            .filter(|&(from, to, _)| from == node || to == node);
-        links.map(|link| link.2).max().unwrap_or(0)
+    /// The longest that has ended, or that lasts between nodes that are present.
+    pub fn longest(&self, now: Ms, attendance: &Attendance) -> Ms {
+        let lasting = self.quietest(now, attendance).map(|(_, silence)| silence);
+        self.longest_ended.max(lasting.unwrap_or_default())
+    }
+
+    /// The longest that lasts now on a link of this node.
+    pub fn around(&self, node: NodeId, now: Ms, attendance: &Attendance) -> Ms {
+        let links = attendance
+            .present()
+            .flat_map(|other| [Ends::new(node, other), Ends::new(other, node)]);
+        links
+            .map(|ends| self.of(ends, now, attendance))
+            .max()
+            .unwrap_or_default()
     }
 }

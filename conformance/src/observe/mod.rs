@@ -2,5 +2,4 @@
 
 pub mod capture;
 pub mod client;
-pub mod game;
 pub mod room;

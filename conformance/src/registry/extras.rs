@@ -1,5 +1,7 @@
 //! What only the command line needs of a role.
 
+use std::sync::LazyLock;
+
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::Value;
 
@@ -7,7 +9,7 @@ use super::DRIVERS;
 use crate::base::unknown;
 use crate::contract::Protocol;
 use crate::drive::adapter::{self, Instantiated};
-use crate::drive::role_names;
+use crate::drive::{Driver, role_names};
 use crate::faults::{self, Deviation};
 use crate::roles::authority::AuthorityRole;
 use crate::roles::codec::CodecRole;
@@ -16,8 +18,20 @@ use crate::roles::lockstep_client::ClientRole;
 use crate::roles::predictor::PredictorRole;
 use crate::roles::replica::ReplicaProtocol;
 use crate::roles::room::RoomRole;
+use crate::roles::run::RunRole;
 use crate::roles::stack::NodeProtocol;
 use crate::subject::Subject;
+
+/// Real programs have no other role, and no adapter has this one.
+pub const GAME_DRIVERS: &[Driver] = &[Driver {
+    role: &RunRole,
+    play: crate::live::run::play,
+    install_reference: |_| {},
+}];
+
+/// Every role that a stored file or report may name.
+pub static STORED_DRIVERS: LazyLock<Vec<Driver>> =
+    LazyLock::new(|| [DRIVERS, GAME_DRIVERS].concat());
 
 pub struct RoleExtras {
     pub name: &'static str,

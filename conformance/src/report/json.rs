@@ -5,6 +5,13 @@ use tickspec_spec::Rule;
 
 use super::{Failure, Report, RuleStatus};
 
+impl Report {
+    /// The report as `--format json` prints it.
+    pub fn to_json(&self) -> String {
+        render(self)
+    }
+}
+
 pub fn render(report: &Report) -> String {
     let totals = report.totals();
     let rule = |rule: Rule| {
@@ -76,8 +83,7 @@ fn failure(failure: &Failure) -> Value {
         "role": failure.role,
         "cases": failure.cases,
         "case_ids": failure.case_ids,
-        // Version 1 has this field. Every broken rule has a failure of its own.
-        "also": [],
+        "also": failure.also.iter().map(|rule| rule.id()).collect::<Value>(),
         "story": failure.trace.story,
         "expected": failure.violation.expected,
         "actual": failure.violation.actual,

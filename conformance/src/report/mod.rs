@@ -6,5 +6,8 @@ mod shard;
 mod steps;
 pub mod text;
 
-pub use result::*;
+pub use result::Report;
+pub(crate) use result::{
+    CaseResult, Conclusion, Counts, Failure, KEPT_ENTRIES, RoleSummary, RuleStatus, Status, Warning,
+};
 pub use shard::{KnownFailure, Selection, Shard};

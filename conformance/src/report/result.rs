@@ -1,14 +1,12 @@
 //! The result of a run.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
 use tickspec_spec::Rule;
 
 use super::Shard;
-use super::text::Extras;
 use crate::base::{Error, clip, count, is_interrupted};
-use crate::contract::{Hello, MatchRecord, Pairs, Shortfalls, Tally, Trace, Violation};
+use crate::contract::{Engine, Hello, MatchRecord, Pairs, Shortfalls, Tally, Trace, Violation};
 
 /// How many of a reproduction's last entries a failure holds.
 pub(crate) const KEPT_ENTRIES: usize = 1000;
@@ -71,6 +69,10 @@ pub(crate) struct RoleSummary {
     pub skip_reasons: BTreeMap<String, u64>,
     /// Whether the run ended before its default cases did.
     pub is_unfinished: bool,
+    /// Whether a case was played, and gave no verdict.
+    pub has_doubts: bool,
+    /// Those that had a case.
+    pub engines: BTreeSet<Engine>,
     pub matches: Option<MatchRecord>,
     /// Filled only on request.
     pub pairs: Pairs,
@@ -94,6 +96,8 @@ pub(crate) struct Failure {
     pub case: String,
     pub cases: u64,
     pub case_ids: Vec<String>,
+    /// The other rules that the case broke.
+    pub also: Vec<Rule>,
     /// Whether only a vector's `expect` refused the reply.
     pub is_expectation: bool,
     pub config: String,
@@ -119,6 +123,7 @@ impl Failure {
             cases: 1,
             case_ids: vec![case.clone()],
             case,
+            also: Vec::new(),
             is_expectation: false,
             config: String::new(),
             entries: Vec::new(),
@@ -253,11 +258,6 @@ impl Report {
             .collect()
     }
 
-    /// The report as `--format json` prints it.
-    pub fn to_json(&self) -> String {
-        super::json::render(self)
-    }
-
     pub(crate) fn new(name: &str, seed: u64) -> Self {
         Self {
             name: if name.is_empty() {
@@ -339,7 +339,8 @@ impl Report {
         {
             let is_ours = ["codec", "room", "lockstep_client"].contains(&rule.chapter());
             if let Some(format) = hello.wire.as_ref().filter(|_| is_ours) {
-                (*expected, *actual) = (format.reworded(expected), format.reworded(actual));
+                *expected = format.reworded(expected);
+                *actual = format.reworded(actual);
             }
         }
     }
@@ -428,11 +429,5 @@ impl Report {
 
     pub(crate) fn ran(&self, role: &str) -> bool {
         self.roles.iter().any(|result| result.name == role)
-    }
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&super::text::render(self, Extras::default()))
     }
 }

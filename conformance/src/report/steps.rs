@@ -37,7 +37,7 @@ pub fn write_steps(out: &mut String, failure: &Failure) -> fmt::Result {
 
 /// What was sent in a step, if the trace reaches back to it. A match's trace is of ticks.
 fn sent(trace: &Trace, number: u64) -> Option<Vec<(&str, &str)>> {
-    if trace.story.is_some() {
+    if trace.is_of_a_match {
         return None;
     }
     let first = trace.moments.front()?.number;
@@ -79,7 +79,7 @@ fn write_repeats(out: &mut String, step: &str, numbers: &[u64], trace: &Trace) -
         let packets = sent(trace, run[0]);
         let times = match (run.len(), &packets) {
             (1, _) => String::new(),
-            (times, None) if !trace.moments.is_empty() && trace.story.is_none() => {
+            (times, None) if !trace.moments.is_empty() && !trace.is_of_a_match => {
                 format!("  ({times} times, replies not kept)")
             }
             (times, _) => format!("  ({times} times)"),

@@ -35,6 +35,12 @@ pub fn render(report: &Report, extras: Extras) -> String {
     without_ci_commands(&out)
 }
 
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&render(self, Extras::default()))
+    }
+}
+
 /// Breaks prose into lines, each with this indent.
 pub fn wrap(prose: &str, indent: usize) -> String {
     let mut text = String::new();
@@ -124,7 +130,8 @@ fn write_report(out: &mut String, report: &Report, extras: Extras) -> fmt::Resul
         Conclusion::Fail => (red, "FAIL"),
         Conclusion::Inconclusive => (yellow, "INCONCLUSIVE"),
     };
-    let (counts, seconds) = (counts(report.totals()), report.seconds);
+    let counts = counts(report.totals());
+    let seconds = report.seconds;
     writeln!(
         out,
         "{colour}{verdict}{plain}: {counts} in {seconds:.2} s{}",
@@ -230,6 +237,10 @@ fn write_failure(out: &mut String, failure: &Failure) -> fmt::Result {
         "  expected: {}\n  actual:   {actual}\n",
         violation.expected
     )?;
+    if !failure.also.is_empty() {
+        let rules = Vec::from_iter(failure.also.iter().map(|rule| rule.id()));
+        writeln!(out, "  it also breaks {}", rules.join(", "))?;
+    }
     if !failure.logs.is_empty() {
         writeln!(out, "  last log lines:{}", quoted_lines(&failure.logs))?;
     }

@@ -4,11 +4,12 @@ pub mod authority;
 pub mod codec;
 pub mod frame_buffer;
 pub mod lockstep_client;
-pub mod node;
+pub mod matches;
 pub mod predictor;
 pub mod replica;
 pub mod room;
-mod schedules;
+#[cfg(feature = "cli")]
+pub mod run;
 pub mod shared;
 pub mod stack;
 mod translated;

@@ -25,7 +25,7 @@ pub fn finish(
     let records = report.roles.iter().filter_map(|role| role.matches.as_ref());
     report
         .unchecked
-        .extend(records.flat_map(MatchRecord::toothless_rules));
+        .extend(records.filter_map(MatchRecord::toothless_rule));
 }
 
 fn why_unchecked(
@@ -38,6 +38,7 @@ fn why_unchecked(
     let owner = roles.iter().find(|role| role.owns(rule));
     let hidden = hello.wire.as_ref().and_then(|format| format.hides(rule));
     Some(match (owner.map(|role| role.name()), rule.feature()) {
+        (None, _) if hello.game.is_some() => "`run` does not judge it".to_owned(),
         (Some(role), _) if !hello.plays(role) => "the role is not implemented".to_owned(),
         (Some(role), _) if !report.ran(role) && has_stopped => {
             "the run stopped before this role".to_owned()

@@ -11,13 +11,15 @@ use std::time::Instant;
 
 use tickspec_spec::rules::STDIO_REPLY_LINE;
 
+use super::repeats;
 use super::reproduce::{Reproduction, describe, reproduce};
-use super::results::{FailedCases, Group, RoleResults, Suspect, WAS_SLOW_ONCE};
-use super::run::Run;
+use super::results::{FailedCases, Group, IS_UNCONFIRMED, RoleResults, Suspect, WAS_SLOW_ONCE};
+use super::state::Run;
 use super::symptom::Symptom;
 use crate::base::{Error, clip, is_interrupted, quoted_lines};
 use crate::contract::{BreachKind, Situations};
 use crate::drive::Driver;
+use crate::report::text::failure_text;
 use crate::report::{Failure, Status};
 
 /// How many cases are shrunk for each of the judge's checks and rules. Any more count with the
@@ -48,20 +50,21 @@ impl Finding {
     }
 }
 
-/// Adds the failures to the run's report, and gives their cases a status.
-pub fn report(driver: &Driver, results: &mut RoleResults, run: &mut Run<'_>) {
+/// Failed cases that show no bug.
+struct Doubted {
+    group: Group,
+    reproduction: Reproduction,
+}
+
+/// Adds the failures to the run's report, and gives their cases a status. `is_unfinished` says that
+/// some of the role's default cases were not played.
+pub fn report(driver: &Driver, results: &mut RoleResults, is_unfinished: bool, run: &mut Run<'_>) {
     let known = &run.options.known;
-    let (findings, slow) = sort(driver, results.take_groups(), run);
-    for Group { suspect, cases, .. } in slow {
-        results.withdraw(&cases, WAS_SLOW_ONCE);
-        let why = format!(
-            "in {}, no reply came within {} s, but that did not happen again. So it is a rare hang, or \
-             a busy machine, for which a longer --timeout helps",
-            clip(&suspect.case.id(), 100),
-            run.options.settings.timeout.as_secs_f64()
-        );
-        run.report.shortfalls.hollow(why);
+    let (findings, doubted) = sort(driver, results.take_groups(), run);
+    for one in doubted {
+        withdraw(driver, one, results, run);
     }
+    let has_stopped_the_run = !findings.is_empty() && run.options.fail_fast && is_unfinished;
     let mut failures = Vec::new();
     for Finding {
         symptom: Symptom { rule, .. },
@@ -84,6 +87,11 @@ pub fn report(driver: &Driver, results: &mut RoleResults, run: &mut Run<'_>) {
             failures.push(describe(driver, &reproduction, &suspect, cases, run));
         }
     }
+    if has_stopped_the_run && failures.is_empty() {
+        run.report.shortfalls.hollow(
+            "the run stopped at a failure that proved to be a known one, and left cases unplayed",
+        );
+    }
     // The failure of most cases is the likeliest to be the cause of the others.
     failures.sort_by_key(|failure| (Reverse(failure.cases), failure.steps));
     if run.report.error.is_none() {
@@ -92,14 +100,47 @@ pub fn report(driver: &Driver, results: &mut RoleResults, run: &mut Run<'_>) {
     run.report.failures.extend(failures);
 }
 
+fn withdraw(
+    driver: &Driver,
+    Doubted {
+        group,
+        reproduction,
+    }: Doubted,
+    results: &mut RoleResults,
+    run: &mut Run<'_>,
+) {
+    let case = clip(&group.suspect.case.id(), 100);
+    let Some(doubt) = &reproduction.doubt else {
+        results.withdraw(&group.cases, WAS_SLOW_ONCE);
+        return run.report.shortfalls.hollow(format!(
+            "in {case}, no reply came within {} s, but that did not happen again. So it is a rare hang, or a busy \
+             machine, for which a longer --timeout helps",
+            run.options.settings.timeout.as_secs_f64()
+        ));
+    };
+    results.withdraw(&group.cases, IS_UNCONFIRMED);
+    let rule = reproduction.breach.violation.rule;
+    run.report
+        .shortfalls
+        .hollow(format!("{case} seemed to break {rule}, but {doubt}"));
+    // A real bug may fail one time in twenty, so it is shown and saved all the same.
+    let failure = describe(driver, &reproduction, &group.suspect, group.cases, run);
+    run.report.notes.push(format!(
+        "a suspect, which is no verdict: {}",
+        failure_text(&failure)
+    ));
+}
+
 fn protocol_error(failure: &Failure) -> Option<Error> {
     if failure.violation.rule != STDIO_REPLY_LINE || failure.is_expectation {
         return None;
     }
-    let step = failure
-        .entries
-        .last()
-        .filter(|_| failure.trace.story.is_none());
+    // No one step of a match is to blame.
+    let step = if failure.trace.is_of_a_match {
+        None
+    } else {
+        failure.entries.last()
+    };
     let place = step
         .map(|(step, _)| format!(", at `{}`", clip(step, 100)))
         .unwrap_or_default();
@@ -111,8 +152,7 @@ fn protocol_error(failure: &Failure) -> Option<Error> {
     )))
 }
 
-/// Also returns the hangs that did not happen again, which show no bug.
-fn sort(driver: &Driver, mut groups: Vec<Group>, run: &Run<'_>) -> (Vec<Finding>, Vec<Group>) {
+fn sort(driver: &Driver, mut groups: Vec<Group>, run: &Run<'_>) -> (Vec<Finding>, Vec<Doubted>) {
     // The soonest of each rule goes first, while there is time to shrink it.
     groups.sort_by_key(|group| (group.suspect.breach.length, group.suspect.order));
     let mut rules = Vec::new();
@@ -128,7 +168,7 @@ fn sort(driver: &Driver, mut groups: Vec<Group>, run: &Run<'_>) -> (Vec<Finding>
     let mut findings: Vec<Finding> = Vec::new();
     // For each file, rule and check: how many cases have been shrunk, and what the last one showed.
     let mut tries = BTreeMap::new();
-    let mut slow = Vec::new();
+    let mut doubted = Vec::new();
     for group in firsts.into_iter().chain(others) {
         let suspect = &group.suspect;
         let symptom = Symptom::of(&suspect.breach);
@@ -150,9 +190,18 @@ fn sort(driver: &Driver, mut groups: Vec<Group>, run: &Run<'_>) -> (Vec<Finding>
                 .filter(|finding| is_like(finding))
                 .map(|like| like.cause.clone());
             let deadline = last_moment.min(Instant::now() + time);
-            let reproduction = reproduce(driver, suspect, avoid.collect(), deadline, run);
-            if symptom.kind == BreachKind::Hung && !reproduction.has_recurred && !is_interrupted() {
-                slow.push(group);
+            let reproduction = if driver.role.is_live() {
+                repeats::reproduce(driver, suspect, run)
+            } else {
+                reproduce(driver, suspect, avoid.collect(), deadline, run)
+            };
+            let was_slow_once =
+                symptom.kind == BreachKind::Hung && !reproduction.has_recurred && !is_interrupted();
+            if was_slow_once || reproduction.doubt.is_some() {
+                doubted.push(Doubted {
+                    group,
+                    reproduction,
+                });
                 continue;
             }
             *count += 1;
@@ -161,7 +210,7 @@ fn sort(driver: &Driver, mut groups: Vec<Group>, run: &Run<'_>) -> (Vec<Finding>
         };
         findings[index].cases.append(group.cases);
     }
-    (findings, slow)
+    (findings, doubted)
 }
 
 /// Returns the index of the finding that a reproduction belongs to, which may be new.
@@ -171,7 +220,8 @@ fn add(
     reproduction: Reproduction,
     run: &Run<'_>,
 ) -> usize {
-    let (case, breach) = (reproduction.case(), &reproduction.breach);
+    let case = reproduction.case();
+    let breach = &reproduction.breach;
     let symptom = Symptom::of(breach);
     let cause = &case.situations_at(breach.length, &run.sessions[0].hello) & &suspect.situations;
     for (index, finding) in findings.iter_mut().enumerate() {

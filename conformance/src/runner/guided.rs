@@ -10,7 +10,7 @@ use std::time::Instant;
 use super::Options;
 use super::reproduce::{describe, reproduce};
 use super::results::{FailedCases, Suspect};
-use super::run::Run;
+use super::state::Run;
 use crate::base::Random;
 use crate::contract::{AnyRole, Case, CaseRequest, Engine, Entry, Hello, ORDINARY};
 use crate::drive::Driver;
@@ -54,10 +54,8 @@ pub fn play(drivers: &[Driver], subject: &Subject, bytes: &[u8]) -> Result<(), S
         return Ok(());
     };
 
-    let (suspect, mut run) = (
-        Suspect::alone(case, breach),
-        Run::new(&options, None, vec![session]),
-    );
+    let suspect = Suspect::alone(case, breach);
+    let mut run = Run::new(&options, None, vec![session]);
     let deadline = Instant::now() + options.shrink_time;
     let reproduction = reproduce(driver, &suspect, Vec::new(), deadline, &run);
     let failure = describe(
@@ -105,14 +103,7 @@ fn choose(role: &'static dyn AnyRole, hello: &Hello, bytes: &[u8]) -> Case {
         let mut rng = Random::new(receiver.into());
         if let Some(step) = role.delivery(&case.config, datagram, hello, &mut rng) {
             let index = usize::from(place) % (case.entries.len() + 1);
-            case.entries.insert(
-                index,
-                Entry {
-                    step,
-                    repeat: 1,
-                    expect: None,
-                },
-            );
+            case.entries.insert(index, Entry::once(step));
         }
     }
     case

@@ -8,7 +8,7 @@ use std::time::Duration;
 use tickspec_spec::Rule;
 
 use super::Pattern;
-use crate::contract::{Engine, Hello};
+use crate::contract::{AnyRole, Engine};
 use crate::file::known::Known;
 use crate::net::Impairment;
 use crate::subject::Settings;
@@ -31,6 +31,8 @@ pub struct Options {
     pub cases: Option<u64>,
     pub time: Option<Duration>,
     pub jobs: Option<usize>,
+    /// How often each case of the user's files is played.
+    pub times: u64,
     /// Whether to start no more cases once one has failed.
     pub fail_fast: bool,
     pub impairment: Option<Impairment>,
@@ -44,6 +46,8 @@ pub struct Options {
     pub progress: Option<OnProgress>,
     /// Whether to note the pairs of situations that the cases meet.
     pub counts_pairs: bool,
+    /// A remark on a flag of ours that went to the user's program.
+    pub misplaced_flag: Option<String>,
 }
 
 impl Default for Options {
@@ -60,6 +64,7 @@ impl Default for Options {
             cases: None,
             time: None,
             jobs: None,
+            times: 1,
             fail_fast: false,
             impairment: None,
             settings: Settings::default(),
@@ -68,6 +73,7 @@ impl Default for Options {
             replay_words: Vec::new(),
             progress: None,
             counts_pairs: false,
+            misplaced_flag: None,
         }
     }
 }
@@ -85,15 +91,14 @@ impl Options {
 
     /// Whether the user has named the fuzzing of a role of whole matches, which it otherwise gets only
     /// if it declares it.
-    pub fn asks_to_fuzz(&self, role: &str, hello: &Hello) -> bool {
-        let has_only_matches = hello
-            .roles
-            .iter()
-            .all(|own| ["stack", "replica"].contains(&own.as_str()));
+    pub fn asks_to_fuzz(&self, role: &str, has_only_matches: bool) -> bool {
         let is_named = self.roles.iter().any(|named| named == role) || has_only_matches;
-        let (mut patterns, prefix) = (self.case_patterns.iter(), format!("{role}/fuzz"));
+        let prefix = format!("{role}/fuzz");
         (is_named && self.engines.contains(&Engine::Fuzz))
-            || patterns.any(|pattern| pattern.text.starts_with(&prefix))
+            || self
+                .case_patterns
+                .iter()
+                .any(|pattern| pattern.text.starts_with(&prefix))
     }
 
     pub fn selects(&self, case_id: &str) -> bool {
@@ -105,11 +110,11 @@ impl Options {
     }
 
     /// The number of the first generated case, from `least` on, that the patterns select.
-    pub fn next_selected(&self, role: &str, engine: Engine, least: u64) -> Option<u64> {
+    pub fn next_selected(&self, role: &dyn AnyRole, engine: Engine, least: u64) -> Option<u64> {
         if self.case_patterns.is_empty() {
             return Some(least);
         }
-        let prefix = format!("{role}/{}/", engine.name());
+        let prefix = role.id_prefix(engine);
         self.case_patterns
             .iter()
             .filter_map(|pattern| pattern.next_number(&prefix, least))
@@ -133,4 +138,14 @@ impl Options {
     pub fn is_sharded(&self) -> bool {
         self.shard.1 > 1
     }
+}
+
+/// Which cases a report is of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    /// The user's own files.
+    Replay,
+    SomeCases,
+    /// Every default case of each role that ran, so that a rule which is unbroken has passed.
+    DefaultCases,
 }

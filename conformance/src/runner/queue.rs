@@ -2,18 +2,17 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use super::results::{DIED_TOO_OFTEN, FAILED_ENOUGH, Played, RoleResults};
-use super::run::Run;
+use super::state::{Run, Toll};
 use super::streams::{Round, Streams};
 use super::{Options, findings};
 use crate::base::{Error, bad_adapter, count, is_interrupted, lock, refuse_if_interrupted};
 use crate::contract::{
     Breach, BreachKind, Case, CaseRequest, Engine, Entry, Erased, Hello, MatchConfig, Outcome,
-    SURVEYS, generated_name,
+    Pairs, SURVEYS, Situations,
 };
 use crate::drive::{Driver, Job, JobSource, Order};
 use crate::file::vector;
@@ -36,16 +35,8 @@ fn restart_cost(kind: BreachKind) -> u32 {
         BreachKind::Exited => 1,
         BreachKind::Garbled => 10,
         BreachKind::Hung => 20,
-        BreachKind::Judged | BreachKind::Expectation => 0,
+        BreachKind::Judged | BreachKind::Timed | BreachKind::Expectation => 0,
     }
-}
-
-/// What all the workers of a run count together.
-#[derive(Default)]
-pub struct Toll {
-    /// What restarting dead adapters has cost so far.
-    restarts: AtomicU32,
-    failed_cases: AtomicU64,
 }
 
 /// What is no longer sent to an adapter that has died too often.
@@ -71,7 +62,9 @@ pub struct Queue {
 
 impl Queue {
     pub fn new(driver: &'static Driver, run: &Run<'_>) -> Result<Self, Error> {
-        let (role, options, hello) = (driver.role, run.options, run.sessions[0].hello.clone());
+        let role = driver.role;
+        let options = run.options;
+        let hello = run.sessions[0].hello.clone();
         if let Err(problem) = role.validate_hello(&hello) {
             return bad_adapter!("the adapter {problem}");
         }
@@ -102,16 +95,16 @@ impl Queue {
                 && options.time.is_none(),
             streams: Mutex::new(Streams::new(
                 role,
-                vectors.len(),
+                vectors.len() as u64 * options.times,
                 run.files.is_none().then_some(&hello),
                 options,
             )),
-            vectors: vectors.into_iter().map(Arc::new).collect(),
             deadly: Mutex::new(Deadly {
                 steps: Vec::new(),
                 everything: false,
             }),
-            results: Mutex::new(RoleResults::new(role.name())),
+            results: Mutex::new(RoleResults::new(role, vectors.len() as u64)),
+            vectors: vectors.into_iter().map(Arc::new).collect(),
         })
     }
 
@@ -122,7 +115,10 @@ impl Queue {
         sessions: &mut [Session<'_>],
         toll: &Toll,
     ) -> Result<(), Error> {
-        self.has_played = true;
+        let is_first_round = !std::mem::replace(&mut self.has_played, true);
+        if is_first_round && self.driver.role.is_live() {
+            self.open(&mut sessions[0], options)?;
+        }
         if self.surveys.is_empty() && lock(&self.streams).has_cases_of(Engine::Sweep) {
             self.surveys = self.survey(&mut sessions[0], options.seed)?;
         }
@@ -151,6 +147,44 @@ impl Queue {
             });
             joined.fold(work(first), Result::and)
         })
+    }
+
+    /// Plays case 0 of real programs, alone. No other can be judged unless it passes.
+    fn open(&self, session: &mut Session<'_>, options: &Options) -> Result<(), Error> {
+        let order = (Engine::Models, 0);
+        let request = CaseRequest::new(&self.hello, 0, None);
+        let case = Arc::new(
+            self.driver
+                .role
+                .generate(Engine::Models, options.seed, &request),
+        );
+        options.now_doing(&format!("{}, with no faults", case.id()));
+        let began = Instant::now();
+        let outcome = self.driver.run(session, std::slice::from_ref(&case))?;
+        refuse_if_interrupted()?;
+        let has_passed = outcome.breach.is_none() && outcome.skip_reason.is_none();
+        let is_selected = options.selects(&case.id()) && options.shard.0 == 0;
+        let mut results = lock(&self.results);
+        if !has_passed {
+            lock(&self.streams).stop();
+        } else if !is_selected {
+            results.matches = outcome.record;
+            return Ok(());
+        }
+        let played = Played {
+            job: Job {
+                case,
+                order,
+                is_cut: false,
+            },
+            outcome,
+            previous: None,
+            seconds: began.elapsed().as_secs_f64(),
+            situations: Situations::new(),
+            pairs: Pairs::default(),
+        };
+        results.record(played, &options.known);
+        Ok(())
     }
 
     /// Plays the sweep's matches with no faults. What they break is left for the cases to find.
@@ -213,11 +247,10 @@ impl Queue {
                 .results
                 .into_inner()
                 .unwrap_or_else(PoisonError::into_inner);
-            findings::report(self.driver, &mut results, run);
-            results.file_in(
-                &mut run.report,
-                lock(&self.streams).has_default_cases_left(),
-            );
+            let is_unfinished =
+                lock(&self.streams).has_default_cases_left() || results.has_lost_cases;
+            findings::report(self.driver, &mut results, is_unfinished, run);
+            results.file_in(&mut run.report, is_unfinished);
         }
     }
 
@@ -244,13 +277,13 @@ impl Queue {
 
     /// Makes a case, unless it is not selected or must be skipped.
     fn job(&self, order @ (engine, index): Order, options: &Options) -> Option<Job> {
-        let vector = self
-            .vectors
-            .get(index as usize)
-            .filter(|_| engine == Engine::Vectors);
-        let name = vector.map_or_else(|| generated_name(engine, index), |case| case.name.clone());
+        let vector =
+            (engine == Engine::Vectors).then(|| &self.vectors[index as usize % self.vectors.len()]);
         let role = self.driver.role;
-        let id = format!("{}/{name}", role.name());
+        let id = vector.map_or_else(
+            || format!("{}{index}", role.id_prefix(engine)),
+            |case| case.id(),
+        );
         if vector.is_some_and(|case| !options.selects(&id) || !options.selects_rules(&case.rules)) {
             return None;
         }
@@ -328,7 +361,7 @@ impl JobSource for Worker<'_> {
         while !is_interrupted() {
             let order = match self.retries.pop_front() {
                 Some(order) => order,
-                None if self.options.fail_fast && self.queue.has_failure() => return None,
+                None if self.is_called_off() => return None,
                 None => lock(&self.queue.streams).deal(self.options)?,
             };
             if let Some(job) = self.queue.job(order, self.options) {
@@ -382,5 +415,14 @@ impl JobSource for Worker<'_> {
 
     fn retry(&mut self, job: Job) {
         self.retries.push_back(job.order);
+    }
+
+    fn abandon(&mut self) {
+        lock(&self.queue.results).has_lost_cases = true;
+    }
+
+    fn is_called_off(&self) -> bool {
+        let has_met_error = self.queue.driver.role.is_live() && lock(&self.queue.deadly).everything;
+        has_met_error || (self.options.fail_fast && self.queue.has_failure())
     }
 }

@@ -6,11 +6,10 @@
 use std::time::Duration;
 
 use crate::base::Error;
-use crate::contract::{
-    Halt, Hello, MatchConfig, MatchJudge, ReplicaProfile, ReplyOf, StackProfile,
-};
+use crate::contract::{Halt, MatchConfig};
 use crate::drive::Match;
-use crate::net::{Span, Step, node_name};
+use crate::net::{Effect, Ms, NodeId, Span, Step};
+use crate::roles::matches::{MatchJudge, MatchRole, ReplyOf};
 use crate::roles::replica::{ReplicaJudge, ReplicaReply};
 use crate::roles::stack::{NodeReply, StackJudge};
 use crate::subject::Session;
@@ -19,12 +18,12 @@ const TICKS: u32 = 60;
 /// The real time between two ticks of the slow match.
 const SLOW_TICK: Duration = Duration::from_millis(20);
 /// Once, in an outage, the slow match also waits for the timeout, if that is no longer than this.
-const LONGEST_TIMEOUT_MS: u32 = 5000;
+const LONGEST_TIMEOUT: Ms = Ms(5000);
 const TICK_OF_THE_WAIT: u32 = 40;
 /// How many quick matches must agree before a difference is put down to the clock.
 const QUICK_MATCHES: usize = 6;
 
-pub enum Clock {
+pub enum Timekeeping {
     Virtual,
     /// With the first difference that real time made.
     Real(String),
@@ -36,7 +35,7 @@ pub enum Clock {
 #[derive(PartialEq)]
 struct Deed {
     tick: u32,
-    node: usize,
+    node: NodeId,
     aspects: Aspects,
 }
 
@@ -47,7 +46,6 @@ const PACKETS: &str = "sends another number of packets";
 
 /// A role whose nodes can be compared between matches.
 pub trait Comparable: MatchJudge {
-    fn max_players(hello: &Hello) -> usize;
     fn aspects(reply: &ReplyOf<Self>) -> Aspects;
 
     /// What the players do besides, since a game at rest shows nothing of its clock.
@@ -57,10 +55,6 @@ pub trait Comparable: MatchJudge {
 }
 
 impl Comparable for StackJudge {
-    fn max_players(hello: &Hello) -> usize {
-        StackProfile::of(hello).max_players
-    }
-
     fn aspects(reply: &NodeReply) -> Aspects {
         [
             (format!("{:?}", reply.state), "is in another state"),
@@ -71,10 +65,6 @@ impl Comparable for StackJudge {
 }
 
 impl Comparable for ReplicaJudge {
-    fn max_players(hello: &Hello) -> usize {
-        ReplicaProfile::of(hello).max_players
-    }
-
     fn aspects(reply: &ReplicaReply) -> Aspects {
         let mut places = Vec::from_iter(reply.entities.iter().map(|avatar| avatar.x));
         places.sort_by(f64::total_cmp);
@@ -89,13 +79,14 @@ impl Comparable for ReplicaJudge {
     }
 
     fn inputs() -> Vec<Step> {
-        vec![Step::Move {
-            node: 0,
-            direction: 1,
-            first: 0,
-            ticks: TICKS,
-            tap: None,
-        }]
+        vec![
+            Step::new(Effect::Move {
+                direction: 1,
+                tap: None,
+            })
+            .of(0)
+            .during(0, TICKS),
+        ]
     }
 }
 
@@ -103,7 +94,7 @@ impl Comparable for ReplicaJudge {
 pub fn find<J: Comparable>(
     session: &mut Session<'_>,
     wait: &dyn Fn(Duration),
-) -> Result<Clock, Error> {
+) -> Result<Timekeeping, Error> {
     let quick = play::<J>(session, &drop)?;
     let slow = play::<J>(session, wait)?;
     let Some((usual, other)) = quick
@@ -111,7 +102,7 @@ pub fn find<J: Comparable>(
         .zip(&slow)
         .find(|(usual, other)| usual != other)
     else {
-        return Ok(Clock::Virtual);
+        return Ok(Timekeeping::Virtual);
     };
     for _ in 1..QUICK_MATCHES {
         let again = play::<J>(session, &drop)?;
@@ -120,19 +111,22 @@ pub fn find<J: Comparable>(
             .zip(&again)
             .take_while(|(deed, _)| deed.tick <= usual.tick);
         if early.any(|(deed, repeated)| deed != repeated) {
-            return Ok(Clock::Unsteady);
+            return Ok(Timekeeping::Unsteady);
         }
     }
     let mut aspects = usual.aspects.iter().zip(&other.aspects);
     let what = aspects
         .find(|(one, other)| one != other)
         .map_or("gets another step", |(one, _)| one.1);
-    let node = node_name(usual.node, config::<J>(session).players);
-    Ok(Clock::Real(format!("{node} {what} at tick {}", usual.tick)))
+    let node = config::<J>(session).widest_roster().name(usual.node);
+    Ok(Timekeeping::Real(format!(
+        "{node} {what} at tick {}",
+        usual.tick
+    )))
 }
 
 fn config<J: Comparable>(session: &Session<'_>) -> MatchConfig {
-    let players = J::max_players(&session.hello).min(2);
+    let players = J::Role::terms(&session.hello).max_players.min(2);
     session.hello.fix(MatchConfig {
         players,
         ..MatchConfig::default()
@@ -143,10 +137,12 @@ fn play<J: Comparable>(
     session: &mut Session<'_>,
     wait: &dyn Fn(Duration),
 ) -> Result<Vec<Deed>, Error> {
-    let timeout = J::terms(&session.hello).timing.timeout_ms;
-    let wait_ms = timeout.filter(|&ms| ms <= LONGEST_TIMEOUT_MS).unwrap_or(0);
+    let timeout = J::Role::terms(&session.hello).timing.timeout;
+    let long_wait = timeout
+        .filter(|&timeout| timeout <= LONGEST_TIMEOUT)
+        .unwrap_or_default();
     let outages = [(0, 1), (TICK_OF_THE_WAIT - 5, 12)];
-    let steps = outages.map(|(first, ticks)| Step::Drop(Span::default().during(first, ticks)));
+    let steps = outages.map(|(first, ticks)| Span::lasting(first, ticks).dropped());
     let mut game = Match::<J>::new(
         session,
         config::<J>(session),
@@ -158,9 +154,13 @@ fn play<J: Comparable>(
         if result.is_err() {
             break;
         }
-        let extra_ms = if tick == TICK_OF_THE_WAIT { wait_ms } else { 0 };
-        wait(SLOW_TICK + Duration::from_millis(extra_ms.into()));
-        result = game.tick(|replies, _, _| {
+        let extra = if tick == TICK_OF_THE_WAIT {
+            long_wait
+        } else {
+            Ms::ZERO
+        };
+        wait(SLOW_TICK + extra.into());
+        result = game.watch_tick(|replies, _, _| {
             for &(node, ref reply) in replies {
                 deeds.push(Deed {
                     tick,
@@ -200,11 +200,13 @@ mod tests {
     }
 
     /// `clock` turns `now`, the real time and the match's number into the time that a node uses.
-    fn find_for(clock: fn(u64, u64, u64) -> u64) -> Clock {
-        let (real, made) = (Arc::new(AtomicU64::new(0)), AtomicU64::new(0));
+    fn find_for(clock: fn(u64, u64, u64) -> u64) -> Timekeeping {
+        let real = Arc::new(AtomicU64::new(0));
+        let made = AtomicU64::new(0);
         let shared = real.clone();
         let subject = Subject::stack(reference::PROFILE, move |config| {
-            let (real, number) = (shared.clone(), made.fetch_add(1, Relaxed) / 3);
+            let real = shared.clone();
+            let number = made.fetch_add(1, Relaxed) / 3;
             let node = NodeProtocol::reference(config).unwrap();
             Clocked(
                 node,
@@ -218,11 +220,11 @@ mod tests {
 
     #[test]
     fn only_a_node_that_reads_the_real_clock_is_said_to() {
-        assert!(matches!(find_for(|now, _, _| now), Clock::Virtual));
-        assert!(matches!(find_for(|_, real, _| real), Clock::Real(_)));
+        assert!(matches!(find_for(|now, _, _| now), Timekeeping::Virtual));
+        assert!(matches!(find_for(|_, real, _| real), Timekeeping::Real(_)));
         assert!(matches!(
             find_for(|now, _, number| now * (1 + number)),
-            Clock::Unsteady
+            Timekeeping::Unsteady
         ));
     }
 }

@@ -1,12 +1,16 @@
 //! Turns a failed case into a small reproduction that is confirmed in a fresh process.
 
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use tickspec_spec::Rule;
+
 use super::rerun::shrink;
 use super::results::{FailedCases, Suspect};
-use super::run::Run;
 use super::save;
+use super::state::Run;
 use crate::base::{command_line, flow, is_interrupted};
 use crate::contract::{Breach, BreachKind, Case, Situations, Trace};
 use crate::drive::Driver;
@@ -16,6 +20,8 @@ use crate::subject::Settings;
 /// A hang costs a whole timeout on each try, so shrinking one waits no longer than this.
 const SHRINK_TIMEOUT: Duration = Duration::from_millis(500);
 
+pub const ROUGH: &str =
+    "the time for shrinking ran out; a longer --shrink-time may leave fewer steps";
 const INTERRUPTED: &str =
     "the run was interrupted, so this may not be the smallest case, and it was not tried again";
 
@@ -25,28 +31,40 @@ pub struct Reproduction {
     pub breach: Breach,
     trace: Trace,
     logs: Vec<String>,
-    note: Option<&'static str>,
-    /// Whether shrinking used up its time.
-    is_rough: bool,
-    /// Whether it was seen to fail a second time.
+    /// The other rules that it has been seen to break.
+    pub also: BTreeSet<Rule>,
+    pub notes: Vec<String>,
+    /// Whether it was seen to fail a second time, and whether by itself and as it was meant to.
     pub has_recurred: bool,
+    pub is_confirmed: bool,
+    /// Why it may be the machine's doing, and so is no verdict.
+    pub doubt: Option<String>,
 }
 
 impl Reproduction {
-    /// The case as it failed, with why it was not confirmed.
-    pub fn unconfirmed(suspect: &Suspect, note: &'static str) -> Self {
+    /// The case as it failed.
+    pub fn of(suspect: &Suspect) -> Self {
         Self {
             cases: vec![suspect.case.clone()],
             breach: suspect.breach.clone(),
-            trace: Trace {
-                story: suspect.story.clone(),
-                ..Trace::default()
-            },
+            trace: suspect.trace.clone(),
             logs: suspect.logs.clone(),
-            note: Some(note),
-            is_rough: false,
+            also: suspect.warnings.iter().copied().collect(),
+            notes: Vec::new(),
             has_recurred: false,
+            is_confirmed: false,
+            doubt: None,
         }
+    }
+
+    /// The same, with why it was not confirmed.
+    pub fn unconfirmed(suspect: &Suspect, note: &str) -> Self {
+        Self::of(suspect).with_note(Some(note))
+    }
+
+    fn with_note(mut self, note: Option<&str>) -> Self {
+        self.notes.extend(note.map(str::to_owned));
+        self
     }
 
     pub fn case(&self) -> &Arc<Case> {
@@ -77,23 +95,19 @@ fn confirm(
     if is_interrupted() {
         return None;
     }
-    let breach = outcome
-        .breach
-        .filter(|again| again.violation.rule == expected.violation.rule)?;
-    let trace = Trace {
-        hints: session.hints(driver.role.name()),
-        ..outcome.trace
-    };
-    let logs = [outcome.logs, session.close()].concat();
-    Some(Reproduction {
+    let mut again = Suspect::of(cases.last()?.clone(), outcome)?;
+    if again.breach.violation.rule != expected.violation.rule {
+        return None;
+    }
+    again.trace.hints = session.hints(driver.role.name());
+    again.logs.extend(session.close());
+    let reproduction = Reproduction {
         cases,
-        breach,
-        trace,
-        logs,
-        note,
-        is_rough: false,
         has_recurred: true,
-    })
+        is_confirmed: note.is_none(),
+        ..Reproduction::of(&again)
+    };
+    Some(reproduction.with_note(note))
 }
 
 /// The last step of a shrunk case does not have all of any set of situations in `avoid`.
@@ -120,10 +134,7 @@ pub fn reproduce(
         if let Some((small, shown)) = shrink(driver, (&whole, breach), avoid, session, deadline) {
             let is_rough = Instant::now() >= deadline;
             if let Some(reproduction) = confirm(driver, vec![small.clone()], &shown, None, run) {
-                return Reproduction {
-                    is_rough,
-                    ..reproduction
-                };
+                return reproduction.with_note(is_rough.then_some(ROUGH));
             } else if is_interrupted() && breach.kind != BreachKind::Hung {
                 return Reproduction::unconfirmed(&Suspect::alone(small, shown), INTERRUPTED);
             }
@@ -135,10 +146,7 @@ pub fn reproduce(
     }
     let is_rough = run.files.is_none() && Instant::now() >= deadline;
     if let Some(reproduction) = confirm(driver, vec![whole.clone()], breach, note, run) {
-        return Reproduction {
-            is_rough,
-            ..reproduction
-        };
+        return reproduction.with_note(is_rough.then_some(ROUGH));
     }
     let note = "it fails only after another case, so `reset` does not discard all state, or the \
      implementation is not deterministic";
@@ -173,15 +181,11 @@ pub fn describe(
     cases: FailedCases,
     run: &Run<'_>,
 ) -> Failure {
-    let (case, breach) = (reproduction.case(), &reproduction.breach);
+    let case = reproduction.case();
+    let breach = &reproduction.breach;
     let mut trace = reproduction.trace.clone();
-    let mut notes = Vec::from_iter(reproduction.note.map(str::to_owned));
-    if reproduction.is_rough {
-        notes.push(
-            "the time for shrinking ran out; a longer --shrink-time may leave fewer steps"
-                .to_owned(),
-        );
-    }
+    trace.is_of_a_match = driver.role.is_match();
+    let mut notes = reproduction.notes.clone();
     notes.extend(trace.hints.clone());
     let mut repro = case.file.clone();
     if repro.is_none() {
@@ -191,22 +195,8 @@ pub fn describe(
         }
     }
     let replay = repro
-        .as_ref()
-        .filter(|_| !run.options.replay_words.is_empty())
-        .map(|file| {
-            let (program, rest) = run.options.replay_words.split_at(1);
-            let file = if file.starts_with('-') {
-                format!("./{file}")
-            } else {
-                file.clone()
-            };
-            command_line(
-                program
-                    .iter()
-                    .chain(&["replay".into(), file.into()])
-                    .chain(rest),
-            )
-        });
+        .as_deref()
+        .and_then(|file| replay_command(file, &run.options.replay_words));
     if trace.has_samples() {
         let settings = Settings {
             record: true,
@@ -214,6 +204,12 @@ pub fn describe(
         };
         trace.expect(driver.run_reference(case, settings).trace);
     }
+    let mut also = reproduction.also.clone();
+    also.extend(breach.violation.through);
+    // Shrinking may have moved the blame, and have left out the steps that broke a SHOULD.
+    also.insert(suspect.breach.violation.rule);
+    also.extend(&suspect.warnings);
+    also.remove(&breach.violation.rule);
     let last_entries = &case.entries[case.entries.len().saturating_sub(KEPT_ENTRIES)..];
     Failure {
         role: driver.role.name(),
@@ -222,6 +218,7 @@ pub fn describe(
         case: suspect.case.id(),
         cases: cases.count(),
         case_ids: cases.ids.into_values().collect(),
+        also: also.into_iter().collect(),
         config: flow(&case.config),
         entries: last_entries
             .iter()
@@ -237,9 +234,24 @@ pub fn describe(
         steps: case.len(),
         trace,
         logs: reproduction.logs.clone(),
-        confirmed: reproduction.note.is_none(),
+        confirmed: reproduction.is_confirmed,
         notes,
         repro,
         replay,
     }
+}
+
+/// `words` are the program's name, and what follows the file.
+fn replay_command(file: &str, words: &[OsString]) -> Option<String> {
+    let (program, rest) = words.split_first()?;
+    let file = if file.starts_with('-') {
+        format!("./{file}")
+    } else {
+        file.to_owned()
+    };
+    Some(command_line(
+        [program, &"replay".into(), &file.into()]
+            .into_iter()
+            .chain(rest),
+    ))
 }

@@ -65,21 +65,14 @@ fn spell_out(shrinker: &mut Shrinker<Rerun<'_>>, deadline: Instant) {
     let Rerun {
         driver, session, ..
     } = &mut shrinker.trial;
-    (session.settings.deadline, session.settings.record) = (None, true);
+    session.settings.deadline = None;
+    session.settings.record = true;
     let recorded = driver.run(session, std::slice::from_ref(&shrinker.best));
     session.settings.record = false;
     let steps = recorded
         .into_iter()
         .flat_map(|outcome| outcome.trace.explicit_steps);
-    shrinker.try_entries(
-        steps
-            .map(|step| Entry {
-                step,
-                repeat: 1,
-                expect: None,
-            })
-            .collect(),
-    );
+    shrinker.try_entries(steps.map(Entry::once).collect());
 }
 
 impl Rerun<'_> {
@@ -87,7 +80,8 @@ impl Rerun<'_> {
     /// value comes without the step that it blamed, then that step was innocent, and the rule
     /// changes. In a match, whose values move with every step, the same check is enough.
     fn fails_alike(&self, other: &Breach, has_fewer_steps: bool) -> bool {
-        let (old, new) = (&self.breach.violation, &other.violation);
+        let old = &self.breach.violation;
+        let new = &other.violation;
         let is_same_text = old.expected == new.expected && old.actual == new.actual;
         let is_same_value = has_fewer_steps && (is_same_text || self.driver.role.is_match());
         let symptom = Symptom::of(&self.breach);

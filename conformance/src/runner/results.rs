@@ -8,7 +8,8 @@ use tickspec_spec::{Rule, rules};
 use super::symptom::Symptom;
 use crate::base::clip;
 use crate::contract::{
-    Breach, BreachKind, Case, Engine, MatchRecord, Outcome, Pairs, Situations, Tally, Violation,
+    AnyRole, Breach, BreachKind, Case, Engine, MatchRecord, Outcome, Pairs, Rate, Situations,
+    Tally, Trace, Violation,
 };
 use crate::drive::{Job, Order};
 use crate::file::known::Known;
@@ -16,6 +17,7 @@ use crate::report::{CaseResult, Counts, Report, RoleSummary, Status, Warning};
 
 pub const DIED_TOO_OFTEN: &str = "the adapter died too often";
 pub const WAS_SLOW_ONCE: &str = "a reply was late, and was not when the case was played again";
+pub const IS_UNCONFIRMED: &str = "it is a suspect that was not confirmed";
 pub const FAILED_ENOUGH: &str = "many matches had failed already; `--time` plays on";
 
 /// Past these, failing cases are only counted, and are told apart only by the check that failed.
@@ -40,12 +42,36 @@ pub struct Suspect {
     pub order: Order,
     pub breach: Breach,
     pub logs: Vec<String>,
-    pub story: Option<String>,
+    pub trace: Trace,
+    /// The SHOULDs that it broke on the way.
+    pub warnings: Vec<Rule>,
+    /// Of a match: whether any fault had touched a packet, and how often it has failed so far.
+    pub was_harmed: bool,
+    pub rate: Option<Rate>,
     pub previous: Option<Arc<Case>>,
     pub situations: Situations,
 }
 
 impl Suspect {
+    /// `None` if the case has passed.
+    pub fn of(case: Arc<Case>, outcome: Outcome) -> Option<Self> {
+        Some(Self {
+            logs: outcome.logs,
+            trace: outcome.trace,
+            warnings: outcome
+                .tally
+                .warnings
+                .iter()
+                .map(|warning| warning.rule)
+                .collect(),
+            was_harmed: outcome
+                .record
+                .is_some_and(|record| record.traffic.harmed > 0),
+            rate: outcome.rate,
+            ..Self::alone(case, outcome.breach?)
+        })
+    }
+
     /// A case that failed outside a run's queues.
     pub fn alone(case: Arc<Case>, breach: Breach) -> Self {
         Self {
@@ -53,7 +79,10 @@ impl Suspect {
             order: (Engine::Fuzz, 0),
             breach,
             logs: Vec::new(),
-            story: None,
+            trace: Trace::default(),
+            warnings: Vec::new(),
+            was_harmed: false,
+            rate: None,
             previous: None,
             situations: Situations::default(),
         }
@@ -95,6 +124,10 @@ pub struct Group {
 #[derive(Default)]
 pub struct RoleResults {
     role: &'static str,
+    /// Then every case has a result of its own.
+    is_live: bool,
+    /// How many vectors there are, each of which may be played several times.
+    vectors: u64,
     counts: Counts,
     tally: Tally,
     /// An entry for each vector, and one for each engine that generates.
@@ -106,6 +139,9 @@ pub struct RoleResults {
     pub failed_cases: u64,
     pub failed_steps: u64,
     pub failed_fuzz_cases: u64,
+    /// Whether some that were dealt were called off.
+    pub has_lost_cases: bool,
+    has_doubts: bool,
     warnings: BTreeMap<Rule, (Order, Warning)>,
     skip_reasons: BTreeMap<String, u64>,
     /// How many cases each known failure covered, by its index.
@@ -118,19 +154,24 @@ pub struct RoleResults {
 }
 
 impl RoleResults {
-    pub fn new(role: &'static str) -> Self {
+    pub fn new(role: &dyn AnyRole, vectors: u64) -> Self {
         Self {
-            role,
+            role: role.name(),
+            is_live: role.is_live(),
+            vectors,
             ..Self::default()
         }
     }
 
     fn result(&mut self, (engine, index): Order, id: &str) -> &mut CaseResult {
-        let is_vector = engine == Engine::Vectors;
+        let own_index = match engine {
+            Engine::Vectors => Some(index % self.vectors),
+            _ => self.is_live.then_some(index),
+        };
         self.results
-            .entry((engine, if is_vector { index } else { 0 }))
+            .entry((engine, own_index.unwrap_or(0)))
             .or_insert_with(|| {
-                let id = if is_vector {
+                let id = if own_index.is_some() {
                     id.to_owned()
                 } else {
                     format!("{}/{}", self.role, engine.name())
@@ -167,6 +208,7 @@ impl RoleResults {
 
     /// Takes back failed cases that show nothing.
     pub fn withdraw(&mut self, cases: &FailedCases, reason: &str) {
+        self.has_doubts = true;
         *self.skip_reasons.entry(reason.to_owned()).or_default() += cases.count();
         self.settle(cases, &Status::Skipped(reason.to_owned()));
     }
@@ -198,7 +240,7 @@ impl RoleResults {
                     order,
                     is_cut,
                 },
-            outcome,
+            mut outcome,
             previous,
             situations,
             ..
@@ -215,11 +257,11 @@ impl RoleResults {
             .record
             .as_ref()
             .is_some_and(|record| record.fuzzed > 0);
-        if let Some(mut record) = outcome.record {
+        if let Some(record) = &mut outcome.record {
             if order.0 == Engine::Sweep {
                 record.discount();
             }
-            self.matches.get_or_insert_default().add(&record);
+            self.matches.get_or_insert_default().add(record);
         }
         let skip_reason = if is_cut {
             Some(DIED_TOO_OFTEN)
@@ -227,11 +269,13 @@ impl RoleResults {
             outcome.skip_reason
         };
         if let (None, Some(reason)) = (&outcome.breach, skip_reason) {
+            // Real programs that show too little have still been played, which is no mistake of usage.
+            self.has_doubts |= self.is_live;
             return self.skip(order, &id, reason);
         }
         self.known_cases_run
             .extend((0..known.len()).filter(|&index| known[index].case.as_ref() == Some(&id)));
-        let Some(breach) = outcome.breach else {
+        let Some(breach) = &outcome.breach else {
             if case.file.is_some() {
                 for rule in case.rules.iter() {
                     if !outcome.tally.has(*rule) && rule.chapter() != "stdio" {
@@ -243,22 +287,17 @@ impl RoleResults {
             }
             return self.set_status(order, &id, &Status::Passed, 1);
         };
-        if !self.accept_as_known(&breach, order, &case, known) {
+        if !self.accept_as_known(breach, order, &case, known) {
             self.failed_cases += 1;
             self.failed_steps += outcome.steps;
             self.failed_fuzz_cases += u64::from(was_fuzzed);
-            self.file(
-                Suspect {
-                    case,
-                    order,
-                    breach,
-                    logs: outcome.logs,
-                    story: outcome.trace.story,
-                    previous,
-                    situations,
-                },
-                id,
-            );
+            let suspect = Suspect {
+                order,
+                previous,
+                situations,
+                ..Suspect::of(case, outcome).expect("it has failed")
+            };
+            self.file(suspect, id);
         }
     }
 
@@ -274,13 +313,11 @@ impl RoleResults {
             .or_insert((order, new.clone()));
         let is_worse = new.violation.extent.cmp(&warning.violation.extent);
         if is_worse.then(Order::cmp(first, &order)).is_gt() {
-            (*first, *warning) = (
-                order,
-                Warning {
-                    cases: warning.cases,
-                    ..new
-                },
-            );
+            *first = order;
+            *warning = Warning {
+                cases: warning.cases,
+                ..new
+            };
         }
         warning.cases += 1;
     }
@@ -292,7 +329,8 @@ impl RoleResults {
         case: &Case,
         known: &[Known],
     ) -> bool {
-        let (rule, id) = (breach.violation.rule, &case.id());
+        let rule = breach.violation.rule;
+        let id = &case.id();
         let mut reason = None;
         // A line that cannot be read shows nothing of the netcode, so there is nothing to accept.
         for (index, known) in known.iter().enumerate() {
@@ -313,7 +351,8 @@ impl RoleResults {
             suspect.situations.clone(),
         );
         if self.groups.len() >= MAX_GROUPS && !self.groups.contains_key(&key) {
-            (key.1.gist, key.2) = Default::default();
+            key.1.gist.clear();
+            key.2.clear();
         }
         // Any hang may be the machine's doing, so each is tried again by itself.
         if suspect.breach.kind == BreachKind::Hung {
@@ -344,11 +383,16 @@ impl RoleResults {
 
     /// Adds all but the failures to a report.
     pub fn file_in(self, report: &mut Report, is_unfinished: bool) {
+        report
+            .notes
+            .extend(self.matches.iter().flat_map(MatchRecord::notes));
         report.roles.push(RoleSummary {
             name: self.role,
             counts: self.counts,
             skip_reasons: self.skip_reasons,
             is_unfinished,
+            has_doubts: self.has_doubts,
+            engines: self.results.keys().map(|&(engine, _)| engine).collect(),
             matches: self.matches,
             pairs: self.pairs,
         });

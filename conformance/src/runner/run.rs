@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::queue::{Queue, Toll};
-use super::results::WAS_SLOW_ONCE;
+use super::options::Scope;
+use super::queue::Queue;
+use super::state::Run;
 use super::streams::Round;
-use super::totals::{self, Scope};
+use super::totals;
 use super::{
     Options, coverage, misspellings, refuse_idle_server, required, select, shard, shortfall,
 };
@@ -19,33 +20,6 @@ use crate::subject::{Session, Sharing, Subject};
 
 /// By default. Each job may hold a process for each of 17 nodes.
 const MAX_ADAPTER_JOBS: usize = 4;
-
-/// The state of a run, which each role adds to in turn.
-pub struct Run<'a> {
-    pub options: &'a Options,
-    /// The user's files, in a replay. Otherwise the run is a check.
-    pub files: Option<&'a [Document]>,
-    /// One for each worker.
-    pub sessions: Vec<Session<'a>>,
-    pub toll: Toll,
-    pub report: Report,
-}
-
-impl<'a> Run<'a> {
-    pub fn new(
-        options: &'a Options,
-        files: Option<&'a [Document]>,
-        sessions: Vec<Session<'a>>,
-    ) -> Self {
-        Self {
-            report: Report::new(&sessions[0].hello.name, options.seed),
-            options,
-            files,
-            sessions,
-            toll: Toll::default(),
-        }
-    }
-}
 
 /// The roles that the options and the files name. It refuses all that is wrong with those before
 /// anything has started.
@@ -79,8 +53,12 @@ pub fn run(
     let started = Instant::now();
     let named = named_roles(drivers, options, files)?;
     let mut session = Session::open(subject, options.settings)?;
+    let mut own_roles = drivers
+        .iter()
+        .filter(|driver| session.hello.plays(driver.role.name()));
+    let has_only_matches = own_roles.all(|driver| driver.role.is_match());
     for role in role_names(drivers) {
-        if options.asks_to_fuzz(role, &session.hello) {
+        if options.asks_to_fuzz(role, has_only_matches) {
             Arc::make_mut(&mut session.hello).declare_fuzz(role);
         }
     }
@@ -91,8 +69,7 @@ pub fn run(
         select::refuse_idle_filters(&selected, options)?;
     }
     select::refuse_idle_wire(&selected, &hello)?;
-    let names = Vec::from_iter(selected.iter().map(|driver| driver.role.name()));
-    refuse_idle_server(subject, &hello, &names)?;
+    refuse_idle_server(subject, &hello, &selected)?;
     let left_out = select::keep_those_with_link(&mut selected, &hello, options)?;
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let default_jobs = if session.in_process() {
@@ -141,10 +118,7 @@ pub fn run(
         files.is_none(),
     );
     report.seconds = started.elapsed().as_secs_f64();
-    let has_doubts = report
-        .roles
-        .iter()
-        .any(|role| role.skip_reasons.contains_key(WAS_SLOW_ONCE));
+    let has_doubts = report.roles.iter().any(|role| role.has_doubts);
     match (report.nothing_ran(), &report.error) {
         (Some(_), Some(error)) => Err(error.clone()),
         (Some(why), None) if !has_doubts => refuse_if_interrupted().and(Err(Error::Usage(why))),

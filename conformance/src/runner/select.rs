@@ -2,7 +2,7 @@
 
 use super::Options;
 use crate::base::{Error, bad_usage, clip, fields, suggestion};
-use crate::contract::{ARBITER, AnyRole, END, Engine, FEATURES, Hello, StackProfile};
+use crate::contract::{ARBITER, AnyRole, END, Engine, FEATURES, Hello};
 use crate::drive::{Driver, role_names};
 use crate::file::vector;
 use crate::subject::{Session, Subject};
@@ -38,9 +38,15 @@ pub fn roles(
 /// Each `--case`, `--role` and `--rule` must select something, in some shard.
 pub fn refuse_idle_filters(selected: &[&Driver], options: &Options) -> Result<(), Error> {
     let selected: Vec<&dyn AnyRole> = selected.iter().map(|driver| driver.role).collect();
-    let refuse = |filter: String, hint: String| {
-        bad_usage!("nothing is selected by {filter}; `tickspec list` shows the cases{hint}")
+    let cases = match selected[..] {
+        [role] if role.is_live() => format!(
+            "the cases count from {}/0, as far as --cases allows",
+            role.name()
+        ),
+        _ => "`tickspec list` shows the cases".to_owned(),
     };
+    let refuse =
+        |filter: String, hint: String| bad_usage!("nothing is selected by {filter}; {cases}{hint}");
     if let Some(rule) = options
         .rules
         .iter()
@@ -72,7 +78,7 @@ pub fn refuse_idle_filters(selected: &[&Driver], options: &Options) -> Result<()
             .iter()
             .any(|id| id.starts_with(&prefix) && options.selects(id))
             || role.generators().into_iter().any(|(engine, cases)| {
-                let first = options.next_selected(role.name(), engine, 0);
+                let first = options.next_selected(*role, engine, 0);
                 options.runs(engine)
                     && first.is_some_and(|first| first < options.case_count(cases.usual))
             })
@@ -152,26 +158,33 @@ pub fn keep_those_with_link(
 }
 
 /// A second adapter that nothing would start.
-pub fn refuse_idle_server(subject: &Subject, hello: &Hello, roles: &[&str]) -> Result<(), Error> {
+pub fn refuse_idle_server(
+    subject: &Subject,
+    hello: &Hello,
+    drivers: &[&Driver],
+) -> Result<(), Error> {
+    let roles = || drivers.iter().map(|driver| driver.role);
     let why = if subject.server_command.is_none() {
         return Ok(());
     } else if subject.command.is_none() {
-        "the players have no adapter"
-    } else if roles.contains(&"replica") {
+        "the players have no adapter".to_owned()
+    } else if roles().any(|role| role.has_server(hello)) {
         return Ok(());
-    } else if !roles.contains(&"stack") {
-        "neither `stack` nor `replica` runs"
-    } else if !StackProfile::of(hello).server {
-        "the stack has no server; declare `\"server\":true` in its `hello`"
+    } else if let Some(role) = roles().find(|role| role.is_match()) {
+        format!(
+            "the {} has no server; declare `\"server\":true` in its `hello`",
+            role.name()
+        )
     } else {
-        return Ok(());
+        "no role that plays whole matches runs".to_owned()
     };
     bad_usage!("--server-adapter would do nothing, since {why}")
 }
 
 /// Names in `hello` that mean nothing to the runner. A typo there would silently switch checks off.
 pub fn misspellings(drivers: &[Driver], session: &Session<'_>) -> Vec<String> {
-    let (hello, mut settings) = (&session.hello, Vec::new());
+    let hello = &session.hello;
+    let mut settings = Vec::new();
     for driver in drivers {
         let config = driver.role.default_config().json();
         settings.extend(fields(&config).map(|(key, _)| key.clone()));

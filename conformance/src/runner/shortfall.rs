@@ -4,31 +4,14 @@
 //! Any other is a *limit*, which stands beside the word PASS. Those that another shard may make up
 //! for are in `totals.rs`.
 
-use std::ffi::OsString;
-
 use super::Options;
-use super::results::{DIED_TOO_OFTEN, WAS_SLOW_ONCE};
+use super::results::DIED_TOO_OFTEN;
 use crate::base::{INTERRUPTED, clip, count, is_interrupted};
 use crate::contract::{AnyRole, Engine, Hello, Shortfalls};
 use crate::report::Report;
 use crate::subject::Subject;
 
 pub const SOME_CASES: &str = "only some of the default cases were selected";
-
-/// Flags that an adapter is unlikely to have.
-const OUR_FLAGS: [&str; 11] = [
-    "--role",
-    "--engine",
-    "--format",
-    "--case",
-    "--cases",
-    "--strict",
-    "--known-failures",
-    "--fail-fast",
-    "--require",
-    "--shard",
-    "--report",
-];
 
 pub fn weigh(
     roles: &[&dyn AnyRole],
@@ -79,11 +62,7 @@ fn selects_fewer(roles: &[&dyn AnyRole], report: &Report, options: &Options) -> 
 /// Whether each role that was to run has played all its default cases, or all of this shard's.
 pub fn has_default_cases(roles: &[&dyn AnyRole], report: &Report, options: &Options) -> bool {
     let has_lost_cases = report.roles.iter().any(|role| {
-        let skips = [DIED_TOO_OFTEN, WAS_SLOW_ONCE];
-        role.is_unfinished
-            || skips
-                .iter()
-                .any(|&skip| role.skip_reasons.contains_key(skip))
+        role.is_unfinished || role.has_doubts || role.skip_reasons.contains_key(DIED_TOO_OFTEN)
     });
     !has_lost_cases
         && !report.has_stopped(options.fail_fast)
@@ -99,7 +78,10 @@ fn requests(
     is_check: bool,
     found: &mut Shortfalls,
 ) {
-    let ran = |id_end: &str| report.cases.iter().any(|case| case.id.ends_with(id_end));
+    let engines_of = |name| {
+        let summary = report.roles.iter().filter(move |role| role.name == name);
+        summary.flat_map(|role| role.engines.iter().copied())
+    };
     if report.roles.iter().any(|role| role.is_unfinished) && options.time.is_some() {
         found.limit("the time ran out before the default cases did");
     }
@@ -108,7 +90,11 @@ fn requests(
     }
     let engines = options.engines.iter();
     for engine in engines.filter(|&&engine| engine != Engine::Vectors) {
-        if !ran(&format!("/{}", engine.name())) {
+        if !report
+            .roles
+            .iter()
+            .any(|role| role.engines.contains(engine))
+        {
             found.limit(format!("the engine `{}` had no case to run", engine.name()));
         }
     }
@@ -117,17 +103,11 @@ fn requests(
     if options.engines.contains(&Engine::Fuzz) && roles.iter().any(takes_messages) {
         found.limit("it takes messages, so it got odd values but no damaged datagram");
     }
-    let impaired = [
-        "stack/models",
-        "stack/pairs",
-        "stack/play",
-        "replica/models",
-        "replica/play",
-    ];
-    if options.impairment.is_some() && !impaired.into_iter().any(ran) {
-        found.limit(
-            "the network flags affect only `stack` and `replica`, and only their generated cases",
-        );
+    let is_impaired = |role: &&dyn AnyRole| {
+        role.is_match() && engines_of(role.name()).any(Engine::takes_any_network)
+    };
+    if options.impairment.is_some() && !roles.iter().any(is_impaired) {
+        found.limit("the network flags affect only whole matches, and only their generated cases");
     }
     for role in roles
         .iter()
@@ -139,27 +119,12 @@ fn requests(
         let settings: Vec<&str> = hello.fixed.keys().map(String::as_str).collect();
         found.limit(format!("it fixes {}", clip(&settings.join(", "), 100)));
     }
-    if !is_check && subject.command.is_none() && !options.replay_words.is_empty() {
+    if !is_check
+        && subject.command.is_none()
+        && hello.game.is_none()
+        && !options.replay_words.is_empty()
+    {
         found.limit("this ran the built-in reference; add `-- ADAPTER` to run your code");
     }
-    found.limits.extend(misplaced_flag(
-        subject.command.iter().flatten(),
-        &OUR_FLAGS,
-        "adapter",
-    ));
-}
-
-/// A remark on the first word of the user's command that is one of our own flags.
-pub fn misplaced_flag<'a>(
-    command: impl IntoIterator<Item = &'a OsString>,
-    flags: &[&str],
-    receiver: &str,
-) -> Option<String> {
-    let mut names = command
-        .into_iter()
-        .filter_map(|word| word.to_str()?.split('=').next());
-    let flag = names.find(|name| flags.contains(name))?;
-    Some(format!(
-        "`{flag}` follows `--`, so it went to the {receiver}"
-    ))
+    found.limits.extend(options.misplaced_flag.clone());
 }

@@ -1,9 +1,9 @@
 //! Finds the known failures that no longer hold.
 
 use super::Options;
-use super::totals::Scope;
+use super::options::Scope;
 use crate::base::{clip, count, suggestion};
-use crate::contract::{AnyRole, generated_name};
+use crate::contract::AnyRole;
 use crate::file::known::Known;
 use crate::file::vector;
 use crate::report::Report;
@@ -86,10 +86,10 @@ fn why_stale(
 
 /// Whether this is the id of a case that the role generates.
 fn generates(role: &dyn AnyRole, case_id: &str) -> bool {
-    let Some(Ok(index)) = case_id.rsplit('/').next().map(str::parse) else {
+    let Some(Ok(index)) = case_id.rsplit('/').next().map(str::parse::<u64>) else {
         return false;
     };
-    let id = |(engine, _)| format!("{}/{}", role.name(), generated_name(engine, index));
+    let id = |(engine, _)| format!("{}{index}", role.id_prefix(engine));
     role.generators()
         .into_iter()
         .map(id)

@@ -33,16 +33,17 @@ struct Stream {
 }
 
 pub struct Streams {
-    role: &'static str,
+    role: &'static dyn AnyRole,
     streams: Vec<Stream>,
     round: Round,
+    is_stopped: bool,
 }
 
 impl Streams {
     /// Cases are generated only with a `hello` to suit.
     pub fn new(
-        role: &dyn AnyRole,
-        vectors: usize,
+        role: &'static dyn AnyRole,
+        vectors: u64,
         generates: Option<&Hello>,
         options: &Options,
     ) -> Self {
@@ -56,12 +57,20 @@ impl Streams {
                 allowance: 0,
             });
         };
-        add(Engine::Vectors, 0..vectors as u64, 0, u64::MAX);
+        add(Engine::Vectors, 0..vectors, 0, u64::MAX);
         for (engine, counts) in role.generators() {
             if generates.is_some_and(|hello| role.runs(engine, hello)) && options.runs(engine) {
                 let all = options.case_count(counts.usual);
+                let long = counts.long.min(all);
+                let usual = counts.usual.min(all);
+                if role.is_live() {
+                    // Its case 0 is played before any is dealt. No other role waits for a turn, and
+                    // the end of a round would leave workers idle.
+                    add(engine, 1..usual, 0, u64::MAX);
+                    add(engine, usual..all, SHORT_ROUNDS + 1, u64::MAX);
+                    continue;
+                }
                 let quota = counts.usual.div_ceil(SHORT_ROUNDS);
-                let (long, usual) = (counts.long.min(all), counts.usual.min(all));
                 add(engine, long..usual, 0, quota);
                 add(engine, 0..long, SHORT_ROUNDS, u64::MAX);
                 add(engine, usual..all, SHORT_ROUNDS + 1, quota);
@@ -69,9 +78,10 @@ impl Streams {
         }
         streams.sort_by_key(|stream| stream.first_round);
         let mut streams = Self {
-            role: role.name(),
+            role,
             streams,
             round: Round::Whole,
+            is_stopped: false,
         };
         for index in 0..streams.streams.len() {
             streams.skip_unwanted(index, options);
@@ -94,7 +104,7 @@ impl Streams {
     /// engine are dealt.
     pub fn deal(&mut self, options: &Options) -> Option<Order> {
         let may_deal = |stream: &Stream| match self.round {
-            _ if stream.allowance == 0 || stream.left.is_empty() => false,
+            _ if self.is_stopped || stream.allowance == 0 || stream.left.is_empty() => false,
             Round::Timed { number, deadline } if stream.engine != Engine::Vectors => {
                 Instant::now() < deadline || (number == 0 && stream.allowance == stream.quota)
             }
@@ -111,8 +121,8 @@ impl Streams {
     /// Moves a stream on to a case that is selected and in this shard. Shards take turns, so they
     /// neither overlap nor leave a hole.
     fn skip_unwanted(&mut self, index: usize, options: &Options) {
-        let (Stream { engine, left, .. }, (shard, shards)) =
-            (&mut self.streams[index], options.shard);
+        let Stream { engine, left, .. } = &mut self.streams[index];
+        let (shard, shards) = options.shard;
         while !left.is_empty() {
             let selected = match engine {
                 Engine::Vectors => Some(left.start),
@@ -129,6 +139,11 @@ impl Streams {
         }
     }
 
+    /// Deals nothing more, though cases are left.
+    pub fn stop(&mut self) {
+        self.is_stopped = true;
+    }
+
     /// Deals nothing beyond the default cases.
     pub fn drop_extras(&mut self) {
         self.streams
@@ -142,7 +157,7 @@ impl Streams {
     }
 
     pub fn is_exhausted(&self) -> bool {
-        self.streams.iter().all(|stream| stream.left.is_empty())
+        self.is_stopped || self.streams.iter().all(|stream| stream.left.is_empty())
     }
 
     pub fn has_default_cases_left(&self) -> bool {
@@ -161,10 +176,8 @@ mod tests {
     use crate::roles::room::RoomRole;
 
     fn dealt(options: &Options, rounds: impl IntoIterator<Item = Round>) -> Vec<Order> {
-        let (mut streams, mut orders) = (
-            Streams::new(&RoomRole, 3, Some(&Hello::default()), options),
-            Vec::new(),
-        );
+        let mut streams = Streams::new(&RoomRole, 3, Some(&Hello::default()), options);
+        let mut orders = Vec::new();
         for round in rounds {
             streams.begin(round);
             orders.extend(std::iter::from_fn(|| streams.deal(options)));

@@ -4,21 +4,12 @@
 use tickspec_spec::Rule;
 use tickspec_spec::rules::STACK_STATE_AGREE;
 
+use super::options::Scope;
 use super::shortfall::SOME_CASES;
 use super::{Options, required, stale};
 use crate::base::{clip, count};
 use crate::contract::{AnyRole, Shortfalls};
 use crate::report::{Report, RoleSummary};
-
-/// Which cases a report is of.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Scope {
-    /// The user's own files.
-    Replay,
-    SomeCases,
-    /// Every default case of each role that ran, so that a rule which is unbroken has passed.
-    DefaultCases,
-}
 
 pub fn judge(roles: &[&'static dyn AnyRole], report: &mut Report, options: &Options, scope: Scope) {
     let mut found = Shortfalls::default();
@@ -97,12 +88,17 @@ fn weigh_named_rules(report: &Report, options: &Options, found: &mut Shortfalls)
 }
 
 fn weigh_unchecked_rules(roles: &[&dyn AnyRole], report: &Report, found: &mut Shortfalls) {
-    if report.has_cases("stack") && !report.tally.has(STACK_STATE_AGREE) {
+    // The matches of real programs tell what they have left out in words of their own.
+    let simulated = || {
+        roles
+            .iter()
+            .filter(|role| report.has_cases(role.name()) && !role.is_live())
+    };
+    if simulated().any(|role| role.owns(STACK_STATE_AGREE)) && !report.tally.has(STACK_STATE_AGREE)
+    {
         found.limit("no `hash` was compared, so a desync would show only in the inputs");
     }
-    let own = report
-        .roles_with_cases()
-        .flat_map(|role| rules_of(roles, role.name));
+    let own = simulated().flat_map(|role| rules_of(roles, role.name()));
     let unchecked = own
         .filter(|rule| report.unchecked.contains_key(rule))
         .count() as u64;

@@ -10,13 +10,14 @@ use std::time::{Duration, Instant};
 
 use super::reproduce::{Reproduction, describe};
 use super::results::{FailedCases, Suspect};
-use super::run::{Run, run};
+use super::run::run;
+use super::state::Run;
 use super::{Options, coverage};
 use crate::base::{Error, bad_adapter, lock};
 use crate::contract::{Breach, BreachKind, Case, MatchConfig, Violation};
 use crate::drive::{Driver, find_driver};
 use crate::file::Document;
-use crate::net::node_name;
+use crate::net::NodeId;
 use crate::report::{CaseResult, Report, RoleSummary, Status};
 use crate::subject::{Place, Pulses, Session, Subject};
 
@@ -147,8 +148,13 @@ fn suspect(case: Arc<Case>, Place { step, node, .. }: Place, options: &Options) 
     );
     let mut length = step;
     if is_match {
-        let name = node_name(node, case.config.get::<MatchConfig>().players);
-        (actual, length) = (format!("{name}: {actual}"), case.len());
+        let name = case
+            .config
+            .get::<MatchConfig>()
+            .widest_roster()
+            .name(NodeId(node));
+        actual = format!("{name}: {actual}");
+        length = case.len();
     }
     let breach = Breach {
         violation: Violation::crash(&actual),
@@ -180,7 +186,8 @@ fn report(
         &run,
     );
 
-    let (mut report, status) = (run.report, Status::Failed(failure.violation.rule));
+    let mut report = run.report;
+    let status = Status::Failed(failure.violation.rule);
     let mut summary = RoleSummary {
         name: role,
         is_unfinished: true,

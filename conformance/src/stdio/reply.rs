@@ -125,7 +125,12 @@ fn parse_slowly<T: DeserializeOwned>(text: &str, id: u64) -> Result<T, NoReply> 
                 .map_or_else(|| error.to_string(), str::to_owned),
         ));
     }
-    read_plain(&plain).map_err(wrong_shape)
+    let remark = if text.contains("null") {
+        ", where a null counts as left out"
+    } else {
+        ""
+    };
+    read_plain(&plain).map_err(|problem| wrong_shape(problem + remark))
 }
 
 /// Reads JSON that has been normalised.

@@ -3,8 +3,8 @@
 mod pulse;
 mod session;
 
-pub use pulse::*;
-pub use session::*;
+pub use pulse::{Place, Pulse, Pulses};
+pub use session::{Session, Settings, Sharing};
 use std::any::Any;
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -63,17 +63,23 @@ impl Subject {
     }
 
     pub(crate) fn install<P: Protocol>(&mut self, factory: Factory<P>) {
-        if self.factories.insert(P::NAME, Arc::new(factory)).is_none() {
-            self.hello.roles.push(P::NAME.to_owned());
+        self.provide(P::NAME, Arc::new(factory));
+    }
+
+    /// Gives it a role, with whatever that role's driver needs to play it.
+    pub(crate) fn provide(&mut self, role: &'static str, means: Arc<dyn Any + Send + Sync>) {
+        if self.factories.insert(role, means).is_none() {
+            self.hello.roles.push(role.to_owned());
         }
+    }
+
+    pub(crate) fn provided<T: Any>(&self, role: &str) -> Option<&T> {
+        self.factories.get(role)?.downcast_ref()
     }
 
     /// Makes an implementation in this process.
     pub(crate) fn make<P: Protocol>(&self, setup: &P::Setup) -> Result<Box<P::Api>, String> {
-        let factory = self
-            .factories
-            .get(P::NAME)
-            .and_then(|factory| factory.downcast_ref::<Factory<P>>());
+        let factory = self.provided::<Factory<P>>(P::NAME);
         let made =
             factory.ok_or_else(|| format!("the role `{}` is not implemented", P::NAME))?(setup)?;
         Ok(match &self.hello.wire {

@@ -12,9 +12,9 @@ use crate::stdio::{self, Fields, Process};
 /// How a subject is run and judged.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
-    /// How long one reply may take.
+    /// How long one reply may take, or how long a real program may stall.
     pub timeout: Duration,
-    /// How long the reply to `hello` may take.
+    /// How long the reply to `hello` may take, or the first start of real programs.
     pub start_timeout: Duration,
     /// Whether a broken SHOULD fails a case.
     pub strict: bool,
@@ -82,7 +82,8 @@ impl<'a> Session<'a> {
         if let Some(command) = &subject.command {
             let (process, (hello, fields)) =
                 stdio::await_hello(stdio::start(command)?, settings.start_timeout)?;
-            (session.hello, session.hello_fields) = (Arc::new(hello), fields);
+            session.hello = Arc::new(hello);
+            session.hello_fields = fields;
             session.put_back(process, false);
         }
         if subject.hello.wire.is_some() && subject.hello.translator.is_some() {

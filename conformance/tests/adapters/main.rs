@@ -258,7 +258,13 @@ const TESTS: &[(&str, fn())] = &[
     ("a_null_position_is_not_taken_for_zero", || {
         Scratch::new()
             .run_with("check --case replica/speed", &adapter("null-x"))
-            .gives(3, &["stdio.reply.line", "write it as the string \"NaN\""]);
+            .gives(
+                3,
+                &[
+                    "stdio.reply.line",
+                    "missing field `x`, where a null counts as left out",
+                ],
+            );
     }),
     #[cfg(target_os = "linux")]
     (
@@ -374,7 +380,10 @@ const TESTS: &[(&str, fn())] = &[
         check(KICKS, "json-log").gives(3, &["send it to stderr"]);
     }),
     ("signed_words", || {
-        check(KICKS, "signed").gives(3, &["send[0].packet.frames.frames[0][0]", "unsigned"]);
+        check(KICKS, "signed").gives(
+            3,
+            &["send[0].packet.frames.frames[0][0]", "`-1`, expected u32"],
+        );
     }),
     ("bad_hex", || {
         check(KICKS, "bad-hex").gives(3, &["is not hex"]);

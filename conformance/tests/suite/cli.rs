@@ -215,10 +215,12 @@ fn known_failures_are_accepted_until_they_pass_or_go_stale() {
     check("rule: room.tail.length", "").exits(0);
     check(
         "case: frame_buffer/models/1",
-        "--cases 2 -- SELF adapter --fault buffer-capacity",
+        "--case frame_buffer/models/1 -- SELF adapter --fault buffer-capacity",
     )
-    .exits(0);
-    check("case: frame_buffer/models/1", "--cases 2").gives(1, &["no longer fails"]);
+    .gives(3, &["1 known to fail"]);
+    // The next release may generate another case under that name, which must break no build.
+    check("case: frame_buffer/models/1", "--cases 2")
+        .gives(0, &["no longer fails", "name only the `rule`"]);
     check("case: frame_buffer/gone", "--cases 2").gives(1, &["there is no case frame_buffer/gone"]);
     check("rule: frame_buffer.gap.quite", "")
         .gives(2, &[":3: unknown rule", "mean `frame_buffer.gap.quiet`?"]);
@@ -282,7 +284,7 @@ fn a_run_that_does_less_than_it_seems_to_says_so() {
         .gives(2, &["put `--` before"]);
     scratch
         .run("check --case room/tail/grows --role room --delay 5ms")
-        .gives(0, &["affect only `stack` and `replica`"]);
+        .gives(0, &["affect only whole matches"]);
     scratch
         .run("simulate --duration 5 --sweep los=1%")
         .gives(2, &["did you mean `loss`?"]);
@@ -434,27 +436,8 @@ fn decode_reads_hex_as_tools_print_it_and_binary() {
 }
 
 #[test]
-fn a_file_of_another_kind_is_named_for_what_it_is() {
+fn a_file_of_several_datagrams_is_decoded_line_by_line() {
     let scratch = Scratch::new();
-    scratch.write("a.pcap", b"\xd4\xc3\xb2\xa1\x02\x00\x04\x00");
-    scratch.write(
-        "a.pcapng",
-        b"\x0a\x0d\x0d\x0a\x1c\x00\x00\x00\x4d\x3c\x2b\x1a",
-    );
-    scratch.write(
-        "a.proto",
-        "// Mine.\nsyntax = \"proto3\";\nmessage A { uint32 b = 1; }\n",
-    );
-    for (file, kind) in [
-        ("a.pcap", "capture"),
-        ("a.pcapng", "capture"),
-        ("a.proto", "schema"),
-    ] {
-        scratch
-            .run(&format!("decode --file {file}"))
-            .gives(2, &[kind]);
-        scratch.run(&format!("replay {file}")).gives(2, &[kind]);
-    }
     scratch.write("two", "0a051507000000\r\n1200\r\n");
     scratch.run("decode --file two").gives(0, &["datagram 2:"]);
 }

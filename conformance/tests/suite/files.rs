@@ -145,9 +145,13 @@ fn a_mistake_is_an_error_with_its_line_and_a_suggestion() {
             "repeat: 0",
             "v.yaml:10: `repeat` must be 1 or more",
         ),
-        ("      - start", "\t- start", "spaces, not tabs"),
-        ("version", "```yaml\nversion", "remove the ``` lines"),
-        ("version: 1", "version:\u{a0}1", "no-break spaces"),
+        (
+            "      - start",
+            "\t- start",
+            "v.yaml:9: found character that cannot start any token",
+        ),
+        ("version", "```yaml\nversion", "v.yaml:1: "),
+        ("version: 1", "version:\u{a0}1", "v.yaml:2: "),
         (
             "repeat: 2",
             "repeat: 2.5",

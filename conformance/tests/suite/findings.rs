@@ -277,3 +277,21 @@ fn a_stack_that_stalls_in_most_matches_is_not_played_to_the_last() {
     let whole = run(&format!("{check} --cases 60 {adapter}")).exits(1);
     assert!(!whole.out.contains(skipped), "{}", whole.out);
 }
+
+#[test]
+fn a_failure_lists_the_other_rules_that_its_case_broke() {
+    let scratch = Scratch::new();
+    let flags = "check --case stack/play --fail-fast --shrink-time 0.1 --report all.json -- SELF adapter --fault stack-join-queue-stuck";
+    let ran = scratch.run(flags).exits(1);
+    ran.says("it also breaks stack.recovery.progress");
+    let also = |report: &serde_json::Value| report["failures"][0]["also"].clone();
+    let report = serde_json::from_str(&scratch.read("all.json")).unwrap();
+    assert_eq!(
+        also(&report),
+        serde_json::json!(["stack.recovery.progress"])
+    );
+    assert_eq!(
+        also(&scratch.run("merge all.json --format json").json()),
+        also(&report)
+    );
+}

@@ -21,12 +21,12 @@ const LAYERS: [&[&str]; 13] = [
     &["cli"],
 ];
 
-fn source() -> PathBuf {
+pub fn source() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src")
 }
 
 /// Each file below a folder, without its comments and tests.
-fn code(folder: &Path) -> Vec<(PathBuf, String)> {
+pub fn code(folder: &Path) -> Vec<(PathBuf, String)> {
     let mut files = Vec::new();
     for entry in std::fs::read_dir(folder).unwrap() {
         let path = entry.unwrap().path();

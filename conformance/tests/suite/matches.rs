@@ -312,7 +312,7 @@ fn a_step_that_cannot_be_played_is_refused_with_its_reason() {
 }
 
 #[test]
-fn a_list_that_accepts_an_old_case_also_accepts_new_ones_that_fail_alike() {
+fn a_list_that_accepts_a_case_accepts_no_other() {
     let scratch = Scratch::new();
     scratch.write(
         "known.yaml",
@@ -324,8 +324,8 @@ fn a_list_that_accepts_an_old_case_also_accepts_new_ones_that_fail_alike() {
              -- SELF adapter --fault stack-handshake-once"
         ))
     };
-    check("--case stack/sweep/0 --case stack/keys/held").gives(0, &["2 known to fail"]);
-    check("--case stack/handshake/second-leg").exits(1);
+    check("--case stack/keys/held").gives(0, &["1 known to fail"]);
+    check("--case stack/sweep/0").gives(1, &["1 known to fail"]);
 }
 
 #[test]

@@ -213,15 +213,11 @@ fn a_declaration_that_cannot_be_is_refused_by_name() {
 fn each_role_refuses_the_others_steps_with_their_line() {
     let scratch = Scratch::new();
     for (role, step, message) in [
-        (
-            "stack",
-            "rest: {tick: 1}",
-            "only a `replica` has this kind of step",
-        ),
+        ("stack", "rest: {tick: 1}", "a `stack` takes no `rest` step"),
         (
             "replica",
             "end: {tick: 1}",
-            "only a `stack` has this kind of step",
+            "a `replica` takes no `end` step",
         ),
         (
             "replica",
@@ -304,4 +300,46 @@ fn a_max_speed_in_the_wrong_unit_leaves_the_speed_limit_unchecked() {
             .contains("which hides a doubled clock"),
         "{report}"
     );
+}
+
+/// The times, from a player's last packet, at which the server is told to remove it.
+fn removals_after_vanishing(timeout_ms: Option<u32>) -> Vec<u64> {
+    struct Watched {
+        node: Box<dyn Replica>,
+        heard_at: u64,
+        waits: Arc<Mutex<Vec<u64>>>,
+    }
+    impl Replica for Watched {
+        fn step(&mut self, step: &ReplicaStep) -> ReplicaReply {
+            if step.receive.iter().any(|incoming| incoming.from == 1) {
+                self.heard_at = step.now;
+            }
+            if step.leave.contains(&1) {
+                self.waits.lock().unwrap().push(step.now - self.heard_at);
+            }
+            self.node.step(step)
+        }
+    }
+    let waits = Arc::new(Mutex::new(Vec::new()));
+    let shared = waits.clone();
+    let (mut profile, make) =
+        tickspec::internals::replica_parts(deviant("replica-inertia").unwrap());
+    profile.timeout_ms = timeout_ms;
+    let subject = Subject::replica(profile, move |config| Watched {
+        node: make(config),
+        heard_at: 0,
+        waits: shared.clone(),
+    });
+    let report = Check::new(subject)
+        .case("replica/rest/vanished")
+        .run()
+        .unwrap();
+    assert!(report.passed(), "{report}");
+    waits.lock().unwrap().clone()
+}
+
+#[test]
+fn the_server_is_told_once_of_a_player_who_vanished_and_well_before_its_timeout() {
+    assert_eq!(removals_after_vanishing(None), [3000]);
+    assert_eq!(removals_after_vanishing(Some(2000)), [1000]);
 }

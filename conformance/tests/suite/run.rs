@@ -9,7 +9,7 @@ pub const STAR: bool = true;
 pub const PEERS: bool = false;
 
 /// A fault's name, the rule that it breaks, its form, and the edit that makes it.
-type Fault = (&'static str, &'static str, bool, &'static str, &'static str);
+pub type Fault = (&'static str, &'static str, bool, &'static str, &'static str);
 
 pub const FAULTS: [Fault; 10] = [
     (
@@ -49,14 +49,14 @@ pub const FAULTS: [Fault; 10] = [
     ),
     (
         "appends-twice",
-        "stack.frames.agree",
+        "stack.state.agree",
         PEERS,
         "known.extend(inputs[len(known) - first :])",
         "known.extend(inputs if len(known) - first > 8 else inputs[len(known) - first :])",
     ),
     (
         "guesses-late-inputs",
-        "stack.frames.agree",
+        "stack.state.agree",
         STAR,
         "        while all(",
         "        if self.frame and self.seat is not None and len(self.inputs[self.seat]) > self.frame + 60: self.play([1] * len(self.inputs))\n        while all(",
@@ -77,7 +77,7 @@ pub const FAULTS: [Fault; 10] = [
     ),
     (
         "bad-hash",
-        "stack.frames.agree",
+        "stack.state.agree",
         PEERS,
         "self.state = 0",
         "self.state = seat or 0",
@@ -95,7 +95,7 @@ pub fn game(edits: &[(&str, &str)]) -> Scratch {
     scratch
 }
 
-fn words(is_star: bool) -> Vec<String> {
+pub fn words(is_star: bool) -> Vec<String> {
     let server = format!("{PYTHON} game.py server {{listen}} {{players}}");
     let words: &[&str] = match is_star {
         true => &[
@@ -121,7 +121,7 @@ pub fn play(scratch: &Scratch, is_star: bool, flags: &str) -> Ran {
     )
 }
 
-fn faulty(name: &str) -> (Scratch, Fault) {
+pub fn faulty(name: &str) -> (Scratch, Fault) {
     let fault @ (_, _, _, old, new) = *FAULTS.iter().find(|fault| fault.0 == name).unwrap();
     (game(&[(old, new)]), fault)
 }
@@ -182,11 +182,11 @@ fn a_failure_is_shrunk_saved_and_replayed() {
         (failure["rule"].as_str(), failure["steps"].as_u64()),
         (Some(rule), Some(1))
     );
-    assert_eq!(
-        std::fs::read_dir(scratch.path("tickspec-failures"))
-            .unwrap()
-            .count(),
-        2
+    assert!(
+        failure["notes"]
+            .to_string()
+            .contains("it is shrunk from long.yaml"),
+        "{failure}"
     );
     let mended = game(&[]);
     mended.write(
@@ -225,7 +225,7 @@ fn what_does_not_repeat_or_fails_with_no_faults_is_no_verdict() {
         )
         .exits(3);
         assert_eq!(
-            ran.says(text).says("exit").says("--replay").failures(),
+            ran.says(text).says("exit").says("replay").failures(),
             [""; 0]
         );
     }
@@ -320,12 +320,12 @@ fn bad_flags_and_bad_schedules_are_refused_before_anything_starts() {
         (
             "to: 1, packet",
             "to: 3, packet",
-            "saved.yaml:5: `from` and `to` must be two nodes",
+            "saved.yaml:5: there is no node 3",
         ),
         (
             "drop: {to: 0,",
             "pause: {node: 0,",
-            "saved.yaml:7: `run` plays only",
+            "saved.yaml:7: a `run` takes no `pause` step",
         ),
         (
             "\n",
@@ -338,7 +338,32 @@ fn bad_flags_and_bad_schedules_are_refused_before_anything_starts() {
             .run("run --replay saved.yaml -- game")
             .gives(2, &[text]);
     }
-    scratch
-        .run("replay saved.yaml")
-        .gives(2, &["tickspec run --replay"]);
+    for (words, text) in [
+        ("replay saved.yaml", "put a player's command after `--`"),
+        (
+            "replay saved.yaml --timeout 9 -- game",
+            "--timeout would do nothing",
+        ),
+        ("replay saved.yaml room.yaml -- game", "replay them apart"),
+        (
+            "replay room.yaml --patience 9",
+            "the flags of a game would do nothing",
+        ),
+        (
+            "run --replay room.yaml -- game",
+            "play it with `tickspec replay`",
+        ),
+        (
+            "run --replay saved.yaml --loss 1% -- game",
+            "has its own faults",
+        ),
+        ("run --case run/24 -- game", "the cases count from run/0"),
+        ("run --loss 1% --from 2 -- game", "there is no server"),
+    ] {
+        scratch.write(
+            "room.yaml",
+            std::fs::read(crate::stored::stored("room")).unwrap(),
+        );
+        scratch.run(words).gives(2, &[text]);
+    }
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use crate::common::{Scratch, TICKSPEC};
 use tickspec::{Check, Node, NodeReply, NodeStep, Packet, StackProfile, Subject};
 
-fn stored(name: &str) -> PathBuf {
+pub fn stored(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/stored/{name}.yaml"))
 }
 

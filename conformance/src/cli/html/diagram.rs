@@ -56,7 +56,7 @@ pub fn render(number: usize, failure: &Failure) -> Markup {
         )
     });
 
-    let is_match = failure.trace.story.is_some();
+    let is_match = failure.trace.is_of_a_match;
     let unit = if is_match { "tick" } else { "step" };
     let first_loss = moments.iter().position(|moment| {
         let mut arrows = moment.arrows.iter();

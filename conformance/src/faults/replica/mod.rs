@@ -79,6 +79,8 @@ deviations! {
             "divides by the time between a snapshot and its copy";
         SendsBacklog "replica-sends-backlog" REPLICA_LINK_DATAGRAM
             "puts every unacknowledged command in one packet";
+        OverBudget "replica-over-budget" REPLICA_BUDGET_BYTES
+            "resends so many commands in an outage that it exceeds its `max_bytes_per_second`";
         HastyTimeout "replica-hasty-timeout" REPLICA_LINK_TIMEOUT
             "gives up after a quarter of the timeout that it declares";
         KicksIdle "replica-kicks-idle" REPLICA_LINK_TIMEOUT
@@ -117,6 +119,8 @@ deviations! {
             "moves each avatar by its client's clock, and declares no top speed";
         ReusesIds "replica-reuses-ids"
             "gives a joiner the id of a player who has left";
+        Unordered "replica-unordered"
+            "lists its avatars in another order in each tick, as a hash map may";
         TimesOut "replica-times-out"
             "gives up after 2 s of silence";
     }
@@ -152,13 +156,17 @@ fn profile(kind: Kind) -> ReplicaProfile {
     match kind {
         SourceNoReplay => profile = reference::PROFILE,
         Waits => profile.predict_ms = None,
-        NoResend => (profile.predict_ms, profile.actions) = (None, None),
+        NoResend => {
+            profile.predict_ms = None;
+            profile.actions = None;
+        }
         Jumps | PlaysByArrival | DropsOnlyCopies => profile.smooth = false,
         Extrapolates | EndlessGuess => profile.remote_slack = 10.0,
         PredictsAll => profile.remote_slack = f64::INFINITY,
         HeldKeys | SkipsHoles => profile.actions = Some(Actions::AtMostOnce),
         Rounds => profile.tolerance = 0.1,
         InputDelay => profile.coast_ms += 60,
+        OverBudget => profile.max_bytes_per_second = Some(8000),
         Unguarded => profile.max_speed = None,
         TimesOut | HastyTimeout | KicksIdle => profile.timeout_ms = Some(TIMEOUT_MS),
         _ => {}

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::Kind::{self, *};
 use super::game::{ACCELERATION, Body, Command, Commands, Snapshot, TIMEOUT_MS, packet};
 use super::view::View;
-use crate::roles::node::NodeConfig;
+use crate::roles::matches::NodeConfig;
 use crate::roles::replica::{Replica, ReplicaReply, ReplicaStep};
 
 const MAX_PENDING: usize = 250;

@@ -48,7 +48,8 @@ impl Server {
             commands,
         }: Commands,
     ) {
-        let (kind, tick) = (self.kind, self.tick);
+        let kind = self.kind;
+        let tick = self.tick;
         if self.gone.contains(&player) && kind != Rejoins {
             return assert!(kind != LeaverPanic, "no such player");
         }
@@ -159,6 +160,9 @@ impl Replica for Server {
             if self.tick.is_multiple_of(interval(self.kind)) {
                 reply.send.push(packet(id, &self.snapshot(seat), self.kind));
             }
+        }
+        if self.kind == Unordered && self.tick.is_multiple_of(2) {
+            reply.entities.reverse();
         }
         if self.kind == LostDelta && !reply.send.is_empty() {
             self.seats

@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Kind, confirm, play};
 use crate::contract::StackProfile;
 use crate::net::Packet;
-use crate::roles::stack::{Node, NodeConfig, NodeReply, NodeState, NodeStep};
+use crate::roles::matches::NodeConfig;
+use crate::roles::stack::{Node, NodeReply, NodeState, NodeStep};
 
 /// A packet is a list of 32-bit words: how many chunks its sender has in a row, how many are listed
 /// as missing, their numbers, and then chunks. A chunk is its number, its token and any padding.
@@ -108,10 +109,8 @@ impl Node for Peer {
             state: NodeState::Playing,
             ..NodeReply::default()
         };
-        (reply.seat, reply.took) = (
-            Some(self.node as i64),
-            self.own.len() < self.frames + MAX_AHEAD,
-        );
+        reply.seat = Some(self.node as i64);
+        reply.took = self.own.len() < self.frames + MAX_AHEAD;
         let count = self.own.len() as u32;
         if step.now >= self.retry_at && count > 0 {
             self.retry_at = step.now + RETRY_MS;

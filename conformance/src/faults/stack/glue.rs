@@ -9,8 +9,9 @@ use crate::contract::{Protocol, StackProfile};
 use crate::faults::lockstep_client::{self, Kind as ClientKind};
 use crate::faults::room::{self, Kind as RoomKind};
 use crate::roles::lockstep_client::ClientRole;
+use crate::roles::matches::NodeConfig;
 use crate::roles::room::RoomRole;
-use crate::roles::stack::{Node, NodeConfig, NodeReply, NodeState, NodeStep, reference};
+use crate::roles::stack::{Node, NodeReply, NodeState, NodeStep, reference};
 
 pub fn profile(kind: Kind) -> StackProfile {
     let mut profile = PLAIN;

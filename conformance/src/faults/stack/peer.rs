@@ -4,7 +4,8 @@
 use std::collections::BTreeMap;
 
 use crate::net::Packet;
-use crate::roles::stack::{Confirmed, Node, NodeConfig, NodeReply, NodeState, NodeStep};
+use crate::roles::matches::NodeConfig;
+use crate::roles::stack::{Confirmed, Node, NodeReply, NodeState, NodeStep};
 
 const FIRST_FRAME: i64 = 1000;
 
@@ -100,7 +101,8 @@ impl Node for Peer {
             self.turn += 1;
             self.turns
                 .insert((self.turn, self.node), std::mem::take(&mut self.waiting));
-            (self.resend_at, self.backoff) = (0, 1);
+            self.resend_at = 0;
+            self.backoff = 1;
         }
         if step.now >= self.resend_at {
             let previous = self

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::Kind::{self, *};
 use super::{confirm, play, received, send};
 use crate::contract::StackProfile;
-use crate::roles::stack::{Node, NodeConfig, NodeReply, NodeState, NodeStep};
+use crate::roles::matches::NodeConfig;
+use crate::roles::stack::{Node, NodeReply, NodeState, NodeStep};
 
 const TICK_MS: u64 = 33;
 const TIMEOUT_MS: u32 = 6000;
@@ -62,7 +63,8 @@ enum Down {
 }
 
 pub fn new(config: &NodeConfig, kind: Kind) -> Box<dyn Node> {
-    let (seat, seats) = (config.node, config.players);
+    let seat = config.node;
+    let seats = config.players;
     if seat == seats {
         return Box::new(Server {
             kind,
@@ -125,7 +127,8 @@ impl Server {
             _ if guest.has_gone => {}
             Up::Goodbye => self.remove(seat),
             Up::Want(part) if self.queue.front() == Some(&seat) => {
-                let (frame, state) = (self.states.len(), self.states.last().copied().unwrap_or(0));
+                let frame = self.states.len();
+                let state = self.states.last().copied().unwrap_or(0);
                 send(reply, seat, &Down::Part { part, frame, state });
             }
             Up::Want(_) => send(reply, seat, &Down::Wait),
@@ -150,7 +153,8 @@ impl Server {
 
 impl Node for Server {
     fn step(&mut self, step: &NodeStep) -> NodeReply {
-        let (mut reply, present) = (NodeReply::default(), (step.now / TICK_MS) as usize);
+        let mut reply = NodeReply::default();
+        let present = (step.now / TICK_MS) as usize;
         self.inputs.resize(present + 1, vec![0; self.seats]);
         let mut earliest = present;
         for (seat, message) in received(step)
@@ -217,7 +221,8 @@ struct Player {
 
 impl Node for Player {
     fn step(&mut self, step: &NodeStep) -> NodeReply {
-        let (mut reply, present) = (NodeReply::default(), (step.now / TICK_MS) as usize);
+        let mut reply = NodeReply::default();
+        let present = (step.now / TICK_MS) as usize;
         let tick = match self.tick {
             Some(last) if self.kind == StaleTick => last + 1,
             _ => present,
@@ -228,7 +233,8 @@ impl Node for Player {
             match message {
                 Down::Part { part, frame, state } if part == self.parts && part < MAP_PARTS => {
                     let is_stateless = self.kind == LateJoinerState && self.is_late;
-                    (self.parts, self.next_frame) = (part + 1, frame);
+                    self.parts = part + 1;
+                    self.next_frame = frame;
                     self.state = if is_stateless { 0 } else { state };
                 }
                 Down::Frames { first, frames } => {
@@ -253,8 +259,9 @@ impl Node for Player {
             }
             Up::Want(self.parts)
         } else {
-            (reply.state, reply.seat, reply.took) =
-                (NodeState::Playing, Some(self.seat as i64), true);
+            reply.state = NodeState::Playing;
+            reply.seat = Some(self.seat as i64);
+            reply.took = true;
             if self
                 .heard_at
                 .is_some_and(|at| step.now - at >= TIMEOUT_MS.into())

@@ -10,7 +10,7 @@ use crate::base::{Random, catch_panic};
 use crate::contract::Violation;
 use crate::faults::Deviation;
 use crate::faults::room::DEVIATIONS;
-use crate::net::{Conditions, Link, Profile, Transit};
+use crate::net::{Conditions, Ends, Luck, Ms, NodeId, Profile, Transit};
 use crate::observe::room::Facts;
 use crate::roles::room::{RoomConfig, RoomRole};
 use crate::subject::Subject;
@@ -35,9 +35,11 @@ fn probe(
     subject.hello.wire.clone_from(format);
     let mut room = subject.make::<RoomRole>(&config).unwrap();
     let mut plan = Plan::new(facts, format, seed);
-    let (mut up, mut down, mut link) = (Transit::new(), Transit::new(), Link::new(seed, 0, 0));
+    let mut up = Transit::new();
+    let mut down = Transit::new();
+    let mut link = Luck::new(seed, Ends::new(NodeId(0), NodeId(0)));
     room.start();
-    for now in (0..20_000).step_by(33) {
+    for now in (0..20_000).step_by(33).map(Ms) {
         for (seat, datagram) in plan.round(config.seats) {
             up.send(now, link.fate(&conditions, now), seat, datagram);
         }

@@ -7,31 +7,30 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use super::relay::{Exit, Relay};
 use super::sockets::{Arrival, Sockets};
 use crate::base::count;
-use crate::net::{Fate, Impairment, Link, Transit};
+use crate::net::{Ends, Impairment, Ms, NodeId};
 pub use records::Records;
 use records::{Counts, Crossing, Way};
 
-/// Stands for the server where a node is named, and for the socket that clients write to.
-pub const SERVER: usize = u32::MAX as usize;
-/// The most that is on its way at once. A datagram counts for this much more than its length.
-const MAX_QUEUED_BYTES: usize = 64 << 20;
-const OVERHEAD_BYTES: usize = 128;
+/// A node's number is also that of its socket: a client's towards the server, and for the server, the
+/// one that clients write to.
+pub const SERVER: NodeId = NodeId(u32::MAX as usize);
 /// When there is no room for a client, one that has been silent for this long gives up its place.
-const IDLE_MS: u64 = 60_000;
+const IDLE: Ms = Ms(60_000);
 /// The longest wait before it looks whether to stop, and writes out its records.
-const PAUSE_MS: u64 = 50;
+const PAUSE: Ms = Ms(50);
 /// A server that has sent nothing this long after the first client came is probably not there.
-const ANSWER_MS: u64 = 3000;
+const ANSWER: Ms = Ms(3000);
 
 pub struct Setup {
     pub server: SocketAddr,
     pub impairment: Impairment,
     /// By number, the clients that have another network.
-    pub own_impairments: BTreeMap<usize, Impairment>,
+    pub own_impairments: BTreeMap<NodeId, Impairment>,
     pub max_clients: usize,
     pub seed: u64,
     pub length: Option<Duration>,
@@ -39,23 +38,16 @@ pub struct Setup {
 
 struct Client {
     address: SocketAddr,
-    /// To the server, and back.
-    links: [Link; 2],
-    heard_ms: u64,
+    heard_at: Ms,
 }
 
 pub struct Proxy<'a> {
     setup: Setup,
-    /// Each client has a socket of its own towards the server, under its number.
-    sockets: Sockets,
-    clients: BTreeMap<usize, Client>,
-    numbers: HashMap<SocketAddr, usize>,
+    relay: Relay,
+    clients: BTreeMap<NodeId, Client>,
+    numbers: HashMap<SocketAddr, NodeId>,
     joined: usize,
-    first_client_ms: Option<u64>,
-    /// Labelled with whether they are corrupt.
-    transit: Transit<(Crossing, bool)>,
-    queued_bytes: usize,
-    began: Instant,
+    first_client_at: Option<Ms>,
     records: Records,
     /// To the server, and back.
     counts: [Counts; 2],
@@ -71,17 +63,14 @@ impl<'a> Proxy<'a> {
         log: &'a dyn Fn(&str),
     ) -> io::Result<Self> {
         let mut sockets = Sockets::new()?;
-        sockets.add(SERVER, socket)?;
+        sockets.add(SERVER.0, socket)?;
         Ok(Self {
             setup,
-            sockets,
+            relay: Relay::unscheduled(sockets),
             clients: BTreeMap::new(),
             numbers: HashMap::new(),
             joined: 0,
-            first_client_ms: None,
-            transit: Transit::new(),
-            queued_bytes: 0,
-            began: Instant::now(),
+            first_client_at: None,
             records,
             counts: Default::default(),
             turned_away: 0,
@@ -89,31 +78,21 @@ impl<'a> Proxy<'a> {
         })
     }
 
-    fn now_ms(&self) -> u64 {
-        self.began.elapsed().as_millis() as u64
-    }
-
     pub fn run(mut self, stop: &AtomicBool) -> io::Result<()> {
-        let mut flush_ms = PAUSE_MS;
+        let mut flush_at = PAUSE;
         let mut may_warn = true;
         while !stop.load(Relaxed)
             && self
                 .setup
                 .length
-                .is_none_or(|length| self.began.elapsed() < length)
+                .is_none_or(|length| self.relay.elapsed() < length)
         {
-            let due = self
-                .transit
-                .next_arrival()
-                .unwrap_or(flush_ms)
-                .min(flush_ms);
-            let wait = Duration::from_millis(due).saturating_sub(self.began.elapsed());
-            for arrival in self.sockets.receive(wait)? {
+            for arrival in self.relay.receive(flush_at.into())? {
                 self.take(arrival)?;
             }
             self.deliver()?;
-            if self.now_ms() >= flush_ms {
-                flush_ms = self.now_ms() + PAUSE_MS;
+            if self.relay.now() >= flush_at {
+                flush_at = self.relay.now() + PAUSE;
                 self.records.flush()?;
                 if may_warn && self.has_waited_for_an_answer() {
                     may_warn = false;
@@ -140,8 +119,8 @@ impl<'a> Proxy<'a> {
     }
 
     fn has_waited_for_an_answer(&self) -> bool {
-        let is_overdue = |since| self.now_ms() - since >= ANSWER_MS;
-        self.counts[Way::Down as usize].taken == 0 && self.first_client_ms.is_some_and(is_overdue)
+        let is_overdue = |since| self.relay.now() - since >= ANSWER;
+        self.counts[Way::Down as usize].taken == 0 && self.first_client_at.is_some_and(is_overdue)
     }
 
     fn server_hint(&self) -> String {
@@ -165,7 +144,7 @@ impl<'a> Proxy<'a> {
         for (flag, node) in [("--from", from), ("--to", to)].into_iter().chain(own) {
             if let Some(number) = node
                 && number != SERVER
-                && number >= self.joined
+                && number.0 >= self.joined
             {
                 warnings.push(format!(
                     "{flag} {number} did nothing, since no such client came. Clients count from 0, in order of arrival"
@@ -183,14 +162,15 @@ impl<'a> Proxy<'a> {
             datagram,
         }: Arrival,
     ) -> io::Result<()> {
-        let (number, way) = match socket {
-            SERVER => (self.number_of(from), Way::Up),
-            _ => (
-                Some(socket).filter(|_| from == self.setup.server),
-                Way::Down,
-            ),
+        let way = if socket == SERVER.0 {
+            Way::Up
+        } else {
+            Way::Down
         };
-        let now = self.now_ms();
+        let number = match way {
+            Way::Up => self.number_of(from),
+            Way::Down => (from == self.setup.server).then_some(NodeId(socket)),
+        };
         let Some((number, client)) =
             number.and_then(|number| Some((number, self.clients.get_mut(&number)?)))
         else {
@@ -202,53 +182,55 @@ impl<'a> Proxy<'a> {
             client: client.address,
             way,
         };
-        let ends = match way {
-            Way::Up => (number, SERVER),
-            Way::Down => (SERVER, number),
-        };
-        let impairment = self
-            .setup
-            .own_impairments
-            .get(&number)
-            .unwrap_or(&self.setup.impairment);
-        let fate = impairment.fate(&mut client.links[way as usize], ends, now, datagram.len());
-        if way == Way::Up {
-            client.heard_ms = now;
+        let up = Ends::new(number, SERVER);
+        let length = datagram.len();
+        let fate = if way == Way::Up {
+            client.heard_at = self.relay.now();
             self.records.capture(crossing, &datagram, false)?;
-        }
-        let copies = usize::from(!fate.lost) * (1 + usize::from(fate.copy_after_ms.is_some()));
-        let bytes = copies * (datagram.len() + OVERHEAD_BYTES);
-        let fate = Some(fate).filter(|_| self.queued_bytes + bytes <= MAX_QUEUED_BYTES);
+            let exit = Exit::Socket {
+                number: number.0,
+                to: self.setup.server,
+            };
+            self.relay.carry(up, datagram, exit)
+        } else {
+            let exit = Exit::Socket {
+                number: SERVER.0,
+                to: client.address,
+            };
+            self.relay.carry(up.back(), datagram, exit)
+        };
         self.counts[way as usize].add(fate);
         self.records
-            .log(self.began.elapsed(), crossing, datagram.len(), fate)?;
-        if let Some(fate @ Fate { corrupt, .. }) = fate {
-            self.queued_bytes += bytes;
-            self.transit.send(now, fate, (crossing, corrupt), datagram);
-        }
-        Ok(())
+            .log(self.relay.elapsed(), crossing, length, fate)
     }
 
     fn deliver(&mut self) -> io::Result<()> {
-        let now = self.now_ms();
-        while let Some(((crossing, is_corrupt), datagram)) = self.transit.receive(now) {
-            self.queued_bytes -= datagram.len() + OVERHEAD_BYTES;
-            let is_sent = match crossing.way {
-                Way::Up => self
-                    .sockets
-                    .send(crossing.number, self.setup.server, &datagram),
-                Way::Down => self.sockets.send(SERVER, crossing.client, &datagram),
+        while let Some(delivery) = self.relay.deliver() {
+            let way = if delivery.ends.to == SERVER {
+                Way::Up
+            } else {
+                Way::Down
             };
-            self.counts[crossing.way as usize].unsent += u64::from(!is_sent);
-            if is_sent && crossing.way == Way::Down {
-                self.records.capture(crossing, &datagram, is_corrupt)?;
+            if delivery.is_refused {
+                self.counts[way as usize].unsent += 1;
+            } else if let (Way::Down, Exit::Socket { to: client, .. }) = (way, delivery.exit) {
+                let number = delivery.ends.to;
+                self.records.capture(
+                    Crossing {
+                        number,
+                        client,
+                        way,
+                    },
+                    &delivery.datagram,
+                    delivery.is_corrupt,
+                )?;
             }
         }
         Ok(())
     }
 
     /// The number of the client at this address, which may be new.
-    fn number_of(&mut self, address: SocketAddr) -> Option<usize> {
+    fn number_of(&mut self, address: SocketAddr) -> Option<NodeId> {
         // Otherwise a forged sender could make the server answer itself for ever.
         if address == self.setup.server {
             return None;
@@ -269,18 +251,20 @@ impl<'a> Proxy<'a> {
         }
     }
 
-    fn admit(&mut self, address: SocketAddr) -> io::Result<usize> {
-        let now = self.now_ms();
+    fn admit(&mut self, address: SocketAddr) -> io::Result<NodeId> {
+        let now = self.relay.now();
         if self.clients.len() >= self.setup.max_clients {
             let idle = self
                 .clients
                 .iter()
-                .find(|(_, client)| now - client.heard_ms >= IDLE_MS);
+                .find(|(_, client)| now - client.heard_at >= IDLE);
             let (&number, client) =
                 idle.ok_or_else(|| io::Error::other("there are --max-clients already"))?;
             self.numbers.remove(&client.address);
             self.clients.remove(&number);
-            self.sockets.remove(number);
+            self.relay.sockets.remove(number.0);
+            self.relay.links.forget(Ends::new(number, SERVER));
+            self.relay.links.forget(Ends::new(SERVER, number));
             (self.log)(&format!(
                 "client {number} was silent for a minute, and is forgotten"
             ));
@@ -291,23 +275,27 @@ impl<'a> Proxy<'a> {
             IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
             IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
         };
-        let (number, seed) = (self.joined, self.setup.seed);
-        self.sockets.add(number, UdpSocket::bind((own, 0))?)?;
-        let links = [
-            Link::new(seed, number, SERVER),
-            Link::new(seed, SERVER, number),
-        ];
+        let number = NodeId(self.joined);
+        self.relay
+            .sockets
+            .add(number.0, UdpSocket::bind((own, 0))?)?;
+        let impairment = self
+            .setup
+            .own_impairments
+            .get(&number)
+            .unwrap_or(&self.setup.impairment);
+        self.relay
+            .impair(Ends::new(number, SERVER), impairment, self.setup.seed);
         self.clients.insert(
             number,
             Client {
                 address,
-                links,
-                heard_ms: now,
+                heard_at: now,
             },
         );
         self.numbers.insert(address, number);
         self.joined += 1;
-        self.first_client_ms.get_or_insert(now);
+        self.first_client_at.get_or_insert(now);
         Ok(number)
     }
 }

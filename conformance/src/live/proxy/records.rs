@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use crate::base::{count, printable};
 use crate::file::capture;
-use crate::net::Fate;
+use crate::net::{Fate, NodeId};
 
 const LOG_HEADING: &str =
     "# tickspec proxy log, version 1\nseconds\tfrom\tto\tbytes\tfate\tdelay_ms\tcopy_after_ms\n";
@@ -23,7 +23,7 @@ pub enum Way {
 /// A datagram's client, and its direction.
 #[derive(Clone, Copy)]
 pub struct Crossing {
-    pub number: usize,
+    pub number: NodeId,
     pub client: SocketAddr,
     pub way: Way,
 }
@@ -47,7 +47,7 @@ impl Counts {
             None => self.overflowed += 1,
             Some(Fate { lost: true, .. }) => self.lost += 1,
             Some(fate) => {
-                self.copied += u64::from(fate.copy_after_ms.is_some());
+                self.copied += u64::from(fate.copy_after.is_some());
                 self.corrupted += u64::from(fate.corrupt);
             }
         }
@@ -133,13 +133,13 @@ impl Records {
             Some(Fate { lost: true, .. }) => "lost\t-\t-".to_owned(),
             Some(Fate {
                 corrupt,
-                delay_ms,
-                copy_after_ms,
+                delay,
+                copy_after,
                 ..
             }) => format!(
-                "{}\t{delay_ms}\t{}",
+                "{}\t{delay}\t{}",
                 if corrupt { "corrupted" } else { "delivered" },
-                copy_after_ms.map_or("-".to_owned(), |ms| ms.to_string())
+                copy_after.map_or("-".to_owned(), |ms| ms.to_string())
             ),
         };
         log.write(format!("{:.6}\t{ends}\t{bytes}\t{fate}\n", at.as_secs_f64()).as_bytes())

@@ -2,36 +2,37 @@
 
 use tickspec_spec::rules::STACK_RECOVERY_PROGRESS;
 
-use super::suspect::Suspect;
-use super::{Plan, Template};
+use super::one_match::PlayedMatch;
+use super::programs::Commands;
+use super::template::Template;
 use crate::base::quoted_lines;
+use crate::contract::Violation;
 
 /// For a match with no faults in which not every player got going.
-pub fn no_start(plan: &Plan<'_>, suspect: &Suspect) -> String {
-    let hint = likely_cause(plan, suspect).map(|cause| format!("\n{cause}"));
+pub fn no_start(game: &Commands, violation: &Violation, played: &PlayedMatch) -> String {
+    let hint = advice(game, violation, played).map(|cause| format!("\n{cause}"));
     format!(
         "the match did not start, with no faults: {}{}\nthe last output was:{}",
-        suspect.violation.actual,
+        violation.actual,
         hint.unwrap_or_default(),
-        quoted_lines(&suspect.played.logs)
+        quoted_lines(&played.outcome.logs)
     )
 }
 
-fn likely_cause<'a>(plan: &Plan<'_>, suspect: &'a Suspect) -> Option<&'a str> {
+fn advice<'a>(game: &Commands, violation: &Violation, played: &'a PlayedMatch) -> Option<&'a str> {
     // A program that has exited says why itself.
-    if suspect.violation.rule != STACK_RECOVERY_PROGRESS {
+    if violation.rule != STACK_RECOVERY_PROGRESS {
         return None;
     }
     let has = |words: &[Template], names| words.iter().any(|word| word.has(names));
-    let game = &plan.game;
-    Some(match (&game.server, &suspect.played.output_problem) {
+    Some(match (&game.server, &played.output_problem) {
         (Some(server), _) if !has(server, &["listen", "port"]) => {
             "the server must bind {listen} or {port}, and its command has neither"
         }
         _ if !has(&game.player, &["server", "server_port", "peers"]) => {
             "a player must write to {server} or {peers}, and its command has neither"
         }
-        (Some(_), _) if suspect.played.traffic.sent == 0 => {
+        (Some(_), _) if !played.has_packets => {
             "players start once the server has printed `tickspec ready`, or on Linux has bound its port"
         }
         (_, Some(problem)) => problem,

@@ -2,122 +2,137 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver};
-use std::time::Instant;
 
-use super::network::Network;
-use super::programs::{Event, Game, Programs, Signals};
+use super::events::{Event, Signals};
+use super::programs::{Commands, Output, Programs};
+use super::wiring::Wiring;
 use crate::base::{Error, is_interrupted};
-use crate::contract::{Halt, Moment, Tally, Trace, Violation};
-use crate::file::schedule::Schedule;
-use crate::net::{Standing, Traffic, node_name};
-use crate::observe::game::line::Printed;
-use crate::observe::game::{GameJudge, Signs, Terms, is_final};
+use crate::contract::{
+    Breach, BreachKind, Case, GameRecord, Halt, MatchConfig, MatchRecord, Moment, Outcome,
+    RoleRecord, Trace,
+};
+use crate::drive::telling;
+use crate::net::{Attendance, Ends, Links, Ms, NodeId, Packet, Standing, Ticks, TimeUnit, Waits};
+use crate::roles::matches::steps_of;
+use crate::roles::run::line::Printed;
+use crate::roles::run::{Course, GameJudge, GameTerms, Signs, is_final};
 
 /// A turn of the loop counts towards deadlines for at most this long. The rest the runner has lost.
-const LONGEST_TURN_MS: u64 = 50;
-/// For the test of a void, where the game declares no timeout.
-const USUAL_TIMEOUT_MS: u32 = 2000;
+const LONGEST_TURN: Ms = Ms(50);
+/// The runner was held up if one turn took so large a part of the timeout, or of this where the game
+/// declares none.
+const TURNS_PER_TIMEOUT: u64 = 8;
+const USUAL_TIMEOUT: Ms = Ms(2000);
+/// A shorter timeout cuts the longest outage short.
+const AMPLE_TIMEOUT: Ms = Ms(5000);
 /// How many lines may wait to be judged, and how many packets of one turn are drawn.
 const MAX_EVENTS: usize = 4096;
 const MAX_ARROWS: usize = 8;
 
-pub struct Played {
-    pub violation: Option<Violation>,
+pub struct PlayedMatch {
+    pub outcome: Outcome,
     /// Whether a node left while the runner itself was held up, so that the match shows nothing.
     pub is_void: bool,
     /// How long it took until every player had printed a frame, if they did.
-    pub startup_ms: Option<u64>,
-    pub seconds: f64,
-    pub frames: u64,
-    pub tally: Tally,
+    pub startup: Option<Ms>,
+    pub length: Ms,
     pub signs: Signs,
-    pub traffic: Traffic,
-    pub trace: Trace,
-    pub logs: Vec<String>,
+    pub has_packets: bool,
     /// What was wrong with a node's output, that may have hidden its lines.
     pub output_problem: Option<String>,
 }
 
-struct Match<'a> {
-    network: Network,
+impl PlayedMatch {
+    pub fn record(&mut self) -> &mut GameRecord {
+        match self
+            .outcome
+            .record
+            .as_mut()
+            .and_then(|record| record.own.as_mut())
+        {
+            Some(RoleRecord::Game(record)) => record,
+            _ => unreachable!("every match of a game has its record"),
+        }
+    }
+
+    /// Adds what an earlier match of the same case has counted.
+    pub fn follow(&mut self, earlier: Self) {
+        self.outcome.steps += earlier.outcome.steps;
+        self.outcome.tally.add_counts(&earlier.outcome.tally);
+        if let (Some(record), Some(earlier)) = (&mut self.outcome.record, &earlier.outcome.record) {
+            record.add(earlier);
+        }
+    }
+}
+
+struct LiveMatch<'a> {
+    wiring: Wiring,
+    attendance: Attendance,
     judge: GameJudge,
     signals: &'a Signals,
     trace: Trace,
     frames: u64,
-    has_anyone_left: bool,
-    /// Milliseconds by the wall, and without those that the runner has lost.
-    now: u64,
-    fair_now: u64,
-    longest_turn: u64,
+    /// Whether a node has left, or has printed a hash that says as much.
+    has_lost_a_node: bool,
+    /// By the wall, and without what the runner has lost.
+    now: Ms,
+    fair_now: Ms,
+    longest_turn: Ms,
 }
 
 /// `None` if it was called off.
 pub fn play(
-    game: &Game,
-    schedule: &Schedule,
-    terms: Terms,
+    commands: &Commands,
+    case: &Case,
+    terms: GameTerms,
     is_called_off: &dyn Fn() -> bool,
-) -> Result<Option<Played>, Error> {
-    let network = Network::open(schedule, terms.timeout_ms).map_err(network_error)?;
-    let (signals, began) = (Signals::default(), Instant::now());
+) -> Result<Option<PlayedMatch>, Error> {
+    let config: &MatchConfig = case.config.get();
+    let roster = terms.roster();
+    let timing = terms.profile.terms().timing;
+    let steps = Vec::from_iter(steps_of(&case.entries).into_iter().cloned());
+    let attendance = Attendance::new(roster, &steps);
+    let links = Links::new(timing, config.latency_ms.into(), steps);
+    let course = Course::of(&links.schedule, config.clean_start, timing);
+    let wiring = Wiring::open(roster, links).map_err(network_error)?;
+    let signals = Signals::default();
     let (sender, events) = mpsc::sync_channel(MAX_EVENTS);
     let programs = Programs {
-        game,
-        setting: schedule.setting,
-        ports: network.ports(),
+        commands,
+        roster,
+        seed: config.seed,
+        ports: wiring.ports,
         signals: &signals,
         events: sender,
     };
-    let mut this = Match {
-        judge: GameJudge::new(terms, network.course()),
-        network,
+    let mut this = LiveMatch {
+        wiring,
+        attendance,
+        judge: GameJudge::new(terms, course),
         signals: &signals,
         trace: Trace::default(),
         frames: 0,
-        has_anyone_left: false,
-        now: 0,
-        fair_now: 0,
-        longest_turn: 0,
+        has_lost_a_node: false,
+        now: Ms::ZERO,
+        fair_now: Ms::ZERO,
+        longest_turn: Ms::ZERO,
     };
     let (result, output) = std::thread::scope(|scope| {
         let supervisor = scope.spawn(|| programs.supervise());
-        let result = this.play(began, events, is_called_off);
+        let result = this.play(events, is_called_off);
         signals.is_over.store(true, Relaxed);
-        (
-            result,
-            supervisor
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        )
+        let output = supervisor
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        (result, output)
     });
-    let violation = match result {
+    match result {
         // Then the programs have been killed.
-        _ if is_interrupted() => return Ok(None),
-        Ok(()) => None,
-        Err(Halt::Broken(violation, _)) => Some(violation),
-        Err(Halt::Fatal(error)) => return Err(error),
-        Err(_) => return Ok(None),
-    };
-    let was_held_up =
-        this.longest_turn >= u64::from(terms.timeout_ms.unwrap_or(USUAL_TIMEOUT_MS) / 8);
-    let origin = this.judge.started_at.unwrap_or(0) as i64;
-    this.trace
-        .moments
-        .iter_mut()
-        .for_each(|moment| moment.number -= origin);
-    Ok(Some(Played {
-        violation,
-        is_void: this.has_anyone_left && was_held_up,
-        startup_ms: this.judge.started_at,
-        seconds: began.elapsed().as_secs_f64(),
-        frames: this.frames,
-        tally: this.judge.tally,
-        signs: this.judge.signs,
-        traffic: this.network.links.traffic,
-        trace: this.trace,
-        logs: output.last_lines,
-        output_problem: output.problem,
-    }))
+        _ if is_interrupted() => Ok(None),
+        Err(Halt::OutOfTime) => Ok(None),
+        Err(Halt::Fatal(error)) => Err(error),
+        result => Ok(Some(this.finish(case, terms, result.err(), output))),
+    }
 }
 
 fn network_error(error: std::io::Error) -> Error {
@@ -126,92 +141,215 @@ fn network_error(error: std::io::Error) -> Error {
     ))
 }
 
-impl Match<'_> {
+impl LiveMatch<'_> {
     fn play(
         &mut self,
-        began: Instant,
         events: Receiver<Event>,
         is_called_off: &dyn Fn() -> bool,
     ) -> Result<(), Halt> {
         while !self.judge.is_over(self.fair_now)? {
-            if is_called_off() || is_interrupted() {
+            if is_called_off() {
                 return Err(Halt::OutOfTime);
             }
-            let packets = self.network.receive().map_err(network_error)?;
+            let packets = self.wiring.receive().map_err(network_error)?;
             // These are taken before the clock is read, so that any delay which caused them is seen.
             let events = Vec::from_iter(events.try_iter().take(MAX_EVENTS));
-            self.set_clocks(began.elapsed().as_millis() as u64);
-
-            let mut moment = Moment {
-                number: self.fair_now as i64,
-                ..Moment::default()
-            };
-            for (from, packet) in packets {
-                if !self.judge.packet(from, packet.to, packet.packet.len())? {
-                    continue;
-                }
-                let arrow = self.network.carry(from, packet, self.now);
-                moment
-                    .arrows
-                    .extend((moment.arrows.len() < MAX_ARROWS).then_some(arrow));
-            }
-            self.trace
-                .extend((!moment.arrows.is_empty()).then_some(moment));
-            self.network.deliver(self.now);
+            self.set_clocks();
+            self.carry(packets)?;
+            while self.wiring.relay.deliver().is_some() {}
             events.into_iter().try_for_each(|event| self.take(event))?;
         }
         Ok(())
     }
 
-    fn set_clocks(&mut self, now: u64) {
-        let turn = now - std::mem::replace(&mut self.now, now);
+    fn set_clocks(&mut self) {
+        let turn = self.wiring.relay.now() - self.now;
+        self.now += turn;
         self.longest_turn = self.longest_turn.max(turn);
-        self.fair_now += turn.min(LONGEST_TURN_MS);
+        self.fair_now += turn.min(LONGEST_TURN);
+    }
+
+    fn carry(&mut self, packets: Vec<(Ends, Vec<u8>)>) -> Result<(), Halt> {
+        let mut moment = Moment {
+            number: self.fair_now.0 as i64,
+            ..Moment::default()
+        };
+        self.advance_schedule();
+        for (ends, bytes) in packets {
+            let had_begun = self.judge.schedule_began.is_some();
+            if !self.judge.packet(ends, bytes.len(), self.fair_now)? {
+                continue;
+            } else if !had_begun {
+                self.advance_schedule();
+            }
+            let drawn =
+                (moment.arrows.len() < MAX_ARROWS).then(|| Packet::new(ends.to.0, bytes.clone()));
+            let fate = self.wiring.carry(ends, bytes);
+            moment
+                .arrows
+                .extend(drawn.map(|packet| {
+                    telling::arrow(ends.from, &packet, fate, self.attendance.roster)
+                }));
+        }
+        if !moment.arrows.is_empty() {
+            self.trace.extend([moment]);
+        }
+        Ok(())
+    }
+
+    fn advance_schedule(&mut self) {
         let tick = self
             .judge
-            .started_at
-            .map(|started_at| (self.fair_now - started_at) as u32);
-        self.network.links.advance(now, tick);
+            .schedule_began
+            .map(|began| Ticks((self.fair_now - began).0 as u32));
+        self.wiring.relay.links.advance(tick, &self.attendance);
     }
 
     fn take(&mut self, event: Event) -> Result<(), Halt> {
-        let links = &mut self.network.links;
-        let (silence, roster) = (links.longest_silence(self.now), links.attendance.roster);
         let verdict = match event {
-            Event::Failed(error) => return Err(error.into()),
+            Event::Failed(error) => Err(error.into()),
             Event::Exited { node, status } => {
-                self.judge.exits(node, &status, self.fair_now, silence)
+                self.judge
+                    .exits(node, &status, self.fair_now, self.waits_of(node))
             }
             Event::Line {
                 node,
                 stream,
                 printed,
-            } => match printed {
-                Err(problem) => {
-                    return Err(Error::Adapter(format!(
-                        "{} printed a bad line: {problem}",
-                        node_name(node, roster.players)
-                    ))
-                    .into());
-                }
-                Ok(Printed::Ready) => {
-                    self.signals
-                        .server_is_ready
-                        .fetch_or(roster.is_server(node), Relaxed);
-                    Ok(())
-                }
-                Ok(Printed::Disconnected) => self.judge.disconnects(node, self.fair_now, silence),
-                Ok(Printed::Frame(frame)) => {
-                    self.frames += 1;
-                    links.attendance.note(node, Standing::Connected);
-                    self.judge
-                        .frame(node, stream, frame, self.fair_now, silence)
-                }
-            },
+            } => self.take_line(node, stream, printed),
         };
-        self.has_anyone_left = verdict
-            .as_ref()
-            .is_err_and(|violation| !is_final(violation.rule));
-        Ok(verdict?)
+        self.has_lost_a_node = match &verdict {
+            Err(Halt::Broken(violation, _)) => !is_final(violation.rule),
+            other => other.is_err(),
+        };
+        verdict
+    }
+
+    fn waits_of(&self, node: NodeId) -> Waits {
+        let relay = &self.wiring.relay;
+        relay.links.waits_of(node, relay.now(), &self.attendance)
+    }
+
+    fn take_line(
+        &mut self,
+        node: NodeId,
+        stream: usize,
+        printed: Result<Printed, String>,
+    ) -> Result<(), Halt> {
+        let roster = self.attendance.roster;
+        match printed {
+            Err(problem) => Err(Error::Adapter(format!(
+                "{} printed a bad line: {problem}",
+                roster.name(node)
+            ))
+            .into()),
+            Ok(Printed::Ready) => {
+                self.signals
+                    .server_is_ready
+                    .fetch_or(roster.is_server(node), Relaxed);
+                Ok(())
+            }
+            Ok(Printed::Disconnected) => {
+                self.judge
+                    .disconnects(node, self.fair_now, self.waits_of(node))
+            }
+            Ok(Printed::Frame(frame)) => {
+                self.frames += 1;
+                self.attendance.note(node, Standing::Connected);
+                let relay = &self.wiring.relay;
+                let silence = relay.links.longest_silence(relay.now(), &self.attendance);
+                Ok(self
+                    .judge
+                    .frame(node, stream, frame, self.fair_now, silence)?)
+            }
+        }
+    }
+
+    fn finish(
+        mut self,
+        case: &Case,
+        terms: GameTerms,
+        halt: Option<Halt>,
+        output: Output,
+    ) -> PlayedMatch {
+        let links = &self.wiring.relay.links;
+        let signs = self.judge.signs;
+        let mut own = GameRecord {
+            has_counts: signs.has_counts,
+            ..GameRecord::default()
+        };
+        if let Some(timeout) = terms.timeout().filter(|&timeout| timeout < AMPLE_TIMEOUT) {
+            own.limits.insert(format!(
+                "--timeout-ms let no outage last over {} ms",
+                timeout / 2
+            ));
+        }
+        let record = MatchRecord::of_network(
+            links.traffic,
+            &links.schedule.steps,
+            matches!(halt, Some(Halt::Excused)),
+        );
+        let origin = self.judge.schedule_began.unwrap_or_default();
+        for moment in &mut self.trace.moments {
+            moment.number -= origin.0 as i64;
+        }
+        self.trace.is_of_a_match = true;
+        let mut outcome = Outcome {
+            steps: self.frames,
+            tally: self.judge.tally,
+            trace: self.trace,
+            logs: output.last_lines,
+            skip_reason: record.skip_reason(),
+            ..Outcome::default()
+        };
+        match (halt, &signs.lack) {
+            (Some(Halt::Broken(violation, _)), _) => {
+                let has_begun = self.judge.schedule_began.is_some();
+                let remark = (!has_begun
+                    && links
+                        .schedule
+                        .steps
+                        .iter()
+                        .any(|step| step.harm().is_some()))
+                .then(|| "none that is timed has begun".to_owned());
+                outcome.trace.story = Some(telling::story(
+                    case,
+                    TimeUnit::Millisecond,
+                    remark,
+                    &violation,
+                ));
+                outcome.breach = Some(Breach {
+                    kind: if is_final(violation.rule) {
+                        BreachKind::Judged
+                    } else {
+                        BreachKind::Timed
+                    },
+                    violation,
+                    length: case.len(),
+                });
+            }
+            (Some(_), _) => {}
+            (None, Some(lack)) => {
+                own.lack = Some(format!("in {}, {lack}", case.id()));
+                outcome.skip_reason = Some("its lines show too little");
+            }
+            (None, None) if signs.has_hashes => own.with_hashes = Some(case.id()),
+            (None, None) => own.without_hashes = Some(case.id()),
+        }
+        outcome.record = Some(MatchRecord {
+            own: Some(RoleRecord::Game(own)),
+            ..record
+        });
+        let was_held_up =
+            self.longest_turn >= terms.timeout().unwrap_or(USUAL_TIMEOUT) / TURNS_PER_TIMEOUT;
+        PlayedMatch {
+            outcome,
+            is_void: self.has_lost_a_node && was_held_up,
+            startup: self.judge.started_at,
+            length: self.now,
+            signs,
+            has_packets: links.traffic.sent > 0,
+            output_problem: output.problem,
+        }
     }
 }

@@ -7,9 +7,10 @@ use std::process::Stdio;
 use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Mutex};
 
-use super::programs::Event;
+use super::events::Event;
 use crate::base::{lock, printable};
-use crate::observe::game::line::{self, Printed};
+use crate::net::NodeId;
+use crate::roles::run::line::{self, Printed};
 use crate::stdio::{Logs, read_chunks};
 
 /// Of a longer line, only about this much of its end is read.
@@ -27,7 +28,7 @@ pub struct Transcript {
 
 /// One of a node's stdout, stderr and log file.
 pub struct Stream {
-    node: usize,
+    node: NodeId,
     number: usize,
     transcript: Arc<Mutex<Transcript>>,
     events: SyncSender<Event>,
@@ -36,7 +37,7 @@ pub struct Stream {
 
 impl Stream {
     pub fn new(
-        node: usize,
+        node: NodeId,
         number: usize,
         transcript: &Arc<Mutex<Transcript>>,
         events: &SyncSender<Event>,
@@ -133,10 +134,12 @@ impl LogFile {
         let found = self.path.metadata().ok().filter(|found| found.is_file());
         let length = found.map_or(0, |found| found.len());
         if length < self.offset {
-            (self.offset, self.stream.partial) = (0, Vec::new());
+            self.offset = 0;
+            self.stream.partial.clear();
         }
         if length > self.offset {
-            let (mut file, mut new) = (File::open(&self.path)?, Vec::new());
+            let mut file = File::open(&self.path)?;
+            let mut new = Vec::new();
             file.seek(SeekFrom::Start(self.offset))?;
             self.offset += file.take(TURN).read_to_end(&mut new)? as u64;
             self.stream.take(&new);

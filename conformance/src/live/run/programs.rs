@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::process::{ChildStdin, Stdio};
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Mutex};
@@ -10,13 +9,12 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
+use super::events::{Event, Signals};
 use super::output::{LogFile, Stream, Transcript, terminal};
 use super::ports::Ports;
 use super::template::Template;
 use crate::base::{Error, lock};
-use crate::file::schedule::Setting;
-use crate::net::node_name;
-use crate::observe::game::line::Printed;
+use crate::net::{NodeId, Roster};
 use crate::stdio::{ProcessTree, launch};
 
 /// How often the processes and their log files are looked at.
@@ -24,14 +22,30 @@ const LOOK: Duration = Duration::from_millis(20);
 /// How long after an exit the last lines may still be on their way.
 const LAST_WORDS: Duration = Duration::from_millis(200);
 const LINES_OF_A_SURVIVOR: usize = 4;
+/// Many languages' generators take only a signed 32-bit seed.
+const SEEDS: u64 = 1 << 31;
+
+/// The numbers of a node's streams.
+const STDOUT: usize = 0;
+const STDERR: usize = 1;
+const LOG: usize = 2;
 
 /// How a game is started.
-pub struct Game {
+pub struct Commands {
     pub server: Option<Vec<Template>>,
     pub player: Vec<Template>,
     pub log: Option<Template>,
     /// Where each node's own folder is made.
     pub scratch: TempDir,
+}
+
+impl Commands {
+    /// Whether two matches would write one file.
+    pub fn share_a_log(&self) -> bool {
+        self.log
+            .as_ref()
+            .is_some_and(|log| !log.has(&["dir", "port", "listen"]))
+    }
 }
 
 /// What the programs of a match have left behind.
@@ -41,28 +55,8 @@ pub struct Output {
     pub problem: Option<String>,
 }
 
-pub enum Event {
-    Line {
-        node: usize,
-        stream: usize,
-        printed: Result<Printed, String>,
-    },
-    Exited {
-        node: usize,
-        status: String,
-    },
-    Failed(Error),
-}
-
-/// What the network's thread tells this one.
-#[derive(Default)]
-pub struct Signals {
-    pub server_is_ready: AtomicBool,
-    pub is_over: AtomicBool,
-}
-
 struct Program {
-    node: usize,
+    node: NodeId,
     tree: ProcessTree,
     transcript: Arc<Mutex<Transcript>>,
     log_file: Option<LogFile>,
@@ -97,8 +91,9 @@ impl Program {
 }
 
 pub struct Programs<'a> {
-    pub game: &'a Game,
-    pub setting: Setting,
+    pub commands: &'a Commands,
+    pub roster: Roster,
+    pub seed: u64,
     pub ports: Ports,
     pub signals: &'a Signals,
     pub events: SyncSender<Event>,
@@ -117,8 +112,8 @@ impl Programs<'_> {
         let mut output = Output::default();
         for program in programs {
             program.tree.end();
-            let name = node_name(program.node, self.setting.players);
-            if output.problem.is_none() && program.node < self.setting.players {
+            let name = self.roster.name(program.node);
+            if output.problem.is_none() && self.roster.is_player(program.node) {
                 output.problem = program
                     .problem()
                     .map(|problem| format!("{name}: {problem}"));
@@ -132,20 +127,21 @@ impl Programs<'_> {
     }
 
     fn watch(&self, programs: &mut Vec<Program>) -> Result<(), Error> {
-        let server = self.setting.players;
-        if let Some(command) = &self.game.server {
+        let server = self.roster.server();
+        if let Some(command) = &self.commands.server {
             programs.push(self.start(server, command)?);
         }
-        let mut players = 0..self.setting.players;
+        let mut have_players_started = false;
         while !self.signals.is_over.load(Relaxed) {
             let is_ready = || {
-                !self.setting.server
+                !self.roster.has_server
                     || self.signals.server_is_ready.load(Relaxed)
                     || self.ports.is_bound(server) == Some(true)
             };
-            if !players.is_empty() && is_ready() {
-                for player in players.by_ref() {
-                    programs.push(self.start(player, &self.game.player)?);
+            if !have_players_started && is_ready() {
+                have_players_started = true;
+                for player in self.roster.all_players() {
+                    programs.push(self.start(player, &self.commands.player)?);
                 }
             }
             programs
@@ -173,10 +169,10 @@ impl Programs<'_> {
         }
     }
 
-    fn start(&self, node: usize, command: &[Template]) -> Result<Program, Error> {
+    fn start(&self, node: NodeId, command: &[Template]) -> Result<Program, Error> {
         let folder = tempfile::Builder::new()
             .prefix("node-")
-            .tempdir_in(&self.game.scratch);
+            .tempdir_in(&self.commands.scratch);
         let folder = folder
             .map_err(|error| Error::Adapter(format!("cannot make a temporary folder: {error}")))?;
         let fill = |word: &Template| {
@@ -191,23 +187,25 @@ impl Programs<'_> {
         let transcript = Arc::default();
         let stream = |number| Stream::new(node, number, &transcript, &self.events);
         let log_file = self
-            .game
+            .commands
             .log
             .as_ref()
-            .map(|path| LogFile::new(fill(path).into(), stream(2)));
+            .map(|path| LogFile::new(fill(path).into(), stream(LOG)));
 
         let words: Vec<OsString> = command.iter().map(fill).collect();
         let (tree, stdin) = launch(
-            &format!("{}'s program", node_name(node, self.setting.players)),
+            &format!("{}'s program", self.roster.name(node)),
             &words,
             |program, arguments| {
                 let (ours, theirs) = terminal().unzip();
                 let (tree, stdin, stdout, stderr) =
                     ProcessTree::spawn(program, arguments, theirs.unwrap_or_else(Stdio::piped))?;
                 ours.into_iter()
-                    .for_each(|terminal| stream(0).follow(terminal));
-                stdout.into_iter().for_each(|pipe| stream(0).follow(pipe));
-                stream(1).follow(stderr);
+                    .for_each(|terminal| stream(STDOUT).follow(terminal));
+                stdout
+                    .into_iter()
+                    .for_each(|pipe| stream(STDOUT).follow(pipe));
+                stream(STDERR).follow(stderr);
                 Ok((tree, stdin))
             },
         )?;
@@ -222,19 +220,22 @@ impl Programs<'_> {
         })
     }
 
-    fn value(&self, node: usize, placeholder: &str) -> String {
-        let (players, address) = (self.setting.players, |seen| self.ports.address(node, seen));
+    fn value(&self, node: NodeId, placeholder: &str) -> String {
+        let address = |seen| self.ports.address(node, seen);
         match placeholder {
             "listen" => address(node).to_string(),
             "port" => address(node).port().to_string(),
-            "server" => address(players).to_string(),
-            "server_port" => address(players).port().to_string(),
-            "peers" => {
-                Vec::from_iter((0..players).map(|player| address(player).to_string())).join(",")
-            }
+            "server" => address(self.roster.server()).to_string(),
+            "server_port" => address(self.roster.server()).port().to_string(),
+            "peers" => Vec::from_iter(
+                self.roster
+                    .all_players()
+                    .map(|player| address(player).to_string()),
+            )
+            .join(","),
             "node" => node.to_string(),
-            "players" => players.to_string(),
-            "seed" => self.setting.seed.to_string(),
+            "players" => self.roster.players.to_string(),
+            "seed" => (self.seed % SEEDS).to_string(),
             other => unreachable!("a template has no placeholder `{other}`"),
         }
     }

@@ -12,7 +12,9 @@ use crate::contract::{
 };
 
 use crate::wire::translator::Translator;
-pub use protocol::*;
+pub use protocol::{
+    Authority, AuthorityConfig, AuthorityRole, COMMANDS, Expect, Reply, SNAPSHOTS, Step, ToPlayer,
+};
 
 impl Role for AuthorityRole {
     type Wire = Self;

@@ -1,19 +1,13 @@
 //! The public trait of `codec`, and how it is driven.
 
-use std::sync::Arc;
-
-use serde::{Deserialize, Serialize};
 use tickspec_proto::client_packet::Msg as ClientMsg;
 use tickspec_proto::server_packet::Msg as ServerMsg;
 use tickspec_reference::codec::{self, InputWord};
 
-use super::{Reply, Step};
+use super::{CodecConfig, Reply, Step};
 use crate::base::{Hex, Random};
-use crate::contract::{CaseFormat, Hello, Needs, Protocol};
-use crate::roles::translated::Translated;
-use crate::wire::{
-    Dialect, Format, Message, SERVER_CORE, ServerMessage, WirePacket, validate_frame,
-};
+use crate::contract::{CaseFormat, Hello, Needs};
+use crate::wire::{Dialect, Format, Message, ServerMessage, WirePacket, validate_frame};
 
 /// Encodes and decodes input words, frames, and the packets `input_cmd`, `frame_request`, `frames`
 /// and `match_end`. A decoder returns `None` for what it rejects or drops.
@@ -34,29 +28,6 @@ pub trait Codec {
     fn encode_server(&self, member: ServerMsg) -> Vec<u8>;
     /// Decodes a `ServerPacket`, and checks the frames in it.
     fn decode_server(&self, datagram: &[u8]) -> Option<ServerMsg>;
-}
-
-/// The configuration of a [`Codec`].
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(default)]
-#[non_exhaustive]
-pub struct CodecConfig {
-    /// 1 to 16.
-    pub seats: usize,
-}
-
-impl Default for CodecConfig {
-    fn default() -> Self {
-        Self { seats: 2 }
-    }
-}
-
-impl CodecConfig {
-    pub(crate) fn dialect(self) -> Dialect {
-        // A client's core members have the same numbers.
-        Dialect::new(SERVER_CORE, self.seats)
-    }
 }
 
 /// The reference's functions, for a match of this many seats.
@@ -103,54 +74,6 @@ pub struct CodecRole;
 
 /// An implementation, and the number of seats that its decoded frames are shown with.
 pub struct Configured(pub Box<dyn Codec>, pub CodecConfig);
-
-impl Protocol for CodecRole {
-    const NAME: &'static str = "codec";
-
-    type Setup = CodecConfig;
-    type Request = Step;
-    type Reply = Reply;
-    type Api = Configured;
-
-    fn drive(Configured(codec, config): &mut Configured, step: &Step) -> Reply {
-        match step {
-            Step::PackWord { fields } => Reply::word(codec.pack_word((*fields).into())),
-            Step::UnpackWord { word } => Reply::fields(codec.unpack_word(*word)),
-            Step::EncodeFrame { inputs } => Reply::bytes(codec.encode_frame(inputs)),
-            Step::DecodeFrame { bytes } => Reply::inputs(codec.decode_frame(&bytes.0)),
-            Step::EncodeClient { message } => codec::decode_client(&message.encode())
-                .map_or_else(Reply::default, |member| {
-                    Reply::bytes(codec.encode_client(member))
-                }),
-            Step::EncodeServer { message } => codec::decode_server(&message.encode())
-                .map_or_else(Reply::default, |member| {
-                    Reply::bytes(codec.encode_server(member))
-                }),
-            Step::DecodeClient { bytes } => Reply::client(codec.decode_client(&bytes.0), *config),
-            Step::DecodeServer { bytes } => Reply::server(codec.decode_server(&bytes.0), *config),
-        }
-    }
-
-    fn translated(
-        own: Box<Configured>,
-        config: &CodecConfig,
-        format: &Arc<Format>,
-    ) -> Box<Configured> {
-        let dialect = config.dialect().in_format(&Some(format.clone()));
-        Box::new(Configured(
-            Box::new(Translated {
-                own: own.0,
-                dialect,
-            }),
-            *config,
-        ))
-    }
-
-    fn reference(config: &CodecConfig) -> Result<Box<Configured>, String> {
-        Self::validate_config(config)
-            .map(|()| Box::new(Configured(Box::new(Reference(config.seats)), *config)))
-    }
-}
 
 impl CaseFormat for CodecRole {
     type Config = CodecConfig;

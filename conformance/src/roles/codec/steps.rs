@@ -5,9 +5,33 @@ use tickspec_proto::client_packet::Msg as ClientMsg;
 use tickspec_proto::server_packet::Msg as ServerMsg;
 use tickspec_reference::codec::{self, InputWord};
 
-use super::CodecConfig;
 use crate::base::Hex;
-use crate::wire::{ClientMessage, Dialect, FrameList, Message, ServerMessage, WirePacket};
+use crate::wire::{
+    ClientMessage, Dialect, FrameList, Message, SERVER_CORE, ServerMessage, WirePacket,
+};
+
+/// The configuration of a [`Codec`].
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct CodecConfig {
+    /// 1 to 16.
+    pub seats: usize,
+}
+
+impl Default for CodecConfig {
+    fn default() -> Self {
+        Self { seats: 2 }
+    }
+}
+
+impl CodecConfig {
+    pub(crate) fn dialect(self) -> Dialect {
+        // A client's core members have the same numbers.
+        Dialect::new(SERVER_CORE, self.seats)
+    }
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]

@@ -6,7 +6,7 @@ mod protocol;
 
 use crate::contract::{Engine, FindSituations, Generator, Role, Stepwise, stepwise_situations};
 
-pub use protocol::*;
+pub use protocol::{Expect, FrameBuffer, FrameBufferRole, NoConfig, Reply, Step};
 
 impl Role for FrameBufferRole {
     type Wire = Self;

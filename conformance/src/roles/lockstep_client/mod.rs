@@ -6,14 +6,59 @@ mod protocol;
 
 use super::shared::ToServer;
 use crate::base::{flow, step_text};
+use std::sync::Arc;
+
+use tickspec_reference::lockstep_client as reference;
+
 use crate::contract::{
-    Arrow, ArrowKind, Engine, FindSituations, Generator, Hello, Moment, Role, Stepwise, encoded,
-    fuzz, stepwise_situations,
+    Arrow, ArrowKind, Engine, FindSituations, Generator, Hello, Moment, Protocol, Role, Stepwise,
+    encoded, fuzz, stepwise_situations,
 };
-use crate::wire::{CLIENT_ALL, Dialect, client};
+use crate::roles::translated::Translated;
+use crate::wire::{CLIENT_ALL, Dialect, Format, SERVER_ALL, client};
 
 use crate::wire::translator::Translator;
-pub use protocol::*;
+pub use protocol::{
+    ClientRole, Expect, LockstepClient, LockstepClientConfig, NumberedFrame, Reply, Step, consume,
+};
+
+impl Protocol for ClientRole {
+    const NAME: &'static str = "lockstep_client";
+
+    type Setup = LockstepClientConfig;
+    type Request = Step;
+    type Reply = Reply;
+    type Api = dyn LockstepClient;
+
+    fn drive(client: &mut Self::Api, step: &Step) -> Reply {
+        let mut frames = Vec::new();
+        let sent = match step {
+            Step::Tick { elapsed_ms, input } => client.tick(*elapsed_ms, *input),
+            Step::Receive { packet } => client.receive(&packet.datagram()),
+            Step::ReportHash { frame, hash } => client.report_hash(*frame, *hash),
+            Step::Consume { limit } => {
+                frames = consume(client, *limit);
+                Vec::new()
+            }
+        };
+        Reply::new(sent, frames, client.is_finished())
+    }
+
+    fn translated(
+        own: Box<Self::Api>,
+        config: &LockstepClientConfig,
+        format: &Arc<Format>,
+    ) -> Box<Self::Api> {
+        let dialect = Dialect::new(SERVER_ALL, config.seats).in_format(&Some(format.clone()));
+        Box::new(Translated { own, dialect })
+    }
+
+    fn reference(config: &LockstepClientConfig) -> Result<Box<dyn LockstepClient>, String> {
+        Ok(Box::new(
+            reference::LockstepClient::new((*config).into()).map_err(|error| error.to_string())?,
+        ))
+    }
+}
 
 impl Role for ClientRole {
     type Wire = Self;

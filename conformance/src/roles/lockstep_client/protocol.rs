@@ -1,7 +1,5 @@
 //! The public trait, steps and replies of `lockstep_client`.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 use tickspec_proto::StateHash;
 use tickspec_proto::json::{Wide, wide};
@@ -12,8 +10,7 @@ use crate::contract::{
     ARBITER, CaseFormat, Hello, Needs, Protocol, Receiver, carried, decoded, shown,
 };
 use crate::roles::shared::ToServer;
-use crate::roles::translated::Translated;
-use crate::wire::{Dialect, Format, SERVER_ALL, SERVER_CORE, ServerMessage, WirePacket};
+use crate::wire::{Dialect, Format, SERVER_CORE, ServerMessage, WirePacket};
 
 /// A lockstep client. Methods that return `Vec<Vec<u8>>` return the datagrams that they send.
 pub trait LockstepClient {
@@ -177,44 +174,6 @@ pub struct Expect {
 }
 
 pub struct ClientRole;
-
-impl Protocol for ClientRole {
-    const NAME: &'static str = "lockstep_client";
-
-    type Setup = LockstepClientConfig;
-    type Request = Step;
-    type Reply = Reply;
-    type Api = dyn LockstepClient;
-
-    fn drive(client: &mut Self::Api, step: &Step) -> Reply {
-        let mut frames = Vec::new();
-        let sent = match step {
-            Step::Tick { elapsed_ms, input } => client.tick(*elapsed_ms, *input),
-            Step::Receive { packet } => client.receive(&packet.datagram()),
-            Step::ReportHash { frame, hash } => client.report_hash(*frame, *hash),
-            Step::Consume { limit } => {
-                frames = consume(client, *limit);
-                Vec::new()
-            }
-        };
-        Reply::new(sent, frames, client.is_finished())
-    }
-
-    fn translated(
-        own: Box<Self::Api>,
-        config: &LockstepClientConfig,
-        format: &Arc<Format>,
-    ) -> Box<Self::Api> {
-        let dialect = Dialect::new(SERVER_ALL, config.seats).in_format(&Some(format.clone()));
-        Box::new(Translated { own, dialect })
-    }
-
-    fn reference(config: &LockstepClientConfig) -> Result<Box<dyn LockstepClient>, String> {
-        Ok(Box::new(
-            reference::LockstepClient::new((*config).into()).map_err(|error| error.to_string())?,
-        ))
-    }
-}
 
 impl Receiver for ClientRole {
     type Incoming = ServerMessage;

@@ -18,7 +18,9 @@ use crate::contract::{
 use crate::wire::ServerMessage;
 
 use crate::wire::translator::Translator;
-pub use protocol::*;
+pub use protocol::{
+    Expect, Placed, Predictor, PredictorConfig, PredictorRole, Reply, ShownUnit, Step, View,
+};
 
 impl Role for PredictorRole {
     type Wire = Self;

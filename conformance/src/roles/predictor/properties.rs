@@ -8,7 +8,7 @@ use tickspec_reference::authority::Authority;
 use tickspec_reference::predictor::{Config, Predictor};
 
 use crate::base::Random;
-use crate::net::{Conditions, Link, Transit};
+use crate::net::{Conditions, Ends, Luck, Ms, NodeId, Transit};
 use crate::roles::authority::SNAPSHOTS;
 use crate::roles::authority::model::order;
 use crate::roles::shared::{move_to, point};
@@ -20,7 +20,7 @@ struct Game {
     authority: Authority,
     clients: Vec<Predictor>,
     conditions: Conditions,
-    link: Link,
+    link: Luck,
     /// Labelled with the player, and whether the packet is a snapshot.
     transit: Transit<(usize, bool)>,
     rng: Random,
@@ -39,7 +39,7 @@ impl Game {
             .map(|player| Predictor::new(Config::new(player)).unwrap())
             .collect();
         let authority = Authority::new(2).unwrap();
-        let link = Link::new(seed, 0, 0);
+        let link = Luck::new(seed, Ends::new(NodeId(0), NodeId(0)));
         let rng = Random::for_case(seed, "");
         Self {
             authority,
@@ -58,8 +58,8 @@ impl Game {
 
     fn send(&mut self, label: (usize, bool), datagram: Vec<u8>) {
         self.transit.send(
-            self.now,
-            self.link.fate(&self.conditions, self.now),
+            Ms(self.now),
+            self.link.fate(&self.conditions, Ms(self.now)),
             label,
             datagram,
         );
@@ -68,7 +68,7 @@ impl Game {
     fn run(&mut self, ticks: u32, with_inputs: bool) {
         for _ in 0..ticks {
             self.now += TICK_MS;
-            while let Some(((player, is_snapshot), datagram)) = self.transit.receive(self.now) {
+            while let Some(((player, is_snapshot), datagram)) = self.transit.receive(Ms(self.now)) {
                 match ServerMessage::decode(&datagram, &SNAPSHOTS) {
                     Ok(ServerMessage::Snapshot(mut snapshot)) if is_snapshot => {
                         let shift = self.shift;

@@ -1,119 +1,89 @@
-//! A replica's cases: which are valid, which a replica can play, and what is in them.
+//! What a replica's cases may have, and what it must declare for each.
 
 use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
-use crate::base::{Hex, Random};
-use crate::contract::{
-    Actions, Case, CaseFormat, Engine, Entry, Hello, MatchConfig, ReplicaProfile, Situations,
-    holding,
-};
-use crate::net::{Conditions, Impairment, Step};
-use crate::roles::schedules::{self, NoExpectation};
-
-pub const MAX_PLAYERS: usize = 8;
+use crate::contract::{Ability, Actions, Hello, MatchConfig, ReplicaProfile, Terms};
+use crate::net::{Effect, Step, Ticks};
+use crate::roles::matches::{MatchRole, Takes};
 
 /// The judge keeps a whole leg in memory.
-const MAX_TICK: u32 = 100_000;
+const LAST_TICK: Ticks = Ticks(100_000);
+/// A game for two may wait for both before it begins.
+pub const PLAYERS_FOR_A_JOINER: usize = 3;
 
 pub struct ReplicaRole;
 
-impl CaseFormat for ReplicaRole {
-    type Config = MatchConfig;
-    type Step = Step;
-    type Expect = NoExpectation;
+impl MatchRole for ReplicaRole {
+    const NAME: &'static str = "replica";
+    const MAX_PLAYERS: usize = 8;
 
-    fn validate_hello(hello: &Hello) -> Result<(), String> {
-        ReplicaProfile::validate(hello)
+    fn terms(hello: &Hello) -> Terms {
+        ReplicaProfile::of(hello).terms()
     }
 
-    fn validate_impairment(impairment: &Impairment, hello: &Hello) -> Result<(), String> {
-        let players = ReplicaProfile::of(hello).max_players.min(MAX_PLAYERS);
-        let largest = hello.fix(MatchConfig {
-            players,
-            ..MatchConfig::default()
-        });
-        impairment.validate_ends(largest.players, true)
+    fn validate_profile(hello: &Hello) -> Result<(), String> {
+        ReplicaProfile::of(hello).validate()
     }
 
-    fn validate_config(config: &MatchConfig) -> Result<(), String> {
-        let problem = match config {
-            _ if !(1..=MAX_PLAYERS).contains(&config.players) => "`players` must be from 1 to 8",
-            MatchConfig {
-                latency_ms: 1001.., ..
-            } => "`latency_ms` is at most 1000",
-            MatchConfig {
-                spectators: 1.., ..
-            } => "a replica has no spectators",
-            _ => return Ok(()),
-        };
-        Err(problem.to_owned())
+    fn abilities(hello: &Hello) -> Vec<Ability> {
+        ReplicaProfile::of(hello).abilities()
     }
 
-    fn validate_step(config: &MatchConfig, step: &Step) -> Result<(), String> {
-        step.validate(config.roster(true))?;
-        let problem = match step {
-            Step::Hold { .. }
-            | Step::Idle { .. }
-            | Step::End { .. }
-            | Step::Linger { .. }
-            | Step::Latency { .. }
-            | Step::Vanish { .. } => "only a `stack` has this kind of step",
-            Step::Play { frames: 1.., .. } => "a replica has no frames",
-            Step::Leave { .. } | Step::Push { .. } if !config.clean_start => {
+    fn takes(effect: &Effect) -> Takes {
+        match effect {
+            Effect::Harm(_)
+            | Effect::Latency { .. }
+            | Effect::Damage { .. }
+            | Effect::Inject { .. }
+            | Effect::Play { .. }
+            | Effect::Rest
+            | Effect::Join
+            | Effect::Pause
+            | Effect::Slow { .. }
+            | Effect::Move { .. } => Takes::Always,
+            Effect::Act => Takes::IfDeclared("actions", |hello| {
+                ReplicaProfile::of(hello).actions.is_some()
+            }),
+            Effect::Push => Takes::IfDeclared("pushes", |hello| ReplicaProfile::of(hello).pushes),
+            Effect::Leave | Effect::Vanish => {
+                Takes::IfDeclared("leaves", |hello| ReplicaProfile::of(hello).leaves)
+            }
+            Effect::Hurry => Takes::IfDeclared("max_speed", |hello| {
+                ReplicaProfile::of(hello).max_speed.is_some()
+            }),
+            Effect::HandshakeDrop { .. }
+            | Effect::Linger { .. }
+            | Effect::End
+            | Effect::Restart
+            | Effect::Hold { .. }
+            | Effect::Idle => Takes::Never,
+        }
+    }
+
+    fn validate_own(config: &MatchConfig, step: &Step) -> Result<(), String> {
+        let problem = match step.effect {
+            Effect::Play { frames: 1.. } => "a replica has no frames",
+            Effect::Push if !config.clean_start => {
                 "this step needs a clean start; set `clean_start: true`"
             }
-            _ if step.node() == Some(config.players) => {
+            _ if step.node() == Some(config.widest_roster().server()) => {
                 "this step is for a player, and that node is the server"
             }
-            _ if step.end() > MAX_TICK => "a replica's schedule has at most 100,000 ticks",
+            _ if step.time.end() > LAST_TICK => "a replica's schedule has at most 100,000 ticks",
             _ => return Ok(()),
         };
         Err(problem.to_owned())
     }
 
-    fn validate_entries(entries: &[Entry]) -> Result<(), String> {
-        schedules::validate(entries)
+    fn own_misfit(config: &MatchConfig, steps: &[&Step], hello: &Hello) -> Option<String> {
+        let has_joiner = steps.iter().any(|step| step.effect == Effect::Join);
+        let players = config.players.min(ReplicaProfile::of(hello).max_players);
+        (has_joiner && players < PLAYERS_FOR_A_JOINER)
+            .then(|| "needs 3 players, for one to join late".to_owned())
     }
 
-    fn validate_expect(_: &MatchConfig, _: &NoExpectation) -> Result<(), String> {
-        Err("the steps of a replica take no `expect`".to_owned())
-    }
-
-    fn delivery(config: &MatchConfig, datagram: Hex, _: &Hello, rng: &mut Random) -> Option<Step> {
-        schedules::delivery(config.roster(true), datagram, rng)
-    }
-
-    fn runs(engine: Engine, hello: &Hello) -> bool {
-        engine != Engine::Fuzz || ReplicaProfile::of(hello).fuzz
-    }
-
-    fn unsupported(config: &MatchConfig, entries: &[Entry], hello: &Hello) -> Option<String> {
-        let profile = ReplicaProfile::of(hello);
-        if let Some(why) = schedules::misfit(config, profile.max_players, profile.timing(), hello) {
-            return Some(why);
-        }
-        let lacked = |entry: &Entry| match entry.step.get() {
-            Step::Act { .. } if profile.actions.is_none() => Some("actions"),
-            Step::Push { .. } if !profile.pushes => Some("pushes"),
-            Step::Leave { .. } if !profile.leaves => Some("leaves"),
-            Step::Hurry { .. } if profile.max_speed.is_none() => Some("max_speed"),
-            Step::Join { .. } if config.players < 3 || profile.max_players < 3 => {
-                Some("max_players")
-            }
-            _ => None,
-        };
-        Some(match entries.iter().find_map(lacked)? {
-            "max_players" => "needs 3 players, for one to join late".to_owned(),
-            field => format!("needs a replica that declares `{field}`"),
-        })
-    }
-
-    fn untested(hello: &Hello) -> Option<String> {
-        schedules::untested("replica", &ReplicaProfile::of(hello).abilities())
-    }
-
-    fn lacks_for(rule: Rule, hello: &Hello) -> Option<&'static str> {
+    fn lack(rule: Rule, hello: &Hello) -> Option<&'static str> {
         let profile = ReplicaProfile::of(hello);
         Some(match rule {
             REPLICA_OWN_PROMPT | REPLICA_OWN_REST | REPLICA_OWN_FORWARD
@@ -122,7 +92,7 @@ impl CaseFormat for ReplicaRole {
                 "`predict_ms` is not declared"
             }
             REPLICA_OWN_PROMPT
-                if profile.prompt_latency() > Some(profile.timing().max_latency()) =>
+                if profile.prompt_latency_ms() > Some(profile.timing().max_latency_ms()) =>
             {
                 "`timeout_ms` is too short for a round trip of `predict_ms`"
             }
@@ -144,68 +114,10 @@ impl CaseFormat for ReplicaRole {
             REPLICA_LINK_DATAGRAM if profile.max_datagram.is_none() => {
                 "`max_datagram` is not declared"
             }
+            REPLICA_BUDGET_BYTES if profile.max_bytes_per_second.is_none() => {
+                "`max_bytes_per_second` is not declared"
+            }
             _ => return None,
         })
     }
-
-    fn fit(before: &MatchConfig, config: &MatchConfig, step: &mut Step) {
-        step.renumber(|node| before.roster(true).stand_in(node, config.roster(true)));
-    }
-
-    /// Every step sooner, by as much as the earliest allows or by half of that.
-    fn simpler_together(entries: &[Entry]) -> Vec<Vec<Entry>> {
-        let mut steps =
-            Vec::from_iter(entries.iter().map(|entry| entry.step.get::<Step>().clone()));
-        let earliest = steps
-            .iter_mut()
-            .filter_map(|step| step.first_mut().copied())
-            .min()
-            .unwrap_or(0);
-        let sooner = |by: u32| {
-            let mut steps = steps.clone();
-            steps
-                .iter_mut()
-                .filter_map(Step::first_mut)
-                .for_each(|first| *first -= by);
-            schedules::entries(steps)
-        };
-        [earliest, earliest / 2]
-            .into_iter()
-            .filter(|&by| by > 0)
-            .map(sooner)
-            .collect()
-    }
-
-    fn simpler(config: &MatchConfig, step: &Step, _: &Hello) -> Vec<Step> {
-        schedules::simpler(config, step)
-    }
-}
-
-/// They hold for the whole match, since a fault may do its harm much later.
-pub(super) fn situations(case: &Case) -> Situations {
-    let mut found = Situations::new();
-    for step in case.entries.iter().map(|entry| entry.step.get::<Step>()) {
-        let network = match step {
-            // A decoder's crash is told from another by its message.
-            _ if step.is_fuzz() => return Situations::new(),
-            Step::Weather { network, .. } => *network,
-            _ => Conditions::default(),
-        };
-        found.extend(holding([
-            (
-                "the network misbehaves",
-                step.is_fault() || step.misses_steps(),
-            ),
-            (
-                "packets are late or repeated",
-                matches!(step, Step::Delay(_) | Step::Duplicate(_))
-                    || network.delays()
-                    || network.duplicate > 0.0,
-            ),
-            ("an avatar is pushed", matches!(step, Step::Push { .. })),
-            ("a player leaves", matches!(step, Step::Leave { .. })),
-            ("a player is late", matches!(step, Step::Join { .. })),
-        ]));
-    }
-    found
 }

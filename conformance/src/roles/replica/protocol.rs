@@ -5,15 +5,9 @@ use serde::{Deserialize, Serialize};
 use tickspec_proto::json::Float;
 use tickspec_proto::json::float;
 
-use super::reference;
-use crate::base::{any_text, optional_text};
-use crate::contract::Protocol;
+use crate::base::{any_text, optional_text, units};
 use crate::net::{Incoming, Packet};
-use crate::roles::node::NodeConfig;
-use crate::roles::predictor::PredictorRole;
-
-/// The most avatars in a reply.
-pub const MAX_ENTITIES: usize = 64;
+use crate::roles::matches::Answer;
 
 /// A player or the server of any snapshot netcode, with its own game and its own packets.
 pub trait Replica {
@@ -99,6 +93,24 @@ pub struct ReplicaReply {
     pub disconnected: bool,
 }
 
+impl Answer for ReplicaReply {
+    fn packets(&mut self) -> &mut Vec<Packet> {
+        &mut self.send
+    }
+
+    fn deed(&self) -> Option<String> {
+        let own = self
+            .entities
+            .iter()
+            .find(|avatar| Some(&avatar.id) == self.own.as_ref());
+        match own {
+            _ if self.disconnected => Some("disconnects".to_owned()),
+            Some(own) if self.took => Some(format!("acts at {}", units(own.x))),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -107,19 +119,3 @@ pub enum Request {
 }
 
 pub struct ReplicaProtocol;
-
-impl Protocol for ReplicaProtocol {
-    const NAME: &'static str = "replica";
-    type Setup = NodeConfig;
-    type Request = Request;
-    type Reply = ReplicaReply;
-    type Api = dyn Replica;
-
-    fn drive(node: &mut Self::Api, Request::Step(step): &Request) -> ReplicaReply {
-        node.step(step)
-    }
-
-    fn reference(config: &NodeConfig) -> Result<Box<dyn Replica>, String> {
-        reference::new(config, PredictorRole::reference)
-    }
-}

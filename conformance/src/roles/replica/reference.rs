@@ -8,7 +8,7 @@ use super::{Avatar, Replica, ReplicaReply, ReplicaStep};
 use crate::base::{to_json, unknown};
 use crate::contract::{Actions, ReplicaProfile};
 use crate::net::Packet;
-use crate::roles::node::NodeConfig;
+use crate::roles::matches::NodeConfig;
 use crate::roles::predictor::{Predictor, PredictorConfig};
 use crate::roles::shared::{move_to, point};
 
@@ -39,6 +39,8 @@ pub const PROFILE: ReplicaProfile = ReplicaProfile {
     max_datagram: Some(MAX_DATAGRAM),
     reuse: true,
     fuzz: true,
+    // A full datagram in every tick, and as much again.
+    max_bytes_per_second: Some(2 * MAX_DATAGRAM as u64 * 1000 / TICK_MS as u64),
     ..ReplicaProfile::DEFAULT
 };
 
@@ -81,7 +83,8 @@ impl Replica for Server {
             authority.receive(incoming.from, &incoming.packet);
         }
         for unit in authority.arena().units().to_vec() {
-            let (player, x) = (unit.owner as usize, unit.position.unwrap_or_default().x);
+            let player = unit.owner as usize;
+            let x = unit.position.unwrap_or_default().x;
             if step.leave.contains(&player) {
                 authority.arena_mut().disband(unit.owner);
             } else if step.push.contains(&player) {

@@ -18,7 +18,7 @@ use crate::contract::{
 use crate::roles::translated::Translated;
 use crate::wire::translator::Translator;
 use crate::wire::{Dialect, Format, SERVER_ALL, client};
-pub use protocol::*;
+pub use protocol::{Reply, Room, RoomConfig, RoomRole, Step, ToSeat, widest};
 
 impl Protocol for RoomRole {
     const NAME: &'static str = "room";

@@ -1,116 +1,60 @@
-//! A stack's cases: which are valid, and which a stack can play.
+//! What a stack's cases may have, and what it must declare for each.
 
 use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
-use crate::base::{Hex, Random, count};
-use crate::contract::{CaseFormat, Engine, Entry, Hello, MatchConfig, StackProfile};
-use crate::net::{Impairment, MAX_SEATED, Step};
-use crate::roles::schedules::{self, NoExpectation};
+use crate::contract::{Ability, Hello, StackProfile, Terms};
+use crate::net::{Effect, MAX_SEATED};
+use crate::roles::matches::{MatchRole, Takes};
 
 pub struct StackRole;
 
-impl CaseFormat for StackRole {
-    type Config = MatchConfig;
-    type Step = Step;
-    type Expect = NoExpectation;
+impl MatchRole for StackRole {
+    const NAME: &'static str = "stack";
+    const MAX_PLAYERS: usize = MAX_SEATED;
+    const HAS_SPECTATORS: bool = true;
 
-    fn validate_entries(entries: &[Entry]) -> Result<(), String> {
-        schedules::validate(entries)
+    fn terms(hello: &Hello) -> Terms {
+        StackProfile::of(hello).terms()
     }
 
-    fn validate_hello(hello: &Hello) -> Result<(), String> {
-        StackProfile::validate(hello)
+    fn validate_profile(hello: &Hello) -> Result<(), String> {
+        StackProfile::of(hello).validate()
     }
 
-    fn delivery(
-        config: &MatchConfig,
-        datagram: Hex,
-        hello: &Hello,
-        rng: &mut Random,
-    ) -> Option<Step> {
-        schedules::delivery(config.roster(StackProfile::of(hello).server), datagram, rng)
+    fn abilities(hello: &Hello) -> Vec<Ability> {
+        StackProfile::of(hello).abilities()
     }
 
-    fn validate_impairment(impairment: &Impairment, hello: &Hello) -> Result<(), String> {
-        let profile = StackProfile::of(hello);
-        let largest = hello.fix(MatchConfig {
-            players: profile.max_players.min(MAX_SEATED),
-            ..MatchConfig::default()
-        });
-        impairment.validate_ends(largest.players, profile.server)
-    }
-
-    fn validate_config(config: &MatchConfig) -> Result<(), String> {
-        match config {
-            MatchConfig {
-                players: 0 | 17.., ..
-            } => Err("`players` must be from 1 to 16".to_owned()),
-            MatchConfig {
-                latency_ms: 1001.., ..
-            } => Err("`latency_ms` is at most 1000".to_owned()),
-            _ if config.spectators > MAX_SEATED - config.players => {
-                Err("a match has at most 16 players and spectators together".to_owned())
+    fn takes(effect: &Effect) -> Takes {
+        match effect {
+            Effect::Harm(_)
+            | Effect::Latency { .. }
+            | Effect::Damage { .. }
+            | Effect::Inject { .. }
+            | Effect::Play { .. }
+            | Effect::Linger { .. }
+            | Effect::Hold { .. } => Takes::Always,
+            Effect::End => Takes::IfDeclared("ends", |hello| StackProfile::of(hello).ends),
+            Effect::Idle => Takes::IfDeclared("idles", |hello| StackProfile::of(hello).idles),
+            Effect::Pause | Effect::Slow { .. } => {
+                Takes::IfDeclared("pauses", |hello| StackProfile::of(hello).pauses)
             }
-            _ => Ok(()),
+            Effect::Leave | Effect::Vanish => {
+                Takes::IfDeclared("leaves", |hello| StackProfile::of(hello).leaves)
+            }
+            Effect::Join => Takes::IfDeclared("joins", |hello| StackProfile::of(hello).joins),
+            Effect::HandshakeDrop { .. }
+            | Effect::Rest
+            | Effect::Restart
+            | Effect::Hurry
+            | Effect::Move { .. }
+            | Effect::Act
+            | Effect::Push => Takes::Never,
         }
     }
 
-    fn validate_step(config: &MatchConfig, step: &Step) -> Result<(), String> {
-        if matches!(step, Step::Leave { .. } | Step::Vanish { .. }) && !config.clean_start {
-            return Err("a node goes only after a clean start; set `clean_start: true`".to_owned());
-        }
-        if step.is_about_avatars() {
-            return Err("only a `replica` has this kind of step".to_owned());
-        }
-        step.validate(config.roster(true))
-    }
-
-    fn validate_expect(_: &MatchConfig, _: &NoExpectation) -> Result<(), String> {
-        Err("the steps of a stack take no `expect`".to_owned())
-    }
-
-    fn unsupported(config: &MatchConfig, entries: &[Entry], hello: &Hello) -> Option<String> {
-        let profile = StackProfile::of(hello);
-        if let Some(why) = schedules::misfit(config, profile.max_players, profile.timing(), hello) {
-            return Some(why);
-        }
-        if config.spectators > profile.spectators {
-            return Some(match profile.spectators {
-                0 => "needs a stack that declares `spectators`".to_owned(),
-                _ => format!("needs {}", count(config.spectators as u64, "spectator")),
-            });
-        }
-        for entry in entries {
-            let step: &Step = entry.step.get();
-            let field = match step {
-                Step::End { .. } if !profile.ends => "ends",
-                Step::Idle { .. } if !profile.idles => "idles",
-                Step::Pause { .. } | Step::Slow { .. } if !profile.pauses => "pauses",
-                Step::Leave { .. } | Step::Vanish { .. } if !profile.leaves => "leaves",
-                Step::Join { .. } if !profile.joins => "joins",
-                _ if step.node() == Some(config.players) && !profile.server => "server",
-                Step::Inject { from, to, .. }
-                    if [*from, *to].contains(&config.players) && !profile.server =>
-                {
-                    "server"
-                }
-                _ => continue,
-            };
-            return Some(format!("needs a stack that declares `{field}`"));
-        }
-        None
-    }
-
-    fn runs(engine: Engine, hello: &Hello) -> bool {
-        engine != Engine::Fuzz || StackProfile::of(hello).fuzz
-    }
-
-    fn untested(hello: &Hello) -> Option<String> {
-        schedules::untested("stack", &StackProfile::of(hello).abilities())
-    }
-
-    fn lacks_for(rule: Rule, hello: &Hello) -> Option<&'static str> {
+    fn lack(rule: Rule, hello: &Hello) -> Option<&'static str> {
         let profile = StackProfile::of(hello);
         Some(match rule {
             STACK_STATE_AGREE => "no two nodes gave a `hash` for one frame of `confirmed`",
@@ -129,13 +73,5 @@ impl CaseFormat for StackRole {
             }
             _ => return None,
         })
-    }
-
-    fn fit(before: &MatchConfig, config: &MatchConfig, step: &mut Step) {
-        step.renumber(|node| before.roster(true).stand_in(node, config.roster(true)));
-    }
-
-    fn simpler(config: &MatchConfig, step: &Step, _hello: &Hello) -> Vec<Step> {
-        schedules::simpler(config, step)
     }
 }

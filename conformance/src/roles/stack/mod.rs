@@ -5,14 +5,59 @@ mod judge;
 mod model;
 mod protocol;
 pub mod reference;
-mod situations;
 
-use crate::contract::{Engine, FindSituations, Generator, Role};
+use super::lockstep_client::ClientRole;
+use super::matches::NodeConfig;
+use super::matches::situations::{self as s, Situation};
+use super::room::RoomRole;
+use crate::contract::{Engine, FindSituations, Generator, Protocol, Role};
 
-pub use format::*;
-pub use judge::{StackJudge, Tokens};
+pub use format::StackRole;
+pub use judge::{StackJudge, TRANSPORT_RULES, Tokens};
+#[cfg(feature = "cli")]
 pub use model::moves_in_milliseconds;
-pub use protocol::*;
+pub use protocol::{Confirmed, Node, NodeProtocol, NodeReply, NodeState, NodeStep, Request};
+
+const SITUATIONS: [Situation; 15] = [
+    s::MANY_PLAYERS,
+    s::LATENCY,
+    s::SPECTATOR,
+    s::HANDSHAKE_FAULT,
+    s::LOSS,
+    s::LATENESS,
+    s::COPIES,
+    s::CORRUPTION,
+    s::LONG,
+    s::HELD_INPUT,
+    s::IDLER,
+    s::MISSED_STEPS,
+    s::DEPARTURE,
+    s::LATECOMER,
+    s::ENDING,
+];
+
+impl Protocol for NodeProtocol {
+    const NAME: &'static str = "stack";
+
+    type Setup = NodeConfig;
+    type Request = Request;
+    type Reply = NodeReply;
+    type Api = dyn Node;
+
+    fn drive(node: &mut Self::Api, Request::Step(step): &Request) -> NodeReply {
+        node.step(step)
+    }
+
+    fn reference(config: &NodeConfig) -> Result<Box<dyn Node>, String> {
+        let timeout_ms = reference::PROFILE.timeout_ms;
+        reference::new(
+            config,
+            RoomRole::reference,
+            ClientRole::reference,
+            timeout_ms,
+        )
+    }
+}
 
 impl Role for StackRole {
     type Wire = NodeProtocol;
@@ -24,6 +69,6 @@ impl Role for StackRole {
         (Engine::Sweep, model::sweep::GENERATOR),
         (Engine::Fuzz, model::fuzz::GENERATOR),
     ];
-    const SITUATIONS: FindSituations = |case, _, _| [situations::of(case)].into();
+    const SITUATIONS: FindSituations = |case, _, _| [s::of(case, &SITUATIONS)].into();
     const IS_MATCH: bool = true;
 }

@@ -2,13 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::reference;
 use crate::base::optional_text;
-use crate::contract::Protocol;
 use crate::net::{Incoming, Packet};
-use crate::roles::lockstep_client::ClientRole;
-pub use crate::roles::node::NodeConfig;
-use crate::roles::room::RoomRole;
+use crate::roles::matches::Answer;
 
 /// A player, a spectator or the server of any netcode, with its own wire format.
 pub trait Node {
@@ -117,6 +113,23 @@ pub struct NodeReply {
     pub missed: Option<u32>,
 }
 
+impl Answer for NodeReply {
+    fn packets(&mut self) -> &mut Vec<Packet> {
+        &mut self.send
+    }
+
+    fn deed(&self) -> Option<String> {
+        Some(match &self.confirmed[..] {
+            _ if self.state == NodeState::Disconnected => "disconnects".to_owned(),
+            [] => return None,
+            [first, .., last] if first.frame != last.frame => {
+                format!("confirms frames {} to {}", first.frame, last.frame)
+            }
+            [only, ..] => format!("confirms frame {}", only.frame),
+        })
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -125,29 +138,6 @@ pub enum Request {
 }
 
 pub struct NodeProtocol;
-
-impl Protocol for NodeProtocol {
-    const NAME: &'static str = "stack";
-
-    type Setup = NodeConfig;
-    type Request = Request;
-    type Reply = NodeReply;
-    type Api = dyn Node;
-
-    fn drive(node: &mut Self::Api, Request::Step(step): &Request) -> NodeReply {
-        node.step(step)
-    }
-
-    fn reference(config: &NodeConfig) -> Result<Box<dyn Node>, String> {
-        let timeout_ms = reference::PROFILE.timeout_ms;
-        reference::new(
-            config,
-            RoomRole::reference,
-            ClientRole::reference,
-            timeout_ms,
-        )
-    }
-}
 
 #[cfg(test)]
 mod tests {

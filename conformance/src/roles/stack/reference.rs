@@ -6,11 +6,12 @@ use tickspec_reference::Outgoing;
 use tickspec_reference::admission::{Admitted, Gate, Joiner, Ticket};
 use tickspec_reference::codec::{MAX_DATAGRAM, decode_client};
 
-use super::{Confirmed, Node, NodeConfig, NodeReply, NodeState, NodeStep};
+use super::{Confirmed, Node, NodeReply, NodeState, NodeStep};
 use crate::base::unknown;
 use crate::contract::StackProfile;
 use crate::net::Packet;
 use crate::roles::lockstep_client::{LockstepClient, LockstepClientConfig};
+use crate::roles::matches::NodeConfig;
 use crate::roles::room::{Room, RoomConfig};
 
 pub const PROFILE: StackProfile = StackProfile {
@@ -157,7 +158,8 @@ impl Server {
 
 impl Node for Server {
     fn step(&mut self, step: &NodeStep) -> NodeReply {
-        let (mut send, mut outgoing) = (Vec::new(), Vec::new());
+        let mut send = Vec::new();
+        let mut outgoing = Vec::new();
         for incoming in &step.receive {
             match self.gate.receive(incoming.from, &incoming.packet) {
                 Admitted::Seat(seat) => outgoing.extend(self.room.receive(seat, &incoming.packet)),

@@ -6,7 +6,8 @@ mod sum;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::totals::{self, Scope};
+use super::options::Scope;
+use super::totals;
 use super::{Options, required};
 use crate::base::{Error, bad_usage, clip, printable};
 use crate::drive::Driver;

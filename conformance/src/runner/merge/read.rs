@@ -49,6 +49,7 @@ pub struct StoredFailure {
     pub case: String,
     pub cases: u64,
     pub case_ids: Vec<String>,
+    pub also: Vec<String>,
     pub steps: u64,
     pub expected: String,
     pub actual: String,

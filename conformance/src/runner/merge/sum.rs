@@ -128,6 +128,11 @@ fn read_failure(drivers: &[Driver], stored: &StoredFailure) -> Result<Failure, S
     let mut failure = Failure {
         cases: stored.cases,
         case_ids: all_printable(&stored.case_ids),
+        also: stored
+            .also
+            .iter()
+            .map(|rule| find_rule(rule))
+            .collect::<Result<_, _>>()?,
         steps: stored.steps,
         logs: all_printable(&stored.logs),
         confirmed: stored.confirmed,
@@ -143,7 +148,8 @@ fn read_failure(drivers: &[Driver], stored: &StoredFailure) -> Result<Failure, S
 /// Shards often shrink one bug to the same failure.
 fn add_failure(report: &mut Report, new: Failure) {
     let is_same = |old: &&mut Failure| {
-        let (one, other) = (&old.violation, &new.violation);
+        let one = &old.violation;
+        let other = &new.violation;
         old.role == new.role
             && one.rule == other.rule
             && one.expected == other.expected

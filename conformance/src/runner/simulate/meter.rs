@@ -2,14 +2,15 @@
 
 use foldhash::HashSet;
 
+use crate::net::{Ms, NodeId};
 use crate::roles::stack::{NodeReply, Tokens};
 
 #[derive(Default)]
 pub struct Meter {
     pub stall_ms: u64,
     /// For each player: when it last confirmed a frame, and the offers that have been timed.
-    pub advanced_at: Vec<u64>,
-    pub timed: Vec<HashSet<(i64, u64)>>,
+    pub advanced_at: Vec<Ms>,
+    pub timed: Vec<HashSet<(i64, Ms)>>,
     pub stalls: Vec<u64>,
     pub latencies: Vec<u64>,
     pub up: usize,
@@ -19,11 +20,11 @@ pub struct Meter {
 }
 
 impl Meter {
-    pub fn watch(&mut self, replies: &[(usize, NodeReply)], tokens: &Tokens, now: u64) {
+    pub fn watch(&mut self, replies: &[(NodeId, NodeReply)], tokens: &Tokens, now: Ms) {
         let players = self.advanced_at.len();
         for &(node, ref reply) in replies {
             for packet in &reply.send {
-                self.up += if node < players {
+                self.up += if node.0 < players {
                     packet.packet.len()
                 } else {
                     0
@@ -35,7 +36,7 @@ impl Meter {
                 };
             }
         }
-        for &(player, ref reply) in replies.iter().filter(|reply| reply.0 < players) {
+        for &(player, ref reply) in replies.iter().filter(|(node, _)| node.0 < players) {
             self.missed = reply
                 .missed
                 .map(|missed| self.missed.unwrap_or(0) + u64::from(missed))
@@ -47,7 +48,7 @@ impl Meter {
             let seat = reply
                 .seat
                 .and_then(|seat| usize::try_from(seat).ok())
-                .unwrap_or(player);
+                .unwrap_or(player.0);
             for &token in reply
                 .confirmed
                 .iter()
@@ -58,13 +59,13 @@ impl Meter {
                 let offer = tokens
                     .offered_to(player, token)
                     .filter(|offer| self.timed[player].insert((token, offer.at)));
-                self.latencies.extend(offer.map(|offer| now - offer.at));
+                self.latencies.extend(offer.map(|offer| (now - offer.at).0));
             }
         }
     }
 
-    pub fn end_wait(&mut self, player: usize, now: u64) {
-        let wait = now - std::mem::replace(&mut self.advanced_at[player], now);
+    pub fn end_wait(&mut self, player: NodeId, now: Ms) {
+        let Ms(wait) = now - std::mem::replace(&mut self.advanced_at[player], now);
         self.stalls.extend((wait > self.stall_ms).then_some(wait));
     }
 }

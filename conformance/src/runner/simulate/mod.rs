@@ -7,10 +7,10 @@ mod stack;
 use std::time::Duration;
 
 use crate::base::{Error, bad_adapter, bad_usage};
-use crate::contract::{AnyRole, BreachKind, Halt, MatchConfig, MatchJudge, MatchRecord, Terms};
+use crate::contract::{AnyRole, BreachKind, Halt, Hello, MatchConfig, MatchRecord, Role};
 use crate::drive::Match;
-use crate::net::{Impairment, Step};
-use crate::roles::node::Tuning;
+use crate::net::{Impairment, Ms, Step};
+use crate::roles::matches::{MatchJudge, MatchRole, Tuning};
 use crate::subject::Session;
 
 pub struct Scenario {
@@ -61,29 +61,27 @@ impl Scenario {
     }
 
     /// The length of the match in ticks, and the steps of its network.
-    fn network(
+    fn network<R: MatchRole + Role>(
         &self,
-        role: &dyn AnyRole,
-        session: &Session<'_>,
-        terms: Terms,
-        max_players: usize,
+        role: &R,
+        hello: &Hello,
     ) -> Result<(u32, Vec<Step>), Error> {
-        if let Err(problem) = role.validate_hello(&session.hello) {
+        let terms = R::terms(hello);
+        let max_players = terms.max_players.min(R::MAX_PLAYERS);
+        if let Err(problem) = AnyRole::validate_hello(role, hello) {
             return bad_adapter!("the adapter {problem}");
         } else if self.players > max_players {
-            return bad_usage!("the {} takes at most {max_players} players", role.name());
+            return bad_usage!("the {} takes at most {max_players} players", R::NAME);
         }
-        let ticks = (self.duration.as_millis() / u128::from(terms.timing.tick_ms))
-            .clamp(1, u32::MAX.into()) as u32;
-        let steps = self
-            .impairment
-            .steps(0, ticks, self.seed, self.impairment.trace.clone());
+        let ticks =
+            (Ms::from(self.duration).0 / terms.timing.tick.0).clamp(1, u32::MAX.into()) as u32;
+        let steps = self.impairment.steps(0, ticks, self.seed);
+        let roster = self.config().roster(terms.has_server);
         self.impairment
-            .validate_ends(self.players, terms.has_server)
+            .validate_ends(roster)
             .map_err(Error::Usage)?;
         for step in &steps {
-            step.validate(self.config().roster(true))
-                .map_err(Error::Usage)?;
+            step.validate(roster).map_err(Error::Usage)?;
         }
         Ok((ticks, steps))
     }
@@ -93,7 +91,7 @@ impl Scenario {
         &self,
         game: &mut Match<'_, '_, J>,
     ) -> Result<Option<Simulation>, Error> {
-        game.links.is_merciful = false;
+        game.only_measure(self.settings.clone());
         match game.seat() {
             Err(halt) if !self.settings.is_empty() => {
                 bad_usage!("the match did not start: {}", why(halt)?)

@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{Gauge, Scenario, Simulation, percentile, stopped};
 use crate::base::Error;
-use crate::contract::{MatchJudge, ReplicaProfile};
+use crate::contract::ReplicaProfile;
 use crate::drive::Match;
-use crate::net::Step;
-use crate::roles::replica::{MAX_PLAYERS, ReplicaJudge, ReplicaReply, ReplicaRole};
+use crate::net::{Effect, Ms, NodeId, Step};
+use crate::roles::replica::{ReplicaJudge, ReplicaReply, ReplicaRole};
 use crate::subject::Session;
 
-const STROKE_MS: u32 = 1500;
+const STROKE: Ms = Ms(1500);
 
 pub const GAUGE: Gauge = Gauge {
     role: "replica",
@@ -95,7 +95,8 @@ impl Meter {
             own.x *= self.direction * f64::from(direction);
             own.origin = Some(own.x);
         }
-        (self.began, self.direction) = (now, direction.into());
+        self.began = now;
+        self.direction = direction.into();
         self.progress.clear();
     }
 
@@ -106,8 +107,8 @@ impl Meter {
     }
 
     /// The server's reply is the last.
-    fn watch(&mut self, replies: &[(usize, ReplicaReply)], now: u64) {
-        for (node, reply) in replies.iter().rev() {
+    fn watch(&mut self, replies: &[(NodeId, ReplicaReply)], now: u64) {
+        for (NodeId(node), reply) in replies.iter().rev() {
             let bytes: usize = reply.send.iter().map(|sent| sent.packet.len()).sum();
             *if *node == self.own.len() {
                 &mut self.down
@@ -157,13 +158,10 @@ impl Meter {
 }
 
 fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulation, Error> {
-    let (players, profile) = (scenario.players, ReplicaProfile::of(&session.hello));
-    let (terms, most) = (
-        ReplicaJudge::terms(&session.hello),
-        profile.max_players.min(MAX_PLAYERS),
-    );
-    let (ticks, mut steps) = scenario.network(&ReplicaRole, session, terms, most)?;
-    let stroke = terms.timing.ticks(STROKE_MS);
+    let players = scenario.players;
+    let profile = ReplicaProfile::of(&session.hello);
+    let (ticks, mut steps) = scenario.network(&ReplicaRole, &session.hello)?;
+    let stroke = profile.timing().ticks(STROKE).0;
     let direction_at = |tick: u32| {
         if (tick / (2 * stroke)).is_multiple_of(2) {
             1
@@ -173,16 +171,16 @@ fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulation,
     };
     for first in (0..ticks).step_by(2 * stroke as usize) {
         let direction = direction_at(first);
-        steps.extend((0..players).map(|node| Step::Move {
-            node,
-            direction,
-            first,
-            ticks: stroke,
-            tap: None,
+        steps.extend((0..players).map(|node| {
+            Step::new(Effect::Move {
+                direction,
+                tap: None,
+            })
+            .of(node)
+            .during(first, stroke)
         }));
     }
     let mut game = Match::<ReplicaJudge>::new(session, scenario.config(), steps);
-    game.judge.measure_with(scenario.settings.clone());
     if let Some(failure) = scenario.start(&mut game)? {
         return Ok(failure);
     }
@@ -202,18 +200,19 @@ fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulation,
     let started = game.now();
     let played = (0..ticks).try_for_each(|tick| {
         if tick.is_multiple_of(2 * stroke) {
-            meter.begin_stroke(direction_at(tick), game.now());
+            meter.begin_stroke(direction_at(tick), game.now().0);
         }
-        game.tick(|replies, _, now| meter.watch(replies, now))
+        game.watch_tick(|replies, _, now| meter.watch(replies, now.0))
     });
-    let seconds = (game.now() - started).max(1) as f64 / 1000.0;
+    let seconds = (game.now() - started).max(Ms(1)).seconds();
     let record = game.finish(false).record.unwrap_or_default();
     if let Err(halt) = played {
         return stopped(halt, seconds);
     }
     meter.inputs.sort_unstable();
     meter.behind.sort_unstable();
-    let (player_seconds, corrections) = (seconds * players as f64, &meter.corrections);
+    let player_seconds = seconds * players as f64;
+    let corrections = &meter.corrections;
     let measurement = Measurement {
         input_p50_ms: percentile(&meter.inputs, 50),
         input_p99_ms: percentile(&meter.inputs, 99),

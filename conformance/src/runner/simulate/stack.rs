@@ -6,10 +6,13 @@ use serde::{Deserialize, Serialize};
 use super::meter::Meter;
 use super::{Gauge, Scenario, Simulation, percentile, stopped};
 use crate::base::Error;
-use crate::contract::{MatchJudge, StackProfile};
 use crate::drive::Match;
+use crate::net::{Ms, NodeId};
 use crate::roles::stack::{StackJudge, StackRole};
 use crate::subject::Session;
+
+/// A player who has waited for this long at the end counts as frozen.
+const FROZEN: Ms = Ms(5000);
 
 pub const GAUGE: Gauge = Gauge {
     role: "stack",
@@ -56,14 +59,9 @@ struct Measurement {
 }
 
 fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulation, Error> {
-    let (players, most) = (
-        scenario.players,
-        StackProfile::of(&session.hello).max_players,
-    );
-    let (ticks, steps) =
-        scenario.network(&StackRole, session, StackJudge::terms(&session.hello), most)?;
+    let players = scenario.players;
+    let (ticks, steps) = scenario.network(&StackRole, &session.hello)?;
     let mut game = Match::<StackJudge>::new(session, scenario.config(), steps);
-    game.judge.measure_with(scenario.settings.clone());
     if let Some(failure) = scenario.start(&mut game)? {
         return Ok(failure);
     }
@@ -75,19 +73,19 @@ fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulation,
         ..Meter::default()
     };
     let played = (0..ticks).try_for_each(|_| {
-        game.tick(|replies, judge, now| meter.watch(replies, &judge.tokens, now))
+        game.watch_tick(|replies, judge, now| meter.watch(replies, &judge.tokens, now))
     });
     let now = game.now();
     game.judge.skip_recovery(now);
-    let played = played.and_then(|()| game.play_on());
+    let played = played.and_then(|()| game.play_to_the_end());
     let record = game.finish(false).record.unwrap_or_default();
-    let seconds = (now - started).max(1) as f64 / 1000.0;
+    let seconds = (now - started).max(Ms(1)).seconds();
     if let Err(halt) = played {
         return stopped(halt, seconds);
     }
     let advanced_at = meter.advanced_at.iter();
-    let frozen = advanced_at.filter(|&&at| now - at >= 5000).count();
-    for player in 0..players {
+    let frozen = advanced_at.filter(|&&at| now - at >= FROZEN).count();
+    for player in (0..players).map(NodeId) {
         meter.end_wait(player, now);
     }
     meter.latencies.sort_unstable();

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::Kind::{self, *};
 use super::{TIMEOUT_MS, received, send};
 use crate::contract::StackProfile;
-use crate::roles::stack::{Node, NodeConfig, NodeReply, NodeState, NodeStep};
+use crate::roles::matches::NodeConfig;
+use crate::roles::stack::{Node, NodeReply, NodeState, NodeStep};
 use game::{Game, Inputs};
 use spectators::{Feed, Spectator};
 
@@ -76,7 +77,8 @@ struct Peer {
 }
 
 pub fn new(config: &NodeConfig, kind: Kind) -> Box<dyn Node> {
-    let (node, players) = (config.node, config.players);
+    let node = config.node;
+    let players = config.players;
     if node > players {
         return Box::new(Spectator::new(kind));
     }
@@ -119,7 +121,8 @@ impl Node for Peer {
             .iter()
             .all(|&other| self.remotes[other].heard_at.is_some());
         if let Some(game) = self.game.as_mut().filter(|_| has_met_all) {
-            (reply.state, reply.seat) = (NodeState::Playing, Some(self.node as i64));
+            reply.state = NodeState::Playing;
+            reply.seat = Some(self.node as i64);
             let own = self.seats[self.node].words.len();
             let is_stuck = self.stuck_from.is_some_and(|from| own >= from + SLOTS);
             reply.took = game.advance(&mut self.seats, step.input.filter(|_| !is_stuck));

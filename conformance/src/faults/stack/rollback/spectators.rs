@@ -4,7 +4,8 @@ use super::Message;
 use super::game::Game;
 use crate::faults::stack::Kind::{self, *};
 use crate::faults::stack::{TIMEOUT_MS, confirm, received, send};
-use crate::roles::stack::{Node, NodeConfig, NodeReply, NodeState, NodeStep};
+use crate::roles::matches::NodeConfig;
+use crate::roles::stack::{Node, NodeReply, NodeState, NodeStep};
 
 const FRAMES_PER_PACKET: usize = 32;
 /// More than an outage or a slow spectator can leave unacknowledged.
@@ -45,7 +46,8 @@ impl Feed {
             .iter_mut()
             .find(|watcher| watcher.node == from)
         {
-            (watcher.frames, watcher.heard_at) = (watcher.frames.max(frames), now);
+            watcher.frames = watcher.frames.max(frames);
+            watcher.heard_at = now;
         }
     }
 

@@ -4,7 +4,7 @@ mod evidence;
 mod send;
 mod state;
 
-pub use state::*;
+pub use state::{Ask, BURST, BURSTS, CONTROL, EVIDENCE, Kind, OLD_FRAMES, Plan, RECENT, Stage};
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -115,7 +115,9 @@ impl Plan {
     }
 
     fn reset_evidence(&mut self) {
-        (self.evidence, self.controls, self.evidence_round) = (0, 0, self.round + 1);
+        self.evidence = 0;
+        self.controls = 0;
+        self.evidence_round = self.round + 1;
     }
 
     /// The datagrams of the next round, each with its socket.
@@ -230,7 +232,8 @@ impl Plan {
     }
 
     fn stage_is_over(&self) -> bool {
-        let (age, watch) = (self.round - self.stage_round, &self.watch);
+        let age = self.round - self.stage_round;
+        let watch = &self.watch;
         let is_settled = self.asks.is_empty() && self.kinds.is_empty();
         match self.stage {
             Stage::Listen => {
@@ -340,7 +343,8 @@ impl Plan {
         for &rule in passed.iter() {
             self.watch.tally.exercise(rule);
         }
-        (self.stage, self.stage_round) = (next, self.round);
+        self.stage = next;
+        self.stage_round = self.round;
         self.reset_evidence();
     }
 }

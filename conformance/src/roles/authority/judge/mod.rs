@@ -41,13 +41,13 @@ struct Player {
 }
 
 /// A unit as it has moved since the last resync, and how many steps that is.
-struct Track {
+struct UnitCourse {
     unit: Unit,
     steps: u32,
     tolerance: f32,
 }
 
-impl Track {
+impl UnitCourse {
     fn new(unit: Unit) -> Self {
         Self {
             unit,
@@ -59,7 +59,7 @@ impl Track {
 
 pub struct AuthorityJudge {
     arena: Arena,
-    tracks: BTreeMap<u64, Track>,
+    tracks: BTreeMap<u64, UnitCourse>,
     players: Vec<Player>,
     ticks: u32,
     /// The highest id that there had been before the current tick.
@@ -82,7 +82,9 @@ impl Judge<AuthorityRole> for AuthorityJudge {
             knowledge: Knowledge::Exact,
         };
         let units = arena.units().iter();
-        let tracks = units.map(|&unit| (unit.id, Track::new(unit))).collect();
+        let tracks = units
+            .map(|&unit| (unit.id, UnitCourse::new(unit)))
+            .collect();
         Self {
             arena,
             tracks,
@@ -279,14 +281,14 @@ impl AuthorityJudge {
                 player.killed |= self.arena.units().len() < alive;
                 let units = self.arena.units().iter();
                 for unit in units.filter(|unit| unit.owner == number) {
-                    let moved = |track: &mut Track| {
+                    let moved = |track: &mut UnitCourse| {
                         arena::steer(&mut track.unit, command);
                         track.steps += 1;
                     };
                     self.tracks
                         .entry(unit.id)
                         .and_modify(moved)
-                        .or_insert(Track::new(*unit));
+                        .or_insert(UnitCourse::new(*unit));
                 }
                 player.orders.extend(PlayerInput::from_command(command));
             }

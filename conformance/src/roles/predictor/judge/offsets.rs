@@ -24,7 +24,7 @@ pub enum Event {
 }
 
 #[derive(Clone, Copy)]
-struct Track {
+struct UnitOffset {
     predicted: Position,
     offset: Position,
     /// Microseconds since the offset was last smoothed.
@@ -33,7 +33,7 @@ struct Track {
 
 pub struct Offsets {
     config: PredictorConfig,
-    tracks: BTreeMap<u64, Track>,
+    tracks: BTreeMap<u64, UnitOffset>,
 }
 
 fn minus(a: Position, b: Position) -> Position {
@@ -69,7 +69,7 @@ impl Offsets {
                 .iter()
                 .find(|unit| unit.id == id)
                 .map_or(position, |unit| unit.position);
-            let mut now = Track {
+            let mut now = UnitOffset {
                 predicted: position,
                 offset: minus(shown, position),
                 age: 0,
@@ -92,8 +92,8 @@ impl Offsets {
     fn judge_change(
         &self,
         id: u64,
-        old: &Track,
-        now: &Track,
+        old: &UnitOffset,
+        now: &UnitOffset,
         event: Event,
         tally: &mut Tally,
     ) -> Judged<u64> {
@@ -141,8 +141,8 @@ impl Offsets {
     fn judge_correction(
         &self,
         id: u64,
-        old: &Track,
-        now: &Track,
+        old: &UnitOffset,
+        now: &UnitOffset,
         tally: &mut Tally,
     ) -> Judged<u64> {
         let error = minus(old.predicted, now.predicted);
@@ -203,7 +203,7 @@ impl Offsets {
     }
 }
 
-fn describe(id: u64, track: &Track) -> String {
+fn describe(id: u64, track: &UnitOffset) -> String {
     format!(
         "unit {id} is predicted at {}, with an offset of {}",
         flow(&track.predicted),

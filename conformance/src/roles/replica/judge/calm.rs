@@ -2,72 +2,140 @@
 
 use std::collections::VecDeque;
 
-use crate::contract::{MatchConfig, ReplicaProfile};
-use crate::net::{Fate, Links, Packet};
-
-const NEVER: u64 = u64::MAX;
+use crate::net::{Ends, Ms, Network, NodeId, Roster, Sending};
 
 /// A packet is old if it is overtaken by this much, whatever the first probe took.
-const SURELY_OLD_MS: u64 = 600;
+const SURELY_OLD: Ms = Ms(600);
 
 /// A packet is delivered in a step, and never in the tick in which it was sent.
-fn in_ticks(ms: u64, tick_ms: u64) -> u64 {
-    ms.next_multiple_of(tick_ms).max(tick_ms)
+fn in_whole_ticks(delay: Ms, tick: Ms) -> Ms {
+    Ms(delay.0.next_multiple_of(tick.0)).max(tick)
+}
+
+/// The steady delays between a node and the server, in whole ticks.
+#[derive(Clone, Copy, Default)]
+pub struct Distance {
+    pub up: Ms,
+    pub down: Ms,
+}
+
+impl Distance {
+    fn round_trip(self) -> Ms {
+        self.up + self.down
+    }
+
+    /// Otherwise a player who halves its round trip has the server's clock wrong, and cannot know it.
+    pub fn is_even(self) -> bool {
+        self.up == self.down
+    }
+}
+
+/// One of the server's packets, held back.
+struct LatePacket {
+    to: NodeId,
+    sent_at: Ms,
+    arrival: Ms,
+}
+
+/// Something that befell one of the server's packets, as a player meets it.
+struct Mishap {
+    to: NodeId,
+    at: Ms,
+    what: &'static str,
 }
 
 pub struct Calm {
-    server: usize,
-    tick_ms: u64,
-    latency_ms: u64,
-    /// The steady delay, in whole ticks.
-    pub one_way: u64,
-    predict_ms: u64,
-    /// The first probe's longest time.
-    pub probe_ms: u64,
-    pub steady_until: u64,
-    pub own_until: u64,
-    pub remote_until: u64,
-    pub ordered_until: u64,
+    roster: Roster,
+    tick: Ms,
+    /// The server's own is zero.
+    distances: Vec<Distance>,
+    /// The longest round trip that prediction hides.
+    predicted: Ms,
+    /// A packet that is overtaken by this much is old.
+    old_after: Ms,
+    pub steady_until: Ms,
+    own_until: Ms,
+    pub remote_until: Ms,
+    pub ordered_until: Ms,
     /// When the last late packet or copy arrives.
-    pub quiet_at: u64,
-    /// The server's late packets: for whom, when each was sent, and when it arrives.
-    late: Vec<(usize, u64, u64)>,
+    pub quiet_at: Ms,
+    late: Vec<LatePacket>,
     /// For each player, when the harmed packets were sent that no news has yet superseded.
-    missed: Vec<VecDeque<u64>>,
-    /// What has befallen the server's packets in this leg: for whom, when, and what.
-    events: Vec<(usize, u64, &'static str)>,
+    missed: Vec<VecDeque<Ms>>,
+    /// Of this leg.
+    mishaps: Vec<Mishap>,
 }
 
 impl Calm {
-    pub fn new(config: MatchConfig, profile: &ReplicaProfile) -> Self {
-        let (players, predict_ms) = (config.players, profile.predict_ms.unwrap_or(0).into());
-        let (tick_ms, latency_ms) = (profile.tick_ms.into(), config.latency_ms.into());
-        let one_way = in_ticks(latency_ms, tick_ms);
-        let own_until = if 2 * one_way <= predict_ms { NEVER } else { 0 };
+    pub fn new(network: &Network, predict_ms: Option<u32>) -> Self {
+        let roster = network.roster();
+        let tick = network.timing.tick;
+        let mut distances = roster.for_each(Distance::default());
+        for player in roster.all_players() {
+            let up = Ends::new(player, roster.server());
+            distances[player] = Distance {
+                up: in_whole_ticks(network.links.latency(up), tick),
+                down: in_whole_ticks(network.links.latency(up.back()), tick),
+            };
+        }
         Self {
-            server: players,
-            tick_ms,
-            latency_ms,
-            one_way,
-            predict_ms,
-            probe_ms: SURELY_OLD_MS,
-            steady_until: NEVER,
-            own_until,
-            remote_until: NEVER,
-            ordered_until: NEVER,
-            quiet_at: 0,
+            roster,
+            tick,
+            distances,
+            predicted: predict_ms.unwrap_or(0).into(),
+            old_after: SURELY_OLD,
+            steady_until: Ms::NEVER,
+            own_until: Ms::NEVER,
+            remote_until: Ms::NEVER,
+            ordered_until: Ms::NEVER,
+            quiet_at: Ms::ZERO,
             late: Vec::new(),
-            missed: vec![VecDeque::new(); players],
-            events: Vec::new(),
+            missed: roster.for_each(VecDeque::new()),
+            mishaps: Vec::new(),
         }
     }
 
+    pub fn distance(&self, node: NodeId) -> Distance {
+        self.distances[node]
+    }
+
+    pub fn longest_round_trip(&self) -> Ms {
+        let round_trips = self.distances.iter().map(|distance| distance.round_trip());
+        round_trips.max().unwrap_or_default()
+    }
+
+    /// How much longer news takes from one player to a node than it does between the nearest.
+    pub fn extra_way(&self, from: NodeId, to: NodeId) -> Ms {
+        let nearest = self
+            .roster
+            .all_players()
+            .map(|player| self.distances[player].round_trip())
+            .min();
+        (self.distances[from].up + self.distances[to].down)
+            .saturating_sub(nearest.unwrap_or_default())
+    }
+
     pub fn is_steady(&self) -> bool {
-        self.steady_until == NEVER
+        self.steady_until == Ms::NEVER
+    }
+
+    /// Until when a player's prediction must be right.
+    pub fn own_until(&self, player: NodeId) -> Ms {
+        let distance = self.distances[player];
+        if distance.is_even() && distance.round_trip() <= self.predicted {
+            self.own_until
+        } else {
+            Ms::ZERO
+        }
+    }
+
+    /// A packet that is overtaken by the first probe's longest time is past any buffer.
+    pub fn note_first_probe(&mut self, longest: Ms) {
+        self.old_after = longest.clamp(Ms(1), SURELY_OLD);
     }
 
     /// From now on, only the rules that bind on any network do.
-    fn upset(&mut self, now: u64) {
+    fn upset(&mut self, now: Ms) {
         for until in [
             &mut self.steady_until,
             &mut self.own_until,
@@ -77,67 +145,75 @@ impl Calm {
         }
     }
 
-    pub fn sent(&mut self, from: usize, packet: &Packet, fate: Fate, now: u64) {
+    pub fn sent(&mut self, sending: Sending<'_>, now: Ms) {
+        let Sending { ends, fate, .. } = sending;
         if !fate.is_harm() {
             return;
         }
-        let after = |ms: u32| {
-            now + in_ticks(
-                self.latency_ms + u64::from(fate.delay_ms + ms),
-                self.tick_ms,
-            )
+        let arrival_after =
+            |more: Ms| now + in_whole_ticks(sending.latency + fate.delay + more, self.tick);
+        let arrival = arrival_after(Ms::ZERO);
+        let copy = if fate.lost {
+            None
+        } else {
+            fate.copy_after.map(arrival_after)
         };
-        let (to, arrival, copy) = (
-            packet.to,
-            after(0),
-            fate.copy_after_ms.filter(|_| !fate.lost).map(after),
-        );
-        self.quiet_at = self
-            .quiet_at
-            .max(copy.unwrap_or(if fate.lost { now } else { arrival }));
+        self.quiet_at = self.quiet_at.max(if fate.lost {
+            now
+        } else {
+            copy.unwrap_or(arrival)
+        });
         self.steady_until = self.steady_until.min(now);
         if fate.corrupt {
             self.ordered_until = self.ordered_until.min(now);
         }
-        if from != self.server || to == self.server || fate.corrupt {
+        let to = ends.to;
+        if !self.roster.is_server(ends.from) || self.roster.is_server(to) || fate.corrupt {
             return self.upset(now);
         }
-        self.events
-            .extend(copy.map(|at| (to, at, "a copy of an earlier packet arrived")));
+        let mut note = |at, what| self.mishaps.push(Mishap { to, at, what });
+        if let Some(at) = copy {
+            note(at, "a copy of an earlier packet arrived");
+        }
         if fate.lost {
-            self.events
-                .push((to, now + self.one_way, "a packet was lost"));
-        } else if fate.delay_ms > 0 {
-            self.events.push((to, arrival, "an old packet arrived"));
-            self.late.push((to, now, arrival));
-            if !packet.reliable {
+            note(now + self.distances[to].down, "a packet was lost");
+        } else if fate.is_late() {
+            note(arrival, "an old packet arrived");
+            self.late.push(LatePacket {
+                to,
+                sent_at: now,
+                arrival,
+            });
+            if !sending.packet.reliable {
                 self.ordered_until = self.ordered_until.min(now);
             }
         }
-        if fate.lost || fate.delay_ms > 0 {
+        if fate.lost || fate.is_late() {
             self.missed[to].push_back(now);
         }
     }
 
     /// Takes in a tick, once its packets have been delivered.
-    pub fn observe(&mut self, now: u64, links: &Links) {
-        if links.traffic.steps_missed > 0 {
+    pub fn observe(&mut self, now: Ms, network: &Network) {
+        // To the server, a player who has vanished is one who has paused.
+        let has_vanished = |player| network.attendance.vanished_at(player).is_some();
+        if network.links.traffic.steps_missed > 0 || self.roster.all_players().any(has_vanished) {
             self.upset(now);
         }
-        let old_ms = self.probe_ms.clamp(1, SURELY_OLD_MS);
-        for (to, sent_at, _) in self.late.extract_if(.., |late| late.2 <= now) {
-            if links.newest_news[to] < Some(sent_at + old_ms) {
+        for late in self.late.extract_if(.., |late| late.arrival <= now) {
+            if network.newest_news[late.to] < Some(late.sent_at + self.old_after) {
                 self.remote_until = self.remote_until.min(now);
             }
         }
-        for (player, missed) in self.missed.iter_mut().enumerate() {
+        for player in self.roster.all_players() {
+            let missed = &mut self.missed[player];
             missed.retain(|&sent_at| {
-                Some(sent_at) > links.newest_news[player] && links.attendance.is_present(player)
+                Some(sent_at) > network.newest_news[player] && network.is_present(player)
             });
             // Its news is as old as on a steady network whose round trip is this long.
             if missed
                 .front()
-                .is_some_and(|&since| now - since + self.one_way > self.predict_ms)
+                .is_some_and(|&since| now - since + self.distances[player].up > self.predicted)
             {
                 self.own_until = self.own_until.min(now);
                 missed.truncate(1);
@@ -146,56 +222,66 @@ impl Calm {
     }
 
     /// What the network last did to a player in a stretch of time, such as ", after a packet was lost".
-    pub fn cause(&self, player: usize, from: u64, until: u64) -> String {
-        let events = self
-            .events
+    pub fn cause(&self, player: NodeId, from: Ms, until: Ms) -> String {
+        let own = self
+            .mishaps
             .iter()
-            .filter(|event| event.0 == player && (from..=until).contains(&event.1));
-        let last = events.max_by_key(|event| event.1);
-        last.map(|event| format!(", after {}", event.2))
+            .filter(|mishap| mishap.to == player && (from..=until).contains(&mishap.at));
+        let last = own.max_by_key(|mishap| mishap.at);
+        last.map(|mishap| format!(", after {}", mishap.what))
             .unwrap_or_default()
     }
 
-    pub fn forget_events(&mut self) {
-        self.events.clear();
+    pub fn forget_mishaps(&mut self) {
+        self.mishaps.clear();
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::net::{Span, Step};
+    use crate::contract::{MatchConfig, ReplicaProfile};
+    use crate::net::{Effect, Packet, Span, Step};
+
+    fn network(latency_ms: u64, step: Step) -> Network {
+        let timing = ReplicaProfile::DEFAULT.timing();
+        Network::new(
+            timing,
+            MatchConfig::default().roster(true),
+            Ms(latency_ms),
+            vec![step],
+        )
+    }
 
     #[test]
     fn a_packet_that_is_only_a_little_late_ends_the_remote_rule_in_the_tick_that_it_arrives() {
         for (latency_ms, delay_ms) in [(0, 1), (0, 16), (0, 40), (10, 6), (10, 7), (32, 20)] {
-            let (config, profile) = (
-                MatchConfig {
-                    latency_ms,
-                    ..MatchConfig::default()
-                },
-                ReplicaProfile::DEFAULT,
-            );
-            let delay = Step::Delay(Span::default().during(0, 1).late_by(Some(delay_ms)));
-            let mut links = Links::new(
-                profile.timing(),
-                config.roster(true),
-                latency_ms,
-                vec![delay],
-            );
-            let mut calm = Calm::new(config, &profile);
-            links.advance(0, Some(0));
+            let mut network = network(latency_ms, Span::lasting(0, 1).delayed(delay_ms));
+            let mut calm = Calm::new(&network, None);
+            network.advance(Ms::ZERO, true);
             let packet = Packet::new(0, Vec::new());
-            links.send(2, vec![packet], 0, |_, packet, fate| {
-                calm.sent(2, packet, fate, 0)
+            network.send(NodeId(2), vec![packet], Ms::ZERO, |sending| {
+                calm.sent(sending, Ms::ZERO)
             });
-            let arrival = (16..).step_by(16).find(|&now| {
-                links.advance(now, None);
-                let has_come = !links.turn(0, now).unwrap().receive.is_empty();
-                calm.observe(now, &links);
+            let arrival = (16..).step_by(16).map(Ms).find(|&now| {
+                network.advance(now, false);
+                let has_come = !network.turn(NodeId(0), now, 1).next.receive.is_empty();
+                calm.observe(now, &network);
                 has_come
             });
             assert_eq!(Some(calm.remote_until), arrival);
         }
+    }
+
+    #[test]
+    fn prediction_is_judged_only_for_a_player_who_is_near_enough_and_as_far_each_way() {
+        let is_judged = |from, to, delay| {
+            let slower = Step::new(Effect::Latency { delay: Ms(delay) }).on(from, to);
+            let calm = Calm::new(&network(0, slower), Some(200));
+            [0, 1].map(|player| calm.own_until(NodeId(player)) == Ms::NEVER)
+        };
+        assert_eq!(is_judged(None, None, 96), [true, true]);
+        assert_eq!(is_judged(None, None, 97), [false, false]);
+        assert_eq!(is_judged(Some(1), None, 50), [true, false]);
     }
 }

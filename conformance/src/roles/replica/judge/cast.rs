@@ -2,18 +2,17 @@
 
 use std::ops::{Index, IndexMut};
 
-use crate::base::{Random, clip};
-use crate::net::node_name;
-use crate::roles::replica::Avatar;
+use super::entities::Entities;
+use crate::base::clip;
+use crate::net::{Network, NodeId, Roster};
 
-const LATEST_CLOCK: u32 = 600_000;
+/// The most characters of an id in a report.
+pub const ID_WIDTH: usize = 40;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Member {
-    /// What its clock is ahead of the match's by.
-    pub clock: u64,
     pub is_present: bool,
-    pub shown: Vec<Avatar>,
+    pub shown: Entities,
     pub own: Option<String>,
     /// Whether it was there at the last agreement.
     pub is_settled: bool,
@@ -22,111 +21,92 @@ pub struct Member {
     pub taken: u64,
 }
 
-impl Member {
-    pub fn find(&self, id: &str) -> Option<&Avatar> {
-        self.shown.iter().find(|avatar| avatar.id == id)
-    }
+pub struct Cast {
+    pub roster: Roster,
+    members: Vec<Member>,
 }
 
-/// The players, and then the server.
-pub struct Cast(Vec<Member>);
-
 impl Cast {
-    pub fn new(players: usize, seed: u64) -> Self {
-        let mut rng = Random::new(seed);
-        let member = |_| Member {
-            clock: rng.range(0..=LATEST_CLOCK).into(),
-            ..Member::default()
-        };
-        Self((0..=players).map(member).collect())
+    pub fn new(roster: Roster) -> Self {
+        let members = roster.for_each(Member::default());
+        Self { roster, members }
     }
 
-    /// The server's number, which is also how many players there are.
-    pub fn server(&self) -> usize {
-        self.0.len() - 1
+    pub fn note_presence(&mut self, network: &Network) {
+        for node in self.roster.nodes() {
+            self[node].is_present = network.is_present(node);
+        }
     }
 
-    pub fn players(&self) -> impl Iterator<Item = (usize, &Member)> {
-        let players = self.0[..self.server()].iter().enumerate();
+    pub fn server(&self) -> NodeId {
+        self.roster.server()
+    }
+
+    /// The server's entities.
+    pub fn real(&self) -> &Entities {
+        &self[self.server()].shown
+    }
+
+    /// The players that are present.
+    pub fn players(&self) -> impl Iterator<Item = (NodeId, &Member)> {
+        let players = self
+            .roster
+            .all_players()
+            .map(|player| (player, &self[player]));
         players.filter(|(_, member)| member.is_present)
     }
 
-    /// The players that are present, and then the server.
-    pub fn nodes(&self) -> impl Iterator<Item = (usize, &Member)> {
+    /// Those, and then the server.
+    pub fn nodes(&self) -> impl Iterator<Item = (NodeId, &Member)> {
         self.players()
             .chain([(self.server(), &self[self.server()])])
     }
 
     /// Each player that is present and has an avatar, with that avatar's id.
-    pub fn movers(&self) -> impl Iterator<Item = (usize, &str)> {
+    pub fn movers(&self) -> impl Iterator<Item = (NodeId, &str)> {
         self.players()
             .filter_map(|(player, member)| Some((player, member.own.as_deref()?)))
     }
 
     /// An id may pass from a player who has left to one who is present.
-    pub fn owner(&self, id: &str) -> Option<usize> {
+    pub fn owner(&self, id: &str) -> Option<NodeId> {
         let owners = self
-            .0
-            .iter()
-            .enumerate()
-            .filter(|(_, member)| member.own.as_deref() == Some(id));
-        owners
-            .max_by_key(|(_, member)| (member.is_present, member.taken))
-            .map(|(player, _)| player)
+            .roster
+            .all_players()
+            .filter(|&player| self[player].own.as_deref() == Some(id));
+        owners.max_by_key(|&player| (self[player].is_present, self[player].taken))
     }
 
     pub fn settle(&mut self) {
-        for member in &mut self.0 {
+        for member in &mut self.members {
             member.is_settled = member.is_present;
         }
     }
 
-    pub fn name(&self, node: usize) -> String {
-        node_name(node, self.server())
+    pub fn name(&self, node: NodeId) -> String {
+        self.roster.name(node)
     }
 
     /// An avatar as a node would speak of it: "its own avatar", "player 1", or else its id.
-    pub fn avatar_name(&self, id: &str, node: usize) -> String {
+    pub fn avatar_name(&self, id: &str, node: NodeId) -> String {
         match self.owner(id) {
             Some(owner) if owner == node => "its own avatar".to_owned(),
             Some(owner) => self.name(owner),
-            None => format!("the avatar `{}`", clip(id, 40)),
+            None => format!("the avatar `{}`", clip(id, ID_WIDTH)),
         }
     }
 }
 
-impl Index<usize> for Cast {
+impl Index<NodeId> for Cast {
     type Output = Member;
 
-    fn index(&self, node: usize) -> &Member {
-        &self.0[node]
+    fn index(&self, node: NodeId) -> &Member {
+        &self.members[node]
     }
 }
 
-impl IndexMut<usize> for Cast {
-    fn index_mut(&mut self, node: usize) -> &mut Member {
-        &mut self.0[node]
-    }
-}
-
-/// A position or a distance, to four significant digits or so.
-pub fn units(x: f64) -> String {
-    let decimals = if x.abs() < 0.1 {
-        1e5
-    } else if x.abs() < 10.0 {
-        1e3
-    } else {
-        1e2
-    };
-    match (x * decimals).round() / decimals + 0.0 {
-        rounded if rounded.abs() < 1e15 => rounded.to_string(),
-        _ => format!("{x:e}"),
-    }
-}
-
-pub fn distance(x: f64) -> String {
-    match units(x).as_str() {
-        "1" => "1 unit".to_owned(),
-        number => format!("{number} units"),
+impl IndexMut<NodeId> for Cast {
+    fn index_mut(&mut self, node: NodeId) -> &mut Member {
+        &mut self.members[node]
     }
 }

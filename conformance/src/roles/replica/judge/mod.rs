@@ -1,175 +1,180 @@
-//! The judge of a replica.
+//! The judge of a replica. The rules in `world` hold of every entity, and those in `motion` only of
+//! the avatars' places on the track.
 
 mod calm;
 mod cast;
-mod leg;
+mod entities;
+mod motion;
 mod phases;
-mod probe;
 mod requests;
-mod rest;
-mod ticks;
-mod track;
-
-use std::collections::{BTreeMap, BTreeSet};
+mod world;
 
 use tickspec_spec::rules::*;
 
-use super::{Avatar, MAX_ENTITIES, ReplicaProtocol, ReplicaReply, Request};
+use super::{Avatar, ReplicaProtocol, ReplicaReply, ReplicaRole, Request};
 use crate::contract::{
-    Halt, Hello, Judged, MAX_BURST, MatchConfig, MatchJudge, MatchRecord, Plot, ReplicaProfile,
-    ReplicaRecord, TICKS_AFTER_DAMAGE, Tally, Terms, Violation,
+    Halt, Hello, Judged, MatchConfig, MatchRecord, Plot, ReplicaProfile, ReplicaRecord, RoleRecord,
+    Tally, Violation,
 };
-use crate::net::{Fate, Links, Packet, Standing, Step, Turn};
-use crate::roles::node::{NodeConfig, Tuning};
+use crate::net::{Cue, Ms, Network, NodeId, Sending, Standing};
+use crate::roles::matches::{BurstScope, Deadlines, MatchJudge, Next, Transport, TransportRules};
 use calm::Calm;
-use cast::{Cast, units};
-use leg::Leg;
-use phases::Phase;
-use probe::Times;
-use rest::Rest;
-use ticks::Path;
+use cast::Cast;
+use entities::{Entities, MAX_ENTITIES};
+use motion::{Leg, Paths, ProbeTimes};
+use phases::{Agenda, Phase};
+use world::{Removals, Rest};
+
+const TRANSPORT_RULES: TransportRules = TransportRules {
+    datagram: REPLICA_LINK_DATAGRAM,
+    mtu: REPLICA_LINK_MTU,
+    burst: REPLICA_LINK_DATAGRAM,
+    burst_scope: BurstScope::Node,
+    budget: REPLICA_BUDGET_BYTES,
+    hasty_timeout: REPLICA_LINK_TIMEOUT,
+    lasting_silence: REPLICA_LINK_TIMEOUT,
+    timeout_setting: "`timeout_ms`",
+};
+
+/// A report blames a ghost on what the network did this shortly before.
+const RECENT: Ms = Ms(500);
 
 pub struct ReplicaJudge {
-    config: MatchConfig,
     profile: ReplicaProfile,
-    /// Only in a match that is measured, whose one long leg is neither kept nor judged.
-    tuning: Option<Tuning>,
+    tick: Ms,
+    has_clean_start: bool,
+    /// Then its one long leg is neither kept nor judged.
+    is_only_measured: bool,
     cast: Cast,
     calm: Calm,
-    phase: Phase,
+    transport: Transport,
+    removals: Removals,
+    paths: Paths,
     leg: Leg,
-    /// By avatar.
-    paths: BTreeMap<String, Path>,
+    phase: Phase,
+    agenda: Agenda,
     has_started: bool,
-    /// The schedule's next tick, and the match's last time.
-    next_tick: u64,
-    now: u64,
-    /// The ticks of the rests and the pushes to come, latest first.
-    rests: Vec<u64>,
-    pushes: Vec<(u32, usize)>,
-    /// The players that the server is yet to be told to remove.
-    leavers: Vec<usize>,
-    deadline_ms: u64,
-    /// When a player last took an action.
-    acted_at: u64,
-    first_probe: Option<Times>,
-    lagging_since: Option<u64>,
+    /// The time of the last tick.
+    now: Ms,
+    /// How long agreement, or a quick probe, is waited for.
+    deadline: Ms,
+    /// When the last action that a player took can have reached the server.
+    action_due_at: Ms,
+    first_probe: Option<ProbeTimes>,
+    lagging_since: Option<Ms>,
     record: ReplicaRecord,
     bypass: Option<String>,
 }
 
 impl ReplicaJudge {
-    /// Prepares a match that is measured on the user's own network.
-    pub fn measure_with(&mut self, tuning: Tuning) {
-        self.tuning = Some(tuning);
-    }
-
     /// Each player's own avatar, as it last drew it.
     pub fn own_avatars(&self) -> impl Iterator<Item = &Avatar> {
         self.cast
             .movers()
-            .filter_map(|(player, id)| self.cast[player].find(id))
+            .filter_map(|(player, id)| self.cast[player].shown.get(id))
     }
 
-    fn tick_ms(&self) -> u64 {
-        self.profile.tick_ms.into()
-    }
-
-    fn take_in(
+    fn judge_reply(
         &mut self,
-        node: usize,
+        node: NodeId,
         reply: &mut ReplicaReply,
-        now: u64,
-        links: &Links,
+        network: &Network,
         tally: &mut Tally,
     ) -> Result<(), Halt> {
+        // A server may do as it likes with a cheat.
         let is_hurried = matches!(self.phase, Phase::Hurry { .. });
         if reply.entities.len() > MAX_ENTITIES {
-            return Err(Violation::bad_line(
-                "`entities` lists over 64 avatars; leave out all that is not a player's",
-            )
-            .into());
+            let problem = "`entities` lists over 64 avatars; leave out all that is not a player's";
+            return Err(Violation::bad_line(problem).into());
+        } else if reply.disconnected && is_hurried {
+            tally.exercise(REPLICA_SPEED_LIMIT);
+            return Err(Halt::Over);
         } else if reply.disconnected {
-            tally.exercise(if is_hurried {
-                REPLICA_SPEED_LIMIT
-            } else {
-                REPLICA_LINK_TIMEOUT
-            });
-            return Err(if is_hurried {
-                Halt::Over
-            } else {
-                self.disconnected(node, now, links)
-            });
+            tally.exercise(REPLICA_LINK_TIMEOUT);
+            let waits = network.waits_of(node, self.now);
+            return Err(self.transport.judge_disconnect(node, "disconnects", waits));
         }
+        let shown = Entities::new(std::mem::take(&mut reply.entities));
         if !is_hurried {
-            self.judge_reply(node, reply, tally)?;
+            world::judge_finite(node, &shown, &self.cast, tally)?;
+            self.transport
+                .judge_step(node, &reply.send, self.now, tally)?;
             if node == self.cast.server() {
-                self.follow_server(&reply.entities, now, tally)?;
-            } else {
-                self.judge_ghosts(node, &reply.entities, now, links, tally)?;
+                self.follow_server(&shown, tally)?;
+            } else if self.now < self.calm.ordered_until {
+                self.judge_ghosts(node, &shown, network, tally)?;
             }
         }
-        if self.tuning.is_none() || !self.has_started {
-            self.leg.note(node, &reply.entities, now);
+        if !self.is_only_measured || !self.has_started {
+            self.leg.note(node, &shown, self.now);
         }
-        self.cast[node].shown = std::mem::take(&mut reply.entities);
+        self.cast[node].shown = shown;
         Ok(())
+    }
+
+    fn follow_server(&mut self, real: &Entities, tally: &mut Tally) -> Judged {
+        self.removals
+            .follow_server(self.cast.real(), real, self.now);
+        self.paths.follow_server(real);
+        if self.profile.actions.is_some() {
+            world::judge_actions_once(real, &self.cast, tally)?;
+        }
+        Ok(())
+    }
+
+    fn judge_ghosts(
+        &mut self,
+        player: NodeId,
+        shown: &Entities,
+        network: &Network,
+        tally: &mut Tally,
+    ) -> Judged {
+        let news = network.newest_news[player];
+        let verdict = self.removals.judge(player, shown, news, &self.cast, tally);
+        verdict.map_err(|mut violation| {
+            let cause = self
+                .calm
+                .cause(player, self.now.saturating_sub(RECENT), self.now);
+            violation.actual += &format!(", {}{cause}", self.leg.when(self.now));
+            violation
+        })
     }
 }
 
 impl MatchJudge for ReplicaJudge {
+    type Role = ReplicaRole;
     type Wire = ReplicaProtocol;
+
+    const LATEST_CLOCK: Ms = Ms(600_000);
 
     fn declare_reference(hello: &mut Hello) {
         hello.replica = Some(super::reference::PROFILE);
     }
 
-    fn terms(hello: &Hello) -> Terms {
+    fn new(config: MatchConfig, hello: &Hello, network: &Network) -> Self {
         let profile = ReplicaProfile::of(hello);
-        Terms {
-            timing: profile.timing(),
-            has_server: true,
-            max_datagram: profile.max_datagram,
-            reuse: profile.reuse,
-            many_nodes: profile.many_nodes,
-        }
-    }
-
-    fn new(config: MatchConfig, hello: &Hello, links: &Links) -> Self {
-        let (profile, cast) = (
-            ReplicaProfile::of(hello),
-            Cast::new(config.players, config.seed),
-        );
-        let (tick_ms, timing) = (u64::from(profile.tick_ms), profile.timing());
-        let (mut rests, mut pushes) = (BTreeSet::new(), BTreeSet::new());
-        for step in &links.schedule.steps {
-            match *step {
-                Step::Rest { tick: tick @ 1.. } => rests.insert(u64::from(tick)),
-                Step::Push { node, tick } => pushes.insert((tick, node)),
-                _ => false,
-            };
-        }
+        let cast = Cast::new(network.roster());
         Self {
-            config,
             profile,
-            tuning: None,
-            calm: Calm::new(config, &profile),
+            tick: network.timing.tick,
+            has_clean_start: config.clean_start,
+            is_only_measured: false,
+            calm: Calm::new(network, profile.predict_ms),
+            transport: Transport::new(TRANSPORT_RULES, profile.terms(), network.roster()),
+            removals: Removals::default(),
+            paths: Paths::default(),
+            leg: Leg::new(&cast, Ms::ZERO),
+            cast,
             phase: if config.clean_start {
-                Phase::Rest(Rest::new(0))
+                Phase::Rest(Rest::new(Ms::ZERO))
             } else {
                 Phase::Schedule
             },
-            leg: Leg::new(&cast, 0),
-            cast,
-            paths: BTreeMap::new(),
+            agenda: Agenda::new(&network.schedule().steps),
             has_started: false,
-            next_tick: 0,
-            now: 0,
-            rests: rests.into_iter().rev().collect(),
-            pushes: pushes.into_iter().rev().collect(),
-            leavers: Vec::new(),
-            deadline_ms: 30_000 + 20 * links.schedule.trouble_ticks(timing) * tick_ms,
-            acted_at: 0,
+            now: Ms::ZERO,
+            deadline: Deadlines::after(network.schedule().trouble(network.timing)).longest_wait(),
+            action_due_at: Ms::ZERO,
             first_probe: None,
             lagging_since: None,
             record: ReplicaRecord {
@@ -180,123 +185,105 @@ impl MatchJudge for ReplicaJudge {
         }
     }
 
-    fn setup(&self, node: usize, links: &Links) -> NodeConfig {
-        NodeConfig::new(
-            node,
-            self.config,
-            links,
-            &self.tuning.clone().unwrap_or_default(),
-        )
+    fn only_measure(&mut self) {
+        self.is_only_measured = true;
+        self.transport.waive_budget();
     }
 
-    fn goes_on(&mut self, now: u64, links: &Links, tally: &mut Tally) -> Judged<bool> {
-        if links.traffic.damaged > 0 {
-            self.phase = Phase::Schedule;
-            return Ok(self.next_tick < links.schedule.outline.ticks + TICKS_AFTER_DAMAGE);
-        }
-        if self.has_started || self.is_waiting() {
-            let Some(phase) = self.next_phase(now, links, tally)? else {
+    fn next(&mut self, now: Ms, network: &Network, tally: &mut Tally) -> Judged<Next> {
+        // The schedule's first phase is not over before it has started.
+        if self.has_started || !matches!(self.phase, Phase::Schedule) {
+            let Some(phase) = self.next_phase(now, network, tally)? else {
                 // No node has disconnected.
                 tally.exercise(REPLICA_LINK_TIMEOUT);
-                return Ok(false);
+                return Ok(Next::EndMatch);
             };
             self.phase = phase;
         }
-        Ok(self.is_waiting() || std::mem::replace(&mut self.has_started, true))
+        Ok(match self.phase {
+            Phase::Schedule if self.has_started => Next::Tick,
+            Phase::Schedule => {
+                self.has_started = true;
+                Next::StartSchedule
+            }
+            Phase::Rest(_) | Phase::Probe(_) | Phase::Hurry { .. } => Next::Wait,
+        })
     }
 
-    fn is_waiting(&self) -> bool {
-        !matches!(self.phase, Phase::Schedule)
+    fn pace(&self, node: NodeId) -> u32 {
+        match self.phase {
+            Phase::Hurry { player, .. } if player == node => 2,
+            _ => 1,
+        }
     }
 
-    fn request(
-        &mut self,
-        node: usize,
-        now: u64,
-        turn: Turn,
-        links: &Links,
-        requests: &mut Vec<(usize, Request)>,
-    ) {
-        if node == self.cast.server() {
-            requests.push((node, self.ask_server(now, turn, links)));
+    fn request(&mut self, node: NodeId, cue: Cue, now: Ms, network: &Network) -> Option<Request> {
+        let step = if node == self.cast.server() {
+            self.ask_server(cue, now, network)
         } else {
-            self.ask_player(node, now, turn, links, requests);
-        }
-    }
-
-    fn describe(reply: &ReplicaReply) -> Option<String> {
-        let own = reply
-            .entities
-            .iter()
-            .find(|avatar| Some(&avatar.id) == reply.own.as_ref());
-        match own {
-            _ if reply.disconnected => Some("disconnects".to_owned()),
-            Some(own) if reply.took => Some(format!("acts at {}", units(own.x))),
-            _ => None,
-        }
+            self.ask_player(node, cue, now, network)?
+        };
+        Some(Request::Step(step))
     }
 
     fn judge(
         &mut self,
-        replies: &mut [(usize, ReplicaReply)],
-        now: u64,
-        links: &Links,
+        replies: &mut [(NodeId, ReplicaReply)],
+        now: Ms,
+        network: &Network,
         tally: &mut Tally,
     ) -> Result<(), Halt> {
-        self.now = now;
-        self.next_tick += u64::from(links.schedule.tick.is_some());
-        for node in 0..=self.cast.server() {
-            self.cast[node].is_present = links.attendance.is_present(node);
+        self.follow(replies, now, network);
+        for (node, reply) in replies {
+            self.judge_reply(*node, reply, network, tally)?;
         }
-        self.calm.observe(now, links);
-        let server = self.cast.server();
-        for (node, reply) in replies.iter().filter(|reply| reply.0 != server) {
-            let member = &mut self.cast[*node];
+        Ok(())
+    }
+
+    fn follow(&mut self, replies: &[(NodeId, ReplicaReply)], now: Ms, network: &Network) {
+        self.now = now;
+        self.cast.note_presence(network);
+        self.calm.observe(now, network);
+        for &(node, ref reply) in replies
+            .iter()
+            .filter(|&&(node, _)| network.roster().is_player(node))
+        {
+            let member = &mut self.cast[node];
             if reply.own.is_some() {
                 member.own.clone_from(&reply.own);
             }
-            if reply.took && std::mem::take(&mut member.is_offered) {
-                (member.taken, self.acted_at) = (member.taken + 1, now + self.calm.one_way);
+            if reply.took && member.is_offered {
+                member.is_offered = false;
+                member.taken += 1;
+                self.action_due_at = self.action_due_at.max(now + self.calm.distance(node).up);
             }
         }
-        // A damaged packet may be a valid one with another meaning, so nothing is judged after it.
-        if links.traffic.damaged > 0 {
-            let is_storm = replies.iter().any(|reply| reply.1.send.len() > MAX_BURST);
-            return if is_storm { Err(Halt::Over) } else { Ok(()) };
-        }
-        replies
-            .iter_mut()
-            .try_for_each(|(node, reply)| self.take_in(*node, reply, now, links, tally))
     }
 
-    fn standing(&self, node: usize) -> Standing {
+    fn standing(&self, node: NodeId) -> Standing {
         match self.cast[node].own {
             Some(_) => Standing::Connected,
             None => Standing::Connecting,
         }
     }
 
-    fn packets(reply: &mut ReplicaReply) -> Vec<Packet> {
-        std::mem::take(&mut reply.send)
-    }
-
-    fn sent(&mut self, from: usize, packet: &Packet, fate: Fate, now: u64) {
-        if self.cast[packet.to].is_present && self.tuning.is_none() {
-            self.calm.sent(from, packet, fate, now);
-        } else if self.tuning.is_some() && fate.delay_ms > 0 {
-            self.calm.ordered_until = 0;
+    fn sent(&mut self, sending: Sending<'_>, now: Ms) {
+        if self.is_only_measured {
+            // Of the rules that depend on the network, only the one about ghosts is left.
+            if sending.fate.is_late() {
+                self.calm.ordered_until = Ms::ZERO;
+            }
+        } else if self.cast[sending.ends.to].is_present {
+            self.calm.sent(sending, now);
         }
     }
 
     fn plots(&self) -> Vec<Plot> {
-        self.leg.plots(&self.cast, self.now, self.tick_ms())
+        self.leg.plots(&self.cast, self.now, self.tick)
     }
 
-    fn record(self, _: u64, _: &Links) -> MatchRecord {
-        MatchRecord {
-            replica: Some(self.record),
-            bypass: self.bypass,
-            ..MatchRecord::default()
-        }
+    fn record(self, record: &mut MatchRecord, _now: Ms, _network: &Network) {
+        record.own = Some(RoleRecord::Replica(self.record));
+        record.bypass = self.bypass;
     }
 }

@@ -1,83 +1,73 @@
-//! What each node is asked in a tick.
+//! What each node is asked in a step.
 
 use super::ReplicaJudge;
-use super::phases::{HURRY_MS, Phase};
-use crate::net::{Links, Step, Turn};
-use crate::roles::replica::{ReplicaStep, Request};
+use super::motion::HURRIED_HOLD;
+use super::phases::Phase;
+use crate::net::{Cue, Effect, Ends, Ms, Network, NodeId};
+use crate::roles::replica::ReplicaStep;
 
-const ACTION_EVERY_MS: u32 = 250;
+const ACTION_PERIOD: Ms = Ms(250);
+/// The longest that the server is left to wait for a player who has vanished.
+const LONGEST_ABSENCE: Ms = Ms(3000);
 
 impl ReplicaJudge {
     pub(super) fn ask_player(
         &mut self,
-        player: usize,
-        now: u64,
-        turn: Turn,
-        links: &Links,
-        requests: &mut Vec<(usize, Request)>,
-    ) {
+        player: NodeId,
+        cue: Cue,
+        now: Ms,
+        network: &Network,
+    ) -> Option<ReplicaStep> {
         // A leaver is removed by the server, and is told nothing.
-        if turn.leave {
-            return self.leavers.push(player);
+        if cue.leave {
+            self.agenda.leavers.push(player);
+            return None;
         }
-        let mut direction = match &self.phase {
-            Phase::Schedule => self.follow_schedule(player, links),
-            Phase::Rest(_) => 0,
-            Phase::Probe(probe) => probe.directions.get(&player).copied().unwrap_or(0),
-            &Phase::Hurry {
+        let mut direction = match self.phase {
+            Phase::Schedule => self.follow_schedule(player, network),
+            Phase::Probe(ref probe) => probe.directions[player],
+            Phase::Hurry {
                 player: hurried,
                 began,
-            } => match hurried == player {
-                true if now < began + HURRY_MS => 1,
-                true => -1,
-                false => 0,
-            },
+            } if hurried == player => {
+                if now < began + HURRIED_HOLD {
+                    1
+                } else {
+                    -1
+                }
+            }
+            Phase::Rest(_) | Phase::Hurry { .. } => 0,
         };
-        let (tick_ms, member) = (self.tick_ms(), &mut self.cast[player]);
+        let member = &mut self.cast[player];
         if member.own.is_none() {
-            (direction, member.is_offered) = (0, false);
+            direction = 0;
+            member.is_offered = false;
         } else if direction != 0 {
-            self.leg.inputs[player].hold(direction, now, tick_ms);
+            self.leg.inputs[player].hold(direction, now, self.tick);
         }
-        let step = ReplicaStep {
-            now: member.clock + now,
-            receive: turn.receive,
+        Some(ReplicaStep {
+            now: cue.now.0,
+            receive: cue.receive,
             direction: Some(direction),
             action: member.is_offered,
             ..ReplicaStep::default()
-        };
-        requests.push((player, Request::Step(step)));
-        if matches!(self.phase, Phase::Hurry { player: hurried, .. } if hurried == player) {
-            member.clock += tick_ms;
-            let step = ReplicaStep {
-                now: member.clock + now,
-                direction: Some(direction),
-                ..ReplicaStep::default()
-            };
-            requests.push((player, Request::Step(step)));
-        }
+        })
     }
 
     /// Offers any action that is due, and returns the direction held.
-    fn follow_schedule(&mut self, player: usize, links: &Links) -> i8 {
-        let (tick, mut held) = (links.schedule.tick.unwrap_or(0), 0);
-        for (_, step) in links
-            .schedule
-            .active()
-            .filter(|(_, step)| step.node() == Some(player))
-        {
-            match *step {
-                Step::Move {
-                    direction,
-                    first,
-                    tap,
-                    ..
-                } if tap.is_none_or(|tap| ((tick - first) / tap).is_multiple_of(2)) => {
-                    held = direction
+    fn follow_schedule(&mut self, player: NodeId, network: &Network) -> i8 {
+        let mut held = 0;
+        for (effect, elapsed) in network.schedule().effects_on(player) {
+            match *effect {
+                // A tap is pressed for its length, and then released for as long.
+                Effect::Move { direction, tap }
+                    if tap.is_none_or(|tap| (elapsed.0 / tap.0).is_multiple_of(2)) =>
+                {
+                    held = direction;
                 }
-                Step::Act { first, .. } => {
-                    let period = self.profile.timing().ticks(ACTION_EVERY_MS);
-                    self.cast[player].is_offered |= (tick - first).is_multiple_of(period);
+                Effect::Act => {
+                    let period = network.timing.ticks(ACTION_PERIOD);
+                    self.cast[player].is_offered |= elapsed.0.is_multiple_of(period.0);
                 }
                 _ => {}
             }
@@ -85,28 +75,66 @@ impl ReplicaJudge {
         held
     }
 
-    pub(super) fn ask_server(&mut self, now: u64, turn: Turn, links: &Links) -> Request {
-        let mut push = Vec::new();
-        while let Some((_, player)) = self
-            .pushes
-            .pop_if(|&mut (tick, _)| Some(tick) <= links.schedule.tick)
+    pub(super) fn ask_server(&mut self, cue: Cue, now: Ms, network: &Network) -> ReplicaStep {
+        let mut leave = std::mem::take(&mut self.agenda.leavers);
+        leave.extend(self.given_up(now, network));
+        let numbers = |players: Vec<NodeId>| players.into_iter().map(|player| player.0).collect();
+        ReplicaStep {
+            now: cue.now.0,
+            receive: cue.receive,
+            push: numbers(self.pushed(network)),
+            leave: numbers(leave),
+            ..ReplicaStep::default()
+        }
+    }
+
+    /// The players whose avatars are to be pushed in this tick.
+    fn pushed(&mut self, network: &Network) -> Vec<NodeId> {
+        let mut pushed = Vec::new();
+        while let Some(&(tick, player)) = self.agenda.pushes.first()
+            && Some(tick) <= network.schedule().tick
         {
-            let own = self.cast[player]
-                .own
-                .as_ref()
-                .filter(|_| links.attendance.is_present(player));
-            if let Some(path) = own.and_then(|id| self.paths.get_mut(id)) {
-                (path.is_pushed, self.leg.inputs[player].is_pushed) = (true, true);
-                push.push(player);
+            self.agenda.pushes.pop_first();
+            if network.is_present(player)
+                && let Some(id) = &self.cast[player].own
+                && let Some(path) = self.paths.get_mut(id)
+            {
+                path.is_pushed = true;
+                self.leg.inputs[player].is_pushed = true;
+                pushed.push(player);
             }
         }
-        push.dedup();
-        Request::Step(ReplicaStep {
-            now: self.cast[self.cast.server()].clock + now,
-            receive: turn.receive,
-            push,
-            leave: std::mem::take(&mut self.leavers),
-            ..ReplicaStep::default()
-        })
+        pushed
+    }
+
+    /// The players who have vanished, and whom the server is now to remove. It is told well before its
+    /// timeout, since nothing is judged after a disconnect.
+    fn given_up(&mut self, now: Ms, network: &Network) -> Vec<NodeId> {
+        let patience = network
+            .timing
+            .timeout
+            .map_or(LONGEST_ABSENCE, |timeout| LONGEST_ABSENCE.min(timeout / 2));
+        let is_overdue = |&player: &NodeId| {
+            network.attendance.vanished_at(player).is_some_and(|at| {
+                let silence = network.links.silence(
+                    Ends::new(player, self.cast.server()),
+                    now,
+                    &network.attendance,
+                );
+                silence.max(now - at) >= patience
+            })
+        };
+        let mut overdue = Vec::from_iter(self.agenda.vanishers.iter().copied().filter(is_overdue));
+        self.agenda
+            .vanishers
+            .retain(|player| !overdue.contains(player));
+        // The server may have given up on it unasked.
+        overdue.retain(|&player| {
+            self.cast[player]
+                .own
+                .as_ref()
+                .is_none_or(|id| self.cast.real().has(id))
+        });
+        overdue
     }
 }

@@ -4,11 +4,12 @@ pub mod scenes;
 
 use std::ops::Range;
 
-use super::{MAX_PLAYERS, ReplicaRole};
+use super::ReplicaRole;
+use super::format::PLAYERS_FOR_A_JOINER;
 use crate::base::Random;
 use crate::contract::{CaseRequest, MatchConfig, ReplicaProfile, Script};
-use crate::net::{Conditions, Impairment, MAX_LATENESS_MS, Span, Step};
-use crate::roles::schedules::{damage, entries};
+use crate::net::{Conditions, Effect, Impairment, MAX_LATENESS_MS, NodeId, Span, Step, Ticks};
+use crate::roles::matches::{MatchRole, draw, entries};
 
 /// Cases with this number play so many ticks on a steady network, past the sizes at which a counter
 /// or a ring comes round. The longest needs `--cases` or `--time`.
@@ -37,13 +38,13 @@ const TROUBLES: &[(usize, Trouble)] = &[
 
 /// Whose packets a fault hits.
 #[derive(Clone, Copy)]
-enum Way {
+enum Victims {
     Up,
     Down,
     Both,
 }
 
-const WAYS: [Way; 3] = [Way::Up, Way::Down, Way::Both];
+const VICTIMS: [Victims; 3] = [Victims::Up, Victims::Down, Victims::Both];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Keys {
@@ -76,7 +77,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<ReplicaRole>
     if let Some(impairment) = case.impairment {
         model.own_network(impairment);
     } else if let Some(&(_, ticks)) = long {
-        model.far_away(model.profile.prompt_latency().unwrap_or(0) / 2);
+        model.far_away(model.profile.prompt_latency_ms().unwrap_or(0) / 2);
         while model.first < ticks {
             model.play(Keys::Bursts, 8000);
             model.rest();
@@ -96,10 +97,11 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<ReplicaRole>
 pub fn fuzz(rng: &mut Random, case: &CaseRequest<'_>) -> Script<ReplicaRole> {
     let mut model = Model::new(rng, case, 2);
     // A clean start takes longer than the rest of the case.
-    (model.config.clean_start, model.config.latency_ms) = (case.index % 9 == 8, 0);
+    model.config.clean_start = case.index % 9 == 8;
+    model.config.latency_ms = 0;
     let first = model.rng.pick(&[0, 10, 25, 25]);
-    let damage = damage(case.index, first, model.rng);
-    model.play(Keys::Hold, damage.end() * model.profile.tick_ms);
+    let damage = draw::damage(case.index, first, model.rng);
+    model.play(Keys::Hold, damage.time.end().0 * model.profile.tick_ms);
     model.steps.push(damage);
     model.finish()
 }
@@ -107,19 +109,22 @@ pub fn fuzz(rng: &mut Random, case: &CaseRequest<'_>) -> Script<ReplicaRole> {
 impl<'a> Model<'a> {
     fn new(rng: &'a mut Random, case: &CaseRequest<'_>, players: usize) -> Self {
         let profile = ReplicaProfile::of(case.hello);
-        let named = case
+        let NodeId(named) = case
             .impairment
-            .and_then(|own| own.from.max(own.to))
-            .unwrap_or(0);
+            .and_then(Impairment::last_node)
+            .unwrap_or_default();
         let most = profile.predict_ms.map_or(50, |ms| (ms / 4).min(125));
         let config = case.hello.fix(MatchConfig {
-            players: players.max(named).min(profile.max_players).min(MAX_PLAYERS),
+            players: players
+                .max(named)
+                .min(profile.max_players)
+                .min(ReplicaRole::MAX_PLAYERS),
             seed: rng.u32().into(),
             latency_ms: rng
                 .pick(&[0, most / 3, most / 3, most])
-                .min(profile.timing().max_latency()),
+                .min(profile.timing().max_latency_ms()),
             clean_start: true,
-            spectators: 0,
+            ..MatchConfig::default()
         });
         Self {
             direction: rng.pick(&[1, -1]),
@@ -132,22 +137,22 @@ impl<'a> Model<'a> {
     }
 
     fn finish(mut self) -> Script<ReplicaRole> {
-        self.steps.pop_if(|step| matches!(step, Step::Rest { .. }));
+        self.steps.pop_if(|step| step.effect == Effect::Rest);
         (self.config, entries(self.steps))
     }
 
     fn ticks(&self, ms: u32) -> u32 {
-        self.profile.timing().ticks(ms).max(1)
+        self.profile.timing().ticks(ms.into()).0.max(1)
     }
 
     fn far_away(&mut self, latency_ms: u32) {
         self.config.latency_ms = latency_ms
-            .min(self.profile.timing().max_latency())
+            .min(self.profile.timing().max_latency_ms())
             .min(MAX_LATENESS_MS);
     }
 
     fn has_joiner(&self) -> bool {
-        self.config.players >= 3 && self.profile.max_players >= 3
+        self.config.players.min(self.profile.max_players) >= PLAYERS_FOR_A_JOINER
     }
 
     fn has_leaver(&self) -> bool {
@@ -160,14 +165,20 @@ impl<'a> Model<'a> {
 
     /// Ends the leg. The next goes the other way, so that the avatars stay near their start.
     fn rest(&mut self) {
-        self.first = self.steps.iter().map(Step::end).max().unwrap_or(0);
-        self.steps.push(Step::Rest { tick: self.first });
+        self.first = self
+            .steps
+            .iter()
+            .map(|step| step.time.end().0)
+            .max()
+            .unwrap_or(0);
+        self.steps.push(Step::new(Effect::Rest).before(self.first));
         self.direction = -self.direction;
     }
 
     /// Every player moves and acts for about so long. Returns the ticks up to player 0's release.
     fn play(&mut self, keys: Keys, ms: u32) -> Range<u32> {
-        let (first, length) = (self.first, self.ticks(ms));
+        let first = self.first;
+        let length = self.ticks(ms);
         for node in 0..self.config.players {
             let direction = if node % 2 == 0 {
                 self.direction
@@ -178,29 +189,28 @@ impl<'a> Model<'a> {
             let end = first + length + if node > 0 { self.rng.range(0..=7) } else { 0 };
             let mut start = first;
             while start < end {
-                let (burst, gap) = (self.rng.range(100..=400), self.rng.range(40..=400));
+                let burst = self.rng.range(100..=400);
+                let gap = self.rng.range(40..=400);
                 let ticks = if keys == Keys::Bursts {
                     self.ticks(burst).min(end - start)
                 } else {
                     end - start
                 };
                 let tap = (keys == Keys::Taps).then(|| self.rng.range(1..=3));
-                self.steps.push(Step::Move {
-                    node,
-                    direction,
-                    first: start,
-                    ticks,
-                    tap,
-                });
+                self.steps.push(
+                    Step::new(Effect::Move {
+                        direction,
+                        tap: tap.map(Ticks),
+                    })
+                    .of(node)
+                    .during(start, ticks),
+                );
                 start += ticks + self.ticks(gap);
             }
             if self.profile.actions.is_some() {
                 let first = first + self.rng.range(0..=(length - 1).min(5));
-                self.steps.push(Step::Act {
-                    node,
-                    first,
-                    ticks: end - first,
-                });
+                self.steps
+                    .push(Step::new(Effect::Act).of(node).during(first, end - first));
             }
         }
         first..first + length
@@ -213,32 +223,29 @@ impl<'a> Model<'a> {
         self.play(keys, ms)
     }
 
-    fn span(&self, way: Way, ticks: Range<u32>) -> Span {
-        let (server, span) = (Some(self.config.players), Span::default());
-        let span = match way {
-            Way::Up => span.on(None, server),
-            Way::Down => span.on(server, None),
-            Way::Both => span,
+    fn span(&self, victims: Victims, ticks: Range<u32>) -> Span {
+        let server = Some(self.config.players);
+        let span = Span::default();
+        let span = match victims {
+            Victims::Up => span.on(None, server),
+            Victims::Down => span.on(server, None),
+            Victims::Both => span,
         };
         span.during(ticks.start, (ticks.len() as u32).max(1))
     }
 
     /// Random faults, which last for 1.5 s after the release in half of the legs.
-    fn weather(&mut self, way: Way, ticks: Range<u32>, network: Conditions) {
+    fn weather(&mut self, victims: Victims, ticks: Range<u32>, network: Conditions) {
         let after = if self.rng.one_in(2) {
             self.ticks(1500)
         } else {
             0
         };
-        let on = self.span(way, ticks.start..ticks.end + after);
-        self.steps.push(Step::Weather {
-            on,
-            network,
-            seed: self.rng.u32().into(),
-        });
+        let on = self.span(victims, ticks.start..ticks.end + after);
+        self.steps.push(on.in_weather(network, self.rng.u32()));
     }
 
-    fn storm(&mut self, way: Way, ticks: Range<u32>) {
+    fn storm(&mut self, victims: Victims, ticks: Range<u32>) {
         let network = Conditions {
             loss: self.rng.pick(&[0.05, 0.2, 0.3, 0.4]),
             jitter_ms: self.rng.pick(&[0, 30, 120]),
@@ -246,11 +253,11 @@ impl<'a> Model<'a> {
             reorder: self.rng.pick(&[0.0, 0.1, 0.2]),
             ..Conditions::default()
         };
-        self.weather(way, ticks, network);
+        self.weather(victims, ticks, network);
     }
 
-    fn drop(&mut self, way: Way, ticks: Range<u32>) {
-        self.steps.push(Step::Drop(self.span(way, ticks)));
+    fn drop(&mut self, victims: Victims, ticks: Range<u32>) {
+        self.steps.push(self.span(victims, ticks).dropped());
     }
 
     /// The ticks of an outage that begins at `first`. It is shorter than half of any timeout.
@@ -267,10 +274,8 @@ impl<'a> Model<'a> {
         let mut first = ticks.start + self.rng.range(0..=6);
         while first < ticks.end {
             let length = self.rng.range(1..=3);
-            self.steps.push(Step::Delay(
-                self.span(Way::Down, first..first + length)
-                    .late_by(Some(ms)),
-            ));
+            self.steps
+                .push(self.span(Victims::Down, first..first + length).delayed(ms));
             first += length + self.rng.range(8..=14);
         }
     }
@@ -278,32 +283,31 @@ impl<'a> Model<'a> {
     fn push(&mut self, tick: u32) {
         if self.profile.pushes && self.config.clean_start {
             let node = self.player();
-            self.steps.push(Step::Push { node, tick });
+            self.steps.push(Step::new(Effect::Push).of(node).at(tick));
         }
     }
 
     fn any_leg(&mut self, trouble: Trouble) {
-        let (ms, way) = (self.rng.range(300..=2500), self.rng.pick(&WAYS));
+        let ms = self.rng.range(300..=2500);
+        let victims = self.rng.pick(&VICTIMS);
         let ticks = self.play_any(ms);
         let moment = self.rng.range(ticks.start..=ticks.end);
         match trouble {
-            Trouble::Storm => self.storm(way, ticks),
+            Trouble::Storm => self.storm(victims, ticks),
             Trouble::Outage => {
                 let outage = self.outage(moment);
-                self.drop(way, outage);
+                self.drop(victims, outage);
             }
             Trouble::Blink => {
                 let length = self.rng.small(20);
-                self.drop(way, moment..moment + length);
+                self.drop(victims, moment..moment + length);
             }
             Trouble::Pause => {
-                let (node, ticks) = (self.player(), self.outage(moment).len() as u32);
+                let node = self.player();
+                let ticks = self.outage(moment).len() as u32;
                 let ticks = self.rng.small(ticks);
-                self.steps.push(Step::Pause {
-                    node,
-                    first: moment,
-                    ticks,
-                });
+                self.steps
+                    .push(Step::new(Effect::Pause).of(node).during(moment, ticks));
             }
             Trouble::Old => {
                 let ms = self.rng.range(150..=900);
@@ -321,35 +325,41 @@ impl<'a> Model<'a> {
             .steps
             .iter()
             .filter(|step| step.is_fault() || step.misses_steps());
-        let starts = Vec::from_iter(troubles.filter_map(Step::stretch).map(|ticks| ticks.start));
+        let starts = Vec::from_iter(
+            troubles
+                .filter_map(|step| step.time.first())
+                .map(|first| first.0),
+        );
         if self.has_joiner() && !starts.is_empty() {
-            let (node, tick) = (
-                self.config.players - 1,
-                self.rng.pick(&starts) + self.rng.range(0..=5),
-            );
-            self.steps.insert(0, Step::Join { node, tick });
+            let node = self.config.players - 1;
+            let tick = self.rng.pick(&starts) + self.rng.range(0..=5);
+            self.steps
+                .insert(0, Step::new(Effect::Join).of(node).at(tick));
         }
         if self.has_leaver() && !starts.is_empty() && self.rng.one_in(2) {
-            let (node, tick) = (
-                self.rng.index(2),
-                self.rng.pick(&starts) + self.rng.range(0..=5),
-            );
-            self.steps.insert(0, Step::Leave { node, tick });
+            let node = self.rng.index(2);
+            let tick = self.rng.pick(&starts) + self.rng.range(0..=5);
+            let way = if self.rng.one_in(3) {
+                Effect::Vanish
+            } else {
+                Effect::Leave
+            };
+            self.steps.insert(0, Step::new(way).of(node).at(tick));
         }
     }
 
     /// One leg on the user's network, with any part of its trace.
     fn own_network(&mut self, impairment: &Impairment) {
         let ticks = self.play_any(4000).end + self.ticks(1000);
-        let (seed, tick_ms) = (self.rng.u32().into(), self.profile.tick_ms);
-        let trace = impairment
-            .trace
-            .as_ref()
-            .map(|trace| trace.excerpt(self.rng.range(0..=trace.length_ms() - 1), ticks * tick_ms));
-        for mut step in impairment.steps(0, ticks, seed, trace) {
-            step.renumber(|node| node.min(self.config.players));
-            self.steps.push(step);
-        }
+        let during = Span::lasting(0, ticks);
+        let roster = self.config.widest_roster();
+        self.steps.extend(draw::own_network(
+            impairment,
+            during,
+            roster,
+            self.profile.timing(),
+            self.rng,
+        ));
     }
 }
 

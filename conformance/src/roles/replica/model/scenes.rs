@@ -1,15 +1,16 @@
 //! Cases that each aim at one kind of bug. Every scene is played in three versions.
 
-use super::{KEYS, Keys, Model, Trouble, WAYS, Way};
+use super::{KEYS, Keys, Model, Trouble, VICTIMS, Victims};
 use crate::base::Random;
 use crate::contract::{CaseRequest, Generator, Script};
-use crate::net::{Conditions, MAX_LATENESS_MS, Step};
-use crate::roles::replica::{MAX_PLAYERS, ReplicaRole};
+use crate::net::{Conditions, Effect, MAX_LATENESS_MS, Step};
+use crate::roles::matches::MatchRole;
+use crate::roles::replica::ReplicaRole;
 
 type Scene = fn(&mut Model<'_>, usize);
 
 /// With the number of players that each wants.
-const SCENES: [(Scene, usize); 19] = [
+const SCENES: [(Scene, usize); 21] = [
     (steady, 2),
     (lost_snapshots, 2),
     (copied_snapshots, 2),
@@ -23,12 +24,14 @@ const SCENES: [(Scene, usize); 19] = [
     (push, 2),
     (join, 3),
     (leave, 3),
-    (crowd, MAX_PLAYERS),
+    (crowd, ReplicaRole::MAX_PLAYERS),
     (late_inputs, 2),
     (hurry, 2),
     (turnover, 3),
     (patience, 2),
     (small_errors, 2),
+    (vanish, 3),
+    (distances, 2),
 ];
 
 const VERSIONS: usize = 3;
@@ -48,7 +51,7 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<ReplicaRole> {
 
 /// Every replay and ack bug. A long round trip keeps commands unacknowledged after the release.
 fn steady(model: &mut Model<'_>, version: usize) {
-    let longest = model.profile.prompt_latency().unwrap_or(100);
+    let longest = model.profile.prompt_latency_ms().unwrap_or(100);
     let any = model.rng.range(0..=longest);
     model.far_away([longest, 0, any][version]);
     for (keys, ms) in KEYS.into_iter().zip([2000, 800, 1500]) {
@@ -66,7 +69,7 @@ fn lost_snapshots(model: &mut Model<'_>, version: usize) {
     for keys in [Keys::Hold, Keys::Bursts] {
         let ticks = model.play(keys, 1500);
         model.weather(
-            Way::Down,
+            Victims::Down,
             ticks,
             [Conditions::lossy(0.25), jitter, Conditions::lossy(0.5)][version],
         );
@@ -79,7 +82,7 @@ fn copied_snapshots(model: &mut Model<'_>, version: usize) {
     let ticks = model.play([Keys::Hold, Keys::Bursts, Keys::Hold][version], 2000);
     match version {
         0 => model.weather(
-            Way::Down,
+            Victims::Down,
             ticks,
             Conditions {
                 duplicate: 0.3,
@@ -92,9 +95,9 @@ fn copied_snapshots(model: &mut Model<'_>, version: usize) {
             } else {
                 model.rng.range(150..=400)
             };
-            model.steps.push(Step::Duplicate(
-                model.span(Way::Down, ticks).late_by(Some(ms)),
-            ));
+            model
+                .steps
+                .push(model.span(Victims::Down, ticks).duplicated(ms));
         }
     }
 }
@@ -109,9 +112,9 @@ fn old_snapshots(model: &mut Model<'_>, version: usize) {
 
 /// Lost and repeated actions, and holes.
 fn storm(model: &mut Model<'_>, version: usize) {
-    for way in [WAYS[version], Way::Both] {
+    for victims in [VICTIMS[version], Victims::Both] {
         let ticks = model.play_any(1800);
-        model.storm(way, ticks);
+        model.storm(victims, ticks);
         model.rest();
     }
 }
@@ -120,11 +123,11 @@ fn storm(model: &mut Model<'_>, version: usize) {
 fn rough_start(model: &mut Model<'_>, version: usize) {
     model.config.clean_start = false;
     let ticks = model.play_any(2000);
-    match WAYS[version] {
-        Way::Both => model.storm(Way::Both, ticks),
-        way => {
+    match VICTIMS[version] {
+        Victims::Both => model.storm(Victims::Both, ticks),
+        victims => {
             let ms = model.config.latency_ms + model.rng.range(100..=400);
-            model.drop(way, 0..model.ticks(ms));
+            model.drop(victims, 0..model.ticks(ms));
         }
     }
 }
@@ -133,19 +136,21 @@ fn rough_start(model: &mut Model<'_>, version: usize) {
 fn outage_at_release(model: &mut Model<'_>, version: usize) {
     let ticks = model.play(Keys::Hold, 1000);
     let outage = model.outage(ticks.end.saturating_sub(model.ticks(400)));
-    model.drop(WAYS[version], outage);
+    model.drop(VICTIMS[version], outage);
 }
 
 /// Backlogs, playback that stays behind, and packets that grow.
 fn outage_played_through(model: &mut Model<'_>, version: usize) {
     let outage = model.outage(model.ticks(400));
     model.play(Keys::Hold, outage.end * model.profile.tick_ms + 800);
-    model.drop(WAYS[version], outage);
+    model.drop(VICTIMS[version], outage);
 }
 
 fn pause(model: &mut Model<'_>, version: usize) {
-    let (node, outage) = (model.player(), model.outage(model.ticks(400)));
-    let (first, ticks) = (outage.start, outage.len() as u32);
+    let node = model.player();
+    let outage = model.outage(model.ticks(400));
+    let first = outage.start;
+    let ticks = outage.len() as u32;
     let ms = if version == 0 {
         800
     } else {
@@ -153,13 +158,10 @@ fn pause(model: &mut Model<'_>, version: usize) {
     };
     model.play(Keys::Hold, ms);
     model.steps.push(match version {
-        2 => Step::Slow {
-            node,
-            percent: 50,
-            first,
-            ticks,
-        },
-        _ => Step::Pause { node, first, ticks },
+        2 => Step::new(Effect::Slow { percent: 50 })
+            .of(node)
+            .during(first, ticks),
+        _ => Step::new(Effect::Pause).of(node).during(first, ticks),
     });
 }
 
@@ -167,8 +169,8 @@ fn pause(model: &mut Model<'_>, version: usize) {
 fn blink(model: &mut Model<'_>, version: usize) {
     for length in [model.rng.range(1..=3), model.rng.range(4..=12)] {
         let ticks = model.play(Keys::Hold, 500);
-        model.drop(WAYS[version], ticks.start..ticks.start + length);
-        model.drop(WAYS[version], ticks.end - 1..ticks.end + length);
+        model.drop(VICTIMS[version], ticks.start..ticks.start + length);
+        model.drop(VICTIMS[version], ticks.end - 1..ticks.end + length);
         model.rest();
     }
 }
@@ -180,12 +182,12 @@ fn push(model: &mut Model<'_>, version: usize) {
     }
     if version == 1 {
         model.push(1);
-        return model.drop(Way::Down, 0..model.ticks(500));
+        return model.drop(Victims::Down, 0..model.ticks(500));
     }
     let ticks = model.play(Keys::Hold, 1000);
     model.push(ticks.end / 2);
     if version == 2 {
-        model.storm(Way::Both, ticks);
+        model.storm(Victims::Both, ticks);
     } else {
         model.rest();
         model.push(model.first);
@@ -201,11 +203,11 @@ fn join(model: &mut Model<'_>, version: usize) {
     model.play(Keys::Hold, 600);
     model.rest();
     let tick = model.first;
-    model.steps.push(Step::Join { node, tick });
+    model.steps.push(Step::new(Effect::Join).of(node).at(tick));
     match version {
         0 => {}
         1 => model.drop(
-            Way::Down,
+            Victims::Down,
             tick..tick + model.ticks(model.config.latency_ms + 400),
         ),
         _ => drop(model.play(Keys::Hold, 1000)),
@@ -219,22 +221,23 @@ fn leave(model: &mut Model<'_>, version: usize) {
     if !model.has_leaver() {
         return model.any_leg(Trouble::Outage);
     }
-    let (node, ticks) = (model.player(), model.play(Keys::Hold, 1000));
+    let node = model.player();
+    let ticks = model.play(Keys::Hold, 1000);
     let tick = ticks.end / 2;
-    model.steps.push(Step::Leave { node, tick });
+    model.steps.push(Step::new(Effect::Leave).of(node).at(tick));
     match version {
         0 => {
             let ms = model.rng.range(400..=800);
-            model.steps.push(Step::Duplicate(
-                model.span(Way::Down, ticks.clone()).late_by(Some(ms)),
-            ));
-            model.weather(Way::Down, ticks, Conditions::lossy(0.2));
+            model
+                .steps
+                .push(model.span(Victims::Down, ticks.clone()).duplicated(ms));
+            model.weather(Victims::Down, ticks, Conditions::lossy(0.2));
         }
-        1 => model.drop(Way::Down, tick..tick + model.ticks(500)),
+        1 => model.drop(Victims::Down, tick..tick + model.ticks(500)),
         // Its last inputs arrive after it has gone.
         _ => model
             .steps
-            .push(Step::Delay(model.span(Way::Up, ticks).late_by(Some(800)))),
+            .push(model.span(Victims::Up, ticks).delayed(800)),
     }
 }
 
@@ -249,17 +252,13 @@ fn crowd(model: &mut Model<'_>, version: usize) {
 /// Inputs that come twice, or long after later ones.
 fn late_inputs(model: &mut Model<'_>, version: usize) {
     let ticks = model.play(Keys::Bursts, 2200);
-    let (all, late) = (
-        model.span(Way::Up, ticks.clone()),
-        model.rng.range(300..=900),
-    );
+    let all = model.span(Victims::Up, ticks.clone());
+    let late = model.rng.range(300..=900);
     match version {
-        0 => model.steps.push(Step::Duplicate(all.late_by(Some(late)))),
-        1 => model
-            .steps
-            .push(Step::Delay(all.late_by(Some(MAX_LATENESS_MS)))),
+        0 => model.steps.push(all.duplicated(late)),
+        1 => model.steps.push(all.delayed(MAX_LATENESS_MS)),
         _ => model.weather(
-            Way::Up,
+            Victims::Up,
             ticks,
             Conditions {
                 reorder: 0.3,
@@ -274,7 +273,7 @@ fn hurry(model: &mut Model<'_>, version: usize) {
         return model.any_leg(Trouble::Old);
     }
     let node = model.player();
-    model.steps.push(Step::Hurry { node });
+    model.steps.push(Step::new(Effect::Hurry).of(node));
 }
 
 /// The roster changes while another player is not listening, or before it comes.
@@ -282,34 +281,27 @@ fn turnover(model: &mut Model<'_>, version: usize) {
     let last = model.config.players - 1;
     if version == 0 && model.has_leaver() {
         let ticks = model.play(Keys::Hold, 1000).end;
-        model.steps.push(Step::Pause {
-            node: 0,
-            first: 0,
-            ticks,
-        });
-        model.steps.push(Step::Leave {
-            node: last,
-            tick: ticks / 2,
-        });
+        model
+            .steps
+            .push(Step::new(Effect::Pause).of(0).during(0, ticks));
+        model
+            .steps
+            .push(Step::new(Effect::Leave).of(last).at(ticks / 2));
     } else if version == 1 && model.has_leaver() && model.has_joiner() {
         let tick = model.play(Keys::Hold, 600).end;
-        model.steps.push(Step::Leave {
-            node: 1,
-            tick: tick / 2,
-        });
-        model.steps.push(Step::Join { node: last, tick });
+        model
+            .steps
+            .push(Step::new(Effect::Leave).of(1).at(tick / 2));
+        model.steps.push(Step::new(Effect::Join).of(last).at(tick));
     } else if model.has_joiner() {
         // The news of the joiner is overtaken by all that the joiner then does.
         let ticks = model.ticks(model.config.latency_ms + 100);
         model.play(Keys::Hold, 4 * model.config.latency_ms + 400);
-        model.steps.push(Step::Join {
-            node: last,
-            tick: 0,
-        });
-        let to_one = model.span(Way::Down, 0..ticks).on(Some(last + 1), Some(0));
-        model
-            .steps
-            .push(Step::Delay(to_one.late_by(Some(MAX_LATENESS_MS))));
+        model.steps.push(Step::new(Effect::Join).of(last).at(0));
+        let to_one = model
+            .span(Victims::Down, 0..ticks)
+            .on(Some(last + 1), Some(0));
+        model.steps.push(to_one.delayed(MAX_LATENESS_MS));
     } else {
         model.any_leg(Trouble::Pause);
     }
@@ -333,26 +325,67 @@ fn patience(model: &mut Model<'_>, version: usize) {
     for _ in 0..4 {
         let first = model.play(Keys::Taps, 300).end;
         model.first = first + model.ticks(outage_ms);
-        model.drop(WAYS[version - 1], first..model.first);
+        model.drop(VICTIMS[version - 1], first..model.first);
     }
 }
 
 /// The least that a prediction can be out by: one tick of input, which the server may never get.
 fn small_errors(model: &mut Model<'_>, version: usize) {
     for node in 0..model.config.players {
-        let (direction, ticks) = (model.direction, 1 + version as u32 / 2);
-        model.steps.push(Step::Move {
-            node,
-            direction,
-            first: 2,
-            ticks,
-            tap: None,
-        });
+        let direction = model.direction;
+        let ticks = 1 + version as u32 / 2;
+        model.steps.push(
+            Step::new(Effect::Move {
+                direction,
+                tap: None,
+            })
+            .of(node)
+            .during(2, ticks),
+        );
     }
     let outage = if version == 0 {
         0..model.ticks(600)
     } else {
         model.outage(0)
     };
-    model.drop(Way::Up, outage);
+    model.drop(Victims::Up, outage);
+}
+
+/// A server that waits for a silent player, or whose packets to one grow without end.
+fn vanish(model: &mut Model<'_>, version: usize) {
+    if !model.has_leaver() {
+        return model.any_leg(Trouble::Pause);
+    }
+    let node = model.player();
+    let ticks = model.play(Keys::Hold, [1000, 4000, 1000][version]);
+    let tick = model.ticks(500);
+    model
+        .steps
+        .push(Step::new(Effect::Vanish).of(node).at(tick));
+    if version == 2 {
+        model.storm(Victims::Both, ticks);
+    }
+}
+
+/// Code that takes every player to be as far away as one is, or each way to be as long as the other.
+fn distances(model: &mut Model<'_>, version: usize) {
+    model.far_away(0);
+    let delay = model
+        .profile
+        .prompt_latency_ms()
+        .unwrap_or(100)
+        .min(MAX_LATENESS_MS)
+        .into();
+    let far = Some(model.player());
+    let slower = Step::new(Effect::Latency { delay });
+    if version != 1 {
+        model.steps.push(slower.clone().on(far, None));
+    }
+    if version != 2 {
+        model.steps.push(slower.on(None, far));
+    }
+    for keys in [Keys::Hold, Keys::Bursts] {
+        model.play(keys, 2000);
+        model.rest();
+    }
 }

@@ -1,6 +1,7 @@
 //! The judge of a room: its state, and the steps that send no frames.
 
 mod arbiter;
+mod expectation;
 mod repair;
 mod sent;
 mod situations;
@@ -154,7 +155,7 @@ impl Judge<RoomRole> for RoomJudge {
         if self.is_blind {
             Ok(())
         } else {
-            expect::meets(self, step, expect)
+            expectation::meets(self, step, expect)
         }
     }
 }

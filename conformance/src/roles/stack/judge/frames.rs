@@ -5,19 +5,19 @@ use tickspec_spec::rules::*;
 
 use crate::base::clip;
 use crate::contract::{FIRST_HASH_HINT, HashEvidence, Judged, Tally, require};
-use crate::net::{Roster, node_name};
+use crate::net::{NodeId, Roster};
 
 /// A server that reports frames may be this far behind the players.
 const KEPT_FRAMES: i64 = 1024;
 
 /// The first accounts of a frame, each with the node that gave it.
 struct Account {
-    inputs: (Vec<Vec<i64>>, usize),
-    hash: Option<(String, usize)>,
+    inputs: (Vec<Vec<i64>>, NodeId),
+    hash: Option<(String, NodeId)>,
 }
 
 pub struct Frames {
-    players: usize,
+    roster: Roster,
     accounts: HashMap<i64, Account>,
     pub evidence: HashEvidence,
 }
@@ -34,7 +34,7 @@ pub fn normalised(mut inputs: Vec<Vec<i64>>) -> Vec<Vec<i64>> {
 impl Frames {
     pub fn new(roster: Roster) -> Self {
         Self {
-            players: roster.players,
+            roster,
             accounts: HashMap::default(),
             evidence: HashEvidence::default(),
         }
@@ -42,16 +42,19 @@ impl Frames {
 
     pub fn judge(
         &mut self,
-        node: usize,
+        node: NodeId,
         frame: i64,
         inputs: &[Vec<i64>],
         hash: Option<String>,
         tally: &mut Tally,
     ) -> Judged {
-        let name = |node| node_name(node, self.players);
+        let name = |node| self.roster.name(node);
         let Some(account) = self.accounts.get_mut(&frame) else {
-            let (inputs, hash) = ((inputs.to_vec(), node), hash.map(|hash| (hash, node)));
-            self.accounts.insert(frame, Account { inputs, hash });
+            let account = Account {
+                inputs: (inputs.to_vec(), node),
+                hash: hash.map(|hash| (hash, node)),
+            };
+            self.accounts.insert(frame, account);
             return Ok(());
         };
         let (first, witness) = &account.inputs;

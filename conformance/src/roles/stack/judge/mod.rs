@@ -2,111 +2,145 @@
 
 mod disconnects;
 mod frames;
+mod loads;
 mod players;
 mod recovery;
 mod seats;
 mod tokens;
-mod traffic;
 
-use std::collections::BTreeMap;
-
+use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
-use super::{NodeConfig, NodeProtocol, NodeReply, NodeState, NodeStep, Request};
+use super::{NodeProtocol, NodeReply, NodeState, NodeStep, Request, StackRole};
 use crate::contract::{
-    Halt, Hello, Judged, MAX_BURST, MatchConfig, MatchJudge, MatchRecord, StackProfile,
-    TICKS_AFTER_DAMAGE, Tally, Terms, Violation,
+    Halt, Hello, Judged, MatchConfig, MatchRecord, RoleRecord, StackProfile, StackRecord, Tally,
+    Violation,
 };
-use crate::net::{Links, Load, Packet, Standing, Turn};
+use crate::net::{Cue, Effect, Ms, Network, NodeId, Roster, Schedule, Standing};
+use crate::roles::matches::{BurstScope, MatchJudge, Next, Transport, TransportRules};
 use frames::Frames;
+use loads::SettledLoads;
 use players::Players;
 use recovery::Stage;
 use seats::Seats;
-use traffic::Meters;
 
+pub use loads::SETTLED;
 pub use tokens::Tokens;
-pub use traffic::SETTLED_MS;
+
+pub const TRANSPORT_RULES: TransportRules = TransportRules {
+    datagram: STACK_LINK_DATAGRAM,
+    mtu: STACK_LINK_MTU,
+    burst: STACK_LINK_TRAFFIC,
+    burst_scope: BurstScope::Link,
+    budget: STACK_BUDGET_BYTES,
+    hasty_timeout: STACK_LINK_TIMEOUT,
+    lasting_silence: STACK_RECOVERY_PROGRESS,
+    timeout_setting: "`timeout_ms`",
+};
+
+/// These keep their own id after a node has gone. The others are about the match itself.
+const RULES_APART_FROM_LEAVING: [Rule; 5] = [
+    STACK_LEAVE_NOTICE,
+    STACK_LINK_DATAGRAM,
+    STACK_LINK_MTU,
+    STACK_LINK_TRAFFIC,
+    STACK_BUDGET_BYTES,
+];
 
 pub struct StackJudge {
-    config: MatchConfig,
+    roster: Roster,
+    has_clean_start: bool,
     profile: StackProfile,
-    /// What the nodes are given to tune.
-    settings: BTreeMap<String, serde_json::Number>,
     pub tokens: Tokens,
     players: Players,
     frames: Frames,
     seats: Seats,
-    traffic: Meters,
+    transport: Transport,
+    loads: SettledLoads,
     stage: Stage,
-    /// When the stage began.
-    since: u64,
-    trouble_ms: u64,
+    stage_began: Ms,
+    /// How long the schedule's faults last.
+    trouble: Ms,
     /// When a player was last held to one input, or to none.
-    steered_at: u64,
+    steered_at: Ms,
     /// A spectator's disconnect, which is right only if a lone survivor's follows.
     early_disconnect: Option<Violation>,
 }
 
-impl StackJudge {
-    /// Prepares a match that is measured on the user's own network, where no budget is promised.
-    pub fn measure_with(&mut self, settings: BTreeMap<String, serde_json::Number>) {
-        self.settings = settings;
-        self.profile.max_bytes_per_second = None;
-    }
+fn is_idle(player: NodeId, schedule: &Schedule) -> bool {
+    schedule
+        .effects_on(player)
+        .any(|(effect, _)| *effect == Effect::Idle)
+}
 
+/// How many times a player must take a token before it is offered the next.
+fn takes_per_token(player: NodeId, schedule: &Schedule) -> u32 {
+    if is_idle(player, schedule) {
+        return 1;
+    }
+    let holds = schedule
+        .effects_on(player)
+        .filter_map(|(effect, _)| match effect {
+            Effect::Hold { takes } => Some(takes.unwrap_or(u32::MAX)),
+            _ => None,
+        });
+    holds.max().unwrap_or(1)
+}
+
+/// Whether a node has gone without which the match need not go on.
+fn is_orphaned(network: &Network) -> bool {
+    let hosts = network.roster().hosts();
+    hosts
+        .into_iter()
+        .any(|host| network.attendance.is_gone(host))
+}
+
+impl StackJudge {
     fn judge_tick(
         &mut self,
-        replies: &mut [(usize, NodeReply)],
-        now: u64,
-        links: &Links,
+        replies: &mut [(NodeId, NodeReply)],
+        now: Ms,
+        network: &Network,
         tally: &mut Tally,
     ) -> Result<(), Halt> {
-        if links.traffic.damaged > 0 {
-            return self.follow_damaged(replies);
-        }
+        self.players.note_leavers(network);
         // Whatever a leaver says in its last step, only its packets count.
-        let stays = |node: usize| links.attendance.is_present(node);
-        let mut disconnected = Vec::new();
-        for (node, reply) in replies.iter().filter(|reply| stays(reply.0)) {
-            disconnected.extend((reply.state == NodeState::Disconnected).then_some(*node));
-        }
-        let is_orphaned = links.attendance.has_host_gone();
-        if !is_orphaned {
-            self.judge_disconnects(&disconnected, now, links, tally)?;
+        let disconnects = |node: NodeId, reply: &NodeReply| {
+            network.is_present(node) && reply.state == NodeState::Disconnected
+        };
+        let quitter = replies
+            .iter()
+            .find(|(node, reply)| disconnects(*node, reply));
+        if let Some(&(node, _)) = quitter
+            && !is_orphaned(network)
+        {
+            self.judge_disconnect(node, now, network, tally)?;
         }
         for (node, reply) in replies.iter() {
-            self.players.note_state(*node, reply, links);
+            self.players.note_state(*node, reply);
         }
-        if is_orphaned {
-            for (node, _) in replies.iter().filter(|reply| !reply.1.confirmed.is_empty()) {
+        if is_orphaned(network) {
+            for (node, _) in replies
+                .iter()
+                .filter(|(_, reply)| !reply.confirmed.is_empty())
+            {
                 self.players[*node].advanced_at = now;
             }
             return Ok(());
         }
         self.seats
-            .judge_unclaimed(&self.players, &self.tokens, links, tally)?;
+            .judge_unclaimed(&self.players, &self.tokens, tally)?;
         for (node, reply) in replies.iter_mut() {
-            self.traffic
-                .judge(*node, &reply.send, now, &self.profile, tally)?;
-            if stays(*node) && !disconnected.contains(node) {
-                self.judge_frames(*node, reply, now, links, tally)?;
+            self.transport.judge_step(*node, &reply.send, now, tally)?;
+            self.loads.add(*node, &self.transport.last_step, now);
+            if network.is_present(*node) && !disconnects(*node, reply) {
+                self.judge_frames(*node, reply, now, network, tally)?;
             }
         }
         for &(node, ref reply) in replies.iter() {
-            if node < self.config.players && reply.took {
-                self.tokens.taken(node, links.schedule.takes(node));
-            }
-        }
-        Ok(())
-    }
-
-    /// A damaged packet may be a valid one with another meaning, so nothing is judged after it.
-    fn follow_damaged(&mut self, replies: &[(usize, NodeReply)]) -> Result<(), Halt> {
-        for &(node, ref reply) in replies {
-            if reply.send.len() > MAX_BURST {
-                return Err(Halt::Over);
-            } else if node < self.config.players && reply.took {
-                self.tokens.taken(node, 1);
+            if self.roster.is_player(node) && reply.took {
+                self.tokens
+                    .taken(node, takes_per_token(node, network.schedule()));
             }
         }
         Ok(())
@@ -114,186 +148,156 @@ impl StackJudge {
 
     fn judge_frames(
         &mut self,
-        node: usize,
+        node: NodeId,
         reply: &mut NodeReply,
-        now: u64,
-        links: &Links,
+        now: Ms,
+        network: &Network,
         tally: &mut Tally,
     ) -> Judged {
         for confirmed in reply.confirmed.drain(..) {
-            let (frame, inputs) = (confirmed.frame, frames::normalised(confirmed.inputs));
-            self.players.confirm(node, frame, now, links, tally)?;
+            let inputs = frames::normalised(confirmed.inputs);
+            self.players
+                .confirm(node, confirmed.frame, now, network, tally)?;
             // What a leaver has confirmed may never reach the others.
-            if !links.attendance.goes(node) {
+            if !network.attendance.is_to_go(node) {
                 self.frames
-                    .judge(node, frame, &inputs, confirmed.hash, tally)?;
+                    .judge(node, confirmed.frame, &inputs, confirmed.hash, tally)?;
             }
             for (seat, list) in (0..).zip(&inputs) {
                 for &token in list {
                     self.seats
-                        .judge(seat, token, &self.players, &self.tokens, links, tally)?;
+                        .judge(seat, token, &self.players, &self.tokens, tally)?;
                     self.players
-                        .trace(node, seat, token, &mut self.tokens, links);
+                        .trace(node, seat, token, &mut self.tokens, network);
                 }
             }
-            self.frames.forget_before(self.players.settled(links));
+            self.frames.forget_before(self.players.settled(network));
         }
         Ok(())
     }
-}
 
-/// Once a node has gone, a rule about the match itself is broken by failing to survive that.
-fn after_going(mut violation: Violation, links: &Links) -> Violation {
-    let is_about_size = [
-        STACK_LINK_DATAGRAM,
-        STACK_LINK_MTU,
-        STACK_LINK_TRAFFIC,
-        STACK_BUDGET_BYTES,
-    ];
-    if links.attendance.has_anyone_gone()
-        && violation.rule != STACK_LEAVE_NOTICE
-        && !is_about_size.contains(&violation.rule)
-    {
-        violation.expected += &format!(" ({})", violation.rule);
-        violation.rule = STACK_LEAVE_SURVIVE;
+    /// Once a node has gone, a rule about the match itself is broken by failing to survive that.
+    fn after_going(&self, mut violation: Violation) -> Violation {
+        if self.players.leaver.is_some() && !RULES_APART_FROM_LEAVING.contains(&violation.rule) {
+            violation.expected += &format!(" ({})", violation.rule);
+            violation.through = Some(violation.rule);
+            violation.rule = STACK_LEAVE_SURVIVE;
+        }
+        violation
     }
-    violation
 }
 
 impl MatchJudge for StackJudge {
+    type Role = StackRole;
     type Wire = NodeProtocol;
+
+    /// The chapter promises every node the same `now`, and adapters may rely on that.
+    const LATEST_CLOCK: Ms = Ms::ZERO;
 
     fn declare_reference(hello: &mut Hello) {
         hello.stack = Some(super::reference::PROFILE);
     }
 
-    fn terms(hello: &Hello) -> Terms {
+    fn new(config: MatchConfig, hello: &Hello, network: &Network) -> Self {
         let profile = StackProfile::of(hello);
-        Terms {
-            timing: profile.timing(),
-            has_server: profile.server,
-            max_datagram: profile.max_datagram,
-            reuse: profile.reuse,
-            many_nodes: profile.many_nodes,
-        }
-    }
-
-    fn new(config: MatchConfig, hello: &Hello, links: &Links) -> Self {
-        let profile = StackProfile::of(hello);
-        let (roster, trouble) = (
-            links.attendance.roster,
-            links.schedule.trouble_ticks(profile.timing()),
-        );
+        let roster = network.roster();
         Self {
-            config,
+            roster,
+            has_clean_start: config.clean_start,
             profile,
-            settings: BTreeMap::new(),
             tokens: Tokens::new(config.players, profile.input_bits, config.seed),
             players: Players::new(roster),
             frames: Frames::new(roster),
             seats: Seats::default(),
-            traffic: Meters::new(roster),
+            transport: Transport::new(TRANSPORT_RULES, profile.terms(), roster),
+            loads: SettledLoads::new(roster),
             stage: Stage::Start,
-            since: 0,
-            trouble_ms: trouble * u64::from(profile.tick_ms),
-            steered_at: 0,
+            stage_began: Ms::ZERO,
+            trouble: network.schedule().trouble(network.timing),
+            steered_at: Ms::ZERO,
             early_disconnect: None,
         }
     }
 
-    fn setup(&self, node: usize, links: &Links) -> NodeConfig {
-        NodeConfig::new(node, self.config, links, &self.settings)
+    fn only_measure(&mut self) {
+        self.transport.waive_budget();
     }
 
-    fn goes_on(&mut self, now: u64, links: &Links, tally: &mut Tally) -> Judged<bool> {
-        if let Some(tick) = links.schedule.tick.filter(|_| links.traffic.damaged > 0) {
-            return Ok(u64::from(tick) < links.schedule.outline.ticks + TICKS_AFTER_DAMAGE);
-        }
-        self.advance(now, links, tally)
-            .map_err(|violation| after_going(violation, links))
+    fn next(&mut self, now: Ms, network: &Network, tally: &mut Tally) -> Judged<Next> {
+        self.advance(now, network, tally)
+            .map_err(|violation| self.after_going(violation))
     }
 
-    fn request(
-        &mut self,
-        node: usize,
-        now: u64,
-        turn: Turn,
-        links: &Links,
-        requests: &mut Vec<(usize, Request)>,
-    ) {
+    fn request(&mut self, node: NodeId, cue: Cue, now: Ms, network: &Network) -> Option<Request> {
         let mut input = None;
-        if node < self.config.players {
-            let is_idle = links.schedule.idles(node);
-            if is_idle || links.schedule.takes(node) > 1 {
+        if self.roster.is_player(node) {
+            let is_idle = is_idle(node, network.schedule());
+            if is_idle || takes_per_token(node, network.schedule()) > 1 {
                 self.steered_at = now;
             }
             input = Some(self.tokens.offer(node, now, is_idle));
         }
-        let Turn {
-            receive,
-            end,
-            leave,
-        } = turn;
-        let step = NodeStep {
-            now,
-            receive,
+        Some(Request::Step(NodeStep {
+            now: cue.now.0,
+            receive: cue.receive,
             input,
-            end,
-            leave,
-        };
-        requests.push((node, Request::Step(step)));
-    }
-
-    fn describe(reply: &NodeReply) -> Option<String> {
-        Some(match &reply.confirmed[..] {
-            _ if reply.state == NodeState::Disconnected => "disconnects".to_owned(),
-            [] => return None,
-            [first, .., last] if first.frame != last.frame => {
-                format!("confirms frames {} to {}", first.frame, last.frame)
-            }
-            [only, ..] => format!("confirms frame {}", only.frame),
-        })
+            end: cue.end,
+            leave: cue.leave,
+        }))
     }
 
     fn judge(
         &mut self,
-        replies: &mut [(usize, NodeReply)],
-        now: u64,
-        links: &Links,
+        replies: &mut [(NodeId, NodeReply)],
+        now: Ms,
+        network: &Network,
         tally: &mut Tally,
     ) -> Result<(), Halt> {
-        match self.judge_tick(replies, now, links, tally) {
-            Err(Halt::Broken(violation, _)) => Err(after_going(violation, links).into()),
+        match self.judge_tick(replies, now, network, tally) {
+            Err(Halt::Broken(violation, _)) => Err(self.after_going(violation).into()),
             other => other,
         }
     }
 
-    fn standing(&self, node: usize) -> Standing {
-        self.players[node].standing
-    }
-
-    fn packets(reply: &mut NodeReply) -> Vec<Packet> {
-        std::mem::take(&mut reply.send)
-    }
-
-    fn record(mut self, now: u64, links: &Links) -> MatchRecord {
-        MatchRecord {
-            is_seatless: self.players.are_seatless(),
-            play: self.players.play(&self.tokens, links, now),
-            has_shared_tokens: self.tokens.are_shared(),
-            bypass: self.players.bypass,
-            hashes: self.frames.evidence,
-            loads: self.traffic.loads(now, links),
-            ..MatchRecord::default()
+    fn follow(&mut self, replies: &[(NodeId, NodeReply)], _now: Ms, _network: &Network) {
+        for &(node, ref reply) in replies {
+            if self.roster.is_player(node) && reply.took {
+                self.tokens.taken(node, 1);
+            }
         }
     }
 
-    fn judge_loads(
+    fn standing(&self, node: NodeId) -> Standing {
+        self.players[node].standing
+    }
+
+    fn record(mut self, record: &mut MatchRecord, now: Ms, network: &Network) {
+        record.own = Some(RoleRecord::Stack(StackRecord {
+            is_seatless: self.players.are_seatless(),
+            play: self.players.play(&self.tokens, network, now),
+            has_shared_tokens: self.tokens.are_shared(),
+            hashes: self.frames.evidence,
+            loads: self.loads.measured(now, network),
+        }));
+        record.bypass = self.players.bypass;
+    }
+
+    fn judge_beside_twin(
         config: MatchConfig,
-        loads: &[Load],
-        calm: &[Load],
+        record: &MatchRecord,
+        twin: impl FnOnce() -> Result<Option<MatchRecord>, Halt>,
         tally: &mut Tally,
-    ) -> Judged {
-        traffic::judge_loads(config.players, loads, calm, tally)
+    ) -> Result<(), Halt> {
+        if !loads::of(record).is_empty()
+            && let Some(twin) = twin()?
+        {
+            loads::judge(
+                config.widest_roster(),
+                loads::of(record),
+                loads::of(&twin),
+                tally,
+            )?;
+        }
+        Ok(())
     }
 }

@@ -4,9 +4,10 @@ use std::ops::{Index, IndexMut};
 
 use tickspec_spec::rules::*;
 
+use super::tokens::Tokens;
 use crate::contract::{Judged, Play, Tally, fail, require};
-use crate::net::{Links, Roster, Standing, node_name};
-use crate::roles::stack::{NodeReply, NodeState, Tokens};
+use crate::net::{Ms, Network, NodeId, Roster, Standing};
+use crate::roles::stack::{NodeReply, NodeState};
 
 #[derive(Clone, Default)]
 pub struct Player {
@@ -15,40 +16,44 @@ pub struct Player {
     pub state: NodeState,
     pub standing: Standing,
     /// Its first frame, and when it confirmed that.
-    first: Option<(i64, u64)>,
+    first_frame: Option<i64>,
+    started_at: Ms,
     pub last_frame: Option<i64>,
     /// How many frames it has confirmed, and how many it had at its recovery.
     pub frames: u64,
     pub frames_at_recovery: u64,
     /// When it last confirmed a frame.
-    pub advanced_at: u64,
+    pub advanced_at: Ms,
     /// For each player, one more than the latest epoch of its tokens that this one has confirmed.
     pub freshness: Vec<u8>,
     /// When one of those last rose.
-    pub freshened_at: u64,
+    pub freshened_at: Ms,
     pub finished: bool,
 }
 
 /// Indexed by node. Of the server, only the standing is kept.
 pub struct Players {
-    roster: Roster,
+    pub roster: Roster,
     all: Vec<Player>,
+    /// The first node that went. From then on seats may move, and a wait may outlast the timeout.
+    pub leaver: Option<NodeId>,
     /// The longest wait for a frame, and the longest part of one that came after the last fault.
-    pub longest_stall: (u64, u64),
+    longest_stall: Ms,
+    pub longest_healthy_stall: Ms,
     /// The first input that a player confirmed though no packet can have brought it.
     pub bypass: Option<String>,
 }
 
-impl Index<usize> for Players {
+impl Index<NodeId> for Players {
     type Output = Player;
 
-    fn index(&self, node: usize) -> &Player {
+    fn index(&self, node: NodeId) -> &Player {
         &self.all[node]
     }
 }
 
-impl IndexMut<usize> for Players {
-    fn index_mut(&mut self, node: usize) -> &mut Player {
+impl IndexMut<NodeId> for Players {
+    fn index_mut(&mut self, node: NodeId) -> &mut Player {
         &mut self.all[node]
     }
 }
@@ -61,19 +66,20 @@ impl Players {
         };
         Self {
             roster,
-            all: vec![player; roster.bound()],
-            longest_stall: (0, 0),
+            all: roster.for_each(player),
+            leaver: None,
+            longest_stall: Ms::ZERO,
+            longest_healthy_stall: Ms::ZERO,
             bypass: None,
         }
     }
 
-    pub fn name(&self, node: usize) -> String {
-        node_name(node, self.roster.players)
-    }
-
     /// The players and spectators who are in the match now.
-    pub fn present<'a>(&'a self, links: &'a Links) -> impl Iterator<Item = (usize, &'a Player)> {
-        let nodes = links
+    pub fn present<'a>(
+        &'a self,
+        network: &'a Network,
+    ) -> impl Iterator<Item = (NodeId, &'a Player)> {
+        let nodes = network
             .attendance
             .present()
             .filter(|&node| !self.roster.is_server(node));
@@ -85,15 +91,27 @@ impl Players {
         &self.all[..self.roster.players]
     }
 
-    pub fn note_state(&mut self, node: usize, reply: &NodeReply, links: &Links) {
+    pub fn note_leavers(&mut self, network: &Network) {
+        if self.leaver.is_none() {
+            self.leaver = self
+                .roster
+                .nodes()
+                .find(|&node| network.attendance.is_gone(node));
+        }
+    }
+
+    pub fn note_state(&mut self, node: NodeId, reply: &NodeReply) {
         let player = &mut self.all[node];
         // Until a player plays, its seat may be a placeholder.
         let is_settled = reply.state == NodeState::Playing || !reply.confirmed.is_empty();
-        if let Some(seat) = reply.seat.filter(|&seat| seat >= 0 && is_settled) {
+        if let Some(seat @ 0..) = reply.seat
+            && is_settled
+        {
             player
                 .seats
-                .retain(|&other| links.attendance.has_anyone_gone() && other != seat);
+                .retain(|&other| self.leaver.is_some() && other != seat);
             player.seats.push(seat);
+            // One that names a new seat in every step must not cost ever more.
             player
                 .seats
                 .drain(..player.seats.len().saturating_sub(self.roster.bound()));
@@ -103,15 +121,16 @@ impl Players {
         } else if is_settled {
             player.standing = Standing::Connected;
         }
-        (player.state, player.finished) = (reply.state, player.finished || reply.finished);
+        player.state = reply.state;
+        player.finished |= reply.finished;
     }
 
     pub fn confirm(
         &mut self,
-        node: usize,
+        node: NodeId,
         frame: i64,
-        now: u64,
-        links: &Links,
+        now: Ms,
+        network: &Network,
         tally: &mut Tally,
     ) -> Judged {
         if self.roster.is_server(node) {
@@ -125,14 +144,18 @@ impl Players {
                 format!("frame {}", last.saturating_add(1)),
                 format!(
                     "{} confirms frame {frame} after frame {last}",
-                    self.name(node)
+                    self.roster.name(node)
                 )
             );
-            self.note_wait(self.all[node].advanced_at, now, links);
+            self.note_wait(self.all[node].advanced_at, now, network);
         }
         let player = &mut self.all[node];
-        player.first.get_or_insert((frame, now));
-        (player.last_frame, player.advanced_at) = (Some(frame), now);
+        if player.first_frame.is_none() {
+            player.first_frame = Some(frame);
+            player.started_at = now;
+        }
+        player.last_frame = Some(frame);
+        player.advanced_at = now;
         player.frames += 1;
         Ok(())
     }
@@ -140,17 +163,18 @@ impl Players {
     /// Follows a token that a node confirms back to each player whose it may be.
     pub fn trace(
         &mut self,
-        node: usize,
+        node: NodeId,
         seat: i64,
         token: i64,
         tokens: &mut Tokens,
-        links: &Links,
+        network: &Network,
     ) {
         if self.roster.is_server(node) {
             return;
         }
-        let (mut may_have_come, mut stranger) = (false, None);
-        for owner in 0..self.roster.players {
+        let mut may_have_come = false;
+        let mut stranger = None;
+        for owner in self.roster.all_players() {
             let seats = &self.all[owner].seats;
             if (seats.is_empty() || seats.contains(&seat))
                 && let Some(offer) = tokens.shown(owner, token)
@@ -160,7 +184,7 @@ impl Players {
                     player.freshness[owner] = offer.epoch + 1;
                     player.freshened_at = player.advanced_at;
                 }
-                may_have_come |= owner == node || links.newest_news[node] >= Some(offer.first_at);
+                may_have_come |= owner == node || network.newest_news[node] >= Some(offer.first_at);
                 stranger = Some(owner);
             }
         }
@@ -170,51 +194,52 @@ impl Players {
         {
             self.bypass = Some(format!(
                 "{} confirms an input of player {owner} before any packet can have brought it",
-                self.name(node)
+                self.roster.name(node)
             ));
         }
     }
 
     /// The last frame that everyone has confirmed who still may.
-    pub fn settled(&self, links: &Links) -> Option<i64> {
-        let stays = |&node: &usize| !self.roster.is_server(node) && !links.attendance.goes(node);
+    pub fn settled(&self, network: &Network) -> Option<i64> {
+        let stays =
+            |&node: &NodeId| !self.roster.is_server(node) && !network.attendance.is_to_go(node);
         let nodes = self.roster.nodes().filter(stays);
         nodes.map(|node| self.all[node].last_frame).min().flatten()
     }
 
-    /// Two who have confirmed frames, but none with the same number.
-    pub fn strangers(&self, links: &Links) -> Option<(usize, usize)> {
+    /// Two who have confirmed frames, but none with the same number: the one behind, and then the
+    /// one ahead.
+    pub fn strangers(&self, network: &Network) -> Option<[NodeId; 2]> {
         let started = || {
-            self.present(links)
-                .filter(|(_, player)| player.first.is_some())
+            self.present(network)
+                .filter(|(_, player)| player.first_frame.is_some())
         };
         let (behind, slow) = started().min_by_key(|(_, player)| player.last_frame)?;
-        let (ahead, fast) = started().max_by_key(|(_, player)| player.first)?;
-        (slow.last_frame? < fast.first?.0).then_some((behind, ahead))
+        let (ahead, fast) =
+            started().max_by_key(|(_, player)| (player.first_frame, player.started_at))?;
+        (slow.last_frame < fast.first_frame).then_some([behind, ahead])
     }
 
-    pub fn judge_shared(&self, links: &Links, tally: &mut Tally) -> Judged {
-        if self.present(links).count() > 1 {
+    pub fn judge_shared(&self, network: &Network, tally: &mut Tally) -> Judged {
+        if self.present(network).count() > 1 {
             tally.exercise(STACK_FRAMES_SHARED);
         }
-        let Some((behind, ahead)) = self.strangers(links) else {
+        let Some([behind, ahead]) = self.strangers(network) else {
             return Ok(());
         };
-        let frames = |node: usize| {
-            let first = self.all[node].first.unwrap_or_default().0;
-            format!(
-                "frames {first} to {}",
-                self.all[node].last_frame.unwrap_or_default()
-            )
+        let frames = |node: NodeId| {
+            let first = self.all[node].first_frame.unwrap_or_default();
+            let last = self.all[node].last_frame.unwrap_or_default();
+            format!("frames {first} to {last}")
         };
         fail!(
             STACK_FRAMES_SHARED,
             "some frame number that both players confirm",
             format!(
                 "{} confirms {}, and {} {}, so nothing was compared",
-                self.name(behind),
+                self.roster.name(behind),
                 frames(behind),
-                self.name(ahead),
+                self.roster.name(ahead),
                 frames(ahead)
             )
         )
@@ -227,42 +252,32 @@ impl Players {
     }
 
     /// How well the match has been played until now.
-    pub fn play(&mut self, tokens: &Tokens, links: &Links, now: u64) -> Play {
-        let (delivered, taken) = tokens.delivered();
-        let mut play = Play {
-            delivered,
-            taken,
-            ..Play::default()
-        };
-        for node in 0..self.roster.players {
-            let Player {
-                first,
-                finished,
-                advanced_at,
-                frames,
-                ..
-            } = self.all[node];
-            let Some((_, since)) = first else { continue };
-            let is_done = finished || links.attendance.has_anyone_gone();
-            let until = if is_done { advanced_at } else { now };
-            self.note_wait(advanced_at, until, links);
-            (play.frames, play.ms) = (play.frames + frames - 1, play.ms + until - since);
+    pub fn play(&mut self, tokens: &Tokens, network: &Network, now: Ms) -> Play {
+        let mut play = tokens.delivered();
+        for node in self.roster.all_players() {
+            let player = &self.all[node];
+            if player.frames == 0 {
+                continue;
+            }
+            let is_done = player.finished || self.leaver.is_some();
+            let until = if is_done { player.advanced_at } else { now };
+            play.frames += player.frames - 1;
+            play.time += until - player.started_at;
+            self.note_wait(player.advanced_at, until, network);
         }
-        (play.longest_stall_ms, play.longest_healthy_stall_ms) = self.longest_stall;
+        play.longest_stall = self.longest_stall;
+        play.longest_healthy_stall = self.longest_healthy_stall;
         play
     }
 
-    fn note_wait(&mut self, since: u64, until: u64, links: &Links) {
-        let healthy = until.saturating_sub(since.max(links.last_trouble.unwrap_or(0)));
+    fn note_wait(&mut self, since: Ms, until: Ms, network: &Network) {
+        self.longest_stall = self.longest_stall.max(until - since);
         // The wait for a node that has gone is as long as the timeout, however good the netcode.
-        let healthy = if links.attendance.has_anyone_gone() {
-            0
-        } else {
-            healthy
-        };
-        self.longest_stall = (
-            self.longest_stall.0.max(until - since),
-            self.longest_stall.1.max(healthy),
-        );
+        if self.leaver.is_none() {
+            let healthy_since = since.max(network.links.last_trouble.unwrap_or_default());
+            self.longest_healthy_stall = self
+                .longest_healthy_stall
+                .max(until.saturating_sub(healthy_since));
+        }
     }
 }

@@ -6,9 +6,9 @@ use foldhash::HashMap;
 use tickspec_spec::rules::*;
 
 use super::players::Players;
+use super::tokens::Tokens;
 use crate::contract::{Judged, Tally, require};
-use crate::net::Links;
-use crate::roles::stack::Tokens;
+use crate::net::{Network, NodeId};
 
 #[derive(Default)]
 pub struct Seats {
@@ -16,7 +16,7 @@ pub struct Seats {
     unclaimed: HashMap<i64, i64>,
     /// Once a node has gone, a player may be moved to a seat before it hears of that. For each such
     /// seat and player, a token that it has yet to account for.
-    moves: BTreeMap<(i64, usize), i64>,
+    moves: BTreeMap<(i64, NodeId), i64>,
 }
 
 impl Seats {
@@ -24,22 +24,21 @@ impl Seats {
         &mut self,
         players: &Players,
         tokens: &Tokens,
-        links: &Links,
         tally: &mut Tally,
     ) -> Judged {
         for (seat, token) in std::mem::take(&mut self.unclaimed) {
-            self.judge(seat, token, players, tokens, links, tally)?;
+            self.judge(seat, token, players, tokens, tally)?;
         }
         Ok(())
     }
 
     /// At the end of a match, everyone who remains must have owned to each seat that had its tokens.
-    pub fn judge_moves(&self, players: &Players, links: &Links, tally: &mut Tally) -> Judged {
+    pub fn judge_moves(&self, players: &Players, network: &Network, tally: &mut Tally) -> Judged {
         for (&(seat, owner), token) in &self.moves {
             require!(
                 tally,
                 STACK_INPUT_OFFERED,
-                players[owner].seats.contains(&seat) || !links.attendance.is_present(owner),
+                players[owner].seats.contains(&seat) || !network.is_present(owner),
                 "seat {seat} holds only tokens of a player who says that it has that seat",
                 "seat {seat} is confirmed with the token {token}, which was offered to player {owner}"
             );
@@ -53,11 +52,10 @@ impl Seats {
         token: i64,
         players: &Players,
         tokens: &Tokens,
-        links: &Links,
         tally: &mut Tally,
     ) -> Judged {
-        let all = || 0..players.seated().len();
-        let was_offered = |player: usize| tokens.offered_to(player, token).is_some();
+        let all = || players.roster.all_players();
+        let was_offered = |player: NodeId| tokens.offered_to(player, token).is_some();
         let holders = || all().filter(|&player| players[player].seats.contains(&seat));
         let may_be_seatless =
             || all().any(|player| players[player].seats.is_empty() && was_offered(player));
@@ -66,7 +64,7 @@ impl Seats {
             self.unclaimed.insert(seat, token);
             return Ok(());
         }
-        if links.attendance.has_anyone_gone()
+        if players.leaver.is_some()
             && let Some(owner) = all().find(|&player| was_offered(player))
         {
             // With few input bits, a token may be several players'.
@@ -86,7 +84,7 @@ impl Seats {
         let actual = || {
             let owner = all().find(|&player| was_offered(player)).map_or(
                 "no one; if fewer bits get through, declare `input_bits`".to_owned(),
-                |owner| players.name(owner),
+                |owner| players.roster.name(owner),
             );
             format!("seat {seat} is confirmed with the token {token}, which was offered to {owner}")
         };

@@ -8,6 +8,8 @@
 use foldhash::HashMap;
 
 use crate::base::Random;
+use crate::contract::Play;
+use crate::net::{Ms, NodeId};
 
 /// How many epochs in a row have tokens of their own.
 const EPOCHS: u8 = 3;
@@ -16,113 +18,126 @@ const EPOCHS: u8 = 3;
 pub struct Offer {
     /// The latest epoch in which it was offered, and when.
     pub epoch: u8,
-    pub at: u64,
+    pub at: Ms,
     /// When it was first offered.
-    pub first_at: u64,
+    pub first_at: Ms,
     /// How many tokens its player had had by then, until some frame shows it.
     pending: Option<u64>,
+}
+
+/// One player's tokens.
+#[derive(Clone, Default)]
+struct Hand {
+    on_offer: Option<u32>,
+    /// How often it has taken that one.
+    takes: u32,
+    /// How many it has had, and all of them.
+    count: u64,
+    offered: HashMap<u32, Offer>,
+    /// How many of them frames have shown, and how many it had had at the last of those.
+    shown: u64,
+    count_at_last_shown: u64,
 }
 
 pub struct Tokens {
     mask: u32,
     /// An odd factor, which spreads serial numbers over all the bits.
     scramble: u32,
-    /// For each player: the token on offer, how often it has taken that, how many it has had, and
-    /// all of them.
-    current: Vec<Option<u32>>,
-    takes: Vec<u32>,
-    counts: Vec<u64>,
-    offered: Vec<HashMap<u32, Offer>>,
-    /// For each player: how many of its tokens frames have shown, and the count at the last of
-    /// those.
-    delivered: Vec<(u64, u64)>,
+    hands: Vec<Hand>,
     pub epoch: u8,
 }
 
 impl Tokens {
     pub fn new(players: usize, bits: u32, seed: u64) -> Self {
-        let scramble = Random::new(seed).u32() | 1;
-        let mask = u32::MAX >> (32 - bits.min(32));
         Self {
-            mask,
-            scramble,
-            current: vec![None; players],
-            takes: vec![0; players],
-            counts: vec![0; players],
-            offered: vec![HashMap::default(); players],
-            delivered: vec![(0, 0); players],
+            mask: u32::MAX >> (u32::BITS - bits.min(u32::BITS)),
+            scramble: Random::new(seed).u32() | 1,
+            hands: vec![Hand::default(); players],
             epoch: 0,
         }
     }
 
-    /// The token on offer to a player. One that is idle gets 0, once it has taken its last.
-    pub fn offer(&mut self, player: usize, now: u64, is_idle: bool) -> u32 {
-        if let Some(token) = self.current[player].or(is_idle.then_some(0)) {
-            return token;
-        }
-        self.takes[player] = 0;
-        let (players, available) = (self.current.len() as u64, u64::from(self.mask));
-        let lanes = players * u64::from(EPOCHS);
-        let lane = u64::from(self.epoch % EPOCHS) * players + player as u64;
-        let serial =
-            (lane + lanes * (self.counts[player] % (available / lanes).max(1))) % available;
+    /// Each player has a *lane* of serial numbers in each epoch.
+    fn lanes(&self) -> u64 {
+        self.hands.len() as u64 * u64::from(EPOCHS)
+    }
+
+    fn next_token(&self, player: NodeId) -> u32 {
+        let available = u64::from(self.mask);
+        let lane = u64::from(self.epoch % EPOCHS) * self.hands.len() as u64 + player.0 as u64;
+        let place_in_lane = self.hands[player].count % (available / self.lanes()).max(1);
+        let serial = (lane + self.lanes() * place_in_lane) % available;
         // Multiplying by an odd number maps the non-zero values of any width onto themselves.
-        let token = (serial as u32 + 1).wrapping_mul(self.scramble) & self.mask;
-        self.counts[player] += 1;
-        let first_at = self.offered[player]
-            .get(&token)
-            .map_or(now, |earlier| earlier.first_at);
-        let pending = Some(self.counts[player]);
-        self.offered[player].insert(
-            token,
-            Offer {
-                epoch: self.epoch,
-                at: now,
-                first_at,
-                pending,
-            },
-        );
-        *self.current[player].insert(token)
+        (serial as u32 + 1).wrapping_mul(self.scramble) & self.mask
+    }
+
+    /// The token on offer to a player. One that is idle gets 0, once it has taken its last.
+    pub fn offer(&mut self, player: NodeId, now: Ms, is_idle: bool) -> u32 {
+        if let Some(token) = self.hands[player].on_offer {
+            return token;
+        } else if is_idle {
+            return 0;
+        }
+        let token = self.next_token(player);
+        let hand = &mut self.hands[player];
+        hand.takes = 0;
+        hand.count += 1;
+        let offer = Offer {
+            epoch: self.epoch,
+            at: now,
+            first_at: hand
+                .offered
+                .get(&token)
+                .map_or(now, |earlier| earlier.first_at),
+            pending: Some(hand.count),
+        };
+        hand.offered.insert(token, offer);
+        *hand.on_offer.insert(token)
     }
 
     /// Whether two players, or two epochs, have a token in common.
     pub fn are_shared(&self) -> bool {
-        u64::from(self.mask) < self.current.len() as u64 * u64::from(EPOCHS)
+        u64::from(self.mask) < self.lanes()
     }
 
     /// Notes that a frame shows a token for this player, and returns its offer, if it had one.
-    pub fn shown(&mut self, player: usize, token: i64) -> Option<Offer> {
-        let offer = self.offered[player].get_mut(&u32::try_from(token).ok()?)?;
+    pub fn shown(&mut self, player: NodeId, token: i64) -> Option<Offer> {
+        let hand = &mut self.hands[player];
+        let offer = hand.offered.get_mut(&u32::try_from(token).ok()?)?;
         if let Some(count) = offer.pending.take() {
-            let (delivered, taken) = &mut self.delivered[player];
-            (*delivered, *taken) = (*delivered + 1, count.max(*taken));
+            hand.shown += 1;
+            hand.count_at_last_shown = hand.count_at_last_shown.max(count);
         }
         Some(*offer)
     }
 
     /// How many tokens frames have shown, and of how many. Those taken later may still be on their
     /// way.
-    pub fn delivered(&self) -> (u64, u64) {
-        self.delivered
-            .iter()
-            .fold((0, 0), |sum, own| (sum.0 + own.0, sum.1 + own.1))
+    pub fn delivered(&self) -> Play {
+        Play {
+            delivered: self.hands.iter().map(|hand| hand.shown).sum(),
+            taken: self.hands.iter().map(|hand| hand.count_at_last_shown).sum(),
+            ..Play::default()
+        }
     }
 
     /// Notes that a player took its token, which it holds for `takes` takes in all.
-    pub fn taken(&mut self, player: usize, takes: u32) {
-        self.takes[player] += 1;
-        if self.takes[player] >= takes {
-            self.current[player] = None;
+    pub fn taken(&mut self, player: NodeId, takes: u32) {
+        let hand = &mut self.hands[player];
+        hand.takes += 1;
+        if hand.takes >= takes {
+            hand.on_offer = None;
         }
     }
 
     /// Whether a player has never taken a token.
-    pub fn never_took(&self, player: usize) -> bool {
-        self.counts[player] <= 1 && self.takes[player] == 0
+    pub fn never_took(&self, player: NodeId) -> bool {
+        self.hands[player].count <= 1 && self.hands[player].takes == 0
     }
 
-    pub fn offered_to(&self, player: usize, token: i64) -> Option<Offer> {
-        self.offered[player]
+    pub fn offered_to(&self, player: NodeId, token: i64) -> Option<Offer> {
+        self.hands[player]
+            .offered
             .get(&u32::try_from(token).ok()?)
             .copied()
     }
@@ -143,8 +158,8 @@ mod tests {
                 (0..players).flat_map(move |player| (0..40).map(move |turn| (epoch, player, turn)))
             }) {
                 tokens.epoch = epoch;
-                let token = tokens.offer(player, 0, false);
-                tokens.taken(player, 1);
+                let token = tokens.offer(NodeId(player), Ms::ZERO, false);
+                tokens.taken(NodeId(player), 1);
                 assert!(token != 0 && u64::from(token) < 1 << bits);
                 assert!(
                     *owners.entry(token).or_insert((epoch, player)) == (epoch, player)

@@ -4,7 +4,8 @@
 use crate::base::Random;
 use crate::contract::{CaseRequest, Generator, MatchConfig, Script, StackProfile};
 use crate::net::MAX_SEATED;
-use crate::roles::schedules::{damage, entries};
+use crate::roles::matches::draw::damage;
+use crate::roles::matches::entries;
 use crate::roles::stack::StackRole;
 
 pub const GENERATOR: Generator<StackRole> = Generator::new(generate, 60, 0);

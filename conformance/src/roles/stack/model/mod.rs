@@ -9,8 +9,8 @@ pub mod sweep;
 use super::StackRole;
 use crate::base::Random;
 use crate::contract::{CaseRequest, MatchConfig, Script, StackProfile};
-use crate::net::{Conditions, Impairment, Profile, Roster, Span, Step};
-use crate::roles::schedules::entries;
+use crate::net::{Conditions, Effect, Impairment, Profile, Roster, Span, Step, Time};
+use crate::roles::matches::{draw, entries};
 
 #[derive(Clone, Copy, Debug)]
 enum Move {
@@ -61,9 +61,9 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
         seed: rng.u32().into(),
         latency_ms: rng
             .pick(&[0, 0, 20, 50, 100])
-            .min(profile.timing().max_latency()),
+            .min(profile.timing().max_latency_ms()),
         clean_start: long.is_some() || !case.index.is_multiple_of(3),
-        spectators: 0,
+        ..MatchConfig::default()
     });
     let first = if config.clean_start {
         rng.small(40) - 1
@@ -92,7 +92,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
     }
     if profile.ends && config.clean_start && long.is_none() && model.rng.one_in(4) {
         let tick = model.rng.range(first..=model.tick.max(first));
-        model.steps.push(Step::End { tick });
+        model.steps.push(Step::new(Effect::End).before(tick));
     }
     (config, entries(model.steps))
 }
@@ -108,7 +108,8 @@ pub fn moves_in_milliseconds(
         timeout_ms,
         ..StackProfile::default()
     };
-    let (mut plan, tick) = (rng.plan(MOVES, 1..=3), rng.small(40) - 1);
+    let mut plan = rng.plan(MOVES, 1..=3);
+    let tick = rng.small(40) - 1;
     let mut model = Model {
         rng,
         profile,
@@ -119,27 +120,30 @@ pub fn moves_in_milliseconds(
     // A transport that backs off, as ENet does, takes losses in a row for one long outage.
     let last_tick = timeout_ms.map_or(u32::MAX, |timeout| tick + profile.ticks(timeout / 2));
     while let Some(next) = plan.next(model.rng) {
-        let (kept, tick) = (model.steps.len(), model.tick);
+        let kept = model.steps.len();
+        let tick = model.tick;
         model.play(next);
         if kept > 0 && model.tick > last_tick {
             model.steps.truncate(kept);
             model.tick = tick;
         }
     }
-    for (first, ticks) in model.steps.iter_mut().filter_map(Step::stretch_mut) {
-        (*first, *ticks) = (*first * profile.tick_ms, *ticks * profile.tick_ms);
+    for step in &mut model.steps {
+        if let Time::During { first, length } = &mut step.time {
+            *first = *first * profile.tick_ms;
+            *length = *length * profile.tick_ms;
+        }
     }
     model.steps
 }
 
 /// The nodes that the user's network names must be there.
 fn fewest_players(case: &CaseRequest<'_>) -> usize {
-    let named = case
-        .impairment
-        .and_then(|impairment| impairment.from.max(impairment.to));
-    named.map_or(0, |node| {
-        node + usize::from(!StackProfile::of(case.hello).server)
-    })
+    case.impairment
+        .and_then(Impairment::last_node)
+        .map_or(0, |node| {
+            node.0 + usize::from(!StackProfile::of(case.hello).server)
+        })
 }
 
 impl Model<'_> {
@@ -178,24 +182,25 @@ impl Model<'_> {
     }
 
     fn impairment(&mut self, on: Span, network: Conditions) {
-        self.steps.push(Step::Weather {
-            on,
-            network,
-            seed: self.rng.u32().into(),
-        });
+        self.steps.push(on.in_weather(network, self.rng.u32()));
     }
 
     /// The user's network, with any part of its trace.
     fn own_network(&mut self, impairment: &Impairment, ticks: u32) {
-        let seed = self.rng.u32().into();
-        let trace = impairment.trace.as_ref().map(|trace| {
-            let start = self.rng.range(0..=trace.length_ms() - 1);
-            trace.excerpt(start, ticks * self.profile.tick_ms)
-        });
-        for mut step in impairment.steps(self.tick, ticks, seed, trace) {
-            step.renumber(|node| node.min(self.players));
-            self.steps.push(step);
-        }
+        let roster = Roster {
+            players: self.players,
+            has_server: self.profile.server,
+            spectators: 0,
+        };
+        let during = Span::lasting(self.tick, ticks);
+        self.tick = during.end();
+        self.steps.extend(draw::own_network(
+            impairment,
+            during,
+            roster,
+            self.profile.timing(),
+            self.rng,
+        ));
     }
 
     fn play(&mut self, next: Move) {
@@ -211,7 +216,8 @@ impl Model<'_> {
                     reorder: rng.pick(&[0.0, 0.1]),
                     ..Conditions::default()
                 };
-                let (ms, everywhere) = (rng.range(600..=3000), !rng.one_in(3));
+                let ms = rng.range(600..=3000);
+                let everywhere = !rng.one_in(3);
                 let span = self.span(ms);
                 self.impairment(
                     if everywhere {
@@ -227,51 +233,50 @@ impl Model<'_> {
                 let any = self.rng.range(0..=longest);
                 let ms = self.rng.pick(&[longest, longest / 8, any]);
                 let span = self.span(ms);
-                self.steps.push(Step::Drop(span));
+                self.steps.push(span.dropped());
                 if span.from != span.to && self.rng.one_in(4) {
-                    self.steps.push(Step::Drop(span.on(span.to, span.from)));
+                    self.steps.push(span.on(span.to, span.from).dropped());
                 }
             }
             Move::Crossfire => {
-                let (out, back) = (rng.range(4..=20), rng.range(4..=24));
+                let out = rng.range(4..=20);
+                let back = rng.range(4..=24);
                 let (from, to) = self.link();
                 let span = Span::default()
                     .on(Some(from), Some(to))
                     .during(self.tick, out);
                 self.steps.extend([
-                    Step::Drop(span),
-                    Step::Drop(span.on(Some(to), Some(from)).during(span.end(), back)),
+                    span.dropped(),
+                    span.on(Some(to), Some(from))
+                        .during(span.end(), back)
+                        .dropped(),
                 ]);
                 self.tick += out + back;
             }
             Move::Late | Move::Echo => {
-                let (ms, length) = (rng.pick(&[20, 100, 400, 1000]), rng.small(600));
-                let span = self.span(length).late_by(Some(ms));
+                let ms = rng.pick(&[20, 100, 400, 1000]);
+                let length = rng.small(600);
+                let span = self.span(length);
                 self.steps.push(if let Move::Late = next {
-                    Step::Delay(span)
+                    span.delayed(ms)
                 } else {
-                    Step::Duplicate(span)
+                    span.duplicated(ms)
                 });
             }
         }
     }
 
     fn longest_outage(&mut self, inbound: bool) {
-        let span = Span::default().during(
+        let span = Span::lasting(
             self.tick,
             self.profile.ticks(self.longest_outage_ms(30_000)),
         );
-        self.steps.push(Step::Drop(if inbound {
-            Span {
-                to: Some(0),
-                ..span
-            }
+        let links = if inbound {
+            span.on(None, Some(0))
         } else {
-            Span {
-                from: Some(0),
-                ..span
-            }
-        }));
+            span.on(Some(0), None)
+        };
+        self.steps.push(links.dropped());
         self.tick = span.end();
     }
 
@@ -281,7 +286,7 @@ impl Model<'_> {
             .filter(|&wrap| wrap < ticks)
         {
             self.impairment(
-                Span::default().during(wrap - 60, 120),
+                Span::lasting(wrap - 60, 120),
                 Conditions {
                     delay_ms: 0,
                     jitter_ms: 20,
@@ -289,10 +294,8 @@ impl Model<'_> {
                 },
             );
         }
-        self.steps.push(Step::Play {
-            ticks,
-            frames: ticks,
-        });
+        self.steps
+            .push(Step::new(Effect::Play { frames: ticks }).before(ticks));
         self.tick = ticks;
     }
 }
@@ -311,10 +314,7 @@ mod tests {
             );
             assert_eq!(
                 *entries.last().unwrap().step.get::<Step>(),
-                Step::Play {
-                    ticks: 4300,
-                    frames: 4300
-                }
+                Step::new(Effect::Play { frames: 4300 }).before(4300)
             );
         }
     }

@@ -5,7 +5,7 @@ use crate::base::Random;
 use crate::contract::{
     CaseRequest, Edges, Generator, MatchConfig, Script, StackProfile, case_count,
 };
-use crate::net::{Conditions, Span, Step};
+use crate::net::{Conditions, Effect, Span, Step};
 use crate::roles::stack::StackRole;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -64,9 +64,9 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
         seed: rng.u32().into(),
         latency_ms: rng
             .pick(&[0, 0, 30, 100])
-            .min(profile.timing().max_latency()),
+            .min(profile.timing().max_latency_ms()),
         clean_start: !edges.has(Edge::Handshake),
-        spectators: 0,
+        ..MatchConfig::default()
     });
     let first = if config.clean_start { rng.small(40) } else { 0 };
     let mut model = Model {
@@ -85,9 +85,9 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
     }
     if profile.ends && config.clean_start && model.rng.one_in(5) {
         let last = model.last_tick().max(first);
-        model.steps.push(Step::End {
-            tick: model.rng.range(first..=last),
-        });
+        model
+            .steps
+            .push(Step::new(Effect::End).before(model.rng.range(first..=last)));
     }
     (config, entries(model.steps))
 }
@@ -108,50 +108,40 @@ impl Model<'_> {
             Edge::Handshake => {
                 let late = self.rng.index(self.players);
                 let ticks = self.rng.range(longest.div_ceil(8)..=longest.div_ceil(2));
-                self.steps.push(Step::Drop(Span {
-                    from: Some(late),
-                    ticks,
-                    ..everywhere
-                }));
+                self.steps
+                    .push(everywhere.on(Some(late), None).during(0, ticks).dropped());
                 // Its answer may be lost too, while the match begins for the others.
                 if self.rng.one_in(2) {
                     let ticks = (ticks + self.rng.range(4..=20)).min(longest);
-                    self.steps.push(Step::Drop(Span {
-                        to: Some(late),
-                        ticks,
-                        ..everywhere
-                    }));
+                    self.steps
+                        .push(everywhere.on(None, Some(late)).during(0, ticks).dropped());
                 }
                 for from in 0..self.players {
-                    let ms = Some((self.rng.small(ticks) * self.profile.tick_ms).min(1000));
+                    let ms = (self.rng.small(ticks) * self.profile.tick_ms).min(1000);
                     if self.rng.one_in(2) || from == 0 {
-                        self.steps.push(Step::Duplicate(Span {
-                            from: Some(from),
-                            ticks: 2,
-                            ms,
-                            ..everywhere
-                        }));
+                        self.steps
+                            .push(everywhere.on(Some(from), None).during(0, 2).duplicated(ms));
                     }
                 }
             }
-            Edge::Outage => self.steps.push(Step::Drop(span)),
+            Edge::Outage => self.steps.push(span.dropped()),
             Edge::ManyOutages => {
                 let ticks = (longest / 2).max(1);
                 for outage in 0..self.rng.pick(&[5, 13, 13]) {
                     let first = first + outage * (ticks + longest / 3 + 2);
-                    self.steps.push(Step::Drop(span.during(first, ticks)));
+                    self.steps.push(span.during(first, ticks).dropped());
                 }
                 // By then, whatever backed off must have come back.
-                let first = self.steps.last().map_or(first, Step::end) + 3 * longest;
-                self.steps.push(Step::Drop(
-                    span.on(Some(to), Some(from)).during(first, ticks),
-                ));
+                let first = self.steps.last().map_or(first, |step| step.time.end().0) + 3 * longest;
+                self.steps
+                    .push(span.on(Some(to), Some(from)).during(first, ticks).dropped());
             }
             Edge::Flapping => {
                 for outage in 0..5 {
-                    self.steps.push(Step::Drop(
-                        span.during(first + outage * longest, longest.max(2) - 1),
-                    ));
+                    self.steps.push(
+                        span.during(first + outage * longest, longest.max(2) - 1)
+                            .dropped(),
+                    );
                 }
             }
             Edge::Trickle => {
@@ -159,11 +149,9 @@ impl Model<'_> {
                     .profile
                     .ticks(self.profile.timeout_ms.unwrap_or(2000).min(4000) * 3 / 2);
                 let network = Conditions::lossy(self.rng.pick(&[0.6, 0.8, 0.95]));
-                self.impairment(Span { ticks, ..span }, network);
+                self.impairment(span.during(first, ticks), network);
             }
-            Edge::LateCopies => self
-                .steps
-                .push(Step::Duplicate(everywhere.late_by(Some(1000)))),
+            Edge::LateCopies => self.steps.push(everywhere.duplicated(1000)),
             Edge::Overtaking => self.impairment(
                 everywhere,
                 Conditions {

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use super::entries;
 use crate::base::Random;
 use crate::contract::{CaseRequest, Generator, MatchConfig, SURVEYS, Script, StackProfile};
-use crate::net::{MAX_SEATED, Sent, Span, Step};
+use crate::net::{Effect, MAX_SEATED, Sent, Span, Step};
 use crate::roles::stack::StackRole;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,10 +44,8 @@ pub const GENERATOR: Generator<StackRole> = Generator::new(generate, 16 * ROUND.
 
 fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
     let profile = StackProfile::of(case.hello);
-    let (rounds, place) = (
-        case.index / ROUND.len() as u64,
-        case.index as usize % ROUND.len(),
-    );
+    let rounds = case.index / ROUND.len() as u64;
+    let place = case.index as usize % ROUND.len();
     let (survey, harm) = ROUND[place];
     let mut config = case.hello.fix(MatchConfig {
         players: (2 + survey).min(profile.max_players),
@@ -63,10 +61,12 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
     else {
         return (
             config,
-            entries(vec![Step::Play {
-                ticks: 0,
-                frames: FIRST_FRAMES,
-            }]),
+            entries(vec![
+                Step::new(Effect::Play {
+                    frames: FIRST_FRAMES,
+                })
+                .before(0),
+            ]),
         );
     };
 
@@ -74,12 +74,13 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
         |part: &[(usize, Harm)]| part.iter().filter(|&&own| own == ROUND[place]).count() as u64;
     let turn = rounds * alike(&ROUND) + alike(&ROUND[..place]);
     let packets = rarest_first(packets);
-    let (laps, aimed) = (turn / packets.len() as u64, turn as usize % packets.len());
+    let laps = turn / packets.len() as u64;
+    let aimed = turn as usize % packets.len();
     if harm == Harm::Crossfire {
         let lost = packets[aimed % packets.len().min(4)];
         let back = Span::default().on(lost.to, lost.from);
         let back = back.during(lost.first + rng.range(1..=8), rng.range(3..=14));
-        return (config, entries(vec![Step::Drop(lost), Step::Drop(back)]));
+        return (config, entries(vec![lost.dropped(), back.dropped()]));
     }
     let mut spans = vec![packets[aimed]];
     // Once each packet has had a match to itself, it shares one with another.
@@ -90,8 +91,8 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
     for span in spans {
         let after = rng.pick(&[0, 1, 2, 5, 20]) * profile.tick_ms;
         steps.push(match harm {
-            Harm::Drop => Step::Drop(span),
-            _ => Step::Duplicate(span.late_by(Some(after.min(1000)))),
+            Harm::Drop => span.dropped(),
+            _ => span.duplicated(after.min(1000)),
         });
     }
     (config, entries(steps))
@@ -103,7 +104,8 @@ fn rarest_first(packets: &[Sent]) -> Vec<Span> {
     let mut seen = HashMap::<_, u32>::default();
     let mut ranked = Vec::new();
     for &Sent { span, ref bytes } in packets {
-        let (length, first_byte) = (bytes.len(), bytes.first());
+        let length = bytes.len();
+        let first_byte = bytes.first();
         let mut rank = 1;
         for likeness in [None, Some(first_byte)] {
             let count = seen

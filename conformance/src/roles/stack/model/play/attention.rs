@@ -1,7 +1,7 @@
 //! The scenes in which a player stops pressing keys, or a node stops running.
 
 use super::Scene;
-use crate::net::{MAX_SLOW_PERCENT, Step};
+use crate::net::{Effect, MAX_SLOW_PERCENT, Step};
 use crate::roles::stack::model::Move;
 
 impl Scene<'_> {
@@ -25,7 +25,7 @@ impl Scene<'_> {
         let idler = self.model.rng.index(self.model.players);
         for node in 0..self.model.players {
             if node == idler || self.version != 1 {
-                self.push(Step::Idle { node, first, ticks });
+                self.push(Step::new(Effect::Idle).of(node).during(first, ticks));
             }
         }
         if self.version > 0 {
@@ -43,7 +43,8 @@ impl Scene<'_> {
             usize::from(self.version == 6),
         );
         let longest = self.ticks(self.model.longest_outage_ms(5000)).max(1);
-        let (guest, first) = (self.guest(), self.model.tick);
+        let guest = self.guest();
+        let first = self.model.tick;
         let (node, ticks) = match self.version {
             0 | 2 => (guest, longest),
             1 => (self.host(), longest),
@@ -60,7 +61,7 @@ impl Scene<'_> {
         } else {
             self.model.rng.range(0..=4)
         };
-        self.push(Step::Pause { node, first, ticks });
+        self.push(Step::new(Effect::Pause).of(node).during(first, ticks));
         match self.version {
             0 => self.linger(),
             // Its first packets after waking are lost, or the last that it was sent.
@@ -73,11 +74,11 @@ impl Scene<'_> {
                     } else {
                         self.model.link().0
                     };
-                    self.push(Step::Pause {
-                        node,
-                        first: first + again * (ticks + 5),
-                        ticks,
-                    });
+                    self.push(
+                        Step::new(Effect::Pause)
+                            .of(node)
+                            .during(first + again * (ticks + 5), ticks),
+                    );
                 }
                 self.model.play(Move::Storm);
             }
@@ -99,12 +100,11 @@ impl Scene<'_> {
         } else {
             200
         };
-        self.push(Step::Slow {
-            node,
-            percent,
-            first: self.model.tick,
-            ticks,
-        });
+        self.push(
+            Step::new(Effect::Slow { percent })
+                .of(node)
+                .during(self.model.tick, ticks),
+        );
         if self.version == 2 {
             self.model.play(Move::Storm);
             self.model.press_keys(self.model.last_tick());
@@ -115,30 +115,28 @@ impl Scene<'_> {
     pub(super) fn taps(&mut self) {
         self.seat(self.by_version(&[2, 3]), 0);
         self.set_latency(self.by_version(&[0, 20]));
-        let (node, mut first) = (self.model.rng.index(self.model.players), self.model.tick);
+        let node = self.model.rng.index(self.model.players);
+        let mut first = self.model.tick;
         for lost in [1, 2, 3, 4, 1, 2, 6] {
             let ticks = self.model.rng.range(12..=24);
-            self.push(Step::Idle { node, first, ticks });
+            self.push(Step::new(Effect::Idle).of(node).during(first, ticks));
             self.drop(Some(node), None, first + ticks, lost);
             first += ticks + 1;
         }
-        self.push(Step::Idle {
-            node,
-            first,
-            ticks: 20,
-        });
+        self.push(Step::new(Effect::Idle).of(node).during(first, 20));
     }
 
     /// The host freezes for a moment, well into a match whose players are at different distances.
     pub(super) fn host_pause(&mut self) {
         self.seat(self.by_version(&[2, 2, 3]), 0);
-        let (node, mut first) = (self.host(), self.model.tick + self.by_version(&[300, 0, 0]));
+        let node = self.host();
+        let mut first = self.model.tick + self.by_version(&[300, 0, 0]);
         if self.version > 0 {
             self.spread_out();
         }
         for lost in [0, 1, 3].into_iter().take(1 + 2 * self.version as usize) {
             let ticks = self.ticks(self.model.longest_outage_ms(800)).max(1);
-            self.push(Step::Pause { node, first, ticks });
+            self.push(Step::new(Effect::Pause).of(node).during(first, ticks));
             if lost > 0 {
                 let guest = self.guest();
                 self.drop(Some(node), Some(guest), first + ticks, lost);

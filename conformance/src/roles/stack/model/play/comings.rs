@@ -1,26 +1,28 @@
 //! The scenes in which nodes come and go.
 
 use super::Scene;
-use crate::net::{Conditions, Span, Step};
+use crate::net::{Conditions, Effect, Ms, Span, Step};
 use crate::roles::stack::model::Move;
 
 impl Scene<'_> {
     fn go(&mut self, node: usize, tick: u32, is_told: bool) {
         self.push(if is_told {
-            Step::Leave { node, tick }
+            Step::new(Effect::Leave).of(node).at(tick)
         } else {
-            Step::Vanish { node, tick }
+            Step::new(Effect::Vanish).of(node).at(tick)
         });
     }
 
     /// Each way to go has a version with a warning, and one without.
     pub(super) fn departure(&mut self) {
-        let (way, is_told) = (self.version / 2, self.version.is_multiple_of(2));
+        let way = self.version / 2;
+        let is_told = self.version.is_multiple_of(2);
         self.seat(
             [3, 3, 2, 4, 3, 3, 3][way as usize],
             usize::from(way == 4 || way == 2),
         );
-        let (leaver, tick) = (self.guest(), self.model.tick + 20);
+        let leaver = self.guest();
+        let tick = self.model.tick + 20;
         let others: Vec<usize> = (0..self.model.players)
             .filter(|&node| node != leaver)
             .collect();
@@ -56,7 +58,8 @@ impl Scene<'_> {
             3 => {
                 self.spread_out();
                 let second = self.model.rng.pick(&others[others.len().min(2) - 1..]);
-                let (after, is_told) = (self.model.rng.small(40) - 1, self.model.rng.one_in(2));
+                let after = self.model.rng.small(40) - 1;
+                let is_told = self.model.rng.one_in(2);
                 self.drop(Some(leaver), Some(0), tick - 2, 3);
                 if second > 0 {
                     self.go(second, tick + after, is_told);
@@ -65,20 +68,19 @@ impl Scene<'_> {
             // The peer that missed its last packets tells the rest so, and later goes too. What that
             // peer confirms is not compared, so a crash at the news is not hidden behind a desync.
             6 if others.len() > 1 => {
-                let (deaf, lost) = (others[1], self.model.rng.range(2..=6));
+                let deaf = others[1];
+                let lost = self.model.rng.range(2..=6);
                 self.drop(Some(leaver), Some(deaf), tick + 1 - lost, lost);
                 self.go(deaf, tick + self.past_timeout(), true);
             }
             // The news of it is lost, and its last packets come after it.
             _ => {
                 let last = Span::default().on(Some(leaver), None).during(tick - 4, 4);
-                self.push(Step::Delay(
-                    last.on(Some(leaver), Some(other)).late_by(Some(200)),
-                ));
-                self.push(Step::Duplicate(last.late_by(Some(1000))));
+                self.push(last.on(Some(leaver), Some(other)).delayed(200));
+                self.push(last.duplicated(1000));
                 let ticks = if is_told { 40 } else { self.past_timeout() };
                 self.model
-                    .impairment(Span::default().during(tick, ticks), Conditions::lossy(0.3));
+                    .impairment(Span::lasting(tick, ticks), Conditions::lossy(0.3));
                 self.model.press_keys(tick + 20);
             }
         }
@@ -86,9 +88,11 @@ impl Scene<'_> {
 
     /// One of four players goes, and each version with a warning has one without.
     pub(super) fn crowded_departure(&mut self) {
-        let (way, is_told) = (self.version / 2, self.version.is_multiple_of(2));
+        let way = self.version / 2;
+        let is_told = self.version.is_multiple_of(2);
         self.seat(4, 0);
-        let (last, tick) = (self.model.players - 1, self.model.tick + 30);
+        let last = self.model.players - 1;
+        let tick = self.model.tick + 30;
         if last < 2 {
             return self.keys(false);
         }
@@ -106,16 +110,13 @@ impl Scene<'_> {
             }
             // Only one node has its last packets, and is far from the rest.
             2 => {
-                let (lost, witness) = (self.model.rng.range(2..=5), self.model.rng.index(last));
+                let lost = self.model.rng.range(2..=5);
+                let witness = self.model.rng.index(last);
                 for node in (0..last).filter(|&node| node != witness) {
                     self.drop(Some(last), Some(node), tick + 1 - lost, lost);
                 }
                 if is_told {
-                    self.push(Step::Latency {
-                        from: Some(witness),
-                        to: None,
-                        ms: 60,
-                    });
+                    self.push(Step::new(Effect::Latency { delay: Ms(60) }).on(Some(witness), None));
                 }
             }
             // It goes in the middle of an outage that its own packets get through.
@@ -139,7 +140,7 @@ impl Scene<'_> {
         let late = self.model.players.saturating_sub(count).max(1)..self.model.players;
         self.config.clean_start = late.start > 1;
         for node in late.clone() {
-            self.push(Step::Join { node, tick });
+            self.push(Step::new(Effect::Join).of(node).at(tick));
         }
         late
     }
@@ -162,7 +163,8 @@ impl Scene<'_> {
             // Its handshake is slow, and the match is older than its timeouts.
             1 => self.drop(Some(node), None, tick, 30),
             2 => {
-                let (first, ticks) = (self.model.rng.range(0..=3), self.model.rng.range(1..=12));
+                let first = self.model.rng.range(0..=3);
+                let ticks = self.model.rng.range(1..=12);
                 self.drop(None, Some(node), tick + first, ticks);
             }
             3 => {
@@ -171,8 +173,7 @@ impl Scene<'_> {
                     reorder: 0.1,
                     ..Conditions::lossy(0.3)
                 };
-                self.model
-                    .impairment(Span::default().during(tick, 60), network);
+                self.model.impairment(Span::lasting(tick, 60), network);
             }
             // It comes after another has gone.
             _ if self.model.profile.leaves && node > 2 => {
@@ -216,8 +217,9 @@ impl Scene<'_> {
             self.by_version(&[2, 3, 2, 3]),
             self.by_version(&[1, 2, 0, 0]),
         );
-        let (node, tick) = (self.host(), self.model.tick);
-        self.push(Step::Vanish { node, tick });
+        let node = self.host();
+        let tick = self.model.tick;
+        self.push(Step::new(Effect::Vanish).of(node).at(tick));
         if self.version == 3 && self.model.profile.joins && self.model.players > 2 {
             self.make_late(1, tick - 1);
         } else if self.version > 0 {
@@ -234,7 +236,8 @@ impl Scene<'_> {
         let Some(node) = self.spectators().next() else {
             return self.keys(false);
         };
-        let (first, ticks) = (self.model.tick, self.model.rng.range(20..=40));
+        let first = self.model.tick;
+        let ticks = self.model.rng.range(20..=40);
         match self.version {
             0 => self.drop(Some(node), None, first, ticks),
             1 => self.drop(

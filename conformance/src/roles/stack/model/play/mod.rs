@@ -7,7 +7,7 @@ mod network;
 use super::{Model, entries, fewest_players};
 use crate::base::Random;
 use crate::contract::{CaseFormat, CaseRequest, Generator, MatchConfig, Script, StackProfile};
-use crate::net::{MAX_SEATED, Span, Step};
+use crate::net::{Effect, MAX_SEATED, Ms, Span, Step};
 use crate::roles::stack::StackRole;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -63,9 +63,11 @@ const LINGER_FRAMES: u32 = 400;
 const LONGEST_TIMEOUT_MS: u32 = 30_000;
 
 const CASES: u64 = {
-    let (mut cases, mut index) = (0, 0);
+    let mut cases = 0;
+    let mut index = 0;
     while index < THEMES.len() {
-        (cases, index) = (cases + THEMES[index].1, index + 1);
+        cases = cases + THEMES[index].1;
+        index = index + 1;
     }
     cases
 };
@@ -100,7 +102,7 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
         seed: rng.u32().into(),
         latency_ms: rng
             .pick(&[0, 0, 20, 50])
-            .min(profile.timing().max_latency()),
+            .min(profile.timing().max_latency_ms()),
         clean_start: true,
         ..MatchConfig::default()
     };
@@ -146,7 +148,7 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
     // The user's own network stands in for every fault.
     if let Some(impairment) = case.impairment {
         let ticks = model.last_tick().max(profile.ticks(2000));
-        model.steps.retain(|step| step.span().is_none());
+        model.steps.retain(|step| step.harm().is_none());
         model.tick = 0;
         model.own_network(impairment, ticks);
     }
@@ -177,25 +179,17 @@ impl Scene<'_> {
     }
 
     fn set_latency(&mut self, ms: u32) {
-        self.config.latency_ms = ms.min(self.model.profile.timing().max_latency());
+        self.config.latency_ms = ms.min(self.model.profile.timing().max_latency_ms());
     }
 
     /// Puts each player at its own distance from the rest.
     fn spread_out(&mut self) {
         for node in 1..self.model.players {
             let ms = self.model.rng.pick(&[30, 60, 100]) + 25 * (node as u32 % 4);
-            let ms = ms.min(self.model.profile.timing().max_latency());
-            self.push(Step::Latency {
-                from: Some(node),
-                to: None,
-                ms,
-            });
+            let ms = ms.min(self.model.profile.timing().max_latency_ms());
+            self.push(Step::new(Effect::Latency { delay: ms.into() }).on(Some(node), None));
             if self.model.rng.one_in(2) {
-                self.push(Step::Latency {
-                    from: None,
-                    to: Some(node),
-                    ms,
-                });
+                self.push(Step::new(Effect::Latency { delay: ms.into() }).on(None, Some(node)));
             }
         }
     }
@@ -205,16 +199,19 @@ impl Scene<'_> {
     }
 
     fn drop(&mut self, from: Option<usize>, to: Option<usize>, first: u32, ticks: u32) {
-        self.push(Step::Drop(
-            Span::default().on(from, to).during(first, ticks.max(1)),
-        ));
+        self.push(
+            Span::default()
+                .on(from, to)
+                .during(first, ticks.max(1))
+                .dropped(),
+        );
     }
 
     fn linger(&mut self) {
-        self.push(Step::Linger {
+        self.push(Step::new(Effect::Linger {
             frames: LINGER_FRAMES,
-            ms: 0,
-        });
+            time: Ms::ZERO,
+        }));
     }
 
     fn ticks(&self, ms: u32) -> u32 {

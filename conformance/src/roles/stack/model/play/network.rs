@@ -1,8 +1,8 @@
 //! The scenes that every stack gets.
 
 use super::Scene;
-use crate::net::{Conditions, Span, Step};
-use crate::roles::stack::judge::SETTLED_MS;
+use crate::net::{Conditions, Effect, Span, Step};
+use crate::roles::stack::judge::SETTLED;
 use crate::roles::stack::model::{MOVES, Move};
 
 impl Scene<'_> {
@@ -76,7 +76,7 @@ impl Scene<'_> {
         };
         let ticks = self.ticks(self.by_version(&[10_000, 8000, 6000])).min(1000);
         self.model
-            .impairment(Span::default().during(self.model.tick, ticks), network);
+            .impairment(Span::lasting(self.model.tick, ticks), network);
         if self.version == 2 {
             self.model.press_keys(self.model.last_tick());
         }
@@ -122,8 +122,7 @@ impl Scene<'_> {
             duplicate: self.by_version(&[0.2, 0.5]),
             ..Conditions::default()
         };
-        self.model
-            .impairment(Span::default().during(0, 200), network);
+        self.model.impairment(Span::lasting(0, 200), network);
         self.settle();
     }
 
@@ -137,17 +136,18 @@ impl Scene<'_> {
             reorder: 0.1,
             ..Conditions::lossy(0.3)
         };
-        let (first, to) = (self.model.tick, self.by_version(&[None, Some(1)]));
+        let first = self.model.tick;
+        let to = self.by_version(&[None, Some(1)]);
         self.model
-            .impairment(Span::default().during(first, 2 * ticks), network);
+            .impairment(Span::lasting(first, 2 * ticks), network);
         self.drop(None, to, first + ticks, ticks);
         self.settle();
     }
 
     fn settle(&mut self) {
-        self.push(Step::Linger {
+        self.push(Step::new(Effect::Linger {
             frames: super::LINGER_FRAMES,
-            ms: SETTLED_MS.end as u32,
-        });
+            time: SETTLED.end,
+        }));
     }
 }

@@ -1,0 +1,77 @@
+//! The sources of cases, and what a generator is asked for.
+
+use super::Hello;
+use crate::net::{Impairment, Sent};
+
+/// A source of cases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum Engine {
+    /// The golden vectors.
+    Vectors,
+    /// Cases generated from each role's stateful model.
+    Models,
+    /// Generated cases with damaged and odd datagrams mixed in.
+    Fuzz,
+    /// Generated cases that bring edges together, such as a full buffer and a large clock.
+    Pairs,
+    /// Generated matches as people play them: with held keys, pauses, leavers and late joiners.
+    Play,
+    /// Matches that each lose or repeat one packet of the handshake or the first frames.
+    Sweep,
+}
+
+impl Engine {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Engine::Vectors => "vectors",
+            Engine::Models => "models",
+            Engine::Fuzz => "fuzz",
+            Engine::Pairs => "pairs",
+            Engine::Play => "play",
+            Engine::Sweep => "sweep",
+        }
+    }
+
+    /// Whether its matches take the network that the user asks for, in place of their own.
+    pub(crate) fn takes_any_network(self) -> bool {
+        match self {
+            Engine::Models | Engine::Pairs | Engine::Play => true,
+            Engine::Vectors | Engine::Fuzz | Engine::Sweep => false,
+        }
+    }
+}
+
+/// What a generator is asked for.
+#[derive(Clone, Copy)]
+pub struct CaseRequest<'a> {
+    pub hello: &'a Hello,
+    /// The case's number. The first few are kept for the long matches.
+    pub index: u64,
+    /// The network that the user has asked for, in place of random ones.
+    pub impairment: Option<&'a Impairment>,
+    /// For a sweep: the packets of each of its first [`SURVEYS`] cases, played with no faults.
+    pub surveys: &'a [Vec<Sent>],
+}
+
+/// How many matches are played to learn which packets a sweep can aim at.
+pub const SURVEYS: u64 = 2;
+
+impl<'a> CaseRequest<'a> {
+    pub fn new(hello: &'a Hello, index: u64, impairment: Option<&'a Impairment>) -> Self {
+        Self {
+            hello,
+            index,
+            impairment,
+            surveys: &[],
+        }
+    }
+}
+
+/// How many cases an engine makes by default, and how many of the first are long.
+#[derive(Clone, Copy)]
+pub struct CaseCounts {
+    pub usual: u64,
+    pub long: u64,
+}

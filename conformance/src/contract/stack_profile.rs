@@ -1,0 +1,139 @@
+//! What a stack says about itself.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Ability, Terms};
+use crate::net::Timing;
+
+/// A match in which a node goes must outlast the timeout, twice.
+const MAX_LEAVER_TIMEOUT_MS: u32 = 600_000;
+
+/// What the runner must know of a stack. Start from the default, and set its fields.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct StackProfile {
+    /// Whether there is a server, besides the players.
+    pub server: bool,
+    /// How often each node is stepped.
+    pub tick_ms: u32,
+    /// How many bits of an input reach the other players.
+    pub input_bits: u32,
+    /// The most players in a match.
+    pub max_players: usize,
+    /// The silence after which a node may disconnect.
+    pub timeout_ms: Option<u32>,
+    /// The longest packet that is not reliable.
+    pub max_datagram: Option<usize>,
+    /// Whether an adapter's process can serve another case.
+    pub reuse: bool,
+    /// Whether one adapter process can be every node of a match. It means nothing to Rust code.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub many_nodes: bool,
+    /// Whether the server can end the match.
+    pub ends: bool,
+    /// How long a node may try to connect before it gives up. `None` stands for `timeout_ms`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub connect_timeout_ms: Option<u32>,
+    /// Whether an input may be 0, when nothing is pressed.
+    pub idles: bool,
+    /// Whether a node may miss steps.
+    pub pauses: bool,
+    /// Whether the match goes on when a player or a spectator goes. It needs `timeout_ms`.
+    pub leaves: bool,
+    /// Whether a player may start after the others are playing.
+    pub joins: bool,
+    /// The most spectators in a match.
+    pub spectators: usize,
+    /// Whether a default check also gives its nodes damaged packets.
+    pub fuzz: bool,
+    /// How soon after the network heals every player has fresh inputs from every seat.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recovery_ms: Option<u32>,
+    /// The most that one node sends another in any second.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_bytes_per_second: Option<u64>,
+}
+
+impl Default for StackProfile {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
+impl StackProfile {
+    pub(crate) const DEFAULT: Self = Self {
+        server: false,
+        tick_ms: 16,
+        input_bits: 32,
+        max_players: 2,
+        timeout_ms: None,
+        max_datagram: None,
+        reuse: false,
+        many_nodes: false,
+        ends: false,
+        connect_timeout_ms: None,
+        idles: false,
+        pauses: false,
+        leaves: false,
+        joins: false,
+        spectators: 0,
+        fuzz: false,
+        recovery_ms: None,
+        max_bytes_per_second: None,
+    };
+
+    pub(crate) fn terms(&self) -> Terms {
+        Terms {
+            timing: self.timing(),
+            has_connect_timeout: self.connect_timeout_ms.is_some(),
+            has_server: self.server,
+            max_players: self.max_players,
+            max_spectators: self.spectators,
+            max_datagram: self.max_datagram,
+            max_bytes_per_second: self.max_bytes_per_second,
+            reuse: self.reuse,
+            many_nodes: self.many_nodes,
+            fuzz: self.fuzz,
+        }
+    }
+
+    pub(crate) fn timing(&self) -> Timing {
+        Timing::new(self.tick_ms, self.timeout_ms, self.connect_timeout_ms)
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), String> {
+        self.terms().validate("stack")?;
+        let problem = if self.input_bits == 0 {
+            "`stack.input_bits` must be 1 or more"
+        } else if self.recovery_ms == Some(0) {
+            "`stack.recovery_ms` cannot be 0; leave it out for no budget"
+        } else if self.ends && !self.server {
+            "`stack.ends` needs a server"
+        } else if self.leaves && self.timeout_ms.is_none() {
+            "`stack.leaves` needs `timeout_ms`, since a node may go with no warning"
+        } else if self.leaves && self.timeout_ms > Some(MAX_LEAVER_TIMEOUT_MS) {
+            "with `leaves`, `stack.timeout_ms` is at most 600,000, since matches must outlast it"
+        } else {
+            return Ok(());
+        };
+        Err(problem.to_owned())
+    }
+
+    pub(crate) fn abilities(&self) -> Vec<Ability> {
+        vec![
+            Ability::flag("idles", self.idles),
+            Ability::flag("pauses", self.pauses),
+            Ability::flag("leaves", self.leaves),
+            Ability::flag("joins", self.joins),
+            Ability::new("spectators", "1", self.spectators > 0),
+            Ability::flag("fuzz", self.fuzz),
+        ]
+    }
+
+    /// How many ticks cover this many milliseconds, for a generator.
+    pub(crate) fn ticks(&self, ms: u32) -> u32 {
+        self.timing().ticks(ms.into()).0
+    }
+}

@@ -1,0 +1,310 @@
+//! A step as a file writes it, which `docs/vectors.md` describes. Stored files must stay readable, so
+//! a name or a field is only ever added here.
+
+use serde::{Deserialize, Serialize};
+use tickspec_proto::json::wide;
+
+use super::{Effect, Span, Step, Target};
+use crate::base::{Hex, is_zero};
+use crate::net::{Conditions, Harm, Ms, RecordedLink, Ticks};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Written {
+    Drop(Span),
+    Delay(Span),
+    Duplicate(Span),
+    Corrupt(Span),
+    Weather {
+        on: Span,
+        network: Conditions,
+        #[serde(default, with = "wide")]
+        seed: u64,
+    },
+    Trace {
+        on: Span,
+        times: RecordedLink,
+    },
+    Latency {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        from: Option<usize>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        to: Option<usize>,
+        ms: u32,
+    },
+    Handshake {
+        from: usize,
+        to: usize,
+        packet: u32,
+    },
+    Damage {
+        on: Span,
+        count: u32,
+        #[serde(default, skip_serializing_if = "is_zero")]
+        keep: usize,
+        #[serde(default, with = "wide")]
+        seed: u64,
+    },
+    Inject {
+        from: usize,
+        to: usize,
+        tick: u32,
+        packet: Hex,
+    },
+    Play {
+        ticks: u32,
+        #[serde(default, skip_serializing_if = "is_zero")]
+        frames: u32,
+    },
+    Linger {
+        #[serde(default, skip_serializing_if = "is_zero")]
+        frames: u32,
+        #[serde(default, skip_serializing_if = "is_zero")]
+        ms: u32,
+    },
+    End {
+        tick: u32,
+    },
+    Rest {
+        tick: u32,
+    },
+    Join(Instant),
+    Leave(Instant),
+    Vanish(Instant),
+    /// No role takes it, so no file has it.
+    #[serde(skip_deserializing)]
+    Restart(Spell),
+    Pause(Spell),
+    Slow {
+        node: usize,
+        percent: u32,
+        first: u32,
+        ticks: u32,
+    },
+    Hurry {
+        node: usize,
+    },
+    Hold {
+        node: usize,
+        first: u32,
+        ticks: u32,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        takes: Option<u32>,
+    },
+    Idle(Spell),
+    Move {
+        node: usize,
+        direction: i8,
+        first: u32,
+        ticks: u32,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tap: Option<u32>,
+    },
+    Act(Spell),
+    Push(Instant),
+}
+
+/// One node, in one tick.
+#[derive(Serialize, Deserialize)]
+pub struct Instant {
+    node: usize,
+    tick: u32,
+}
+
+/// One node, for some ticks.
+#[derive(Serialize, Deserialize)]
+pub struct Spell {
+    node: usize,
+    first: u32,
+    ticks: u32,
+}
+
+impl Instant {
+    fn with(self, effect: Effect) -> Step {
+        Step::new(effect).of(self.node).at(self.tick)
+    }
+}
+
+impl Spell {
+    fn with(self, effect: Effect) -> Step {
+        Step::new(effect)
+            .of(self.node)
+            .during(self.first, self.ticks)
+    }
+}
+
+impl Span {
+    /// For an effect that has no lateness.
+    fn without_ms(self) -> Result<Self, &'static str> {
+        match self.ms {
+            Some(_) => Err("only `delay` and `duplicate` take `ms`"),
+            None => Ok(self),
+        }
+    }
+}
+
+impl TryFrom<Written> for Step {
+    type Error = &'static str;
+
+    fn try_from(written: Written) -> Result<Self, Self::Error> {
+        Ok(match written {
+            Written::Drop(span) => span.without_ms()?.dropped(),
+            Written::Delay(span) => span.delayed(span.ms.ok_or("a delay needs `ms`")?),
+            Written::Duplicate(span) => span.harmed_by(Harm::Duplicate {
+                after: span.ms.map(Ms::from),
+            }),
+            Written::Corrupt(span) => span.without_ms()?.harmed_by(Harm::Corrupt),
+            Written::Weather { on, network, seed } => {
+                on.without_ms()?.harmed_by(Harm::Weather { network, seed })
+            }
+            Written::Trace { on, times } => on.without_ms()?.harmed_by(Harm::Trace { times }),
+            Written::Latency { from, to, ms } => {
+                Step::new(Effect::Latency { delay: ms.into() }).on(from, to)
+            }
+            Written::Handshake { from, to, packet } => {
+                Step::new(Effect::HandshakeDrop { packet }).on(Some(from), Some(to))
+            }
+            Written::Damage {
+                on,
+                count,
+                keep,
+                seed,
+            } => on.without_ms()?.with(Effect::Damage { count, keep, seed }),
+            Written::Inject {
+                from,
+                to,
+                tick,
+                packet,
+            } => Span::lasting(tick, 1)
+                .on(Some(from), Some(to))
+                .with(Effect::Inject { packet }),
+            Written::Play { ticks, frames } => Step::new(Effect::Play { frames }).before(ticks),
+            Written::Linger { frames, ms } => Step::new(Effect::Linger {
+                frames,
+                time: ms.into(),
+            }),
+            Written::End { tick } => Step::new(Effect::End).before(tick),
+            Written::Rest { tick } => Step::new(Effect::Rest).before(tick),
+            Written::Join(instant) => instant.with(Effect::Join),
+            Written::Leave(instant) => instant.with(Effect::Leave),
+            Written::Vanish(instant) => instant.with(Effect::Vanish),
+            Written::Restart(spell) => spell.with(Effect::Restart),
+            Written::Pause(spell) => spell.with(Effect::Pause),
+            Written::Slow {
+                node,
+                percent,
+                first,
+                ticks,
+            } => Spell { node, first, ticks }.with(Effect::Slow { percent }),
+            Written::Hurry { node } => Step::new(Effect::Hurry).of(node),
+            Written::Hold {
+                node,
+                first,
+                ticks,
+                takes,
+            } => Spell { node, first, ticks }.with(Effect::Hold { takes }),
+            Written::Idle(spell) => spell.with(Effect::Idle),
+            Written::Move {
+                node,
+                direction,
+                first,
+                ticks,
+                tap,
+            } => {
+                let tap = tap.map(Ticks);
+                Spell { node, first, ticks }.with(Effect::Move { direction, tap })
+            }
+            Written::Act(spell) => spell.with(Effect::Act),
+            Written::Push(instant) => instant.with(Effect::Push),
+        })
+    }
+}
+
+impl From<Step> for Written {
+    fn from(step: Step) -> Self {
+        // Each kind uses only those of these that its step has.
+        let node = step.node().unwrap_or_default().0;
+        let first = step.time.first().unwrap_or_default().0;
+        let ticks = step.time.end().0 - first;
+        let instant = Instant { node, tick: first };
+        let spell = Spell { node, first, ticks };
+        let mut on = Span::lasting(first, ticks);
+        if let Target::Links { from, to, nth } = step.target {
+            on = on.on(from.map(|node| node.0), to.map(|node| node.0));
+            on.nth = nth;
+        }
+        let from = on.from.unwrap_or_default();
+        let to = on.to.unwrap_or_default();
+        let plain = |time: Ms| time.0 as u32;
+        match step.effect {
+            Effect::Harm(Harm::Drop) => Self::Drop(on),
+            Effect::Harm(Harm::Delay { by }) => Self::Delay(Span {
+                ms: Some(plain(by)),
+                ..on
+            }),
+            Effect::Harm(Harm::Duplicate { after }) => Self::Duplicate(Span {
+                ms: after.map(plain),
+                ..on
+            }),
+            Effect::Harm(Harm::Corrupt) => Self::Corrupt(on),
+            Effect::Harm(Harm::Weather { network, seed }) => Self::Weather { on, network, seed },
+            Effect::Harm(Harm::Trace { times }) => Self::Trace { on, times },
+            Effect::Latency { delay } => Self::Latency {
+                from: on.from,
+                to: on.to,
+                ms: plain(delay),
+            },
+            Effect::HandshakeDrop { packet } => Self::Handshake { from, to, packet },
+            Effect::Damage { count, keep, seed } => Self::Damage {
+                on,
+                count,
+                keep,
+                seed,
+            },
+            Effect::Inject { packet } => Self::Inject {
+                from,
+                to,
+                tick: first,
+                packet,
+            },
+            Effect::Play { frames } => Self::Play {
+                ticks: first,
+                frames,
+            },
+            Effect::Linger { frames, time } => Self::Linger {
+                frames,
+                ms: plain(time),
+            },
+            Effect::End => Self::End { tick: first },
+            Effect::Rest => Self::Rest { tick: first },
+            Effect::Join => Self::Join(instant),
+            Effect::Leave => Self::Leave(instant),
+            Effect::Vanish => Self::Vanish(instant),
+            Effect::Restart => Self::Restart(spell),
+            Effect::Pause => Self::Pause(spell),
+            Effect::Slow { percent } => Self::Slow {
+                node,
+                percent,
+                first,
+                ticks,
+            },
+            Effect::Hurry => Self::Hurry { node },
+            Effect::Hold { takes } => Self::Hold {
+                node,
+                first,
+                ticks,
+                takes,
+            },
+            Effect::Idle => Self::Idle(spell),
+            Effect::Move { direction, tap } => Self::Move {
+                node,
+                direction,
+                first,
+                ticks,
+                tap: tap.map(|tap| tap.0),
+            },
+            Effect::Act => Self::Act(spell),
+            Effect::Push => Self::Push(instant),
+        }
+    }
+}

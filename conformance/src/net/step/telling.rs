@@ -1,0 +1,118 @@
+//! A schedule's steps in words.
+
+use super::{Effect, Step, Target, Time};
+use crate::base::clip;
+use crate::net::{Ms, Roster, Ticks};
+
+/// What a schedule's ticks are to the reader.
+#[derive(Clone, Copy, PartialEq)]
+pub enum TimeUnit {
+    Tick,
+    Millisecond,
+}
+
+pub fn direction_name(direction: i8) -> &'static str {
+    if direction > 0 { "right" } else { "left" }
+}
+
+impl Time {
+    fn tell(self, unit: TimeUnit) -> String {
+        let first = self.first().unwrap_or_default();
+        let end = self.end();
+        match unit {
+            TimeUnit::Millisecond => format!("{first} to {end} ms"),
+            TimeUnit::Tick if end - first > Ticks(1) => {
+                format!("ticks {first} to {}", end - Ticks(1))
+            }
+            TimeUnit::Tick => format!("tick {first}"),
+        }
+    }
+}
+
+impl Target {
+    /// Such as "player 1", or "the server's packets to player 1".
+    fn tell(self, roster: Roster) -> String {
+        match self {
+            Self::Match => "the match".to_owned(),
+            Self::Node(node) => roster.name(node),
+            Self::Links { nth: None, .. } => self.tell_packets(roster, "packets"),
+            Self::Links { nth: Some(nth), .. } => {
+                self.tell_packets(roster, &format!("packet {}", u64::from(nth) + 1))
+            }
+        }
+    }
+
+    fn tell_packets(self, roster: Roster, noun: &str) -> String {
+        let Self::Links { from, to, .. } = self else {
+            return noun.to_owned();
+        };
+        let whose = from.map_or("everyone".to_owned(), |node| roster.name(node));
+        match to {
+            Some(node) => format!("{whose}'s {noun} to {}", roster.name(node)),
+            None => format!("{whose}'s {noun}"),
+        }
+    }
+}
+
+impl Step {
+    /// Such as "drop the server's packets to player 1 at ticks 3 to 5".
+    pub fn tell(&self, roster: Roster, unit: TimeUnit) -> String {
+        let target = self.target.tell(roster);
+        let when = self.time.tell(unit);
+        let packets = |noun: &str| self.target.tell_packets(roster, noun);
+        match self.effect {
+            Effect::Harm(ref harm) => harm.tell(&format!("{target} at {when}")),
+            Effect::Latency { delay } => format!("{target} take {delay} ms"),
+            Effect::HandshakeDrop { packet } => {
+                format!("drop {}", packets(&format!("packet {packet}")))
+            }
+            Effect::Damage { .. } => {
+                format!("send damaged copies of {} at {when}", packets("packets"))
+            }
+            Effect::Inject { ref packet } => {
+                let ends = self.target.nodes();
+                format!(
+                    "give {} the datagram \"{}\", as from {}, at {when}",
+                    roster.name(ends[1]),
+                    clip(&packet.to_string(), 200),
+                    roster.name(ends[0])
+                )
+            }
+            Effect::Play { .. } if unit == TimeUnit::Millisecond => {
+                format!("play for {} ms", self.time.end())
+            }
+            Effect::Play { frames: 0 } => format!("play for {} ticks", self.time.end()),
+            Effect::Play { frames } => {
+                format!("play for {} ticks and {frames} frames", self.time.end())
+            }
+            Effect::Linger { frames: 0, time } => format!("play on for {time} ms after recovery"),
+            Effect::Linger {
+                frames,
+                time: Ms::ZERO,
+            } => format!("play on for {frames} frames after recovery"),
+            Effect::Linger { frames, time } => {
+                format!("play on for {time} ms and {frames} frames after recovery")
+            }
+            Effect::End => format!("end the match at {when}"),
+            Effect::Rest => format!("come to rest before {when}"),
+            Effect::Join => format!("{target} joins at {when}"),
+            Effect::Leave => format!("{target} leaves at {when}"),
+            Effect::Vanish => format!("{target} vanishes at {when}"),
+            Effect::Restart => format!("{target} is away at {when}, and starts again"),
+            Effect::Pause => format!("{target} pauses at {when}"),
+            Effect::Slow { percent } => format!("{target} misses {percent}% of {when}"),
+            Effect::Hurry => format!("{target} doubles its clock"),
+            Effect::Hold { takes: None } => format!("{target} holds its input at {when}"),
+            Effect::Hold { takes: Some(takes) } => {
+                format!("{target} holds each input for {takes} takes at {when}")
+            }
+            Effect::Idle => format!("{target} presses nothing at {when}"),
+            Effect::Move { direction, tap } => {
+                let verb = if tap.is_some() { "taps" } else { "holds" };
+                format!("{target} {verb} {} at {when}", direction_name(direction))
+            }
+            Effect::Act => format!("{target} acts at {when}"),
+            Effect::Push => format!("push {target} at {when}"),
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! The cases of every kind of match: which are valid, and which a given netcode can play. A role only
+//! lists its limits and the steps that it takes.
+
+use serde::{Deserialize, Serialize};
+use tickspec_spec::Rule;
+
+use super::{draw, simpler};
+use crate::base::{Hex, Random, count, fields, to_json};
+use crate::contract::{Ability, CaseFormat, Engine, Entry, Hello, MatchConfig, Terms};
+use crate::net::{Effect, Impairment, MAX_LATENESS_MS, MAX_SEATED, Step, validate_schedule};
+
+/// Whether a role takes some kind of step.
+#[derive(Clone, Copy)]
+pub enum Takes {
+    Always,
+    /// From netcode that declares the field with this name.
+    IfDeclared(&'static str, fn(&Hello) -> bool),
+    Never,
+}
+
+pub trait MatchRole: Sized + Sync + 'static {
+    const NAME: &'static str;
+    const MAX_PLAYERS: usize;
+    const HAS_SPECTATORS: bool = false;
+
+    fn terms(hello: &Hello) -> Terms;
+
+    /// Refuses a `hello` that does not describe the netcode, or contradicts itself.
+    fn validate_profile(hello: &Hello) -> Result<(), String>;
+
+    fn abilities(hello: &Hello) -> Vec<Ability>;
+
+    /// It must name every kind, so that a new one does not compile until each role has an answer.
+    fn takes(effect: &Effect) -> Takes;
+
+    /// Refuses a step that other roles take in this configuration, and this one does not.
+    fn validate_own(_config: &MatchConfig, _step: &Step) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Why netcode cannot play a case, besides the reasons that every role has.
+    fn own_misfit(_config: &MatchConfig, _steps: &[&Step], _hello: &Hello) -> Option<String> {
+        None
+    }
+
+    /// What the netcode lacks for a rule to be checked.
+    fn lack(rule: Rule, hello: &Hello) -> Option<&'static str>;
+}
+
+/// A match has no replies to expect: the judge's rules are all there is.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NoExpectation {}
+
+pub fn entries(steps: Vec<Step>) -> Vec<Entry> {
+    steps.into_iter().map(|step| Entry::new(step, 1)).collect()
+}
+
+pub fn steps_of(entries: &[Entry]) -> Vec<&Step> {
+    entries.iter().map(|entry| entry.step.get()).collect()
+}
+
+/// Why a match is too large, too small or too slow for the netcode.
+fn misfit(config: &MatchConfig, terms: Terms, hello: &Hello, role: &str) -> Option<String> {
+    let sizes = terms.max_players.min(2)..=terms.max_players;
+    Some(
+        if !sizes.contains(&config.players) && !hello.fixed.contains_key("players") {
+            format!("needs {}", count(config.players as u64, "player"))
+        } else if config
+            .server
+            .is_some_and(|server| server != terms.has_server)
+        {
+            format!("needs {} server", if terms.has_server { "no" } else { "a" })
+        } else if config.latency_ms > terms.timing.max_latency_ms() {
+            "needs a longer `timeout_ms`".to_owned()
+        } else if config.spectators > 0 && terms.max_spectators == 0 {
+            format!("needs a {role} that declares `spectators`")
+        } else if config.spectators > terms.max_spectators {
+            format!("needs {}", count(config.spectators as u64, "spectator"))
+        } else {
+            return None;
+        },
+    )
+}
+
+/// The field that netcode must declare to be given a step, if it has not.
+fn undeclared<R: MatchRole>(
+    config: &MatchConfig,
+    step: &Step,
+    hello: &Hello,
+) -> Option<&'static str> {
+    // A fault on the links of a server that is not there only hits nothing.
+    let needs_its_nodes = step.node().is_some() || matches!(step.effect, Effect::Inject { .. });
+    let names_server = || {
+        step.target
+            .nodes()
+            .contains(&config.widest_roster().server())
+    };
+    match R::takes(&step.effect) {
+        Takes::IfDeclared(field, is_declared) if !is_declared(hello) => Some(field),
+        _ if needs_its_nodes && names_server() && !R::terms(hello).has_server => Some("server"),
+        _ => None,
+    }
+}
+
+impl<R: MatchRole> CaseFormat for R {
+    type Config = MatchConfig;
+    type Step = Step;
+    type Expect = NoExpectation;
+
+    fn validate_hello(hello: &Hello) -> Result<(), String> {
+        R::validate_profile(hello)
+    }
+
+    fn validate_impairment(impairment: &Impairment, hello: &Hello) -> Result<(), String> {
+        let terms = R::terms(hello);
+        let largest = hello.fix(MatchConfig {
+            players: terms.max_players.min(R::MAX_PLAYERS),
+            ..MatchConfig::default()
+        });
+        impairment.validate_ends(largest.roster(terms.has_server))
+    }
+
+    fn validate_config(config: &MatchConfig) -> Result<(), String> {
+        Err(if !(1..=R::MAX_PLAYERS).contains(&config.players) {
+            format!("`players` must be from 1 to {}", R::MAX_PLAYERS)
+        } else if config.latency_ms > MAX_LATENESS_MS {
+            format!("`latency_ms` is at most {MAX_LATENESS_MS}")
+        } else if config.spectators > 0 && !R::HAS_SPECTATORS {
+            format!("a {} has no spectators", R::NAME)
+        } else if config.spectators > MAX_SEATED - config.players {
+            format!("a match has at most {MAX_SEATED} players and spectators together")
+        } else {
+            return Ok(());
+        })
+    }
+
+    fn validate_step(config: &MatchConfig, step: &Step) -> Result<(), String> {
+        if let Takes::Never = R::takes(&step.effect) {
+            let kind = String::from_iter(fields(&to_json(step)).map(|(name, _)| name.as_str()));
+            return Err(format!("a `{}` takes no `{kind}` step", R::NAME));
+        } else if step.is_departure() && !config.clean_start {
+            return Err("a node goes only after a clean start; set `clean_start: true`".to_owned());
+        }
+        step.validate(config.widest_roster())?;
+        R::validate_own(config, step)
+    }
+
+    fn validate_entries(entries: &[Entry]) -> Result<(), String> {
+        validate_schedule(&steps_of(entries))
+    }
+
+    fn validate_expect(_: &MatchConfig, _: &NoExpectation) -> Result<(), String> {
+        Err(format!("the steps of a {} take no `expect`", R::NAME))
+    }
+
+    fn delivery(
+        config: &MatchConfig,
+        datagram: Hex,
+        hello: &Hello,
+        rng: &mut Random,
+    ) -> Option<Step> {
+        draw::injection(config.roster(R::terms(hello).has_server), datagram, rng)
+    }
+
+    fn runs(engine: Engine, hello: &Hello) -> bool {
+        engine != Engine::Fuzz || R::terms(hello).fuzz
+    }
+
+    fn unsupported(config: &MatchConfig, entries: &[Entry], hello: &Hello) -> Option<String> {
+        let steps = steps_of(entries);
+        let lacked = || {
+            let field = steps
+                .iter()
+                .find_map(|step| undeclared::<R>(config, step, hello))?;
+            Some(format!("needs a {} that declares `{field}`", R::NAME))
+        };
+        misfit(config, R::terms(hello), hello, R::NAME)
+            .or_else(lacked)
+            .or_else(|| R::own_misfit(config, &steps, hello))
+    }
+
+    fn untested(hello: &Hello) -> Option<String> {
+        let undeclared = R::abilities(hello)
+            .into_iter()
+            .filter(|ability| !ability.is_declared);
+        let fields = Vec::from_iter(
+            undeclared.map(|ability| format!("\"{}\":{}", ability.field, ability.example)),
+        );
+        (!fields.is_empty()).then(|| {
+            format!(
+                "some abilities went untested: declare each that the netcode has in the `{}` of its `hello`, as {}",
+                R::NAME,
+                fields.join(", ")
+            )
+        })
+    }
+
+    fn lacks_for(rule: Rule, hello: &Hello) -> Option<&'static str> {
+        R::lack(rule, hello)
+    }
+
+    fn has_server(hello: &Hello) -> bool {
+        R::terms(hello).has_server
+    }
+
+    fn is_same_kind(one: &Step, other: &Step) -> bool {
+        one.is_same_kind(other)
+    }
+
+    fn fit(before: &MatchConfig, config: &MatchConfig, step: &mut Step) {
+        for node in step.target.nodes_mut() {
+            *node = before
+                .widest_roster()
+                .stand_in(*node, config.widest_roster());
+        }
+    }
+
+    fn simpler_together(entries: &[Entry]) -> Vec<Vec<Entry>> {
+        simpler::sooner(&steps_of(entries))
+            .into_iter()
+            .map(self::entries)
+            .collect()
+    }
+
+    fn simpler(config: &MatchConfig, step: &Step, _hello: &Hello) -> Vec<Step> {
+        simpler::forms_of(step, config.widest_roster())
+    }
+}

@@ -1,0 +1,97 @@
+//! What the driver of a simulated match asks of its judge.
+
+use super::{MatchRole, NodeConfig};
+use crate::contract::{Halt, Hello, Judged, MatchConfig, MatchRecord, Plot, Protocol, Tally};
+use crate::net::{Cue, Ms, Network, NodeId, Packet, Sending, Standing};
+
+pub type RequestOf<J> = <<J as MatchJudge>::Wire as Protocol>::Request;
+pub type ReplyOf<J> = <<J as MatchJudge>::Wire as Protocol>::Reply;
+
+/// What the driver is to do next.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Next {
+    /// Play a tick of the schedule.
+    Tick,
+    /// Play a tick in which the schedule's clock stands still.
+    Wait,
+    /// Count the schedule's ticks from here. It comes once, before any [`Next::Tick`].
+    StartSchedule,
+    EndMatch,
+}
+
+/// What the driver reads in a node's reply.
+pub trait Answer {
+    fn packets(&mut self) -> &mut Vec<Packet>;
+
+    /// What the node has done besides sending, for the diagram.
+    fn deed(&self) -> Option<String>;
+}
+
+/// Follows one match. It says what the nodes are asked, and when the match has shown enough. The
+/// nodes, their clocks, their presence and the network are the driver's.
+pub trait MatchJudge {
+    type Role: MatchRole;
+    type Wire: Protocol<Setup = NodeConfig, Reply: Answer>;
+
+    /// Each node's clock starts at a time of its own, up to this.
+    const LATEST_CLOCK: Ms;
+
+    /// Adds what the reference declares.
+    fn declare_reference(hello: &mut Hello);
+
+    fn new(config: MatchConfig, hello: &Hello, network: &Network) -> Self;
+
+    /// The match is measured on the user's own network, where less is promised.
+    fn only_measure(&mut self);
+
+    fn next(&mut self, now: Ms, network: &Network, tally: &mut Tally) -> Judged<Next>;
+
+    /// How many steps a node gets in this tick, if it gets any.
+    fn pace(&self, _node: NodeId) -> u32 {
+        1
+    }
+
+    /// What a node is asked in one step. With none, it does not get the step.
+    fn request(
+        &mut self,
+        node: NodeId,
+        cue: Cue,
+        now: Ms,
+        network: &Network,
+    ) -> Option<RequestOf<Self>>;
+
+    /// Judges the replies of this tick.
+    fn judge(
+        &mut self,
+        replies: &mut [(NodeId, ReplyOf<Self>)],
+        now: Ms,
+        network: &Network,
+        tally: &mut Tally,
+    ) -> Result<(), Halt>;
+
+    /// Takes the place of [`Self::judge`] once nothing more can be judged, and keeps the players going.
+    fn follow(&mut self, replies: &[(NodeId, ReplyOf<Self>)], now: Ms, network: &Network);
+
+    fn standing(&self, node: NodeId) -> Standing;
+
+    /// Is told what the network does to each packet.
+    fn sent(&mut self, _sending: Sending<'_>, _now: Ms) {}
+
+    fn plots(&self) -> Vec<Plot> {
+        Vec::new()
+    }
+
+    /// Adds how well the match was played to what the network did.
+    fn record(self, record: &mut MatchRecord, now: Ms, network: &Network);
+
+    /// Compares a match with its *twin*, in which nothing goes wrong. `twin` plays that, and gives no
+    /// record if it fails.
+    fn judge_beside_twin(
+        _config: MatchConfig,
+        _record: &MatchRecord,
+        _twin: impl FnOnce() -> Result<Option<MatchRecord>, Halt>,
+        _tally: &mut Tally,
+    ) -> Result<(), Halt> {
+        Ok(())
+    }
+}

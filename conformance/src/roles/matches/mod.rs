@@ -1,0 +1,14 @@
+//! What the roles of whole matches have in common: `stack`, `replica` and `run`.
+
+pub mod draw;
+mod format;
+mod judge;
+mod node;
+mod simpler;
+pub mod situations;
+mod transport;
+
+pub use format::{MatchRole, Takes, entries, steps_of};
+pub use judge::{Answer, MatchJudge, Next, ReplyOf, RequestOf};
+pub use node::{NodeConfig, Tuning};
+pub use transport::{BurstScope, Deadlines, MAX_BURST, Transport, TransportRules};

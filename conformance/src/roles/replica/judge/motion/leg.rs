@@ -1,0 +1,132 @@
+//! The record of a leg. It is judged at its end, when it is known what the server did.
+
+use std::collections::BTreeMap;
+
+use super::track::Track;
+use crate::contract::Plot;
+use crate::net::{Ms, NodeId, direction_name};
+use crate::roles::replica::judge::cast::Cast;
+use crate::roles::replica::judge::entities::Entities;
+
+/// An unbroken time in which a direction was held.
+#[derive(Clone, Copy, Default)]
+pub struct Hold {
+    pub start: Ms,
+    pub end: Ms,
+}
+
+impl Hold {
+    pub fn length(self) -> Ms {
+        self.end - self.start
+    }
+}
+
+/// What one player did.
+#[derive(Clone, Default)]
+pub struct Inputs {
+    pub direction: i8,
+    pub has_turned: bool,
+    pub is_pushed: bool,
+    /// In all.
+    pub held: Ms,
+    pub last: Hold,
+    pub longest: Hold,
+}
+
+impl Inputs {
+    /// Notes that it holds a direction for the tick that begins now.
+    pub fn hold(&mut self, direction: i8, now: Ms, tick: Ms) {
+        self.has_turned |= self.direction == -direction;
+        self.direction = direction;
+        let is_unbroken = self.held > Ms::ZERO && self.last.end == now;
+        if !is_unbroken {
+            self.last.start = now;
+        }
+        self.last.end = now + tick;
+        self.held += tick;
+        if self.last.length() > self.longest.length() {
+            self.longest = self.last;
+        }
+    }
+
+    /// Such as "holding right".
+    pub fn tell(&self) -> String {
+        let verb = if self.longest.length() == self.held {
+            "holding"
+        } else {
+            "tapping"
+        };
+        format!("{verb} {}", direction_name(self.direction))
+    }
+}
+
+pub struct Leg {
+    pub began: Ms,
+    pub is_probe: bool,
+    /// By player.
+    pub inputs: Vec<Inputs>,
+    /// By node, and then by avatar.
+    pub tracks: Vec<BTreeMap<String, Track>>,
+}
+
+impl Leg {
+    /// Each track begins where its node last had the avatar.
+    pub fn new(cast: &Cast, now: Ms) -> Self {
+        let mut leg = Self {
+            began: now,
+            is_probe: false,
+            inputs: cast.roster.for_each(Inputs::default()),
+            tracks: cast.roster.for_each(BTreeMap::new()),
+        };
+        for (node, member) in cast.nodes() {
+            leg.note(node, &member.shown, now.saturating_sub(Ms(1)));
+        }
+        leg
+    }
+
+    pub fn note(&mut self, node: NodeId, shown: &Entities, now: Ms) {
+        let tracks = &mut self.tracks[node];
+        for avatar in shown.iter() {
+            // Nearly always it is there, and its id need not be copied.
+            match tracks.get_mut(&avatar.id) {
+                Some(track) => track.note(now, avatar.x),
+                None => tracks
+                    .entry(avatar.id.clone())
+                    .or_default()
+                    .note(now, avatar.x),
+            }
+        }
+    }
+
+    pub fn track(&self, node: NodeId, id: &str) -> Option<&Track> {
+        self.tracks[node].get(id)
+    }
+
+    /// Such as "1.40 s into the leg".
+    pub fn when(&self, time: Ms) -> String {
+        let seconds = time.saturating_sub(self.began).seconds();
+        format!(
+            "{seconds:.2} s into {}",
+            if self.is_probe { "a probe" } else { "the leg" }
+        )
+    }
+
+    /// For each player's avatar, where the server had it and where each player drew it.
+    pub fn plots(&self, cast: &Cast, now: Ms, tick: Ms) -> Vec<Plot> {
+        let plot = |player: NodeId| {
+            let id = cast[player].own.as_deref()?;
+            let nodes = [cast.server()].into_iter().chain(cast.roster.all_players());
+            let line = |node| {
+                Some((
+                    cast.name(node),
+                    self.track(node, id)?.line(self.began, now, tick),
+                ))
+            };
+            Some(Plot {
+                title: format!("The avatar of player {player}"),
+                lines: nodes.filter_map(line).collect(),
+            })
+        };
+        cast.roster.all_players().filter_map(plot).collect()
+    }
+}

@@ -1,0 +1,13 @@
+//! The rules about how avatars move along the track.
+
+mod leg;
+mod paths;
+mod probe;
+mod speed;
+mod track;
+mod views;
+
+pub use leg::Leg;
+pub use paths::Paths;
+pub use probe::{Probe, ProbeTimes};
+pub use speed::HURRIED_HOLD;

@@ -1,0 +1,277 @@
+//! Judges how each player drew each avatar in a leg.
+
+use tickspec_spec::rules::*;
+
+use super::leg::{Hold, Inputs};
+use super::track::{Track, distance};
+use crate::base::units;
+use crate::contract::{Judged, Tally, fail, require};
+use crate::net::{Ms, NodeId};
+use crate::roles::replica::judge::ReplicaJudge;
+
+/// A remote avatar may fall back by so much of its travel, as when its clock is set right.
+const SLIP: Ms = Ms(50);
+/// Speed is measured over so long, since a server may move an avatar in jerks.
+const TRAVEL_WINDOW: Ms = Ms(500);
+/// A shorter hold has too few snapshots in it to tell how smoothly it is drawn.
+const SMOOTH_HOLD: Ms = Ms(2000);
+/// Smoothness is not judged in the first and the last of so many parts of a hold.
+const PARTS_OF_A_HOLD: u64 = 5;
+/// A smooth avatar stands still in at most one of so many ticks.
+const TICKS_PER_STANDSTILL: u64 = 4;
+/// An avatar that the server does not move in the last of so many parts of a hold has met a wall.
+const PARTS_FOR_A_WALL: u64 = 10;
+
+/// One player's view of one avatar that moved.
+struct View<'a> {
+    viewer: NodeId,
+    mover: NodeId,
+    inputs: &'a Inputs,
+    shown: &'a Track,
+    real: &'a Track,
+}
+
+impl ReplicaJudge {
+    pub(in crate::roles::replica::judge) fn judge_leg(&mut self, tally: &mut Tally) -> Judged {
+        self.record.tick_travel = self.record.tick_travel.max(self.tick_travel());
+        let views = self.views();
+        let own = || {
+            views
+                .iter()
+                .filter(|view| self.predicts(view.viewer, view.mover))
+        };
+        let remote = || {
+            views
+                .iter()
+                .filter(|view| !self.predicts(view.viewer, view.mover))
+        };
+        own().try_for_each(|view| self.judge_forward(view, tally))?;
+        own().try_for_each(|view| self.judge_own_rest(view, tally))?;
+        self.judge_paths(tally)?;
+        remote().try_for_each(|view| self.judge_forward(view, tally))?;
+        remote().try_for_each(|view| self.judge_smoothness(view, tally))
+    }
+
+    /// Each player that moved by its own inputs alone, with its avatar's id and its track on the
+    /// server.
+    fn moves(&self) -> impl Iterator<Item = (NodeId, &str, &Track)> {
+        let has_moved = |&(mover, _): &(NodeId, &str)| {
+            let inputs = &self.leg.inputs[mover];
+            self.cast[mover].is_settled && inputs.held > Ms::ZERO && !inputs.is_pushed
+        };
+        let movers = self.cast.movers().filter(has_moved);
+        movers.filter_map(|(mover, id)| Some((mover, id, self.leg.track(self.cast.server(), id)?)))
+    }
+
+    fn views(&self) -> Vec<View<'_>> {
+        let mut views = Vec::new();
+        for (mover, id, real) in self.moves() {
+            // A player who has just come may still be setting its clocks.
+            for (viewer, _) in self.cast.players().filter(|(_, member)| member.is_settled) {
+                views.extend(self.leg.track(viewer, id).map(|shown| View {
+                    viewer,
+                    mover,
+                    inputs: &self.leg.inputs[mover],
+                    shown,
+                    real,
+                }));
+            }
+        }
+        views
+    }
+
+    /// How far the server moved an avatar in a tick of a long, steady hold.
+    fn tick_travel(&self) -> f64 {
+        let ticks = TRAVEL_WINDOW.0.div_ceil(self.tick.0);
+        let mut most = 0.0_f64;
+        for (mover, _, real) in self.moves() {
+            if self.calm.is_steady() && self.leg.inputs[mover].longest.length() >= TRAVEL_WINDOW * 2
+            {
+                most = most.max(real.travel(self.tick * ticks) / ticks as f64);
+            }
+        }
+        most
+    }
+
+    fn predicts(&self, viewer: NodeId, mover: NodeId) -> bool {
+        viewer == mover && self.profile.predict_ms.is_some()
+    }
+
+    fn judge_forward(&self, view: &View<'_>, tally: &mut Tally) -> Judged {
+        let &View {
+            viewer,
+            mover,
+            inputs,
+            shown,
+            real,
+        } = view;
+        let (rule, until, allowed) = if self.predicts(viewer, mover) {
+            (
+                REPLICA_OWN_FORWARD,
+                self.calm.own_until(mover),
+                self.profile.own_margin(),
+            )
+        } else {
+            // A short move is over sooner, and shows the same speed in less travel.
+            let slip = real.travel(TRAVEL_WINDOW) * SLIP.0 as f64
+                / inputs.held.min(TRAVEL_WINDOW).0 as f64;
+            (
+                REPLICA_REMOTE_FORWARD,
+                self.calm.remote_until,
+                self.profile.remote_margin() + slip,
+            )
+        };
+        let server_fell = real.fall(inputs.direction, Ms::NEVER).depth > self.profile.tolerance;
+        if until <= self.leg.began || allowed.is_infinite() || inputs.has_turned || server_fell {
+            return Ok(());
+        }
+        let fall = shown.fall(inputs.direction, until);
+        let screen = if viewer == mover {
+            String::new()
+        } else {
+            format!(" by {}", self.cast.name(viewer))
+        };
+        require!(
+            tally,
+            rule,
+            fall.depth <= allowed,
+            format!("a fall of at most {}", distance(allowed)),
+            format!(
+                "{}, {} was drawn {} back{screen}, {}{}",
+                inputs.tell(),
+                self.cast.name(mover),
+                distance(fall.depth),
+                self.leg.when(fall.at),
+                self.calm
+                    .cause(viewer, fall.from.saturating_sub(TRAVEL_WINDOW), fall.at)
+            )
+        );
+        Ok(())
+    }
+
+    fn judge_own_rest(&self, view: &View<'_>, tally: &mut Tally) -> Judged {
+        let margin = self.profile.own_margin();
+        if !self.calm.is_steady()
+            || self.calm.own_until(view.mover) == Ms::ZERO
+            || margin.is_infinite()
+        {
+            return Ok(());
+        }
+        let released_at = view.inputs.last.end;
+        // The last move is one tick before the end of its hold.
+        let still_from = released_at + self.tick + self.profile.coast_ms.into();
+        let end = view.real.last().x;
+        let error = |x: f64| (x - end).abs();
+        let worst = view.shown.worst(still_from, error);
+        require!(
+            tally,
+            REPLICA_OWN_REST,
+            error(worst.x) <= margin,
+            format!(
+                "a position within {} of where the server leaves it",
+                distance(margin)
+            ),
+            format!(
+                "{} ms after it stopped {}, {} was drawn at {}, but the server left it at {}",
+                worst.at.max(still_from) - released_at,
+                view.inputs.tell(),
+                self.cast.name(view.mover),
+                units(worst.x),
+                units(end)
+            )
+        );
+        Ok(())
+    }
+
+    fn judge_paths(&self, tally: &mut Tally) -> Judged {
+        if self.profile.remote_margin().is_infinite() {
+            return Ok(());
+        }
+        for viewer in self.cast.roster.all_players() {
+            for (id, shown) in &self.leg.tracks[viewer] {
+                // A leaver's id may have passed to another player since.
+                let is_own = self.cast[viewer].own.as_ref() == Some(id);
+                if !(is_own && self.predicts(viewer, viewer)) {
+                    self.judge_path(viewer, id, shown, tally)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn judge_path(&self, viewer: NodeId, id: &str, shown: &Track, tally: &mut Tally) -> Judged {
+        let name = self.cast.name(viewer);
+        let avatar = self.cast.avatar_name(id, viewer);
+        let Some(path) = self.paths.get(id) else {
+            tally.exercise(REPLICA_REMOTE_PATH);
+            fail!(
+                REPLICA_REMOTE_PATH,
+                "only avatars that the server has had",
+                "{name} shows {avatar}, which the server has never had"
+            );
+        };
+        if path.is_pushed {
+            return Ok(());
+        }
+        let margin = self.profile.remote_margin();
+        let worst = shown.worst(Ms::ZERO, |x| path.covered.distance_to(x));
+        require!(
+            tally,
+            REPLICA_REMOTE_PATH,
+            path.covered.distance_to(worst.x) <= margin,
+            format!("a position within {} of its path", distance(margin)),
+            format!(
+                "{name} drew {avatar} at {}, {}, but the server only ever had it from {} to {}",
+                units(worst.x),
+                self.leg.when(worst.at),
+                units(path.covered.low),
+                units(path.covered.high)
+            )
+        );
+        Ok(())
+    }
+
+    fn judge_smoothness(&self, view: &View<'_>, tally: &mut Tally) -> Judged {
+        let hold @ Hold { start, end } = view.inputs.longest;
+        let kept_moving = view
+            .real
+            .changes(end - hold.length() / PARTS_FOR_A_WALL..end + TRAVEL_WINDOW)
+            > 0;
+        let is_even = |player| self.calm.distance(player).is_even();
+        if !self.profile.smooth
+            || hold.length() < SMOOTH_HOLD
+            || !kept_moving
+            || !is_even(view.viewer)
+            || !is_even(view.mover)
+        {
+            return Ok(());
+        }
+        let Some(lag) = self
+            .first_probe
+            .as_ref()
+            .and_then(|times| times.of(view.viewer, view.mover))
+        else {
+            return Ok(());
+        };
+        let edge = self.tick * ((hold.length() / PARTS_OF_A_HOLD).0 / self.tick.0);
+        let middle = start + edge + lag..end - edge + lag;
+        if self.calm.steady_until < middle.end || view.inputs.has_turned {
+            return Ok(());
+        }
+        let ticks = (middle.end - middle.start).0 / self.tick.0;
+        let still = ticks.saturating_sub(view.shown.changes(middle));
+        require!(
+            tally,
+            REPLICA_REMOTE_SMOOTH,
+            TICKS_PER_STANDSTILL * still <= ticks,
+            "no movement in at most 25% of those ticks",
+            format!(
+                "{}, {} was drawn standing still by {} in {still} of {ticks} ticks",
+                view.inputs.tell(),
+                self.cast.name(view.mover),
+                self.cast.name(view.viewer)
+            )
+        );
+        Ok(())
+    }
+}

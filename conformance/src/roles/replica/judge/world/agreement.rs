@@ -1,0 +1,209 @@
+//! The wait for agreement that ends a leg.
+
+use tickspec_spec::rules::*;
+
+use crate::base::{clip, count, units};
+use crate::contract::{Actions, Judged, Tally, Violation, fail};
+use crate::net::{Ms, NodeId};
+use crate::roles::replica::Avatar;
+use crate::roles::replica::judge::ReplicaJudge;
+use crate::roles::replica::judge::cast::ID_WIDTH;
+use crate::roles::replica::judge::entities::Entities;
+
+/// Agreement must last this long, and a round trip, since it may be a chance on the way elsewhere.
+const LASTING: Ms = Ms(1000);
+
+pub struct Rest {
+    began: Ms,
+    streak: Option<Streak>,
+}
+
+/// A time in which all has been well.
+struct Streak {
+    since: Ms,
+    /// What the server had when it began.
+    real: Entities,
+}
+
+impl Rest {
+    pub fn new(now: Ms) -> Self {
+        Self {
+            began: now,
+            streak: None,
+        }
+    }
+}
+
+impl ReplicaJudge {
+    pub(in crate::roles::replica::judge) fn has_agreed(
+        &mut self,
+        rest: &mut Rest,
+        now: Ms,
+        tally: &mut Tally,
+    ) -> Judged<bool> {
+        let is_quiet = now > self.calm.quiet_at && now > self.action_due_at;
+        match self.judge_at_rest(rest) {
+            Err(violation) if now > rest.began + self.deadline => return Err(violation),
+            Ok(()) if is_quiet => {}
+            _ => {
+                rest.streak = None;
+                return Ok(false);
+            }
+        }
+        let streak = rest.streak.get_or_insert_with(|| Streak {
+            since: now,
+            real: self.cast.real().clone(),
+        });
+        if now < streak.since + LASTING + self.calm.longest_round_trip() {
+            return Ok(false);
+        }
+        tally.exercise(REPLICA_REST_AGREE);
+        if self.profile.actions == Some(Actions::ExactlyOnce)
+            && self.cast.players().any(|(_, player)| player.taken > 0)
+        {
+            tally.exercise(REPLICA_ACTION_ALL);
+        }
+        self.record.longest_rest_ms = self
+            .record
+            .longest_rest_ms
+            .max((streak.since - rest.began).0);
+        Ok(true)
+    }
+
+    /// What would be broken if this were the deadline.
+    fn judge_at_rest(&self, rest: &Rest) -> Result<(), Violation> {
+        for (player, _) in self.cast.players() {
+            if let Some(mistake) = self
+                .mistaken_own(player)
+                .or_else(|| self.mistaken_view(player))
+            {
+                let name = self.cast.name(player);
+                fail!(
+                    REPLICA_REST_AGREE,
+                    "the server's avatars on every screen, by the deadline",
+                    "{name} {mistake}"
+                );
+            }
+        }
+        let mut owners = self
+            .cast
+            .real()
+            .iter()
+            .filter_map(|avatar| self.cast.owner(&avatar.id));
+        if let Some(leaver) = owners.find(|&owner| !self.cast[owner].is_present) {
+            fail!(
+                REPLICA_REST_AGREE,
+                "no avatar of a leaver, by the deadline",
+                format!(
+                    "the server still has the avatar of {}, who has left",
+                    self.cast.name(leaver)
+                )
+            );
+        }
+        if rest
+            .streak
+            .as_ref()
+            .is_some_and(|streak| !self.is_as_it_was(&streak.real))
+        {
+            fail!(
+                REPLICA_REST_AGREE,
+                "avatars at rest, by the deadline",
+                "with no input, the server still moves an avatar"
+            );
+        }
+        if self.profile.actions == Some(Actions::ExactlyOnce) {
+            self.judge_actions_done()?;
+        }
+        Ok(())
+    }
+
+    fn is_close(&self, one: &Avatar, other: &Avatar) -> bool {
+        (one.x - other.x).abs() <= self.profile.tolerance
+    }
+
+    fn is_as_it_was(&self, before: &Entities) -> bool {
+        let real = self.cast.real();
+        before.iter().len() == real.iter().len()
+            && before
+                .iter()
+                .zip(real.iter())
+                .all(|(old, new)| old.id == new.id && self.is_close(old, new))
+    }
+
+    fn mistaken_own(&self, player: NodeId) -> Option<String> {
+        let Some(own) = &self.cast[player].own else {
+            return Some("has not said which avatar is its `own`".to_owned());
+        };
+        let flaw = if !self.cast.real().has(own) {
+            "which the server does not have"
+        } else if self
+            .cast
+            .movers()
+            .any(|(other, id)| other < player && id == own)
+        {
+            "as another player does"
+        } else {
+            return None;
+        };
+        Some(format!("owns `{}`, {flaw}", clip(own, ID_WIDTH)))
+    }
+
+    fn mistaken_view(&self, player: NodeId) -> Option<String> {
+        let view = &self.cast[player].shown;
+        let name = |entity: &Avatar| self.cast.avatar_name(&entity.id, player);
+        for real in self.cast.real().iter() {
+            let Some(shown) = view.get(&real.id) else {
+                return Some(format!("does not show {}", name(real)));
+            };
+            if !self.is_close(shown, real) {
+                return Some(format!(
+                    "shows {} at rest at {}, but the server has it at {}",
+                    name(real),
+                    units(shown.x),
+                    units(real.x)
+                ));
+            }
+            if let (Some(shown), Some(done)) = (shown.actions, real.actions)
+                && shown != done
+            {
+                return Some(format!(
+                    "shows {} of {}, but the server counts {done}",
+                    count(shown, "action"),
+                    name(real)
+                ));
+            }
+        }
+        if let Some(ghost) = view.without(self.cast.real()).next() {
+            return Some(format!(
+                "shows {}, which the server does not have",
+                name(ghost)
+            ));
+        }
+        (view.iter().len() > self.cast.real().iter().len())
+            .then(|| "shows an avatar twice".to_owned())
+    }
+
+    fn judge_actions_done(&self) -> Judged {
+        for (player, id) in self.cast.movers() {
+            let taken = self.cast[player].taken;
+            let done = self
+                .cast
+                .real()
+                .get(id)
+                .and_then(|avatar| avatar.actions)
+                .unwrap_or(0);
+            if done < taken {
+                fail!(
+                    REPLICA_ACTION_ALL,
+                    "every action done, by the deadline",
+                    format!(
+                        "{} took {}, but the server did {done}",
+                        self.cast.name(player),
+                        count(taken, "action")
+                    )
+                );
+            }
+        }
+        Ok(())
+    }
+}

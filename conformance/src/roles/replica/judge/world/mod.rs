@@ -1,0 +1,55 @@
+//! The rules that hold of every entity, however it moves.
+
+mod agreement;
+mod removal;
+
+use tickspec_spec::rules::*;
+
+use super::cast::Cast;
+use super::entities::Entities;
+use crate::base::count;
+use crate::contract::{Judged, Tally, require};
+use crate::net::NodeId;
+use crate::roles::replica::Avatar;
+
+pub use agreement::Rest;
+pub use removal::Removals;
+
+pub fn judge_finite(node: NodeId, shown: &Entities, cast: &Cast, tally: &mut Tally) -> Judged {
+    for Avatar { id, x, .. } in shown.iter() {
+        require!(
+            tally,
+            REPLICA_VIEW_FINITE,
+            x.is_finite(),
+            "a finite `x`",
+            format!(
+                "{} has {} at {x}",
+                cast.name(node),
+                cast.avatar_name(id, node)
+            )
+        );
+    }
+    Ok(())
+}
+
+/// `real` is what the server has now.
+pub fn judge_actions_once(real: &Entities, cast: &Cast, tally: &mut Tally) -> Judged {
+    for avatar in real.iter() {
+        let Some(done @ 1..) = avatar.actions else {
+            continue;
+        };
+        let taken = cast.owner(&avatar.id).map_or(0, |owner| cast[owner].taken);
+        require!(
+            tally,
+            REPLICA_ACTION_ONCE,
+            done <= taken,
+            "no more actions than were taken",
+            format!(
+                "{} took {}, but the server did {done}",
+                cast.avatar_name(&avatar.id, cast.server()),
+                count(taken, "action")
+            )
+        );
+    }
+    Ok(())
+}
