@@ -83,6 +83,12 @@ impl Rule {
         TABLE[self.0].text
     }
 
+    /// The first sentence of the text, which leaves out the margins and the exceptions.
+    pub fn summary(self) -> &'static str {
+        let text = self.text();
+        text.find(". ").map_or(text, |stop| &text[..=stop])
+    }
+
     /// What goes wrong without the rule.
     pub fn consequence(self) -> &'static str {
         TABLE[self.0].consequence

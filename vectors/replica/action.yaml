@@ -24,3 +24,11 @@ cases:
     steps:
       - move: {node: 1, direction: 1, first: 0, ticks: 80}
       - hurry: {node: 0}
+
+  - name: action/after-hitch
+    purpose: An action is taken in the long step that ends a pause.
+    rules: [replica.action.all, replica.action.once]
+    config: {clean_start: true, latency_ms: 20}
+    steps:
+      - pause: {node: 0, first: 5, ticks: 10}
+      - act: {node: 0, first: 15, ticks: 1}

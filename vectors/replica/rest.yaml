@@ -49,7 +49,7 @@ cases:
 
   - name: recovery/backlog
     purpose: An outage in both directions must leave no lasting lag.
-    rules: [replica.recovery.lag]
+    rules: [replica.recovery.lag, replica.recovery.smooth, replica.recovery.prompt]
     config: {clean_start: true}
     steps:
       - move: {node: 0, direction: 1, first: 0, ticks: 80}
@@ -90,3 +90,36 @@ cases:
     steps:
       - move: {node: 0, direction: 1, first: 0, ticks: 100}
       - drop: {to: 0, first: 5, ticks: 90}
+
+  - name: rest/hitch-then-release
+    purpose: A player's last step with the key down is the long one that ends a pause.
+    rules: [replica.rest.agree]
+    config: {clean_start: true, latency_ms: 20}
+    steps:
+      - move: {node: 0, direction: 1, first: 0, ticks: 16}
+      - pause: {node: 0, first: 5, ticks: 10}
+
+  - name: rest/smallest-error
+    purpose: One tick of input is predicted, and the server may never get it.
+    rules: [replica.rest.agree]
+    config: {clean_start: true}
+    steps:
+      - move: {node: 0, direction: 1, first: 2, ticks: 1}
+      - drop: {from: 0, first: 0, ticks: 30}
+
+  - name: rest/leaver-in-pause
+    purpose: A player leaves while another is paused.
+    rules: [replica.rest.agree]
+    config: {players: 3, clean_start: true}
+    steps:
+      - pause: {node: 0, first: 0, ticks: 40}
+      - leave: {node: 2, tick: 20}
+
+  - name: rest/joiner-overtaken
+    purpose: The news of a joiner is overtaken by all that the joiner then does.
+    rules: [replica.rest.agree]
+    config: {players: 3, clean_start: true}
+    steps:
+      - join: {node: 2, tick: 0}
+      - delay: {from: 3, to: 0, first: 0, ticks: 6, ms: 1000}
+      - move: {node: 2, direction: 1, first: 0, ticks: 20}

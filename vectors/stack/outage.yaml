@@ -25,7 +25,7 @@ cases:
 
   - name: outage/total
     purpose: Nobody hears anything.
-    rules: [stack.recovery.progress, stack.link.timeout]
+    rules: [stack.recovery.progress, stack.link.timeout, stack.recovery.prompt, stack.recovery.pace, stack.recovery.lag]
     config: {clean_start: true}
     steps:
       - drop: {first: 5, ticks: 50}
@@ -53,3 +53,25 @@ cases:
     steps:
       - delay: {to: 1, first: 5, ticks: 6, ms: 300}
       - delay: {from: 1, first: 15, ticks: 6, ms: 300}
+
+  - name: outage/from-spectator
+    purpose: A spectator's acknowledgements are lost, and the players must not suffer.
+    rules: [stack.recovery.progress]
+    config: {clean_start: true, spectators: 1}
+    steps:
+      - drop: {from: 3, first: 5, ticks: 62}
+      - linger: {frames: 130}
+
+  - name: outage/to-spectator
+    purpose: A spectator hears nothing, and falls behind.
+    rules: [stack.recovery.progress]
+    config: {clean_start: true, spectators: 1}
+    steps:
+      - drop: {to: 3, first: 5, ticks: 62}
+
+  - name: outage/mostly-one-way
+    purpose: A player is heard only now and then, for longer than a short timeout.
+    rules: [stack.link.timeout]
+    config: {clean_start: true}
+    steps:
+      - weather: {on: {from: 1, first: 5, ticks: 300}, network: {loss: 0.8}}

@@ -96,6 +96,13 @@ pub fn failing_fast(mut check: Check) -> Check {
     check
 }
 
+/// A check with this list of known failures.
+pub fn with_known(mut check: Check, list: &str) -> Check {
+    let known = Document::parse("known.yaml", list.as_bytes()).and_then(|list| known::read(&list));
+    check.options.known = known.unwrap_or_else(|error| panic!("{error}"));
+    check
+}
+
 /// A subject without its other roles.
 pub fn only(mut subject: Subject, role: &str) -> Subject {
     subject.hello.roles = vec![role.to_owned()];

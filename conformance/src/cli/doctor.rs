@@ -44,10 +44,15 @@ pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
     let mut healthy = true;
     for role in drivers.iter().map(|driver| driver.role) {
         // One short generated case suits any features and fixed settings.
+        let engine = if role.is_match() {
+            Engine::Play
+        } else {
+            Engine::Models
+        };
         let options = Options {
             roles: vec![role.name().to_owned()],
-            engines: vec![Engine::Models],
-            case_patterns: vec![Pattern::new(&format!("{}/models/20", role.name()))],
+            engines: vec![engine],
+            case_patterns: vec![Pattern::new(&format!("{}20", role.id_prefix(engine)))],
             cases: Some(21),
             settings: arguments.settings(),
             shrink_time: Duration::from_secs(2),

@@ -114,6 +114,10 @@ impl<R: Role> AnyRole for R {
         R::SITUATIONS(case, steps, hello)
     }
 
+    fn is_cause(&self, situation: &str) -> bool {
+        R::CAUSES.is_none_or(|causes| causes.contains(&situation))
+    }
+
     fn default_config(&self) -> Erased {
         Erased::new(R::Config::default())
     }

@@ -188,12 +188,12 @@ impl Case {
         self.role.unsupported(self, hello)
     }
 
-    /// The situations of step number `length`, counting from 1.
+    /// The situations of step number `length`, counting from 1, that may be a bug's cause.
     pub fn situations_at(&self, length: u64, hello: &Hello) -> Situations {
-        self.role
-            .situations(self, length..=length, hello)
-            .pop_first()
-            .unwrap_or_default()
+        let mut found = self.role.situations(self, length..=length, hello);
+        let mut situations = found.pop_first().unwrap_or_default();
+        situations.retain(|situation| self.role.is_cause(situation));
+        situations
     }
 
     pub fn pairs(&self, hello: &Hello) -> Pairs {
@@ -269,6 +269,7 @@ pub trait AnyRole: Sync {
         steps: RangeInclusive<u64>,
         hello: &Hello,
     ) -> BTreeSet<Situations>;
+    fn is_cause(&self, situation: &str) -> bool;
     fn default_config(&self) -> Erased;
     fn fixed_config(&self, config: &Erased, hello: &Hello) -> Erased;
     fn read_config(&self, tree: &Tree) -> Result<Erased, FileError>;

@@ -16,7 +16,7 @@ pub enum Engine {
     Fuzz,
     /// Generated cases that bring edges together, such as a full buffer and a large clock.
     Pairs,
-    /// Generated matches as people play them: with held keys, pauses, leavers and late joiners.
+    /// Matches that crowd a few kinds of event together: faults, keys, pauses, leavers and late joiners.
     Play,
     /// Matches that each lose or repeat one packet of the handshake or the first frames.
     Sweep,

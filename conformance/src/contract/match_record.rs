@@ -129,6 +129,11 @@ impl MatchRecord {
         (self.spared > 0).then_some(SPARED)
     }
 
+    /// Whether the network did less than the schedule asked, for the timeout's sake.
+    pub fn was_cut_short(&self) -> bool {
+        self.traffic.softened > 0 || self.traffic.steps_missed < self.traffic.steps_targeted
+    }
+
     pub fn add(&mut self, other: &Self) {
         self.traffic.add(other.traffic);
         match (&mut self.own, &other.own) {
@@ -161,7 +166,7 @@ impl MatchRecord {
             Some(RoleRecord::Stack(record)) => RoleFigures::Stack(record.figures()),
             None => RoleFigures::Stack(StackRecord::default().figures()),
             Some(RoleRecord::Replica(record)) => RoleFigures::Replica {
-                record: *record,
+                record: record.clone(),
                 slack: record.slack(),
             },
             Some(RoleRecord::Game(_)) => RoleFigures::Game {},

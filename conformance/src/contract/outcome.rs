@@ -32,7 +32,11 @@ pub struct Outcome {
     /// How many replies were judged.
     pub steps: u64,
     pub tally: Tally,
+    /// The last rule that it broke, and in order, those that it had gone on after.
     pub breach: Option<Breach>,
+    pub earlier_breaches: Vec<Breach>,
+    /// Whether it broke a rule, and was judged to its end all the same.
+    pub has_endured: bool,
     /// Filled only when the session is recording.
     pub trace: Trace,
     /// The adapter's last log lines, if it died.
@@ -52,6 +56,10 @@ impl Outcome {
             ..Self::default()
         }
     }
+
+    pub fn breaches(&self) -> impl Iterator<Item = &Breach> {
+        self.earlier_breaches.iter().chain(&self.breach)
+    }
 }
 
 /// Of a case that is not the same each time.
@@ -68,7 +76,7 @@ pub enum Halt {
     Excused,
     /// A node has rightly ended the match.
     Over,
-    /// The session's deadline has passed, or the run has been stopped.
+    /// The session's time or its steps have run out, or the run has been stopped.
     OutOfTime,
     Fatal(Error),
 }

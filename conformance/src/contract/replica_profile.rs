@@ -77,6 +77,9 @@ pub struct ReplicaProfile {
     /// The most that one node sends another in any second.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_bytes_per_second: Option<u64>,
+    /// Whether it recovers slowly after trouble, or plays worse from then on, by design.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub degrades: bool,
 }
 
 impl Default for ReplicaProfile {
@@ -106,6 +109,7 @@ impl ReplicaProfile {
         fuzz: false,
         connect_timeout_ms: None,
         max_bytes_per_second: None,
+        degrades: false,
     };
 
     pub(crate) fn terms(&self) -> Terms {

@@ -1,14 +1,34 @@
 //! How a replica's matches went, beyond what the rules demand.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::{ReplicaProfile, Shortfalls};
+use crate::net::{Ms, NodeId, Ticks};
 
 /// How many times `max_speed` a player with a doubled clock may cover.
 pub const SPEED_ALLOWANCE: f64 = 1.25;
 
+/// One player's move, as one node shows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Sight {
+    pub node: NodeId,
+    pub mover: NodeId,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Response {
+    /// How long the move took to be shown.
+    pub time: Ms,
+    /// In how many of the ticks that were watched after that the avatar got no further.
+    pub still_ticks: u64,
+}
+
+pub type Responses = BTreeMap<Sight, Response>;
+
 /// Of one match, or the worst of several.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct ReplicaRecord {
     /// From the end of a leg's inputs until agreement began.
     pub longest_rest_ms: u64,
@@ -20,6 +40,12 @@ pub struct ReplicaRecord {
     /// Whether a hurried avatar stopped with its key held, so that its speed was not judged.
     #[serde(skip)]
     pub has_met_wall: bool,
+    /// Of a twin, the worst that its probes showed. Of another match, the best, if that was not good enough.
+    #[serde(skip)]
+    pub responses: Responses,
+    /// How many ticks the match lasted.
+    #[serde(skip)]
+    pub length: Ticks,
     #[serde(skip)]
     pub profile: ReplicaProfile,
 }

@@ -38,6 +38,9 @@ pub trait Role: CaseFormat {
 
     const SITUATIONS: FindSituations;
 
+    /// The situations that tell its bugs apart, if not all do.
+    const CAUSES: Option<&[&str]> = None;
+
     /// Whether a case is a whole match on a random network. Then a trace has `explicit_steps`, and
     /// each try costs so much that shrinking gets more time.
     const IS_MATCH: bool = false;

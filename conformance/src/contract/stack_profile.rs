@@ -54,6 +54,9 @@ pub struct StackProfile {
     /// The most that one node sends another in any second.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_bytes_per_second: Option<u64>,
+    /// Whether it recovers slowly after trouble, or plays worse from then on, by design.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub degrades: bool,
 }
 
 impl Default for StackProfile {
@@ -82,6 +85,7 @@ impl StackProfile {
         fuzz: false,
         recovery_ms: None,
         max_bytes_per_second: None,
+        degrades: false,
     };
 
     pub(crate) fn terms(&self) -> Terms {
@@ -130,10 +134,5 @@ impl StackProfile {
             Ability::new("spectators", "1", self.spectators > 0),
             Ability::flag("fuzz", self.fuzz),
         ]
-    }
-
-    /// How many ticks cover this many milliseconds, for a generator.
-    pub(crate) fn ticks(&self, ms: u32) -> u32 {
-        self.timing().ticks(ms.into()).0
     }
 }

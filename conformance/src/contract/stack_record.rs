@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{HashEvidence, Shortfalls};
-use crate::net::{Ends, Ms};
+use crate::net::{Ends, Ms, NodeId, Ticks};
 
 /// Of one match, or the sum of several.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +15,24 @@ pub struct StackRecord {
     pub hashes: HashEvidence,
     /// Of one match: what each link carried once it had settled, if it lasted that long.
     pub loads: Vec<(Ends, Load)>,
+    /// What all links carried in a second, just after it had recovered.
+    pub rate: Option<Load>,
+    /// Of a twin, the worst pace that it had. Of another match, its best, if that was not good enough.
+    pub pace: Option<Pace>,
+    /// How many ticks it lasted.
+    pub length: Ticks,
+}
+
+/// How well the players play in a stretch of time. Each figure is of the player who has it worst.
+#[derive(Clone, Copy, Debug)]
+pub struct Pace {
+    pub frames_per_second: f64,
+    pub slowest: NodeId,
+    /// How long a fresh token from every seat takes to be confirmed.
+    pub lag: Ms,
+    pub latest: NodeId,
+    /// The longest steady delay.
+    pub latency: Ms,
 }
 
 /// Sums over the players.

@@ -2,7 +2,7 @@
 
 use std::panic::Location;
 
-use tickspec_spec::{Level, Rule, rules};
+use tickspec_spec::{Rule, rules};
 
 use crate::base::{clip, hide_secrets};
 
@@ -17,10 +17,22 @@ pub struct Violation {
     pub actual: String,
     /// Which check of the judge failed. It tells failures under one rule apart.
     pub check: &'static Location<'static>,
-    /// How bad it is, where that has a measure. Of a rule's warnings, the worst is shown.
+    /// How bad it is, where that has a measure. The worst that was seen is shown.
     pub extent: u64,
     /// The rule that was broken first, where breaking that breaks this one.
     pub through: Option<Rule>,
+    /// It is boxed, since every judge returns one of these.
+    pub detail: Option<Box<Detail>>,
+    /// Whether it may be the cause of whatever the same case breaks later.
+    pub spoils: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Detail {
+    /// Of a crash, the one line that says what went wrong.
+    Message(String),
+    /// What else was seen that helps to find the cause.
+    Evidence(String),
 }
 
 impl Violation {
@@ -33,14 +45,37 @@ impl Violation {
             check: Location::caller(),
             extent: 0,
             through: None,
+            detail: None,
+            spoils: false,
         }
     }
 
-    /// The implementation raised an exception, panicked, exited or hung.
+    pub fn message(&self) -> Option<&str> {
+        match self.detail.as_deref()? {
+            Detail::Message(message) => Some(message),
+            Detail::Evidence(_) => None,
+        }
+    }
+
+    pub fn evidence(&self) -> Option<&str> {
+        match self.detail.as_deref()? {
+            Detail::Message(_) => None,
+            Detail::Evidence(evidence) => Some(evidence),
+        }
+    }
+
+    /// The implementation gave no reply.
     pub fn crash(what_happened: &str) -> Self {
         let what_happened = hide_secrets(what_happened);
         let lines = Vec::from_iter(what_happened.lines().map(str::trim));
         Self::new(rules::STDIO_REPLY_ALIVE, "a reply", &lines.join(NEXT_LINE))
+    }
+
+    /// Whether one bug is likely to be behind both this and what the same case breaks later. So it is
+    /// for the rules of one group, such as `replica.own`.
+    pub fn explains(&self, later: &Self) -> bool {
+        let group = |rule: Rule| rule.id().rsplit_once('.').map(|(group, _)| group);
+        self.spoils || group(self.rule) == group(later.rule)
     }
 
     /// An adapter's line is not the reply that was due.
@@ -54,63 +89,6 @@ impl Violation {
 }
 
 pub type Judged<T = ()> = Result<T, Violation>;
-
-/// How often each rule was put to the test, and the SHOULDs that were broken.
-#[derive(Clone, Debug)]
-pub struct Tally {
-    strict: bool,
-    pub counts: [u64; Rule::COUNT],
-    pub warnings: Vec<Violation>,
-}
-
-impl Default for Tally {
-    fn default() -> Self {
-        Self::new(false)
-    }
-}
-
-impl Tally {
-    pub fn new(strict: bool) -> Self {
-        Self {
-            strict,
-            counts: [0; Rule::COUNT],
-            warnings: Vec::new(),
-        }
-    }
-
-    /// Notes that the situation which a rule is about has arisen, and was judged.
-    pub fn exercise(&mut self, rule: Rule) {
-        self.counts[rule.index()] += 1;
-    }
-
-    pub fn times(&self, rule: Rule) -> u64 {
-        self.counts[rule.index()]
-    }
-
-    pub fn has(&self, rule: Rule) -> bool {
-        self.times(rule) > 0
-    }
-
-    #[cold]
-    pub fn broken(&mut self, violation: Violation) -> Judged {
-        if self.strict || violation.rule.level() == Level::Must {
-            return Err(violation);
-        }
-        let mut earlier = self.warnings.iter_mut();
-        match earlier.find(|warning| warning.rule == violation.rule) {
-            Some(warning) if violation.extent > warning.extent => *warning = violation,
-            Some(_) => {}
-            None => self.warnings.push(violation),
-        }
-        Ok(())
-    }
-
-    pub fn add_counts(&mut self, other: &Tally) {
-        for (total, count) in self.counts.iter_mut().zip(other.counts) {
-            *total += count;
-        }
-    }
-}
 
 /// A format string, or any other expression that can be shown.
 macro_rules! words {
@@ -146,7 +124,15 @@ macro_rules! require {
     }};
 }
 
-pub(crate) use {fail, require, words};
+/// Judges by a rule after which the case may go on: `endure!(tally, judge_something(tally))`.
+macro_rules! endure {
+    ($tally:expr, $verdict:expr) => {{
+        let verdict = $verdict;
+        $tally.endure(verdict)?;
+    }};
+}
+
+pub(crate) use {endure, fail, require, words};
 
 /// A reply that the spec may allow, but a vector's `expect` does not: expected, then actual.
 pub type Unmet = (String, String);

@@ -147,13 +147,17 @@ pub fn play<R: Stepwise>(
                         R::take_step(&mut implementation, config, step, &session.hello)
                     }) {
                         Ok(reply) => judging.take(&reply),
-                        Err(panic) => {
-                            judging.abort(Violation::crash(&panic), BreachKind::Judged, true)
-                        }
+                        Err(panic) => judging.abort(
+                            Violation::exception("", &panic),
+                            BreachKind::Judged,
+                            true,
+                        ),
                     }
                 }
             }
-            Err(panic) => judging.abort(Violation::crash(&panic), BreachKind::Judged, false),
+            Err(panic) => {
+                judging.abort(Violation::exception("", &panic), BreachKind::Judged, false)
+            }
         }
         session.pulse.set_case(None);
         source.done(job, judging.outcome);

@@ -90,12 +90,11 @@ impl Relay {
         let now = self.now();
         let outbound = Outbound {
             ends,
-            length: datagram.len(),
             is_reliable: false,
             nth: 0,
         };
         // It is decided in any case, so that a full queue does not change the luck of later ones.
-        let fate = self.links.decide(outbound, now).fate;
+        let fate = self.links.decide(outbound, &datagram, now).fate;
         if !fate.lost && self.links.bytes_in_transit() >= MAX_BYTES_IN_TRANSIT {
             return None;
         }

@@ -1,8 +1,9 @@
 //! The ways in which a network harms packets. Every kind of match takes all of them, and all that is
 //! known of one is here, but for how a file writes it.
 
+use super::aim::Lookout;
 use super::fate::Luck;
-use super::{Conditions, Ends, Fate, MAX_LATENESS_MS, Ms, Queue, RecordedLink};
+use super::{Aim, Blow, Conditions, Ends, Fate, MAX_LATENESS_MS, Ms, Quarry, Queue, RecordedLink};
 use crate::base::flow;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,18 +26,21 @@ pub enum Harm {
     Trace {
         times: RecordedLink,
     },
+    Aimed(Aim),
 }
 
 /// A packet that meets a harm.
 #[derive(Clone, Copy)]
-pub struct Passage {
+pub struct Passage<'a> {
     pub ends: Ends,
-    pub length: usize,
+    pub bytes: &'a [u8],
     pub now: Ms,
     /// Since the harm began.
     pub elapsed: Ms,
     /// A packet that would wait in a queue for longer than this is lost.
     pub longest_wait: Ms,
+    /// Whether the same harm, on the link that goes the other way, has cut this one.
+    pub is_cut: bool,
 }
 
 /// What a harm remembers of one link.
@@ -44,9 +48,18 @@ pub struct Passage {
 pub struct LinkMemory {
     luck: Option<Luck>,
     queue: Queue,
+    lookout: Option<Box<Lookout>>,
 }
 
-/// What a harm may do to a packet.
+impl LinkMemory {
+    pub fn cuts_back(&self, now: Ms) -> bool {
+        self.lookout
+            .as_ref()
+            .is_some_and(|lookout| now < lookout.cuts_back_until)
+    }
+}
+
+/// What a harm may do to a packet. The situations that `--coverage` counts follow from this.
 #[derive(Clone, Copy, Default)]
 pub struct Dangers {
     pub loses: bool,
@@ -56,7 +69,7 @@ pub struct Dangers {
 }
 
 impl Harm {
-    pub fn fate(&self, passage: Passage, memory: &mut LinkMemory) -> Fate {
+    pub fn fate(&self, passage: Passage<'_>, memory: &mut LinkMemory) -> Fate {
         let mut fate = Fate::default();
         match self {
             Self::Drop => fate.lost = true,
@@ -70,8 +83,17 @@ impl Harm {
                 fate = luck.fate(network, passage.now);
             }
             Self::Trace { times } => {
-                fate = memory.queue.fate(times, passage.elapsed, passage.length);
+                fate = memory
+                    .queue
+                    .fate(times, passage.elapsed, passage.bytes.len());
                 fate.lost |= fate.delay > passage.longest_wait;
+            }
+            Self::Aimed(aim) => {
+                let lookout = memory
+                    .lookout
+                    .get_or_insert_with(|| Lookout::new(aim, passage.ends).into());
+                fate = lookout.fate(aim, passage.bytes, passage.now);
+                fate.lost |= passage.is_cut;
             }
         }
         fate
@@ -97,9 +119,11 @@ impl Harm {
             Self::Drop => Ms::NEVER,
             Self::Weather { network, .. } if network.loss >= 1.0 => Ms::NEVER,
             Self::Weather { network, .. } => network.blackout_left(now).unwrap_or_default(),
-            Self::Delay { .. } | Self::Duplicate { .. } | Self::Corrupt | Self::Trace { .. } => {
-                Ms::ZERO
-            }
+            Self::Delay { .. }
+            | Self::Duplicate { .. }
+            | Self::Corrupt
+            | Self::Trace { .. }
+            | Self::Aimed(_) => Ms::ZERO,
         }
     }
 
@@ -116,6 +140,11 @@ impl Harm {
                 dangers.repeats = network.duplicate > 0.0;
                 dangers.corrupts = network.corrupt > 0.0;
             }
+            Self::Aimed(aim) => {
+                dangers.loses = aim.deals_any(&[Blow::Drop, Blow::Block, Blow::CutBack]);
+                dangers.delays = aim.deals_any(&[Blow::ShortDelay, Blow::LongDelay]);
+                dangers.repeats = aim.deals_any(&[Blow::Copy, Blow::LateCopy]);
+            }
         }
         dangers
     }
@@ -125,11 +154,17 @@ impl Harm {
         matches!(self, Self::Weather { network, .. } if *network == Conditions::default())
     }
 
+    /// Whether it hits so few packets that most of its time is no trouble.
+    pub fn is_sparse(&self) -> bool {
+        matches!(self, Self::Aimed(aim) if aim.at != Quarry::News)
+    }
+
     pub fn validate(&self) -> Result<(), String> {
         match self {
             Self::Delay { by } => validate_lateness(*by),
             Self::Duplicate { after } => validate_lateness(after.unwrap_or_default()),
             Self::Weather { network, .. } => network.validate(),
+            Self::Aimed(aim) => aim.validate(),
             Self::Drop | Self::Corrupt | Self::Trace { .. } => Ok(()),
         }
     }
@@ -148,14 +183,15 @@ impl Harm {
                 ];
                 plain.into_iter().flatten().collect()
             }
-            Self::Trace { .. } => vec![Self::Drop],
+            Self::Trace { .. } | Self::Aimed(_) => vec![Self::Drop],
             Self::Drop | Self::Delay { .. } | Self::Duplicate { .. } | Self::Corrupt => Vec::new(),
         }
     }
 
-    /// `packets` is such as "player 1's packets at tick 3".
-    pub fn tell(&self, packets: &str) -> String {
+    /// `packets` is such as "player 1's packets at tick 3". Reliable ones cannot be lost.
+    pub fn tell(&self, packets: &str, are_reliable: bool) -> String {
         match self {
+            Self::Drop if are_reliable => format!("hold up {packets}"),
             Self::Drop => format!("drop {packets}"),
             Self::Delay { by } => format!("delay {packets} by {by} ms"),
             Self::Duplicate { after } => {
@@ -164,6 +200,7 @@ impl Harm {
             Self::Corrupt => format!("corrupt {packets}"),
             Self::Weather { network, .. } => format!("put {packets} through {}", flow(network)),
             Self::Trace { .. } => format!("put {packets} through a recorded link"),
+            Self::Aimed(aim) => aim.tell(packets),
         }
     }
 }

@@ -30,7 +30,6 @@ struct Link {
 #[derive(Clone, Copy)]
 pub struct Outbound {
     pub ends: Ends,
-    pub length: usize,
     pub is_reliable: bool,
     /// Its place among its link's packets of this tick.
     pub nth: u32,
@@ -85,10 +84,13 @@ impl<T: Clone> Links<T> {
     pub fn new(timing: Timing, latency: Ms, steps: Vec<Step>) -> Self {
         let mut longer_latencies = Vec::new();
         let mut handshake_drops = BTreeSet::new();
+        let mut traffic = Traffic::default();
         for step in &steps {
             match (&step.effect, step.target) {
                 (&Effect::Latency { delay }, links) => {
-                    longer_latencies.push((links, delay.min(timing.max_latency_ms().into())));
+                    let allowed = delay.min(timing.max_latency_ms().into());
+                    traffic.softened += u64::from(allowed < delay);
+                    longer_latencies.push((links, allowed));
                 }
                 (
                     &Effect::HandshakeDrop { packet },
@@ -113,7 +115,7 @@ impl<T: Clone> Links<T> {
             silences: Silences::default(),
             mercy: Some(Mercy::new(timing)),
             transit: Transit::new(),
-            traffic: Traffic::default(),
+            traffic,
             last_trouble: None,
         }
     }
@@ -161,8 +163,8 @@ impl<T: Clone> Links<T> {
     }
 
     /// Decides a packet's fate, and counts it.
-    pub fn decide(&mut self, packet: Outbound, now: Ms) -> Ruling {
-        let wanted = self.wanted_fate(packet, now);
+    pub fn decide(&mut self, packet: Outbound, bytes: &[u8], now: Ms) -> Ruling {
+        let wanted = self.wanted_fate(packet, bytes, now);
         let heard = self.silences.carry(packet.ends, now);
         let is_resent = packet.is_reliable && wanted.lost;
         let mut fate = wanted;
@@ -174,7 +176,9 @@ impl<T: Clone> Links<T> {
         if let Some(mercy) = &self.mercy
             && wanted.is_harm()
         {
-            fate = mercy.soften(fate, is_resent, heard, self.latency(packet.ends), now);
+            let softened = mercy.soften(fate, is_resent, heard, self.latency(packet.ends), now);
+            self.traffic.softened += u64::from(softened != fate);
+            fate = softened;
         }
         if packet.ends.from != packet.ends.to {
             // Most harms mean nothing to a reliable packet, so only those that did count.
@@ -184,6 +188,7 @@ impl<T: Clone> Links<T> {
             self.traffic.targeted += u64::from(aim.is_harm());
             self.traffic.harmed += u64::from(fate.is_harm());
             self.traffic.lost += u64::from(fate.lost);
+            self.traffic.held_up += u64::from(is_resent);
         }
         // A reliable packet that is dropped is only late, and must be dropped again to be as late.
         let cause = if is_resent && fate.is_harm() {
@@ -195,12 +200,25 @@ impl<T: Clone> Links<T> {
     }
 
     /// What the schedule and the link's own harms would do to a packet.
-    fn wanted_fate(&mut self, packet: Outbound, now: Ms) -> Fate {
+    fn wanted_fate(&mut self, packet: Outbound, bytes: &[u8], now: Ms) -> Fate {
         let Outbound { ends, nth, .. } = packet;
+        let back = self
+            .links
+            .get(&ends.back())
+            .into_iter()
+            .flat_map(|link| &link.memories);
+        let cutters = Vec::from_iter(
+            back.filter(|(_, memory)| memory.cuts_back(now))
+                .map(|(&index, _)| index),
+        );
         let link = self.links.entry(ends).or_default();
+        // A long schedule must not cost more with each step that has ended.
+        link.memories
+            .retain(|&index, _| self.schedule.is_active(index));
         let mut passage = Passage {
             ends,
-            length: packet.length,
+            bytes,
+            is_cut: false,
             now,
             elapsed: now,
             longest_wait: self
@@ -218,6 +236,7 @@ impl<T: Clone> Links<T> {
                 && step.target.covers(ends, nth)
             {
                 passage.elapsed = self.timing.time(self.schedule.since_start_of(step));
+                passage.is_cut = cutters.contains(&index);
                 fate = fate.and(harm.fate(passage, link.memories.entry(index).or_default()));
                 // An outage that lasts as long as its step is the schedule's to measure.
                 if harm.outage_left(now) != Ms::NEVER {

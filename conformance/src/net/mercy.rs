@@ -5,8 +5,6 @@ use super::{Fate, MAX_LATENESS_MS, Ms, Timing};
 
 /// What a retransmission costs a reliable packet.
 pub const RETRANSMISSION: Ms = Ms(200);
-/// The longest that a reliable packet waits for an outage to end.
-const MAX_OUTAGE: Ms = Ms(60_000);
 /// With no timeout, packets are dropped by their number for no longer than this.
 const LONGEST_HANDSHAKE_DROPS: Ms = Ms(2500);
 
@@ -109,10 +107,10 @@ impl Mercy {
             // Like a lost packet, it may leave its link silent for half of the timeout.
             Some(timeout) if is_resent => {
                 let room = (timeout / 2).saturating_sub(silence);
-                room.max(RETRANSMISSION.min(timeout / 4)).min(MAX_OUTAGE)
+                room.max(RETRANSMISSION.min(timeout / 4))
             }
             Some(timeout) => usual.min(timeout / 4),
-            None if is_resent => MAX_OUTAGE,
+            None if is_resent => Ms::NEVER,
             None => usual,
         }
     }

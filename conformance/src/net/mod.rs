@@ -1,5 +1,6 @@
 //! A bad network: the steps that make it so, its links, and the nodes of a simulated match.
 
+mod aim;
 mod attendance;
 mod clock;
 mod conditions;
@@ -20,6 +21,7 @@ mod timing;
 mod transit;
 mod units;
 
+pub use aim::{Aim, Blow, Quarry};
 pub use attendance::{Attendance, Standing};
 pub use conditions::{Conditions, MAX_LATENESS_MS, Profile};
 pub use fate::Fate;
@@ -34,7 +36,9 @@ pub use recorded_link::{Queue, RecordedLink};
 pub use recorder::{Recorder, Sent};
 pub use roster::{Ends, MAX_SEATED, Roster};
 pub use schedule::{Schedule, validate_schedule};
-pub use step::{Effect, MAX_SLOW_PERCENT, Span, Step, Target, Time, TimeUnit, direction_name};
+pub use step::{
+    Effect, MAX_SLOW_PERCENT, Span, Step, Target, Telling, Time, TimeUnit, direction_name,
+};
 pub use timing::Timing;
 #[cfg(test)]
 pub use transit::Transit;

@@ -172,11 +172,10 @@ impl Network {
             }
             let outbound = Outbound {
                 ends,
-                length: packet.packet.len(),
                 is_reliable: packet.reliable,
                 nth: self.causes[ends.to].len() as u32,
             };
-            let ruling = self.links.decide(outbound, now);
+            let ruling = self.links.decide(outbound, &packet.packet, now);
             self.causes[ends.to].push(ruling.cause);
             if let (Some(recorder), Some(tick)) = (&mut self.recorder, self.links.schedule.tick) {
                 recorder.list(ends, tick, outbound.nth, &packet.packet);

@@ -80,6 +80,10 @@ pub struct Traffic {
     pub targeted: u64,
     pub harmed: u64,
     pub lost: u64,
+    /// The reliable ones that would have been lost.
+    pub held_up: u64,
+    /// Those that were harmed less than the schedule meant, or not at all, for the timeout's sake.
+    pub softened: u64,
     /// Those that the fuzzer made, and a node was given.
     pub damaged: u64,
     /// The steps that the schedule meant nodes to miss, and those that they did.
@@ -94,6 +98,8 @@ impl Traffic {
         self.targeted += other.targeted;
         self.harmed += other.harmed;
         self.lost += other.lost;
+        self.held_up += other.held_up;
+        self.softened += other.softened;
         self.damaged += other.damaged;
         self.steps_targeted += other.steps_targeted;
         self.steps_missed += other.steps_missed;

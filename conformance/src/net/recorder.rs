@@ -6,6 +6,8 @@ use super::{Ends, Fate, Harm, Span, Step, Ticks, Time};
 
 /// How many of a match's first packets are listed.
 const MAX_LISTED: usize = 4096;
+/// More faults than this are too many to shrink, so none is kept.
+const MAX_FAULTS: usize = 2000;
 
 /// A packet of a match.
 #[derive(Clone, Debug)]
@@ -17,8 +19,8 @@ pub struct Sent {
 
 #[derive(Default)]
 pub struct Recorder {
-    /// The faults that happened.
-    pub faults: Vec<Step>,
+    faults: Vec<Step>,
+    has_given_up: bool,
     pub packets: Vec<Sent>,
     /// For each link, the faults of its last tick with traffic, by index.
     open_runs: BTreeMap<Ends, Vec<usize>>,
@@ -38,9 +40,24 @@ impl Recorder {
         }
     }
 
+    pub fn add(&mut self, fault: Step) {
+        self.faults.push(fault);
+    }
+
+    /// The faults that happened, unless there were too many.
+    pub fn faults(&self) -> Option<&[Step]> {
+        (!self.has_given_up).then_some(&self.faults)
+    }
+
     /// Adds a link's tick, lengthening a fault that its last packets had too.
     pub fn record(&mut self, ends: Ends, tick: Ticks, fates: &[Fate]) {
         let Some(&first) = fates.first() else { return };
+        // Damaged packets are many too, but one is soon found among them.
+        self.has_given_up |=
+            fates.iter().any(|fate| fate.is_harm()) && self.faults.len() + fates.len() > MAX_FAULTS;
+        if self.has_given_up {
+            return;
+        }
         let spell = |fate, span: Span| {
             Harm::spelling(fate)
                 .into_iter()

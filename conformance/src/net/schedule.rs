@@ -1,13 +1,16 @@
 //! A schedule as a whole: how long it is, and which of its steps hold in a tick.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
-use super::{Effect, Ends, Ms, NodeId, Step, Ticks, Timing};
+use super::{Effect, Ends, Harm, Ms, NodeId, Step, Ticks, Timing};
 
 /// The most steps that hold in one tick. Each is tried on every packet.
 const MAX_AT_ONCE: usize = 10_000;
 /// A gap between two faults counts as trouble, up to this long.
 const TROUBLED_GAP: Ms = Ms(10_000);
+/// A fault that waits for a wrap counts as trouble for so long.
+const SPARSE_TROUBLE: Ms = Ms(3000);
 
 /// What a schedule asks of a match's length.
 #[derive(Clone, Copy, Default)]
@@ -40,7 +43,7 @@ pub struct Schedule {
 
 impl Outline {
     fn add(&mut self, step: &Step) {
-        let end = step.time.end();
+        let end = step.reach();
         self.ticks = self.ticks.max(end);
         match step.effect {
             Effect::Play { frames } => self.frames = self.frames.max(frames.into()),
@@ -88,6 +91,11 @@ impl Schedule {
 
     pub fn is_over(&self) -> bool {
         self.next_tick >= self.outline.ticks
+    }
+
+    /// Whether the step with this index has begun, and has not ended.
+    pub fn is_active(&self, index: usize) -> bool {
+        self.active.contains(&index)
     }
 
     /// The steps that hold in this tick, with their indices.
@@ -147,21 +155,50 @@ impl Schedule {
 
     /// The length of the trouble, as the stack chapter counts it.
     pub fn trouble(&self, timing: Timing) -> Ms {
-        let troubles = self
+        let bouts = self.bouts(timing);
+        let lengths = bouts
+            .iter()
+            .fold(Ticks::ZERO, |sum, bout| sum + (bout.end - bout.start));
+        let gaps = TROUBLED_GAP * bouts.len().saturating_sub(1) as u64;
+        timing.time(lengths) + gaps
+    }
+
+    /// How long its last bout has lasted so far.
+    pub fn recent_trouble(&self, timing: Timing) -> Ms {
+        let mut bouts = self.bouts(timing).into_iter();
+        let last = bouts
+            .rfind(|bout| bout.start < self.next_tick)
+            .unwrap_or_default();
+        // An aim at wraps may strike at any time.
+        let has_sparse = self
             .steps
             .iter()
-            .filter(|step| step.harm().is_some() || step.misses_steps());
-        let mut stretches = Vec::from_iter(troubles.filter_map(|step| step.time.stretch()));
+            .filter_map(Step::harm)
+            .any(Harm::is_sparse);
+        timing.time(last.end.min(self.next_tick) - last.start) + SPARSE_TROUBLE * has_sparse.into()
+    }
+
+    /// The stretches of trouble, in order. Those with only a short gap between them are one.
+    fn bouts(&self, timing: Timing) -> Vec<Range<Ticks>> {
+        let troubled = |step: &Step| {
+            let mut ticks = step.time.stretch().filter(|_| step.is_trouble())?;
+            if step.harm().is_some_and(Harm::is_sparse) {
+                ticks.end = ticks.end.min(ticks.start + timing.ticks(SPARSE_TROUBLE));
+            }
+            Some(ticks)
+        };
+        let mut stretches = Vec::from_iter(self.steps.iter().filter_map(troubled));
         stretches.sort_by_key(|ticks| ticks.start);
-        let mut trouble = Ticks::ZERO;
-        let mut reached = stretches.first().map_or(Ticks::ZERO, |ticks| ticks.start);
+        let mut bouts: Vec<Range<Ticks>> = Vec::new();
         for ticks in stretches {
-            let gap = ticks.start.saturating_sub(reached);
-            trouble += gap.min(timing.ticks(TROUBLED_GAP));
-            trouble += ticks.end.saturating_sub(reached.max(ticks.start));
-            reached = reached.max(ticks.end);
+            match bouts.last_mut() {
+                Some(bout) if ticks.start <= bout.end + timing.ticks(TROUBLED_GAP) => {
+                    bout.end = bout.end.max(ticks.end)
+                }
+                _ => bouts.push(ticks),
+            }
         }
-        timing.time(trouble)
+        bouts
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use tickspec_spec::Rule;
 
 use super::Shard;
-use crate::base::{Error, clip, count, is_interrupted};
+use crate::base::{Error, clip, count, is_interrupted, is_zero};
 use crate::contract::{Engine, Hello, MatchRecord, Pairs, Shortfalls, Tally, Trace, Violation};
 
 /// How many of a reproduction's last entries a failure holds.
@@ -37,6 +37,9 @@ pub(crate) struct Counts {
     pub failed: u64,
     pub skipped: u64,
     pub known: u64,
+    /// Those of the known failures that were judged to their end all the same.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub known_to_the_end: u64,
     /// Replies that were judged.
     pub steps: u64,
 }
@@ -47,6 +50,7 @@ impl std::ops::AddAssign for Counts {
         self.failed = self.failed.saturating_add(other.failed);
         self.skipped = self.skipped.saturating_add(other.skipped);
         self.known = self.known.saturating_add(other.known);
+        self.known_to_the_end = self.known_to_the_end.saturating_add(other.known_to_the_end);
         self.steps = self.steps.saturating_add(other.steps);
     }
 }

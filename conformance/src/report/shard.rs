@@ -39,6 +39,8 @@ pub struct KnownFailure {
     pub place: String,
     pub rule: Option<String>,
     pub case: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
     pub reason: String,
     /// A rule that was broken as the entry says, and in how many cases.
     pub hits: Option<(String, u64)>,

@@ -66,6 +66,15 @@ pub fn rule_text(rule: Rule, indent: usize) -> String {
     )
 }
 
+/// The same in short.
+fn rule_summary(rule: Rule) -> String {
+    let consequence = wrap(&format!("Without it: {}", rule.consequence()), 2);
+    format!(
+        "{}\n{consequence}",
+        wrap(&format!("The rule: {}", rule.summary()), 2)
+    )
+}
+
 fn write_report(out: &mut String, report: &Report, extras: Extras) -> fmt::Result {
     let [red, green, yellow, dim, plain] = if extras.colour { COLOURS } else { [""; 5] };
     writeln!(out, "{}, seed {}\n", report.name, report.seed)?;
@@ -105,10 +114,10 @@ fn write_report(out: &mut String, report: &Report, extras: Extras) -> fmt::Resul
         )?;
         writeln!(
             out,
-            "{}\n  expected: {}\n  actual:   {}",
-            rule_text(violation.rule, 2),
+            "  expected: {}\n  actual:   {}\n{}",
             violation.expected,
-            violation.actual
+            violation.actual,
+            rule_summary(violation.rule)
         )?;
     }
     for failure in &report.failures {
@@ -163,6 +172,7 @@ pub fn counts(
         skipped,
         known,
         steps,
+        ..
     }: Counts,
 ) -> String {
     let known = if known > 0 {
@@ -178,14 +188,17 @@ pub fn counts(
 
 fn write_unchecked(out: &mut String, report: &Report) -> fmt::Result {
     let mut groups = report.unchecked_by_reason();
-    // What the reader can do something about goes first.
-    groups.sort_by_key(|(_, rules)| !rules.iter().any(|rule| report.concerned.contains(rule)));
     let unchecked: usize = groups.iter().map(|(_, rules)| rules.len()).sum();
+    // The rules of a role that did not run mean nothing to the reader.
+    for (_, rules) in &mut groups {
+        rules.retain(|rule| report.concerned.contains(rule));
+    }
+    groups.retain(|(_, rules)| !rules.is_empty());
     writeln!(
         out,
         "\n{} exercised.{}",
         count((Rule::COUNT - unchecked) as u64, "rule"),
-        if unchecked > 0 { " Unchecked:" } else { "" }
+        if groups.is_empty() { "" } else { " Unchecked:" }
     )?;
     for (reason, rules) in groups {
         let mut names = Vec::new();
@@ -212,14 +225,16 @@ pub fn failure_text(failure: &Failure) -> String {
 
 fn write_failure(out: &mut String, failure: &Failure) -> fmt::Result {
     let violation = &failure.violation;
+    let message = violation.message().map(|message| format!(": {message}"));
     writeln!(
         out,
-        "{} in {}, such as {}",
+        "{} in {}, such as {}{}",
         violation.rule,
         count(failure.cases, "case"),
-        clip(&failure.case, 100)
+        clip(&failure.case, 100),
+        message.unwrap_or_default()
     )?;
-    writeln!(out, "{}\n", rule_text(violation.rule, 2))?;
+    // The steps of the other roles speak for themselves.
     if let Some(story) = &failure.trace.story {
         writeln!(out, "{}\n", wrap(story, 2))?;
     }
@@ -237,6 +252,7 @@ fn write_failure(out: &mut String, failure: &Failure) -> fmt::Result {
         "  expected: {}\n  actual:   {actual}\n",
         violation.expected
     )?;
+    writeln!(out, "{}", rule_summary(violation.rule))?;
     if !failure.also.is_empty() {
         let rules = Vec::from_iter(failure.also.iter().map(|rule| rule.id()));
         writeln!(out, "  it also breaks {}", rules.join(", "))?;

@@ -6,14 +6,15 @@
 //! known already.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::time::Instant;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tickspec_spec::rules::STDIO_REPLY_LINE;
 
+use super::budget::Budget;
+use super::group::{FailedCases, Group, Suspect};
 use super::repeats;
 use super::reproduce::{Reproduction, describe, reproduce};
-use super::results::{FailedCases, Group, IS_UNCONFIRMED, RoleResults, Suspect, WAS_SLOW_ONCE};
+use super::results::{IS_UNCONFIRMED, RoleResults, WAS_SLOW_ONCE};
 use super::state::Run;
 use super::symptom::Symptom;
 use crate::base::{Error, clip, is_interrupted, quoted_lines};
@@ -25,15 +26,13 @@ use crate::report::{Failure, Status};
 /// How many cases are shrunk for each of the judge's checks and rules. Any more count with the
 /// last.
 const MAX_TRIES: usize = 6;
+/// A second match with the same symptom is shrunk only while one part in so many of its budget is left.
+const LEAST_SHARE: u64 = 5;
 
-/// For how many times `--shrink-time` one failure is shrunk, and all of a role's together. Each try
-/// at a match costs more, and so does confirming it afterwards.
-fn shrink_times(driver: &Driver) -> [f64; 2] {
-    if driver.role.is_match() {
-        [1.0, 1.2]
-    } else {
-        [1.0, 3.0]
-    }
+/// For how many times `--shrink-time` all of a role's failures are shrunk together. A match costs more to
+/// confirm afterwards.
+fn total_shrink_time(driver: &Driver) -> f64 {
+    if driver.role.is_match() { 1.2 } else { 3.0 }
 }
 
 struct Finding {
@@ -67,7 +66,6 @@ pub fn report(driver: &Driver, results: &mut RoleResults, is_unfinished: bool, r
     let has_stopped_the_run = !findings.is_empty() && run.options.fail_fast && is_unfinished;
     let mut failures = Vec::new();
     for Finding {
-        symptom: Symptom { rule, .. },
         suspect,
         reproduction,
         cases,
@@ -75,9 +73,11 @@ pub fn report(driver: &Driver, results: &mut RoleResults, is_unfinished: bool, r
     } in findings
     {
         // Shrinking may have shown that the fault is another rule's, and a known one.
+        let violation = &reproduction.breach.violation;
+        let rule = violation.rule;
         let entry = known
             .iter()
-            .position(|known| known.case.is_none() && known.rule == Some(rule));
+            .position(|known| known.case.is_none() && known.covers("", violation));
         if let Some(index) = entry
             && rule != STDIO_REPLY_LINE
         {
@@ -153,18 +153,25 @@ fn protocol_error(failure: &Failure) -> Option<Error> {
 }
 
 fn sort(driver: &Driver, mut groups: Vec<Group>, run: &Run<'_>) -> (Vec<Finding>, Vec<Doubted>) {
-    // The soonest of each rule goes first, while there is time to shrink it.
-    groups.sort_by_key(|group| (group.suspect.breach.length, group.suspect.order));
-    let mut rules = Vec::new();
-    let (firsts, others): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| {
-        let rule = group.suspect.breach.violation.rule;
-        let is_first = !rules.contains(&rule);
-        rules.extend(is_first.then_some(rule));
-        is_first
+    // Of each symptom, the plainest and soonest goes first, while there is budget to shrink it.
+    let is_match = driver.role.is_match();
+    groups.sort_by_key(|Group { suspect, .. }| {
+        let situations = if is_match {
+            suspect.situations.len()
+        } else {
+            0
+        };
+        (situations, suspect.cost, suspect.order)
     });
-
-    let [time, total] = shrink_times(driver).map(|times| run.options.shrink_time.mul_f64(times));
-    let last_moment = Instant::now() + total;
+    let mut kinds = BTreeSet::new();
+    let (firsts, others): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| {
+        let Symptom { rule, gist, .. } = Symptom::of(&group.suspect.breach);
+        kinds.insert((rule, gist))
+    });
+    let mut firsts_left = firsts.len() as u64;
+    let budget_of = |time| Budget::new(time, driver.role, &run.sessions[0]);
+    let most_for_one = budget_of(run.options.shrink_time).left;
+    let mut budget = budget_of(run.options.shrink_time.mul_f64(total_shrink_time(driver)));
     let mut findings: Vec<Finding> = Vec::new();
     // For each file, rule and check: how many cases have been shrunk, and what the last one showed.
     let mut tries = BTreeMap::new();
@@ -178,7 +185,16 @@ fn sort(driver: &Driver, mut groups: Vec<Group>, run: &Run<'_>) -> (Vec<Finding>
         let (count, last) = tries
             .entry((suspect.case.file.clone(), symptom.rule, symptom.check))
             .or_insert((0, 0));
-        let index = if let Some(index) = findings.iter().position(accounts) {
+        // The first takes the most, since the others may prove to be the same.
+        let share = 2 * budget.left / (firsts_left.max(1) + 1);
+        firsts_left = firsts_left.saturating_sub(1);
+        // Only shrinking can tell two matches with one symptom apart.
+        let is_untellable =
+            |finding: &Finding| is_match && is_like(finding) && share < most_for_one / LEAST_SHARE;
+        let index = if let Some(index) = findings
+            .iter()
+            .position(|finding| accounts(finding) || is_untellable(finding))
+        {
             index
         } else if *count == MAX_TRIES {
             *last
@@ -189,12 +205,19 @@ fn sort(driver: &Driver, mut groups: Vec<Group>, run: &Run<'_>) -> (Vec<Finding>
                 .iter()
                 .filter(|finding| is_like(finding))
                 .map(|like| like.cause.clone());
-            let deadline = last_moment.min(Instant::now() + time);
+            let mut own_budget = budget.lend(share.min(most_for_one));
             let reproduction = if driver.role.is_live() {
                 repeats::reproduce(driver, suspect, run)
             } else {
-                reproduce(driver, suspect, avoid.collect(), deadline, run)
+                reproduce(
+                    driver,
+                    suspect,
+                    &Vec::from_iter(avoid),
+                    &mut own_budget,
+                    run,
+                )
             };
+            budget.take_back(own_budget);
             let was_slow_once =
                 symptom.kind == BreachKind::Hung && !reproduction.has_recurred && !is_interrupted();
             if was_slow_once || reproduction.doubt.is_some() {
@@ -223,8 +246,19 @@ fn add(
     let case = reproduction.case();
     let breach = &reproduction.breach;
     let symptom = Symptom::of(breach);
-    let cause = &case.situations_at(breach.length, &run.sessions[0].hello) & &suspect.situations;
+    let mut cause =
+        &case.situations_at(breach.length, &run.sessions[0].hello) & &suspect.situations;
+    if reproduction.needs_history {
+        cause.clone_from(&suspect.situations);
+    }
     for (index, finding) in findings.iter_mut().enumerate() {
+        // State that outlives `reset` shows in any way, in whichever case comes next.
+        if reproduction.needs_history && finding.reproduction.needs_history {
+            if reproduction.has_recurred && !finding.reproduction.has_recurred {
+                finding.reproduction = reproduction;
+            }
+            return index;
+        }
         if finding.is_like(&suspect, &symptom) && finding.cause.is_subset(&cause) {
             return index;
         }

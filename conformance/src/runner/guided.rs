@@ -5,11 +5,11 @@
 //! The rest make the choices of the role's model.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use super::Options;
+use super::budget::Budget;
+use super::group::{FailedCases, Suspect};
 use super::reproduce::{describe, reproduce};
-use super::results::{FailedCases, Suspect};
 use super::state::Run;
 use crate::base::Random;
 use crate::contract::{AnyRole, Case, CaseRequest, Engine, Entry, Hello, ORDINARY};
@@ -56,8 +56,8 @@ pub fn play(drivers: &[Driver], subject: &Subject, bytes: &[u8]) -> Result<(), S
 
     let suspect = Suspect::alone(case, breach);
     let mut run = Run::new(&options, None, vec![session]);
-    let deadline = Instant::now() + options.shrink_time;
-    let reproduction = reproduce(driver, &suspect, Vec::new(), deadline, &run);
+    let mut budget = Budget::new(options.shrink_time, driver.role, &run.sessions[0]);
+    let reproduction = reproduce(driver, &suspect, &[], &mut budget, &run);
     let failure = describe(
         driver,
         &reproduction,

@@ -1,7 +1,9 @@
 //! A run: choosing cases, playing them on several workers, and turning failures into reproductions.
 
+mod budget;
 mod coverage;
 mod findings;
+mod group;
 pub mod guided;
 #[cfg(feature = "cli")]
 pub mod merge;

@@ -83,6 +83,7 @@ impl Comparable for ReplicaJudge {
             Step::new(Effect::Move {
                 direction: 1,
                 tap: None,
+                turn: None,
             })
             .of(0)
             .during(0, TICKS),

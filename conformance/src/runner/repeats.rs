@@ -4,8 +4,8 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::group::Suspect;
 use super::reproduce::{ROUGH, Reproduction};
-use super::results::Suspect;
 use super::save;
 use super::shrink::{Shrinker, Trial};
 use super::state::Run;

@@ -1,28 +1,35 @@
 //! Shrinks a failure by playing each candidate to the subject.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::Instant;
 
+use super::budget::Budget;
 use super::shrink::{Shrinker, Trial};
 use super::symptom::Symptom;
-use crate::base::is_interrupted;
-use crate::contract::{Breach, Case, Entry, Situations};
+use crate::base::{flow, is_interrupted, stable_hash};
+use crate::contract::{Breach, Case, Entry, Outcome, Situations};
 use crate::drive::Driver;
 use crate::subject::Session;
 
 /// A pass gives up after playing this many steps without cutting a hundredth off the case. That
 /// happens to a bug that needs a long match.
 const PATIENCE: u64 = 400_000;
+/// So many faults, each spelled out, are easier to read than fewer that leave things to chance.
+const FEW_FAULTS: usize = 8;
+/// With more faults than this, it pays to make less of the chance first.
+const MANY_FAULTS: usize = 100;
 
 struct Rerun<'a> {
     driver: &'a Driver,
     /// How the best case fails.
     breach: Breach,
-    avoid: Vec<Situations>,
-    /// Its settings hold the deadline.
+    avoid: &'a [Situations],
     session: Session<'a>,
+    budget: Budget,
     /// Steps played in this pass since the last real gain.
     idle_steps: u64,
+    /// A hash of each match that has been tried, since the shrinker comes back to them.
+    tried: BTreeSet<u64>,
 }
 
 /// Returns the smallest case and how it fails, if the first still does. No candidate's failing step
@@ -30,9 +37,9 @@ struct Rerun<'a> {
 pub fn shrink<'a>(
     driver: &'a Driver,
     (case, breach): (&Case, &Breach),
-    avoid: Vec<Situations>,
+    avoid: &'a [Situations],
     session: Session<'a>,
-    deadline: Instant,
+    budget: &mut Budget,
 ) -> Option<(Arc<Case>, Breach)> {
     let hello = session.hello.clone();
     let trial = Rerun {
@@ -40,42 +47,84 @@ pub fn shrink<'a>(
         breach: breach.clone(),
         avoid,
         session,
+        budget: *budget,
         idle_steps: 0,
+        tried: BTreeSet::new(),
     };
     let mut shrinker = Shrinker::new(case, hello, trial);
-    if !shrinker.try_entries(shrinker.best.entries.clone()) {
-        return None;
+    let still_fails = shrinker.try_entries(shrinker.best.entries.clone());
+    if still_fails {
+        if driver.role.is_match() {
+            spell_out(&mut shrinker, case.entries.len());
+        }
+        shrinker.run();
     }
-    if driver.role.is_match() {
-        spell_out(&mut shrinker, deadline);
-    }
-    shrinker.trial.session.settings.deadline = Some(deadline);
-    shrinker.run();
-    Some((shrinker.best, shrinker.trial.breach))
+    *budget = shrinker.trial.budget;
+    still_fails.then_some((shrinker.best, shrinker.trial.breach))
 }
 
-/// Replaces steps that leave things to chance with what chance did. A third of the time goes to
-/// making less of them first. The replacing itself is done however late it is.
-fn spell_out(shrinker: &mut Shrinker<Rerun<'_>>, deadline: Instant) {
-    let now = Instant::now();
-    shrinker.trial.session.settings.deadline =
-        Some(now + deadline.saturating_duration_since(now) / 3);
-    shrinker.thin_out();
-    shrinker.trial.renew();
-    let Rerun {
-        driver, session, ..
-    } = &mut shrinker.trial;
-    session.settings.deadline = None;
-    session.settings.record = true;
-    let recorded = driver.run(session, std::slice::from_ref(&shrinker.best));
-    session.settings.record = false;
-    let steps = recorded
-        .into_iter()
-        .flat_map(|outcome| outcome.trace.explicit_steps);
-    shrinker.try_entries(steps.map(Entry::once).collect());
+/// Does a part of the shrinking with at most half of what is left.
+fn with_half<'a>(shrinker: &mut Shrinker<Rerun<'a>>, part: impl FnOnce(&mut Shrinker<Rerun<'a>>)) {
+    let budget = &mut shrinker.trial.budget;
+    let saved = budget.lend(budget.left / 2);
+    part(shrinker);
+    shrinker.trial.budget.take_back(saved);
+}
+
+/// Replaces steps that leave things to chance with what chance did, unless that leaves more than
+/// `longest` steps, or too many to read.
+fn spell_out(shrinker: &mut Shrinker<Rerun<'_>>, longest: usize) {
+    shrinker.remove_what_it_can();
+    let mut explicit = shrinker.trial.explicit_entries(&shrinker.best);
+    if explicit.is_empty() || explicit.len() > MANY_FAULTS {
+        with_half(shrinker, Shrinker::thin_out);
+        explicit = shrinker.trial.explicit_entries(&shrinker.best);
+    }
+    let chancy = shrinker.best.clone();
+    let chancy_breach = shrinker.trial.breach.clone();
+    with_half(shrinker, |shrinker| {
+        if !explicit.is_empty() && shrinker.try_entries(explicit) {
+            shrinker.remove_what_it_can();
+        }
+    });
+    if shrinker.best.entries.len() > chancy.entries.len().max(FEW_FAULTS).min(longest) {
+        shrinker.best = chancy;
+        shrinker.trial.breach = chancy_breach;
+    }
 }
 
 impl Rerun<'_> {
+    fn play(&mut self, case: &Arc<Case>) -> Option<Outcome> {
+        let settings = &mut self.session.settings;
+        settings.wanted = Some(self.breach.violation.rule);
+        settings.most_steps = self.budget.left;
+        settings.deadline = Some(self.budget.deadline);
+        let timeout = settings.timeout;
+        let starts_before = self.session.starts;
+        let outcome = self
+            .driver
+            .run(&mut self.session, std::slice::from_ref(case))
+            .ok()?;
+        self.budget
+            .pay(case, &outcome, self.session.starts - starts_before, timeout);
+        self.idle_steps += outcome.steps;
+        // Then the adapter has been killed.
+        (!is_interrupted()).then_some(outcome)
+    }
+
+    /// What a match's network really did. There are none if it did too much.
+    fn explicit_entries(&mut self, case: &Arc<Case>) -> Vec<Entry> {
+        self.session.settings.record = true;
+        let outcome = self.play(case).unwrap_or_default();
+        self.session.settings.record = false;
+        outcome
+            .trace
+            .explicit_steps
+            .into_iter()
+            .map(Entry::once)
+            .collect()
+    }
+
     /// A judge has to guess which of several steps led to a wrong value. If the very same wrong
     /// value comes without the step that it blamed, then that step was innocent, and the rule
     /// changes. In a match, whose values move with every step, the same check is enough.
@@ -95,19 +144,21 @@ impl Rerun<'_> {
 
 impl Trial for Rerun<'_> {
     fn fails(&mut self, candidate: Arc<Case>, best: &Case) -> Option<Arc<Case>> {
-        let outcome = self
-            .driver
-            .run(&mut self.session, std::slice::from_ref(&candidate))
-            .ok()?;
-        // Then the adapter has been killed.
-        if is_interrupted() {
-            return None;
+        if self.driver.role.is_match() {
+            let steps = Vec::from_iter(candidate.entries.iter().map(|entry| entry.step.json()));
+            if !self
+                .tried
+                .insert(stable_hash(&flow(&(candidate.config.json(), steps))))
+            {
+                return None;
+            }
         }
-        self.idle_steps += outcome.steps;
+        let outcome = self.play(&candidate)?;
         let has_fewer_steps = candidate.len() < best.len();
         let breach = outcome
-            .breach
-            .filter(|breach| self.fails_alike(breach, has_fewer_steps))?;
+            .breaches()
+            .find(|breach| self.fails_alike(breach, has_fewer_steps))?
+            .clone();
         if !self.avoid.is_empty() {
             let situations = candidate.situations_at(breach.length, &self.session.hello);
             if self.avoid.iter().any(|known| known.is_subset(&situations)) {
@@ -119,9 +170,7 @@ impl Trial for Rerun<'_> {
     }
 
     fn is_spent(&self) -> bool {
-        let deadline = self.session.settings.deadline;
-        let is_late = deadline.is_some_and(|deadline| Instant::now() >= deadline);
-        self.idle_steps > PATIENCE || is_late || is_interrupted()
+        self.idle_steps > PATIENCE || self.budget.is_spent() || is_interrupted()
     }
 
     fn renew(&mut self) {

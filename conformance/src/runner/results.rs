@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use tickspec_spec::{Rule, rules};
 
+use super::group::{FailedCases, Group, Suspect};
 use super::symptom::Symptom;
 use crate::base::clip;
 use crate::contract::{
-    AnyRole, Breach, BreachKind, Case, Engine, MatchRecord, Outcome, Pairs, Rate, Situations,
-    Tally, Trace, Violation,
+    AnyRole, Breach, BreachKind, Case, Engine, MatchRecord, Outcome, Pairs, Situations, Tally,
+    Violation,
 };
 use crate::drive::{Job, Order};
 use crate::file::known::Known;
@@ -34,91 +35,6 @@ pub struct Played {
     /// Those of the step that failed.
     pub situations: Situations,
     pub pairs: Pairs,
-}
-
-/// Of the cases that fail alike, the one that does so soonest.
-pub struct Suspect {
-    pub case: Arc<Case>,
-    pub order: Order,
-    pub breach: Breach,
-    pub logs: Vec<String>,
-    pub trace: Trace,
-    /// The SHOULDs that it broke on the way.
-    pub warnings: Vec<Rule>,
-    /// Of a match: whether any fault had touched a packet, and how often it has failed so far.
-    pub was_harmed: bool,
-    pub rate: Option<Rate>,
-    pub previous: Option<Arc<Case>>,
-    pub situations: Situations,
-}
-
-impl Suspect {
-    /// `None` if the case has passed.
-    pub fn of(case: Arc<Case>, outcome: Outcome) -> Option<Self> {
-        Some(Self {
-            logs: outcome.logs,
-            trace: outcome.trace,
-            warnings: outcome
-                .tally
-                .warnings
-                .iter()
-                .map(|warning| warning.rule)
-                .collect(),
-            was_harmed: outcome
-                .record
-                .is_some_and(|record| record.traffic.harmed > 0),
-            rate: outcome.rate,
-            ..Self::alone(case, outcome.breach?)
-        })
-    }
-
-    /// A case that failed outside a run's queues.
-    pub fn alone(case: Arc<Case>, breach: Breach) -> Self {
-        Self {
-            case,
-            order: (Engine::Fuzz, 0),
-            breach,
-            logs: Vec::new(),
-            trace: Trace::default(),
-            warnings: Vec::new(),
-            was_harmed: false,
-            rate: None,
-            previous: None,
-            situations: Situations::default(),
-        }
-    }
-}
-
-/// Cases that have failed, and that have no status yet.
-#[derive(Default)]
-pub struct FailedCases {
-    pub ids: BTreeMap<Order, String>,
-    unlisted: BTreeMap<Engine, u64>,
-}
-
-impl FailedCases {
-    pub fn only(suspect: &Suspect) -> Self {
-        Self {
-            ids: [(suspect.order, suspect.case.id())].into(),
-            ..Self::default()
-        }
-    }
-
-    pub fn count(&self) -> u64 {
-        self.ids.len() as u64 + self.unlisted.values().sum::<u64>()
-    }
-
-    pub fn append(&mut self, mut other: Self) {
-        self.ids.append(&mut other.ids);
-        for (engine, cases) in other.unlisted {
-            *self.unlisted.entry(engine).or_default() += cases;
-        }
-    }
-}
-
-pub struct Group {
-    pub suspect: Suspect,
-    pub cases: FailedCases,
 }
 
 #[derive(Default)]
@@ -149,6 +65,8 @@ pub struct RoleResults {
     /// The known failures whose case ran.
     known_cases_run: Vec<usize>,
     idle_citations: BTreeSet<String>,
+    /// The user's cases whose faults were not all played as they are written.
+    cut_short: BTreeSet<String>,
     pub matches: Option<MatchRecord>,
     pairs: Pairs,
 }
@@ -275,7 +193,15 @@ impl RoleResults {
         }
         self.known_cases_run
             .extend((0..known.len()).filter(|&index| known[index].case.as_ref() == Some(&id)));
-        let Some(breach) = &outcome.breach else {
+        if case.file.is_some()
+            && outcome
+                .record
+                .as_ref()
+                .is_some_and(MatchRecord::was_cut_short)
+        {
+            self.cut_short.insert(clip(&id, 100));
+        }
+        if outcome.breach.is_none() {
             if case.file.is_some() {
                 for rule in case.rules.iter() {
                     if !outcome.tally.has(*rule) && rule.chapter() != "stdio" {
@@ -286,18 +212,48 @@ impl RoleResults {
                 }
             }
             return self.set_status(order, &id, &Status::Passed, 1);
+        }
+        let mut reason = None;
+        let mut unknown = Vec::new();
+        for breach in outcome.breaches() {
+            match self.accept_as_known(breach, &id, known) {
+                Some(own) => reason = Some(own),
+                None => unknown.push(breach),
+            }
+        }
+        if let (Some(reason), []) = (reason, &unknown[..]) {
+            self.counts.known_to_the_end += u64::from(outcome.has_endured);
+            return self.set_status(order, &id, &Status::Known(reason), 1);
+        }
+        self.failed_cases += 1;
+        // A match that went on to its end has not waited for any deadline.
+        self.failed_steps += if outcome.has_endured {
+            0
+        } else {
+            outcome.steps
         };
-        if !self.accept_as_known(breach, order, &case, known) {
-            self.failed_cases += 1;
-            self.failed_steps += outcome.steps;
-            self.failed_fuzz_cases += u64::from(was_fuzzed);
-            let suspect = Suspect {
+        self.failed_fuzz_cases += u64::from(was_fuzzed);
+        for (index, breach) in unknown.iter().enumerate() {
+            if unknown[..index]
+                .iter()
+                .any(|earlier| earlier.violation.explains(&breach.violation))
+            {
+                continue;
+            }
+            let mut suspect = Suspect {
                 order,
-                previous,
-                situations,
-                ..Suspect::of(case, outcome).expect("it has failed")
+                previous: previous.clone(),
+                situations: situations.clone(),
+                ..Suspect::for_breach(case.clone(), breach, &outcome)
             };
-            self.file(suspect, id);
+            if outcome
+                .breach
+                .as_ref()
+                .is_some_and(|last| std::ptr::eq(last, *breach))
+            {
+                suspect.trace = outcome.trace.clone();
+            }
+            self.file(suspect, index == 0);
         }
     }
 
@@ -322,29 +278,28 @@ impl RoleResults {
         warning.cases += 1;
     }
 
-    fn accept_as_known(
-        &mut self,
-        breach: &Breach,
-        order: Order,
-        case: &Case,
-        known: &[Known],
-    ) -> bool {
+    /// Returns the reason of an entry that accepts it.
+    fn accept_as_known(&mut self, breach: &Breach, id: &str, known: &[Known]) -> Option<String> {
         let rule = breach.violation.rule;
-        let id = &case.id();
         let mut reason = None;
         // A line that cannot be read shows nothing of the netcode, so there is nothing to accept.
         for (index, known) in known.iter().enumerate() {
-            if known.covers(id, rule) && rule != rules::STDIO_REPLY_LINE {
+            if known.covers(id, &breach.violation) && rule != rules::STDIO_REPLY_LINE {
                 self.known_hits.entry(index).or_insert((rule, 0)).1 += 1;
                 reason = Some(known.reason.clone());
             }
         }
-        let Some(reason) = reason else { return false };
-        self.set_status(order, id, &Status::Known(reason), 1);
-        true
+        reason
     }
 
-    fn file(&mut self, suspect: Suspect, id: String) {
+    /// `gives_status` says that this is the first rule that its case is blamed for.
+    fn file(&mut self, mut suspect: Suspect, gives_status: bool) {
+        let id = suspect.case.id();
+        // What crashed tells one crash from another, and not the situation.
+        if suspect.breach.violation.message().is_some() {
+            suspect.situations.clear();
+        }
+        let worst = (id.clone(), suspect.breach.violation.clone());
         let mut key = (
             suspect.case.file.clone(),
             Symptom::of(&suspect.breach),
@@ -361,7 +316,7 @@ impl RoleResults {
         let order = suspect.order;
         let mut group = match self.groups.remove(&key) {
             Some(old) => {
-                let rank = |suspect: &Suspect| (suspect.breach.length, suspect.order);
+                let rank = |suspect: &Suspect| (suspect.cost, suspect.order);
                 Group {
                     suspect: std::cmp::min_by_key(old.suspect, suspect, rank),
                     cases: old.cases,
@@ -372,10 +327,17 @@ impl RoleResults {
                 cases: FailedCases::default(),
             },
         };
+        group.cases.note_worst(Some(worst));
         if self.listed_cases < MAX_LISTED_CASES || order.0 == Engine::Vectors {
             self.listed_cases += 1;
-            group.cases.ids.insert(order, id);
-        } else {
+            let cases = &mut group.cases;
+            let ids = if gives_status {
+                &mut cases.ids
+            } else {
+                &mut cases.seconded
+            };
+            ids.insert(order, id);
+        } else if gives_status {
             *group.cases.unlisted.entry(order.0).or_default() += 1;
         }
         self.groups.insert(key, group);
@@ -386,6 +348,20 @@ impl RoleResults {
         report
             .notes
             .extend(self.matches.iter().flat_map(MatchRecord::notes));
+        if let Some(first) = self.cut_short.first() {
+            let others = match self.cut_short.len() - 1 {
+                0 => String::new(),
+                more => format!(" and {more} more"),
+            };
+            let text = format!(
+                "a step of {first}{others} was cut short, to keep within the limits on silence and delay"
+            );
+            if self.counts.failed > 0 {
+                report.notes.push(text);
+            } else {
+                report.shortfalls.limit(text);
+            }
+        }
         report.roles.push(RoleSummary {
             name: self.role,
             counts: self.counts,

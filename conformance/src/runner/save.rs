@@ -33,7 +33,7 @@ pub fn failure(
     } = violation;
     let mut saved = Case::clone(case);
     saved.purpose = format!(
-        "Found in {} with seed {}. Expected {expected}. Got {actual}.",
+        "Found in {} with seed {}. Expected: {expected}. Actual: {actual}.",
         case.id(),
         options.seed
     );

@@ -16,6 +16,7 @@ pub fn describe(
         place: known.place.clone(),
         rule: known.rule.map(|rule| rule.to_string()),
         case: known.case.clone(),
+        message: known.message.clone(),
         reason: known.reason.clone(),
         hits: report
             .known_hits

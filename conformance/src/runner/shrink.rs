@@ -57,7 +57,8 @@ impl<T: Trial> Shrinker<T> {
     pub fn run(&mut self) {
         self.pass(Self::remove_steps);
         loop {
-            let (gains, length) = (self.gains, self.best.len());
+            let gains = self.gains;
+            let length = self.best.len();
             self.pass(Self::remove_kinds);
             self.pass(Self::remove_steps);
             self.pass(Self::simplify_together);
@@ -73,9 +74,12 @@ impl<T: Trial> Shrinker<T> {
         self.pass(Self::restore_defaults);
     }
 
+    pub fn remove_what_it_can(&mut self) {
+        self.pass(Self::remove_steps);
+    }
+
     /// Makes a match smaller while it still leaves things to chance.
     pub fn thin_out(&mut self) {
-        self.pass(Self::remove_steps);
         self.pass(Self::simplify_together);
         self.pass(|this| this.simplify(Part::Config, "/players"));
         self.pass(|this| this.each_entry(Self::simplify_step));

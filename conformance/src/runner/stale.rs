@@ -53,6 +53,9 @@ fn why_stale(
                 .all(|role| !role.can_break(rule) || report.ran(role.name()));
         return (complete && all_ran).then(|| match report.unchecked.get(&rule) {
             Some(reason) => format!("{rule} is not checked ({reason}), so this entry is stale"),
+            None if known.message.is_some() => {
+                "no failure has that `message` any more, so remove this entry".to_owned()
+            }
             None => format!("{rule} now passes, so remove this entry"),
         });
     };

@@ -12,7 +12,7 @@ pub struct Symptom {
     /// Which of the judge's checks failed.
     pub check: &'static Location<'static>,
     pub kind: BreachKind,
-    /// The gist of an exception, or of what is wrong with a line.
+    /// The gist of a crash's message, or of what is wrong with a line.
     pub gist: String,
 }
 
@@ -22,12 +22,10 @@ impl Symptom {
             violation, kind, ..
         }: &Breach,
     ) -> Self {
-        let is_told = violation.rule == rules::STDIO_REPLY_LINE
-            || (violation.rule == rules::STDIO_REPLY_ALIVE && *kind == BreachKind::Judged);
-        let gist = if is_told {
-            gist(&violation.actual)
-        } else {
-            String::new()
+        let gist = match violation.message() {
+            Some(message) => gist(message),
+            None if violation.rule == rules::STDIO_REPLY_LINE => gist(&violation.actual),
+            None => String::new(),
         };
         Self {
             rule: violation.rule,
@@ -38,17 +36,16 @@ impl Symptom {
     }
 }
 
-/// The first words of a message, without those that are data. A place in a Rust file stays. Which
-/// node threw an exception is left out, since the nodes share their code.
+/// The first words of a message, without those that are data. A place in a Rust file stays, and
+/// the thread that panicked there does not.
 fn gist(message: &str) -> String {
     let message = message.split("; the line:").next().unwrap_or_default();
-    let start = ["an exception: ", "panicked at "].map(|start| message.find(start));
-    let message = &message[start.into_iter().flatten().min().unwrap_or(0)..];
+    let message = &message[message.find("panicked at ").unwrap_or(0)..];
     let is_data = |word: &str| word.contains(|c: char| c.is_ascii_digit() || "\\[]{}".contains(c));
     let words = message
         .split_whitespace()
         .filter(|word| word.contains(".rs:") || !is_data(word));
-    words.take(12).collect::<Vec<_>>().join(" ")
+    words.take(24).collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]
@@ -62,10 +59,6 @@ mod tests {
             gist("KeyError: 300 in b'\\x00a' []")
         );
         assert_ne!(gist("KeyError: 7"), gist("IndexError: 7"));
-        assert_eq!(
-            gist("the server: an exception: KeyError"),
-            gist("player 1: an exception: KeyError")
-        );
         assert_ne!(
             gist("panicked at a.rs:7:1: no"),
             gist("panicked at a.rs:9:1: no")

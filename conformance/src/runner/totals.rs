@@ -49,15 +49,20 @@ fn weigh_cases(
 ) {
     let name = role.name;
     let counts = role.counts;
-    let has_judged = counts.passed > 0 || counts.failed > 0;
+    let has_judged = counts.passed > 0 || counts.failed > 0 || counts.known_to_the_end > 0;
+    let stopped = counts.known.saturating_sub(counts.known_to_the_end);
     // A file may be kept just to show that a known failure is still there.
     let is_exhibit =
         scope == Scope::Replay && rules_of(roles, name).any(|rule| report.tally.has(rule));
     if counts.known > 0 && !has_judged && !is_exhibit {
         found.hollow(format!("every case of `{name}` stopped at a known failure"));
-    } else if counts.known > 0 {
-        let cases = count(counts.known, "case");
+    } else if stopped > 0 {
+        let cases = count(stopped, "case");
         found.limit(format!("{cases} of `{name}` stopped at a known failure"));
+    }
+    if counts.known_to_the_end > 0 {
+        let cases = count(counts.known_to_the_end, "case");
+        found.limit(format!("{cases} of `{name}` went on past a known failure"));
     }
     if !has_judged && counts.known == 0 && options.roles.iter().any(|named| named == name) {
         found.hollow(format!("every case of `{name}` was skipped"));

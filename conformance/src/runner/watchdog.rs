@@ -8,8 +8,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use super::group::{FailedCases, Suspect};
 use super::reproduce::{Reproduction, describe};
-use super::results::{FailedCases, Suspect};
 use super::run::run;
 use super::state::Run;
 use super::{Options, coverage};

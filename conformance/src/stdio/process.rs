@@ -38,6 +38,8 @@ pub struct Process {
     replies: u64,
     /// Whether that reply has come, but behind a log on the same line.
     has_glued_reply: bool,
+    /// The node that it played last, which its log lines are put down to.
+    pub name: Option<String>,
     /// Where the field names of its replies are noted, if anyone wants them.
     pub fields: Option<Arc<Mutex<Fields>>>,
 }
@@ -67,6 +69,7 @@ impl Process {
             next_id: 0,
             replies: 0,
             has_glued_reply: false,
+            name: None,
             fields: None,
         })
     }
@@ -198,7 +201,10 @@ impl Process {
         if self.garbling(silence).is_some() {
             (Violation::bad_line(&what_happened), BreachKind::Garbled)
         } else if silence == Silence::Closed {
-            (Violation::crash(&what_happened), BreachKind::Exited)
+            // Its last words may still be in the pipe.
+            self.stderr_open.recv_timeout(GRACE).ok();
+            let log = lock(&self.logs).last_words();
+            (Violation::exit(&what_happened, &log), BreachKind::Exited)
         } else {
             (Violation::crash(&what_happened), BreachKind::Hung)
         }
@@ -212,13 +218,18 @@ impl Process {
     pub fn kill(mut self) -> Vec<String> {
         self.tree.kill();
         self.read_to_the_end();
-        lock(&self.logs).last_words()
+        self.named(lock(&self.logs).last_words())
     }
 
     /// Ends the process as [`Drop`] does, and returns its last log lines.
     pub fn close(mut self) -> Vec<String> {
         self.read_to_the_end();
-        self.logs()
+        self.named(self.logs())
+    }
+
+    fn named(&self, lines: Vec<String>) -> Vec<String> {
+        let Some(name) = &self.name else { return lines };
+        lines.iter().map(|line| format!("{name}: {line}")).collect()
     }
 
     fn read_to_the_end(&mut self) {

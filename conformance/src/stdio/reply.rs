@@ -36,7 +36,7 @@ impl NoReply {
     pub fn breach(&self) -> (Violation, BreachKind) {
         match self {
             Self::Exception(text) => (
-                Violation::crash(&format!("an exception: {text}")),
+                Violation::exception("an exception: ", text),
                 BreachKind::Judged,
             ),
             Self::WrongShape(problem) => (Violation::bad_line(problem), BreachKind::Judged),

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use tickspec_spec::Rule;
+
 use super::{Pulse, Subject};
 use crate::base::{Error, bad_usage, lock};
-use crate::contract::Hello;
+use crate::contract::{Hello, MatchRecord};
 use crate::stdio::{self, Fields, Process};
 
 /// How a subject is run and judged.
@@ -24,6 +26,12 @@ pub struct Settings {
     pub write_ahead: bool,
     /// When a match is given up, with no verdict.
     pub deadline: Option<Instant>,
+    /// After how many steps it is.
+    pub most_steps: u64,
+    /// The rule at which a match stops, though it could go on.
+    pub wanted: Option<Rule>,
+    /// Whether a match that seems stuck is hardly waited for. Its failure is then only a guess.
+    pub is_impatient: bool,
 }
 
 impl Default for Settings {
@@ -35,6 +43,9 @@ impl Default for Settings {
             record: false,
             write_ahead: true,
             deadline: None,
+            most_steps: u64::MAX,
+            wanted: None,
+            is_impatient: false,
         }
     }
 }
@@ -59,6 +70,10 @@ pub struct Session<'a> {
     pub pulse: Arc<Pulse>,
     /// By role, for every session of a run.
     pub sharing: Arc<Mutex<BTreeMap<&'static str, Sharing>>>,
+    /// How each calm match went that some session of the run has played, unless it failed.
+    pub twins: Arc<Mutex<BTreeMap<String, Option<MatchRecord>>>>,
+    /// How many processes it has started for its cases.
+    pub starts: u64,
     /// Processes that wait for a case: those of `command`, then those of `server_command`.
     idle: [Vec<Process>; 2],
     /// The field names in replies, while recording.
@@ -76,6 +91,8 @@ impl<'a> Session<'a> {
             settings,
             pulse: subject.pulse(),
             sharing: Arc::default(),
+            twins: Arc::default(),
+            starts: 0,
             idle: Default::default(),
             fields: Arc::default(),
         };
@@ -106,6 +123,8 @@ impl<'a> Session<'a> {
             settings: self.settings,
             pulse: self.subject.pulse(),
             sharing: self.sharing.clone(),
+            twins: self.twins.clone(),
+            starts: 0,
             idle: Default::default(),
             fields: Arc::default(),
         }
@@ -138,6 +157,10 @@ impl<'a> Session<'a> {
                 None => (stdio::start(command)?, false),
             });
         }
+        self.starts += started
+            .iter()
+            .filter(|(_, has_answered)| !has_answered)
+            .count() as u64;
         let ready = |(process, has_answered)| {
             if has_answered {
                 Ok(process)

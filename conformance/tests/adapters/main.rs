@@ -208,7 +208,7 @@ const TESTS: &[(&str, fn())] = &[
             1,
             &[
                 "1. kick: {seat: 0}",
-                "an exception: KeyError: 3 | in kick replay",
+                "an exception: KeyError: 3 | in kick The rule",
             ],
         );
     }),
@@ -401,7 +401,7 @@ const TESTS: &[(&str, fn())] = &[
                 "check --case room/tail --out found",
                 &adapter("keeps-state"),
             )
-            .gives(1, &["`reset` does not discard all state"]);
+            .gives(1, &["some state outlives `reset`"]);
         scratch
             .run_with("replay found", &adapter("keeps-state"))
             .exits(1);

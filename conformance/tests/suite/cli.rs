@@ -366,7 +366,7 @@ fn colour_obeys_the_environment_and_a_closed_pipe_is_no_panic() {
 fn the_server_of_a_stack_can_be_another_program() {
     let server = format!("\"{TICKSPEC}\" adapter --fault stack-oversized-catch-up");
     let ran = Scratch::new().run_with(
-        "check --role stack --engine models --cases 5 --shrink-time 0.1 --format json --server-adapter",
+        "check --role stack --case stack/models/1? --fail-fast --shrink-time 0.1 --format json --server-adapter",
         &[server.as_str(), "--", TICKSPEC, "adapter"],
     );
     assert_eq!(ran.exits(1).failures(), ["stack.link.datagram"]);
@@ -374,8 +374,8 @@ fn the_server_of_a_stack_can_be_another_program() {
 
 #[test]
 fn corruption_comes_only_on_request() {
-    run("check --role stack --engine models --cases 4 --profile awful").exits(0);
-    run("check --role stack --engine models --cases 8 --corrupt 20% --shrink-time 0.2")
+    run("check --role stack --engine play --cases 4 --profile awful").exits(0);
+    run("check --role stack --engine play --cases 8 --corrupt 20% --shrink-time 0.2")
         .gives(1, &["corrupt"]);
 }
 

@@ -149,7 +149,7 @@ fn a_failure_names_the_rule_whose_situation_arose() {
 fn a_stall_comes_back_as_a_few_explicit_drops() {
     let scratch = Scratch::new();
     let ran = scratch.run(
-        "check --case stack/models/4 --loss 30% --shrink-time 10m --format json -- SELF \
+        "check --case stack/play/4 --loss 30% --shrink-time 10m --format json -- SELF \
      adapter --fault stack-no-retry",
     );
     let saved = scratch.read(

@@ -17,6 +17,7 @@ mod files;
 mod findings;
 mod fuzzing;
 mod layers;
+mod match_reports;
 mod matches;
 mod oracle;
 mod outputs;

@@ -100,7 +100,9 @@ fn play(config: &str, steps: &str) -> [Vec<NodeStep>; 5] {
     let report = replay(subject, config, steps).unwrap();
     assert!(report.passed(), "{report}");
     let mut nodes: [Vec<NodeStep>; 5] = Default::default();
-    for (config, step) in diary.lock().unwrap().drain(..) {
+    // A twin may have been played before it, with a seed of its own.
+    let own = |(config, _): &(NodeConfig, NodeStep)| config.seed == 0;
+    for (config, step) in diary.lock().unwrap().drain(..).filter(own) {
         nodes[config.node].push(step);
     }
     nodes
@@ -219,7 +221,7 @@ fn a_late_player_is_listed_and_waits_and_a_spectator_has_no_input() {
     let first = |node| {
         diary
             .iter()
-            .find(|(config, _)| config.node == node)
+            .find(|(config, _)| config.node == node && config.seed == 0)
             .unwrap()
     };
     assert_eq!(

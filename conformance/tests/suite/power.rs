@@ -75,6 +75,35 @@ fn a_default_run_catches_a_sample_of_faults_and_fails_none_of_a_sample_of_varian
     });
 }
 
+/// Vectors were written with these faults in mind, so only this says how good the search is.
+#[test]
+#[ignore = "slow: a search for each fault of a match, on three seeds"]
+fn the_search_alone_catches_every_fault_of_a_match() {
+    let mut escapes = Vec::new();
+    let faults = catalogue("");
+    for fault in faults
+        .iter()
+        .filter(|fault| ["stack", "replica"].contains(&fault.role.as_str()))
+    {
+        let mut cases_needed = Vec::new();
+        for seed in 1..=*seeds().end().max(&3) {
+            let mut check = prepare(fault, seed)
+                .engine(Engine::Models)
+                .engine(Engine::Play);
+            if fault.role == "stack" {
+                check = check.engine(Engine::Pairs).engine(Engine::Sweep);
+            }
+            let report = tickspec::internals::failing_fast(check).run().unwrap();
+            if report.broken_rules().is_empty() {
+                escapes.push(format!("{}, seed {seed}", fault.name));
+            }
+            cases_needed.push(crate::common::json(&report)["passed"].as_u64().unwrap() + 1);
+        }
+        println!("{}: {cases_needed:?}", fault.name);
+    }
+    assert_eq!(escapes, [""; 0]);
+}
+
 fn faults_are_caught(is_wanted: impl Fn(&str) -> bool) {
     let (mut lengths, mut problems) = (Vec::new(), Vec::new());
     for fault in catalogue("").iter().filter(|fault| is_wanted(&fault.name)) {
@@ -105,6 +134,15 @@ fn faults_are_caught(is_wanted: impl Fn(&str) -> bool) {
                 ));
             }
 
+            let is_long = |failure: &Value| {
+                failure["story"].is_string() && failure["steps"].as_u64() > Some(30)
+            };
+            if failures.iter().any(is_long) {
+                problems.push(format!(
+                    "{}, seed {seed}: a match has over 30 steps",
+                    fault.name
+                ));
+            }
             lengths.extend(
                 failures
                     .iter()
@@ -146,11 +184,11 @@ fn every_planted_bug_and_correct_design_is_there() {
     };
     assert_eq!(
         counts(""),
-        "{authority: 24, codec: 11, frame_buffer: 14, lockstep_client: 29, predictor: 33, replica: 36, room: 51, stack: 32}"
+        "{authority: 24, codec: 11, frame_buffer: 14, lockstep_client: 29, predictor: 33, replica: 42, room: 51, stack: 40}"
     );
     assert_eq!(
         counts("--variants"),
-        "{authority: 4, codec: 2, lockstep_client: 7, predictor: 8, replica: 17, room: 11, stack: 9}"
+        "{authority: 4, codec: 2, lockstep_client: 7, predictor: 8, replica: 18, room: 11, stack: 10}"
     );
     assert_eq!(crate::run::FAULTS.len(), 10);
     let manual = std::fs::read_to_string(workspace().join("docs/power.md")).unwrap();

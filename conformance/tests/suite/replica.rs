@@ -23,7 +23,7 @@ fn a_failure_reads_as_a_player_tells_it_and_is_plotted_and_replays() {
     let failure = &report["failures"][0];
     let actual = failure["actual"].as_str().unwrap();
     assert!(
-        actual.starts_with("holding right, player 0 was drawn ")
+        actual.contains("holding right, player 0 was drawn ")
             && actual.contains(" units back by player 1, ")
             && actual.ends_with(" s into the leg, after an old packet arrived"),
         "{actual}"
@@ -157,7 +157,11 @@ fn a_wall_or_a_generous_max_speed_does_not_hide_a_doubled_clock_in_silence() {
             wall,
             world: [0.0; 2],
         });
-        let report = Check::new(subject).case("replica/play").run().unwrap();
+        let report = Check::new(subject)
+            .case("replica/speed")
+            .case("replica/remote")
+            .run()
+            .unwrap();
         Vec::from_iter(report.to_string().split_whitespace()).join(" ")
     };
     let open = check(1e6, 50.0);

@@ -49,8 +49,7 @@ fn a_failure_on_a_trace_is_saved_as_explicit_steps_that_need_no_trace() {
     let (scratch, fault) = (with_trace(), "-- SELF adapter --fault stack-muted-seat");
     // This fault takes 1.5 s of silence.
     scratch.write("link.txt", scratch.read("link.txt") + "9000\n");
-    let check =
-        "check --case stack/models/2? --trace link.txt --fail-fast --shrink-time 0.3 --format json";
+    let check = "check --case stack/models/2? --trace link.txt --fail-fast --format json";
     let report = scratch.run(&format!("{check} {fault}")).exits(1).json();
     let repro = report["failures"][0]["repro"].as_str().unwrap();
     assert!(

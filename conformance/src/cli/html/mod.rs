@@ -72,15 +72,15 @@ pub fn render(report: &Report) -> String {
             ol #failures { @for (index, failure) in report.failures.iter().enumerate() {
                 li {
                     a href={ "#failure-" (index) } { code { (failure.violation.rule) } }
-                    " in " (count(failure.cases, "case")) ": " (clip(&failure.violation.actual, 120))
+                    " in " (count(failure.cases, "case")) ": " (clip(&failure.violation.headline(), 120))
                 }
             } }
         }
         @for problem in &report.stale { p.problem { (problem) } }
         @for Warning { violation, case, .. } in &report.warnings {
             p.note {
-                "Warning: " (violation.rule) " in " (case) ". Expected " (violation.expected)
-                ". Got " (violation.actual) "."
+                "Warning: " (violation.rule) " in " (case) ". Expected: " (violation.expected)
+                ". Actual: " (violation.actual) "."
             }
         }
         @for note in &report.notes { p.note { (note) } }
@@ -97,9 +97,9 @@ fn failure(index: usize, failure: &Failure) -> Markup {
     html! {
         section id={ "failure-" (index) } {
             h2 { (badge("failed")) " " code { (rule) } }
-            p { (prose(rule.text())) }
+            p.problem { (failure.trace.story.clone().unwrap_or_else(|| violation.headline())) }
+            details { summary { (prose(rule.summary())) } p { (prose(rule.text())) } }
             p { em { "Without it:" } " " (prose(rule.consequence())) }
-            @if let Some(story) = &failure.trace.story { p.problem { (story) } }
             table {
                 (fact("Expected", &violation.expected))
                 (fact("Actual", &violation.actual))

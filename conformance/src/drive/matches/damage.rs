@@ -88,7 +88,7 @@ impl Damage {
             for Incoming { from, packet } in &made {
                 let span = Span::lasting(tick.0, 1).on(Some(*from), Some(node.0));
                 let packet = Hex(packet.clone());
-                recorder.faults.push(span.with(Effect::Inject { packet }));
+                recorder.add(span.with(Effect::Inject { packet }));
             }
         }
         made

@@ -5,11 +5,12 @@ mod nodes;
 mod play;
 mod sharing;
 pub mod telling;
+mod twins;
 
 use super::JobSource;
 use crate::base::Error;
-use crate::contract::{Breach, Case, Halt, MatchConfig, Outcome};
-use crate::net::{Effect, Step, TimeUnit};
+use crate::contract::{Breach, BreachKind, Case, Endurance, Halt, MatchConfig, Outcome};
+use crate::net::{Step, Telling, TimeUnit};
 use crate::roles::matches::{MatchJudge, MatchRole, steps_of};
 use crate::subject::Session;
 pub use play::Match;
@@ -44,61 +45,66 @@ fn play_case<J: MatchJudge>(
 ) -> Result<Outcome, Error> {
     let config: MatchConfig = *case.config.get();
     let steps = Vec::from_iter(steps_of(&case.entries).into_iter().cloned());
+    let twin = |session: &mut Session<'_>, own_steps| {
+        twins::play::<J>(session, config, &steps, own_steps, shares)
+    };
+    let is_upset = |step: &Step| step.is_trouble() || step.changes_company();
+    let mut yardstick = None;
+    if steps.iter().any(is_upset) && !steps.iter().any(Step::is_fuzz) {
+        yardstick = match twin(session, Vec::new()) {
+            Err(Halt::Fatal(error)) => return Err(error),
+            result => result.unwrap_or_default(),
+        };
+    }
+    let endurance = session
+        .settings
+        .wanted
+        .map_or(Endurance::GoesOn, Endurance::GoesOnUntil);
     let mut game = Match::<J>::new(session, config, steps.clone());
+    game.endure(endurance);
+    if let Some(yardstick) = &yardstick {
+        game.judge.measure(Some(yardstick));
+    }
     let mut result = game.play(shares);
     let last_damage = game.tell_last_damage();
     let mut outcome = game.finish(matches!(result, Err(Halt::Excused)));
-    if result.is_ok() {
-        result = judge_beside_twin::<J>(session, config, steps, shares, &mut outcome);
+    if let (Ok(()), Some(record), Some(_)) = (&result, &outcome.record, yardstick) {
+        let twin = |own_steps| twin(session, own_steps);
+        result = J::judge_beside_twin(config, record, twin, &mut outcome.tally);
     }
-    match result {
-        Ok(()) | Err(Halt::Excused | Halt::Over | Halt::OutOfTime) => {}
+    let breach = |violation, kind| Breach {
+        violation,
+        length: case.len(),
+        kind,
+    };
+    let endured = outcome.tally.endured.drain(..);
+    outcome.earlier_breaches = endured
+        .map(|violation| breach(violation, BreachKind::Judged))
+        .collect();
+    outcome.breach = match result {
         Err(Halt::Fatal(error)) => return Err(error),
-        Err(Halt::Broken(violation, kind)) => {
-            outcome.trace.story = Some(telling::story(
-                case,
-                TimeUnit::Tick,
-                last_damage,
-                &violation,
-            ));
-            outcome.breach = Some(Breach {
-                violation,
-                length: case.len(),
-                kind,
-            });
+        Err(Halt::Broken(violation, kind)) => Some(breach(violation, kind)),
+        Ok(()) | Err(Halt::Excused | Halt::Over | Halt::OutOfTime) => {
+            outcome.has_endured = !outcome.earlier_breaches.is_empty();
+            outcome.earlier_breaches.pop()
         }
+    };
+    if let Some(breach) = &outcome.breach {
+        let traffic = outcome
+            .record
+            .as_ref()
+            .map(|record| record.traffic)
+            .unwrap_or_default();
+        let telling = Telling {
+            unit: TimeUnit::Tick,
+            is_reliable: traffic.held_up > 0 && traffic.lost == 0,
+        };
+        outcome.trace.story = Some(telling::story(
+            case,
+            telling,
+            last_damage,
+            &breach.violation,
+        ));
     }
     Ok(outcome)
-}
-
-fn judge_beside_twin<J: MatchJudge>(
-    session: &mut Session<'_>,
-    config: MatchConfig,
-    mut steps: Vec<Step>,
-    shares: bool,
-    outcome: &mut Outcome,
-) -> Result<(), Halt> {
-    let is_calm =
-        |step: &Step| matches!(step.effect, Effect::Latency { .. } | Effect::Linger { .. });
-    let Some(record) = outcome
-        .record
-        .as_ref()
-        .filter(|_| !steps.iter().all(is_calm))
-    else {
-        return Ok(());
-    };
-    steps.retain(is_calm);
-    let play_twin = || {
-        let mut twin = Match::<J>::new(session, config, steps);
-        let result = twin.play(shares);
-        let twin = twin.finish(false);
-        outcome.steps += twin.steps;
-        match result {
-            Ok(()) => Ok(twin.record),
-            Err(fatal @ Halt::Fatal(_)) => Err(fatal),
-            // A rule that the twin breaks is for the cases with no faults to report.
-            Err(_) => Ok(None),
-        }
-    };
-    J::judge_beside_twin(config, record, play_twin, &mut outcome.tally)
 }

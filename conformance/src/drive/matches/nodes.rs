@@ -79,7 +79,12 @@ impl<P: Protocol> Nodes<P> {
         let nodes = setups.iter().map(|&(node, _)| node).filter(needs_process);
         let hosts = BTreeSet::from_iter(nodes.map(|node| self.host(node)));
         let servers = Vec::from_iter(hosts.iter().map(|&host| self.roster.is_server(host)));
-        for (host, process) in hosts.into_iter().zip(session.take_several(&servers)?) {
+        for (host, mut process) in hosts.into_iter().zip(session.take_several(&servers)?) {
+            process.name = Some(if self.has_own_process(host) {
+                self.roster.name(host)
+            } else {
+                "some node".to_owned()
+            });
             self.processes.insert(host, process).map(Process::kill);
         }
         let write = |setup: &_, out: &mut _| request::write_reset(P::NAME, &to_json(setup), out);
@@ -196,12 +201,7 @@ impl<P: Protocol> Nodes<P> {
             if self.culprit != Some(host) {
                 logs.drain(..logs.len().saturating_sub(LINES_OF_A_BYSTANDER));
             }
-            let name = if self.has_own_process(host) {
-                self.roster.name(host)
-            } else {
-                "some node".to_owned()
-            };
-            lines.extend(logs.iter().map(|line| format!("{name}: {line}")));
+            lines.extend(logs);
         }
         lines
     }
@@ -215,5 +215,5 @@ fn blame(node: NodeId, roster: Roster, mut violation: Violation) -> Violation {
 }
 
 fn crashed(node: NodeId, roster: Roster, panic: &str) -> Halt {
-    blame(node, roster, Violation::crash(panic)).into()
+    blame(node, roster, Violation::exception("", panic)).into()
 }

@@ -9,11 +9,12 @@ use super::nodes::Nodes;
 use super::telling;
 use crate::base::is_interrupted;
 use crate::contract::{
-    Arrow, Erased, Halt, Judged, MatchConfig, MatchRecord, Moment, Outcome, Terms,
+    Arrow, Endurance, Erased, Halt, Judged, MatchConfig, MatchRecord, Moment, Outcome, Terms,
 };
 use crate::net::{Effect, Ms, Network, NodeId, Recorder, Step, Ticks};
 use crate::roles::matches::{
-    Answer, MAX_BURST, MatchJudge, MatchRole, Next, NodeConfig, ReplyOf, RequestOf, Tuning,
+    Answer, Deadlines, MAX_BURST, MatchJudge, MatchRole, Next, NodeConfig, ReplyOf, RequestOf,
+    Tuning,
 };
 use crate::subject::Session;
 
@@ -44,11 +45,15 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         let mut network = Network::new(terms.timing, roster, config.latency_ms.into(), steps);
         network.scatter_clocks(config.seed, J::LATEST_CLOCK);
         network.recorder = session.settings.record.then(Recorder::default);
+        let mut deadlines = Deadlines::after(network.schedule().trouble(terms.timing));
+        if session.settings.is_impatient {
+            deadlines = deadlines.impatient();
+        }
         let mut outcome = Outcome::new(session.settings.strict);
         outcome.trace.is_of_a_match = true;
         Self {
             damage: is_fuzzed.then(|| Damage::new(session.hello.wire.clone(), terms.max_datagram)),
-            judge: J::new(config, &session.hello, &network),
+            judge: J::new(config, &session.hello, &network, deadlines),
             session,
             terms,
             seed: config.seed,
@@ -66,6 +71,10 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         self.tuning = tuning;
         self.network.links.withdraw_mercy();
         self.judge.only_measure();
+    }
+
+    pub fn endure(&mut self, endurance: Endurance) {
+        self.outcome.tally.endurance = endurance;
     }
 
     pub fn now(&self) -> Ms {
@@ -150,8 +159,11 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         is_schedule_running: bool,
         mut watch: impl FnMut(&[(NodeId, ReplyOf<J>)], &J, Ms),
     ) -> Result<(), Halt> {
-        let deadline = self.session.settings.deadline;
-        if is_interrupted() || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        let settings = self.session.settings;
+        let is_late = settings
+            .deadline
+            .is_some_and(|deadline| Instant::now() >= deadline);
+        if is_interrupted() || is_late || self.outcome.steps >= settings.most_steps {
             return Err(Halt::OutOfTime);
         }
         let now = self.now();
@@ -313,7 +325,8 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         }
         self.outcome.record = Some(record);
         if let Some(recorder) = self.network.recorder.take() {
-            let steps = spelled_out(&self.network.schedule().steps, recorder.faults);
+            let spell = |faults| spelled_out(&self.network.schedule().steps, faults);
+            let steps = recorder.faults().map(spell).unwrap_or_default();
             self.outcome.trace.explicit_steps = steps.into_iter().map(Erased::new).collect();
             self.outcome.trace.packets = recorder.packets;
         }
@@ -323,14 +336,11 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
 }
 
 /// A schedule with the faults that really happened in place of its own.
-fn spelled_out(steps: &[Step], mut faults: Vec<Step>) -> Vec<Step> {
+fn spelled_out(steps: &[Step], faults: &[Step]) -> Vec<Step> {
+    let mut faults = faults.to_vec();
     let is_replaced = |step: &&Step| step.harm().is_some() || step.is_fuzz();
     // The match must last as long as it did before.
-    let end = steps
-        .iter()
-        .filter(is_replaced)
-        .map(|step| step.time.end())
-        .max();
+    let end = steps.iter().filter(is_replaced).map(Step::reach).max();
     faults.extend(end.map(|end| Step::new(Effect::Play { frames: 0 }).before(end.0)));
     faults.extend(steps.iter().filter(|step| !is_replaced(step)).cloned());
     faults

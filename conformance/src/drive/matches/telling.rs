@@ -2,7 +2,7 @@
 
 use crate::base::{clip, count};
 use crate::contract::{Arrow, ArrowKind, Case, MatchConfig, Violation};
-use crate::net::{Fate, Incoming, Ms, Network, NodeId, Packet, Roster, TimeUnit};
+use crate::net::{Fate, Incoming, Ms, Network, NodeId, Packet, Roster, Telling, TimeUnit};
 use crate::roles::matches::{Answer, steps_of};
 
 /// How many of a schedule's steps a story tells.
@@ -106,14 +106,19 @@ pub fn last_damage(packet: &[u8], to: NodeId, roster: Roster) -> String {
 
 /// Such as "2 players; drop the server's packets to player 1 at ticks 3 to 5: player 1 never passes
 /// frame 2". `remark` follows the steps.
-pub fn story(case: &Case, unit: TimeUnit, remark: Option<String>, violation: &Violation) -> String {
+pub fn story(
+    case: &Case,
+    telling: Telling,
+    remark: Option<String>,
+    violation: &Violation,
+) -> String {
     let config: &MatchConfig = case.config.get();
     let steps = steps_of(&case.entries);
     let mut told = Vec::from_iter(
         steps
             .iter()
             .take(TOLD_STEPS)
-            .map(|step| step.tell(config.widest_roster(), unit)),
+            .map(|step| step.tell(config.widest_roster(), telling)),
     );
     if steps.is_empty() {
         told.push("no faults".to_owned());
@@ -130,7 +135,7 @@ pub fn story(case: &Case, unit: TimeUnit, remark: Option<String>, violation: &Vi
         setting += &format!(", {} ms each way", config.latency_ms);
     }
     // Real programs nearly always get one, so there it is no news.
-    let start = if config.clean_start && unit == TimeUnit::Tick {
+    let start = if config.clean_start && telling.unit == TimeUnit::Tick {
         "after a clean start, "
     } else {
         ""
@@ -138,6 +143,6 @@ pub fn story(case: &Case, unit: TimeUnit, remark: Option<String>, violation: &Vi
     format!(
         "{setting}; {start}{}: {}",
         told.join(", and "),
-        violation.actual
+        violation.headline()
     )
 }

@@ -8,6 +8,8 @@ use crate::roles::replica::Avatar;
 
 pub const TICK_MS: u32 = 20;
 pub const TIMEOUT_MS: u32 = 2000;
+/// A player with so many unacknowledged commands must wait.
+pub const MAX_PENDING: usize = 250;
 
 /// Positions are in hundredths of a unit.
 pub const SCALE: f64 = 100.0;

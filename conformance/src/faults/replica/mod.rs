@@ -65,6 +65,18 @@ deviations! {
             "predicts nothing, and sends only its newest commands to a server that waits for all";
         ByteSequence "replica-8-bit-sequence" REPLICA_RECOVERY_CONTROL
             "numbers its commands with one byte";
+        WordSequence "replica-16-bit-sequence" REPLICA_REST_AGREE
+            "numbers its commands with two bytes";
+        AckWrap "replica-16-bit-ack" REPLICA_OWN_FORWARD
+            "drops the commands past the wrap of a 16-bit number, as if they had been acknowledged";
+        CappedCredit "replica-capped-credit" REPLICA_RECOVERY_LAG
+            "keeps credit for 4 s of commands, and never works off a longer backlog";
+        CollapsedBuffer "replica-collapsed-buffer" REPLICA_RECOVERY_SMOOTH
+            "plays back with no delay for good, once its buffer has run dry";
+        RareKeyframes "replica-rare-keyframes" REPLICA_RECOVERY_PROMPT
+            "sends only what has changed, and the whole world every 20 s";
+        LongPausePanic "replica-long-pause-panic" STDIO_REPLY_ALIVE
+            "panics when more snapshots arrive at once than its buffer holds";
         NoCatchUp "replica-no-catch-up" REPLICA_RECOVERY_LAG
             "applies one command in each tick, however many wait";
         StaysBehind "replica-stays-behind" REPLICA_RECOVERY_LAG
@@ -121,6 +133,8 @@ deviations! {
             "gives a joiner the id of a player who has left";
         Unordered "replica-unordered"
             "lists its avatars in another order in each tick, as a hash map may";
+        Degrades "replica-degrades"
+            "stays up to twice as far behind after an outage, which it declares";
         TimesOut "replica-times-out"
             "gives up after 2 s of silence";
     }
@@ -167,6 +181,7 @@ fn profile(kind: Kind) -> ReplicaProfile {
         Rounds => profile.tolerance = 0.1,
         InputDelay => profile.coast_ms += 60,
         OverBudget => profile.max_bytes_per_second = Some(8000),
+        Degrades => profile.degrades = true,
         Unguarded => profile.max_speed = None,
         TimesOut | HastyTimeout | KicksIdle => profile.timeout_ms = Some(TIMEOUT_MS),
         _ => {}

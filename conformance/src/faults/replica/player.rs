@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 
 use super::Kind::{self, *};
-use super::game::{ACCELERATION, Body, Command, Commands, Snapshot, TIMEOUT_MS, packet};
-use super::view::View;
+use super::game::{
+    ACCELERATION, Body, Command, Commands, MAX_PENDING, Snapshot, TIMEOUT_MS, packet,
+};
+use super::view::{KEPT, View};
 use crate::roles::matches::NodeConfig;
 use crate::roles::replica::{Replica, ReplicaReply, ReplicaStep};
-
-const MAX_PENDING: usize = 250;
 
 pub struct Player {
     kind: Kind,
@@ -76,6 +76,7 @@ impl Player {
         match self.kind {
             AckTooHigh => drop(replay.drain(..replay.len().min(1))),
             ShortHistory => drop(replay.drain(..replay.len().saturating_sub(16))),
+            AckWrap if ack >> 16 < self.newest >> 16 => replay.clear(),
             ReversedReplay => replay.reverse(),
             ReplayedShots => body.shots = self.own.map_or(0, |own| own.shots),
             NoCorrection if self.own.is_some() => return,
@@ -134,6 +135,10 @@ impl Replica for Player {
     fn step(&mut self, step: &ReplicaStep) -> ReplicaReply {
         let before = self.clock.replace(step.now);
         self.view.advance(step.now - before.unwrap_or(step.now));
+        assert!(
+            self.kind != LongPausePanic || step.receive.len() <= KEPT,
+            "the buffer has no snapshot that old"
+        );
         for incoming in &step.receive {
             if let Ok(snapshot) = serde_json::from_slice(&incoming.packet) {
                 self.receive(snapshot);

@@ -3,10 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::Kind::{self, *};
-use super::game::{ACCELERATION, Body, Command, Commands, Snapshot, interval, packet};
+use super::game::{ACCELERATION, Body, Command, Commands, MAX_PENDING, Snapshot, interval, packet};
 use crate::roles::replica::{Replica, ReplicaReply, ReplicaStep};
 
-const MAX_CREDIT: u64 = 200;
+/// Enough for every command that a player can have waiting.
+const MAX_CREDIT: u64 = MAX_PENDING as u64;
+const CAPPED_CREDIT: u64 = 200;
+const KEYFRAME_TICKS: u64 = 999;
 const PUSH: i64 = 1500;
 
 #[derive(Default)]
@@ -74,10 +77,10 @@ impl Server {
             seat.body.shots += commands.last().map_or(0, |command| command.1.into());
         }
         for (number, command) in (first..).zip(commands) {
-            let number = if kind == ByteSequence {
-                number % 256
-            } else {
-                number
+            let number = match kind {
+                ByteSequence => number % (1 << 8),
+                WordSequence => number % (1 << 16),
+                _ => number,
             };
             let skips = matches!(kind, HeldKeys | SkipsHoles | LostShot) && number > seat.newest;
             if number == seat.newest + 1 || skips {
@@ -100,7 +103,13 @@ impl Server {
                     .map_or(seat.held, |command| command.0);
                 seat.body.apply(Command(seat.held, 0), ACCELERATION);
             }
-            seat.credit = MAX_CREDIT.min(seat.credit + 1);
+            let most_credit = match self.kind {
+                CappedCredit => CAPPED_CREDIT,
+                // Its players never wait, so a backlog is as long as the outage.
+                Reliable => u64::MAX,
+                _ => MAX_CREDIT,
+            };
+            seat.credit = most_credit.min(seat.credit + 1);
             let most = match self.kind {
                 TrustsClock | Unguarded => u64::MAX,
                 NoCatchUp => 1,
@@ -119,7 +128,10 @@ impl Server {
     }
 
     fn snapshot(&self, seat: &Seat) -> Snapshot {
-        let is_delta = matches!(self.kind, Deltas | LostDelta | NoBaseline);
+        let is_delta = matches!(self.kind, Deltas | LostDelta | NoBaseline)
+            || (self.kind == RareKeyframes
+                && seat.newest > 0
+                && !self.tick.is_multiple_of(KEYFRAME_TICKS));
         let news = self
             .seats
             .values()
@@ -164,7 +176,7 @@ impl Replica for Server {
         if self.kind == Unordered && self.tick.is_multiple_of(2) {
             reply.entities.reverse();
         }
-        if self.kind == LostDelta && !reply.send.is_empty() {
+        if matches!(self.kind, LostDelta | RareKeyframes) && !reply.send.is_empty() {
             self.seats
                 .values_mut()
                 .for_each(|seat| seat.seen = self.tick);

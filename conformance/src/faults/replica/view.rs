@@ -6,7 +6,7 @@ use super::Kind::{self, *};
 use super::game::{Body, Snapshot, TICK_MS, interval};
 use crate::roles::replica::Avatar;
 
-const KEPT: usize = 64;
+pub const KEPT: usize = 64;
 
 pub struct View {
     kind: Kind,
@@ -17,6 +17,7 @@ pub struct View {
     /// What is shown, but for the positions.
     roster: BTreeMap<usize, Body>,
     seen: BTreeSet<u64>,
+    has_run_dry: bool,
 }
 
 impl View {
@@ -27,6 +28,7 @@ impl View {
             playback: 0.0,
             roster: BTreeMap::new(),
             seen: BTreeSet::new(),
+            has_run_dry: false,
         }
     }
 
@@ -37,13 +39,15 @@ impl View {
     fn delay(&self) -> f64 {
         match self.kind {
             ShortDelay => 0.5,
+            CollapsedBuffer if self.has_run_dry => 0.5,
             _ => 2.0 * interval(self.kind) as f64 + 1.0,
         }
     }
 
     /// Takes a whole snapshot, which may be stale.
     pub fn take(&mut self, snapshot: Snapshot, is_stale: bool) {
-        let (tick, is_new) = (snapshot.tick as f64, self.seen.insert(snapshot.tick));
+        let tick = snapshot.tick as f64;
+        let is_new = self.seen.insert(snapshot.tick);
         if !is_stale
             || matches!(self.kind, StaleRoster | PlaysByArrival)
             || (self.kind == DropsOnlyCopies && is_new)
@@ -52,10 +56,14 @@ impl View {
             self.roster
                 .extend(snapshot.bodies.iter().map(|&body| (body.id, body)));
         }
+        self.has_run_dry |= self
+            .newest()
+            .is_some_and(|newest| tick > newest.tick as f64 + 2.0 * self.delay());
         if self.kept.is_empty() || self.kind == ClockFollowsStale {
             self.playback = tick - self.delay();
         } else if !is_stale && self.kind != StaysBehind {
-            self.playback = self.playback.max(tick - 2.0 * self.delay());
+            let slack = if self.kind == Degrades { 2.0 } else { 1.0 };
+            self.playback = self.playback.max(tick - slack * self.delay());
         }
         let is_copy = self
             .newest()

@@ -26,6 +26,8 @@ pub const PROFILE: StackProfile = StackProfile {
     tick_ms: 33,
     max_datagram: Some(4 * MAX_WORDS),
     reuse: true,
+    // A peer that has got ahead stays so, and its inputs then wait for the other's.
+    degrades: true,
     ..StackProfile::DEFAULT
 };
 

@@ -1,5 +1,7 @@
 //! The reference stack, with a fault in its room, in its client or in the glue round them.
 
+use std::collections::VecDeque;
+
 use tickspec_proto::client_packet::Msg;
 use tickspec_reference::codec::decode_client;
 
@@ -13,6 +15,8 @@ use crate::roles::matches::NodeConfig;
 use crate::roles::room::RoomRole;
 use crate::roles::stack::{Node, NodeReply, NodeState, NodeStep, reference};
 
+const MAX_DELAY_TICKS: u64 = 60;
+
 pub fn profile(kind: Kind) -> StackProfile {
     let mut profile = PLAIN;
     match kind {
@@ -22,6 +26,7 @@ pub fn profile(kind: Kind) -> StackProfile {
             profile.connect_timeout_ms = Some(CONNECT_TIMEOUT_MS);
         }
         SlowRepair => profile.recovery_ms = Some(2000),
+        Degrades => profile.degrades = true,
         OneBit => profile.input_bits = 1,
         _ => {}
     }
@@ -49,15 +54,18 @@ pub fn new(config: &NodeConfig, kind: Kind) -> Box<dyn Node> {
     let mut config = config.clone();
     if kind == SlowRepair {
         config.settings.insert("retry_ms".to_owned(), 5000.into());
+    } else if kind == SluggishRepair {
+        config.settings.insert("retry_ms".to_owned(), 10_000.into());
     }
     let inner = reference::new(&config, make_room, make_client, None)
         .expect("the reference has accepted the configuration");
     Box::new(Deviant {
         kind,
         inner,
-        heard: vec![0; config.players + 1],
+        heard: vec![0; config.players + 1 + config.spectators],
         config,
         joins: Vec::new(),
+        delayed: VecDeque::new(),
     })
 }
 
@@ -70,6 +78,8 @@ struct Deviant {
     heard: Vec<u64>,
     /// The cookies of the joins that it has sent.
     joins: Vec<u64>,
+    /// The inputs that it is holding back.
+    delayed: VecDeque<u32>,
 }
 
 impl Node for Deviant {
@@ -83,8 +93,19 @@ impl Node for Deviant {
             *heard = if is_muted { *heard } else { step.now };
             !is_muted || !matches!(decode_client(&incoming.packet), Some(Msg::InputCmd(_)))
         });
+        let heard_at = self.heard[self.config.players];
+        let silence = step.now - heard_at;
+        let delays = matches!(self.kind, DelayRatchet | Degrades);
+        if let Some(input) = step.input.as_mut().filter(|_| delays) {
+            self.delayed.push_back(*input);
+            *input = self.delayed[0];
+            let needed = (silence / u64::from(PLAIN.tick_ms)).min(MAX_DELAY_TICKS);
+            if heard_at == 0 || self.delayed.len() as u64 > needed {
+                self.delayed.pop_front();
+            }
+        }
         let mut reply = self.inner.step(&step);
-        let silence = step.now - self.heard[self.config.players];
+        reply.took |= delays;
         match self.kind {
             _ if is_server => {}
             HandshakeOnce => reply.send.retain(|sent| match decode_client(&sent.packet) {
@@ -102,9 +123,13 @@ impl Node for Deviant {
                     confirmed.frame += first;
                 }
             }
-            FrameWrap => {
+            FrameWrap | WideFrameWrap => {
                 for confirmed in &mut reply.confirmed {
-                    confirmed.frame %= 256;
+                    confirmed.frame %= if self.kind == FrameWrap {
+                        1 << 8
+                    } else {
+                        1 << 16
+                    };
                 }
             }
             EarlyGiveUp | ConnectTimeout if reply.state == NodeState::Connecting => {

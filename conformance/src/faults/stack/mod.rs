@@ -37,6 +37,21 @@ deviations! {
         SkippedFrame "stack-skipped-frame" STACK_FRAMES_CONSECUTIVE
             "the client plays on past a missing frame";
         FrameWrap "stack-8-bit-frames" STACK_FRAMES_CONSECUTIVE "frame numbers wrap at 256";
+        WideFrameWrap "stack-16-bit-frames" STACK_FRAMES_CONSECUTIVE "frame numbers wrap at 65,536";
+        ClockWrap "stack-16-bit-clock" STACK_RECOVERY_PROGRESS
+            "a repeat that is due just as a 16-bit clock wraps waits for that clock to come round";
+        SluggishRepair "stack-sluggish-repair" STACK_RECOVERY_PROMPT
+            "the client waits 10 s before it asks again";
+        SlowMotion "stack-slow-motion" STACK_RECOVERY_PACE
+            "a peer that has had to wait takes its turns more slowly for good";
+        DelayRatchet "stack-input-delay-ratchet" STACK_RECOVERY_LAG
+            "the input delay grows to cover the longest silence, and never shrinks";
+        Restages "stack-restages-input" STACK_FRAMES_AGREE
+            "a stalled peer puts a key that it has not taken in a turn that it has sent";
+        BackwardsTimer "stack-pause-stops-repeats" STACK_RECOVERY_PROGRESS
+            "a peer that is repeating its turn stops for good after a late step";
+        RetriesRunOut "stack-retries-never-reset" STACK_RECOVERY_PROGRESS
+            "a peer's count of stalls is never reset, and it stops repeating at the twentieth";
         NumbersApart "stack-numbers-apart" STACK_FRAMES_SHARED
             "each player counts its frames from a number of its own";
         EarlyTimeout "stack-early-timeout" STACK_LINK_TIMEOUT
@@ -95,6 +110,7 @@ deviations! {
         OneBit "stack-one-bit-inputs" "carries one bit of input";
         StopAndWait "stack-stop-and-wait"
             "peers take turns, append inputs, count frames from 1,000 and reverse their seats";
+        Degrades "stack-degrades" "the input delay grows for good after a silence, which it declares";
         SlowBackoff "stack-slow-backoff" "peers double their pause between repeats, up to 8 s";
         Reliable "stack-reliable" "peers send everything once, on a reliable channel";
     }
@@ -118,10 +134,12 @@ type Make = fn(&NodeConfig, Kind) -> Box<dyn Node>;
 
 fn install(subject: &mut Subject, kind: Kind) {
     let (profile, make): (StackProfile, Make) = match kind {
-        TailLoss | StopAndWait | SlowBackoff | Reliable => {
+        TailLoss | StopAndWait | SlowBackoff | Reliable | ClockWrap | SlowMotion | Restages
+        | BackwardsTimer | RetriesRunOut => {
             let profile = StackProfile {
                 input_bits: 8,
                 max_players: 4,
+                pauses: kind == BackwardsTimer,
                 reuse: true,
                 ..StackProfile::DEFAULT
             };
@@ -146,7 +164,7 @@ fn turn_taker(config: &NodeConfig, kind: Kind) -> Box<dyn Node> {
         max_backoff_ms: if kind == SlowBackoff { 8000 } else { 100 },
         serves_laggards: kind != TailLoss,
     };
-    Box::new(Peer::new(config, style))
+    Box::new(Peer::new(config, style, kind))
 }
 
 /// Sends a message of a netcode whose wire format is JSON.

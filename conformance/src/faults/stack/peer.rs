@@ -3,11 +3,14 @@
 
 use std::collections::BTreeMap;
 
+use super::Kind::{self, *};
 use crate::net::Packet;
 use crate::roles::matches::NodeConfig;
 use crate::roles::stack::{Confirmed, Node, NodeReply, NodeState, NodeStep};
 
 const FIRST_FRAME: i64 = 1000;
+/// A turn has stalled once the pause between its repeats is so long.
+const STALLED_BACKOFF_MS: u64 = 100;
 
 #[derive(Clone, Copy)]
 pub struct Style {
@@ -20,6 +23,7 @@ pub struct Style {
 }
 
 pub struct Peer {
+    kind: Kind,
     style: Style,
     node: usize,
     players: usize,
@@ -30,12 +34,17 @@ pub struct Peer {
     turns: BTreeMap<(u32, usize), Vec<u32>>,
     resend_at: u64,
     backoff: u64,
+    /// The time of its last step, the input that it did not take then, and how many turns have stalled.
+    stepped_at: u64,
+    refused: Option<u32>,
+    stalls: u32,
 }
 
 impl Peer {
-    pub fn new(config: &NodeConfig, style: Style) -> Self {
+    pub fn new(config: &NodeConfig, style: Style, kind: Kind) -> Self {
         let turns = BTreeMap::from([((0, config.node), Vec::new())]);
         Self {
+            kind,
             style,
             node: config.node,
             players: config.players,
@@ -44,7 +53,32 @@ impl Peer {
             turns,
             resend_at: 0,
             backoff: 1,
+            stepped_at: 0,
+            refused: None,
+            stalls: 0,
         }
+    }
+
+    fn misbehave(&mut self, step: &NodeStep, took: bool) {
+        let is_stalled = self.backoff >= STALLED_BACKOFF_MS;
+        let has_new_key = !took
+            && self
+                .refused
+                .is_some_and(|refused| Some(refused) != step.input);
+        match self.kind {
+            Restages if has_new_key => drop(
+                self.turns
+                    .insert((self.turn, self.node), Vec::from_iter(step.input)),
+            ),
+            BackwardsTimer if is_stalled && step.now > self.stepped_at + 200 => {
+                self.resend_at = u64::MAX
+            }
+            RetriesRunOut if is_stalled && self.stalls >= 20 => self.resend_at = u64::MAX,
+            ClockWrap if step.now >> 16 > self.stepped_at >> 16 => self.resend_at += 1 << 16,
+            _ => {}
+        }
+        self.stepped_at = step.now;
+        self.refused = step.input.filter(|_| !took);
     }
 
     fn packets(&self, turn: u32) -> impl Iterator<Item = Packet> {
@@ -69,6 +103,7 @@ impl Node for Peer {
             ..NodeReply::default()
         };
         self.waiting.extend(step.input.filter(|_| reply.took));
+        self.misbehave(step, reply.took);
         for incoming in &step.receive {
             let words: Vec<u32> = incoming
                 .packet
@@ -93,7 +128,10 @@ impl Node for Peer {
                     .collect(),
             )
         });
-        if let Some(inputs) = inputs.collect() {
+        let is_dawdling =
+            self.kind == SlowMotion && self.stalls > 0 && !step.now.is_multiple_of(64);
+        if let Some(inputs) = inputs.collect::<Option<_>>().filter(|_| !is_dawdling) {
+            self.stalls += u32::from(self.backoff >= STALLED_BACKOFF_MS);
             reply
                 .confirmed
                 .push(Confirmed::new(FIRST_FRAME + i64::from(self.turn), inputs));

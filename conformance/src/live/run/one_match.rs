@@ -12,7 +12,9 @@ use crate::contract::{
     RoleRecord, Trace,
 };
 use crate::drive::telling;
-use crate::net::{Attendance, Ends, Links, Ms, NodeId, Packet, Standing, Ticks, TimeUnit, Waits};
+use crate::net::{
+    Attendance, Ends, Links, Ms, NodeId, Packet, Standing, Telling, Ticks, TimeUnit, Waits,
+};
 use crate::roles::matches::steps_of;
 use crate::roles::run::line::Printed;
 use crate::roles::run::{Course, GameJudge, GameTerms, Signs, is_final};
@@ -314,7 +316,10 @@ impl LiveMatch<'_> {
                 .then(|| "none that is timed has begun".to_owned());
                 outcome.trace.story = Some(telling::story(
                     case,
-                    TimeUnit::Millisecond,
+                    Telling {
+                        unit: TimeUnit::Millisecond,
+                        is_reliable: false,
+                    },
                     remark,
                     &violation,
                 ));

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{Ends, Harm, Ms, NodeId, Ticks};
 use crate::base::Hex;
 pub use span::Span;
-pub use telling::{TimeUnit, direction_name};
+pub use telling::{Telling, TimeUnit, direction_name};
 pub use validity::MAX_SLOW_PERCENT;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -117,10 +117,14 @@ pub enum Effect {
     },
     /// It presses nothing.
     Idle,
-    /// It holds a direction, or with `tap`, presses and releases it for that long each.
+    /// It is offered a new token in each step, whether or not it has taken the last.
+    Fidget,
+    /// It holds a direction, or with `tap`, presses and releases it for that long each. With `turn`,
+    /// it goes the other way after each such time.
     Move {
         direction: i8,
         tap: Option<Ticks>,
+        turn: Option<Ticks>,
     },
     /// It is offered an action in the first tick, and four times a second from then on.
     Act,
@@ -196,6 +200,19 @@ impl Step {
         is_other_fault || self.harm().is_some_and(|harm| !harm.is_harmless())
     }
 
+    pub fn is_trouble(&self) -> bool {
+        self.harm().is_some() || self.misses_steps()
+    }
+
+    /// The tick until which it keeps its match going. An aim at wraps only waits for as long as the match lasts.
+    pub fn reach(&self) -> Ticks {
+        if self.harm().is_some_and(Harm::is_sparse) {
+            Ticks::ZERO
+        } else {
+            self.time.end()
+        }
+    }
+
     pub fn is_fuzz(&self) -> bool {
         matches!(self.effect, Effect::Damage { .. } | Effect::Inject { .. })
     }
@@ -206,6 +223,10 @@ impl Step {
 
     pub fn is_departure(&self) -> bool {
         matches!(self.effect, Effect::Leave | Effect::Vanish)
+    }
+
+    pub fn changes_company(&self) -> bool {
+        self.is_departure() || self.effect == Effect::Join
     }
 
     pub fn is_same_kind(&self, other: &Self) -> bool {

@@ -6,7 +6,7 @@ use tickspec_proto::json::wide;
 
 use super::{Effect, Span, Step, Target};
 use crate::base::{Hex, is_zero};
-use crate::net::{Conditions, Harm, Ms, RecordedLink, Ticks};
+use crate::net::{Aim, Blow, Conditions, Harm, Ms, Quarry, RecordedLink, Ticks};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,6 +24,14 @@ pub enum Written {
     Trace {
         on: Span,
         times: RecordedLink,
+    },
+    Aim {
+        on: Span,
+        at: Quarry,
+        percent: u32,
+        harms: Vec<Blow>,
+        #[serde(default, with = "wide")]
+        seed: u64,
     },
     Latency {
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -92,6 +100,7 @@ pub enum Written {
         takes: Option<u32>,
     },
     Idle(Spell),
+    Fidget(Spell),
     Move {
         node: usize,
         direction: i8,
@@ -99,6 +108,8 @@ pub enum Written {
         ticks: u32,
         #[serde(skip_serializing_if = "Option::is_none")]
         tap: Option<u32>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        turn: Option<u32>,
     },
     Act(Spell),
     Push(Instant),
@@ -158,6 +169,21 @@ impl TryFrom<Written> for Step {
                 on.without_ms()?.harmed_by(Harm::Weather { network, seed })
             }
             Written::Trace { on, times } => on.without_ms()?.harmed_by(Harm::Trace { times }),
+            Written::Aim {
+                on,
+                at,
+                percent,
+                harms,
+                seed,
+            } => {
+                let aim = Aim {
+                    at,
+                    percent,
+                    blows: harms,
+                    seed,
+                };
+                on.without_ms()?.harmed_by(Harm::Aimed(aim))
+            }
             Written::Latency { from, to, ms } => {
                 Step::new(Effect::Latency { delay: ms.into() }).on(from, to)
             }
@@ -204,15 +230,22 @@ impl TryFrom<Written> for Step {
                 takes,
             } => Spell { node, first, ticks }.with(Effect::Hold { takes }),
             Written::Idle(spell) => spell.with(Effect::Idle),
+            Written::Fidget(spell) => spell.with(Effect::Fidget),
             Written::Move {
                 node,
                 direction,
                 first,
                 ticks,
                 tap,
+                turn,
             } => {
                 let tap = tap.map(Ticks);
-                Spell { node, first, ticks }.with(Effect::Move { direction, tap })
+                let turn = turn.map(Ticks);
+                Spell { node, first, ticks }.with(Effect::Move {
+                    direction,
+                    tap,
+                    turn,
+                })
             }
             Written::Act(spell) => spell.with(Effect::Act),
             Written::Push(instant) => instant.with(Effect::Push),
@@ -249,6 +282,13 @@ impl From<Step> for Written {
             Effect::Harm(Harm::Corrupt) => Self::Corrupt(on),
             Effect::Harm(Harm::Weather { network, seed }) => Self::Weather { on, network, seed },
             Effect::Harm(Harm::Trace { times }) => Self::Trace { on, times },
+            Effect::Harm(Harm::Aimed(aim)) => Self::Aim {
+                on,
+                at: aim.at,
+                percent: aim.percent,
+                harms: aim.blows,
+                seed: aim.seed,
+            },
             Effect::Latency { delay } => Self::Latency {
                 from: on.from,
                 to: on.to,
@@ -296,12 +336,18 @@ impl From<Step> for Written {
                 takes,
             },
             Effect::Idle => Self::Idle(spell),
-            Effect::Move { direction, tap } => Self::Move {
+            Effect::Fidget => Self::Fidget(spell),
+            Effect::Move {
+                direction,
+                tap,
+                turn,
+            } => Self::Move {
                 node,
                 direction,
                 first,
                 ticks,
                 tap: tap.map(|tap| tap.0),
+                turn: turn.map(|turn| turn.0),
             },
             Effect::Act => Self::Act(spell),
             Effect::Push => Self::Push(instant),

@@ -1,7 +1,7 @@
 //! A schedule's steps in words.
 
 use super::{Effect, Step, Target, Time};
-use crate::base::clip;
+use crate::base::{clip, count};
 use crate::net::{Ms, Roster, Ticks};
 
 /// What a schedule's ticks are to the reader.
@@ -9,6 +9,14 @@ use crate::net::{Ms, Roster, Ticks};
 pub enum TimeUnit {
     Tick,
     Millisecond,
+}
+
+/// What a reader must know of a match, to be told its steps.
+#[derive(Clone, Copy)]
+pub struct Telling {
+    pub unit: TimeUnit,
+    /// Whether every packet that was to be lost was reliable, and so only held up.
+    pub is_reliable: bool,
 }
 
 pub fn direction_name(direction: i8) -> &'static str {
@@ -56,12 +64,13 @@ impl Target {
 
 impl Step {
     /// Such as "drop the server's packets to player 1 at ticks 3 to 5".
-    pub fn tell(&self, roster: Roster, unit: TimeUnit) -> String {
+    pub fn tell(&self, roster: Roster, Telling { unit, is_reliable }: Telling) -> String {
+        let ticks = count(self.time.end().0.into(), "tick");
         let target = self.target.tell(roster);
         let when = self.time.tell(unit);
         let packets = |noun: &str| self.target.tell_packets(roster, noun);
         match self.effect {
-            Effect::Harm(ref harm) => harm.tell(&format!("{target} at {when}")),
+            Effect::Harm(ref harm) => harm.tell(&format!("{target} at {when}"), is_reliable),
             Effect::Latency { delay } => format!("{target} take {delay} ms"),
             Effect::HandshakeDrop { packet } => {
                 format!("drop {}", packets(&format!("packet {packet}")))
@@ -81,17 +90,23 @@ impl Step {
             Effect::Play { .. } if unit == TimeUnit::Millisecond => {
                 format!("play for {} ms", self.time.end())
             }
-            Effect::Play { frames: 0 } => format!("play for {} ticks", self.time.end()),
+            Effect::Play { frames: 0 } => format!("play for {ticks}"),
             Effect::Play { frames } => {
-                format!("play for {} ticks and {frames} frames", self.time.end())
+                format!("play for {ticks} and {}", count(frames.into(), "frame"))
             }
             Effect::Linger { frames: 0, time } => format!("play on for {time} ms after recovery"),
             Effect::Linger {
                 frames,
                 time: Ms::ZERO,
-            } => format!("play on for {frames} frames after recovery"),
+            } => format!(
+                "play on for {} after recovery",
+                count(frames.into(), "frame")
+            ),
             Effect::Linger { frames, time } => {
-                format!("play on for {time} ms and {frames} frames after recovery")
+                format!(
+                    "play on for {time} ms and {} after recovery",
+                    count(frames.into(), "frame")
+                )
             }
             Effect::End => format!("end the match at {when}"),
             Effect::Rest => format!("come to rest before {when}"),
@@ -107,9 +122,20 @@ impl Step {
                 format!("{target} holds each input for {takes} takes at {when}")
             }
             Effect::Idle => format!("{target} presses nothing at {when}"),
-            Effect::Move { direction, tap } => {
+            Effect::Fidget => format!("{target} keeps changing its keys at {when}"),
+            Effect::Move {
+                direction,
+                tap,
+                turn,
+            } => {
                 let verb = if tap.is_some() { "taps" } else { "holds" };
-                format!("{target} {verb} {} at {when}", direction_name(direction))
+                let turns = turn
+                    .map(|turn| format!(", turning after every {}", count(turn.0.into(), "tick")));
+                format!(
+                    "{target} {verb} {} at {when}{}",
+                    direction_name(direction),
+                    turns.unwrap_or_default()
+                )
             }
             Effect::Act => format!("{target} acts at {when}"),
             Effect::Push => format!("push {target} at {when}"),

@@ -69,12 +69,17 @@ impl Step {
                     "`takes` must be 2 or more",
                 )
             }
-            Effect::Move { direction, tap } => {
+            Effect::Move {
+                direction,
+                tap,
+                turn,
+            } => {
                 self.refuse_unless_player(roster)?;
                 demand(matches!(direction, 1 | -1), "`direction` must be 1 or -1")?;
-                demand(tap != Some(Ticks::ZERO), "`tap` must be 1 or more")
+                demand(tap != Some(Ticks::ZERO), "`tap` must be 1 or more")?;
+                demand(turn != Some(Ticks::ZERO), "`turn` must be 1 or more")
             }
-            Effect::Idle | Effect::Act => self.refuse_unless_player(roster),
+            Effect::Idle | Effect::Fidget | Effect::Act => self.refuse_unless_player(roster),
             Effect::End
             | Effect::Rest
             | Effect::Leave

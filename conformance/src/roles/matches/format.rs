@@ -30,6 +30,11 @@ pub trait MatchRole: Sized + Sync + 'static {
 
     fn abilities(hello: &Hello) -> Vec<Ability>;
 
+    /// The longest steady delay that the search gives it.
+    fn telling_latency_ms(_hello: &Hello) -> u32 {
+        100
+    }
+
     /// It must name every kind, so that a new one does not compile until each role has an answer.
     fn takes(effect: &Effect) -> Takes;
 

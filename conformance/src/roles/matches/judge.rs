@@ -1,8 +1,8 @@
 //! What the driver of a simulated match asks of its judge.
 
-use super::{MatchRole, NodeConfig};
+use super::{Deadlines, MatchRole, NodeConfig};
 use crate::contract::{Halt, Hello, Judged, MatchConfig, MatchRecord, Plot, Protocol, Tally};
-use crate::net::{Cue, Ms, Network, NodeId, Packet, Sending, Standing};
+use crate::net::{Cue, Ms, Network, NodeId, Packet, Sending, Standing, Step};
 
 pub type RequestOf<J> = <<J as MatchJudge>::Wire as Protocol>::Request;
 pub type ReplyOf<J> = <<J as MatchJudge>::Wire as Protocol>::Reply;
@@ -39,10 +39,14 @@ pub trait MatchJudge {
     /// Adds what the reference declares.
     fn declare_reference(hello: &mut Hello);
 
-    fn new(config: MatchConfig, hello: &Hello, network: &Network) -> Self;
+    fn new(config: MatchConfig, hello: &Hello, network: &Network, deadlines: Deadlines) -> Self;
 
     /// The match is measured on the user's own network, where less is promised.
     fn only_measure(&mut self);
+
+    /// Has it measure how well the match plays once it has recovered, until that is as well as in its
+    /// *twin*, where nothing goes wrong. The twin itself is measured once.
+    fn measure(&mut self, twin: Option<&MatchRecord>);
 
     fn next(&mut self, now: Ms, network: &Network, tally: &mut Tally) -> Judged<Next>;
 
@@ -84,14 +88,12 @@ pub trait MatchJudge {
     /// Adds how well the match was played to what the network did.
     fn record(self, record: &mut MatchRecord, now: Ms, network: &Network);
 
-    /// Compares a match with its *twin*, in which nothing goes wrong. `twin` plays that, and gives no
-    /// record if it fails.
+    /// Compares a match that has ended with a twin as long as itself. `twin` plays one with these steps,
+    /// and gives no record if it fails.
     fn judge_beside_twin(
-        _config: MatchConfig,
-        _record: &MatchRecord,
-        _twin: impl FnOnce() -> Result<Option<MatchRecord>, Halt>,
-        _tally: &mut Tally,
-    ) -> Result<(), Halt> {
-        Ok(())
-    }
+        config: MatchConfig,
+        record: &MatchRecord,
+        twin: impl FnMut(Vec<Step>) -> Result<Option<MatchRecord>, Halt>,
+        tally: &mut Tally,
+    ) -> Result<(), Halt>;
 }

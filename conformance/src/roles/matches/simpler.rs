@@ -60,10 +60,12 @@ fn plainer_effects(effect: &Effect) -> Vec<Effect> {
         Effect::Slow { .. } => vec![Effect::Pause],
         Effect::Move {
             direction,
-            tap: Some(_),
-        } => vec![Effect::Move {
+            tap,
+            turn,
+        } if tap.or(turn).is_some() => vec![Effect::Move {
             direction,
             tap: None,
+            turn: None,
         }],
         _ => Vec::new(),
     }

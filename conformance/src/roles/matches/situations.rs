@@ -1,5 +1,5 @@
 //! The situations of a match. They hold for all of it, since a fault may do its harm much later. Each
-//! role lists those that tell its bugs apart.
+//! role lists those that it can be in.
 
 use super::steps_of;
 use crate::contract::{Case, MatchConfig, Situations};
@@ -55,9 +55,7 @@ pub const HANDSHAKE_FAULT: Situation = Situation {
         !config.clean_start && steps.iter().any(is_early)
     }),
 };
-pub const TROUBLE: Situation = of_step("the network misbehaves", |step| {
-    step.is_fault() || step.misses_steps()
-});
+pub const TROUBLE: Situation = of_step("the network misbehaves", Step::is_trouble);
 pub const LOSS: Situation = of_step("packets are lost", |step| dangers(step).loses);
 pub const LATENESS: Situation = of_step("packets are late", |step| dangers(step).delays);
 pub const COPIES: Situation = of_step("packets are repeated", |step| dangers(step).repeats);
@@ -77,6 +75,16 @@ pub const DEPARTURE: Situation = of_step("a node goes", Step::is_departure);
 pub const LATECOMER: Situation = of_step("a player is late", |step| step.effect == Effect::Join);
 pub const ENDING: Situation = of_step("the match is ended", |step| step.effect == Effect::End);
 pub const PUSH: Situation = of_step("an avatar is pushed", |step| step.effect == Effect::Push);
+
+/// One bug often shows under loss, delay and a pause alike. Only who is there, and in which part of the
+/// match, tells two bugs apart.
+pub const CAUSES: &[&str] = &[
+    SPECTATOR.name,
+    DEPARTURE.name,
+    LATECOMER.name,
+    ENDING.name,
+    PUSH.name,
+];
 
 /// Those of a role's situations that a case is in.
 pub fn of(case: &Case, situations: &[Situation]) -> Situations {

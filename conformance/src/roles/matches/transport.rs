@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 
 use tickspec_spec::Rule;
 
-use crate::contract::{Halt, Judged, Load, Tally, Terms, Violation, fail, require};
-use crate::net::{MAX_UDP_BYTES, Ms, NodeId, Packet, Roster, Waits};
+use crate::contract::{Halt, Judged, Load, Tally, Terms, Violation, endure, fail};
+use crate::net::{MAX_UDP_BYTES, Ms, Network, NodeId, Packet, Roster, Waits};
 
 /// The most of a datagram that crosses a link of 1,500 bytes in one piece.
 const UNFRAGMENTED_BYTES: usize = 1472;
@@ -14,6 +14,21 @@ const UNFRAGMENTED_BYTES: usize = 1472;
 pub const MAX_BURST: usize = 5000;
 /// A node that counts in ticks may round by one at either end of a wait.
 const ROUNDING_TICKS: u64 = 2;
+/// A shrinker waits so many times less long.
+const IMPATIENCE: u64 = 5;
+/// Play that stands still on a healthy network goes on within this, and so many times the trouble,
+/// since a transport may have backed off.
+const PROMPT: Ms = Ms(3000);
+const BACKOFF: u64 = 3;
+
+/// The longest that play may stand still once the network has healed, if it is to recover promptly. It is
+/// worked out only for a wait that may be too long.
+pub fn prompt_recovery(waited: Ms, network: &Network) -> Ms {
+    if waited <= PROMPT {
+        return PROMPT;
+    }
+    PROMPT + network.schedule().recent_trouble(network.timing) * BACKOFF
+}
 
 /// What one chapter calls each rule.
 #[derive(Clone, Copy)]
@@ -55,15 +70,27 @@ impl Deadlines {
         }
     }
 
+    /// For the shrinker's tries, most of whose time would go to waiting.
+    pub fn impatient(self) -> Self {
+        Self {
+            patience: self.patience / IMPATIENCE,
+            trouble: self.trouble / IMPATIENCE,
+        }
+    }
+
     /// With no progress at all. A transport that doubles its wait may stay silent for as long again
     /// as the trouble lasted, and longer.
     pub fn longest_stall(self) -> Ms {
-        self.patience + self.trouble * 3
+        self.patience + self.trouble * BACKOFF
     }
 
-    /// For a player who is catching up, perhaps only a twentieth faster than the match goes.
+    /// A player may catch up only a twentieth faster than the match goes.
+    pub fn catching_up(self) -> Ms {
+        self.trouble * 20
+    }
+
     pub fn longest_wait(self) -> Ms {
-        self.patience * 2 + self.trouble * 20
+        self.patience * 2 + self.catching_up()
     }
 }
 
@@ -120,13 +147,13 @@ impl Transport {
         let actual = || format!("{} sends a packet of {size} bytes", self.roster.name(from));
         tally.exercise(mtu);
         if let Some(limit) = self.terms.max_datagram {
-            require!(
-                tally,
-                datagram,
-                size <= limit,
-                "at most {limit} bytes",
-                actual()
-            );
+            tally.exercise(datagram);
+            if size > limit {
+                return Err(Violation {
+                    extent: size as u64,
+                    ..Violation::new(datagram, &format!("at most {limit} bytes"), &actual())
+                });
+            }
         } else if size > MAX_UDP_BYTES {
             fail!(
                 datagram,
@@ -162,7 +189,7 @@ impl Transport {
         self.last_step.fill(Load::default());
         for packet in packets {
             if !packet.reliable {
-                self.judge_size(from, packet.packet.len(), tally)?;
+                endure!(tally, self.judge_size(from, packet.packet.len(), tally));
             }
             let to = NodeId(packet.to);
             if roster.has(to) && to != from {
@@ -182,13 +209,15 @@ impl Transport {
             }
             if let (Some(budget), 1..) = (self.terms.max_bytes_per_second, bytes) {
                 let bytes = self.meters[from][to].add(now, bytes);
-                require!(
-                    tally,
-                    self.rules.budget,
-                    bytes <= budget,
-                    "at most {budget} bytes on a link in any second",
-                    format!("{} {bytes} bytes within a second", sends())
-                );
+                tally.exercise(self.rules.budget);
+                if bytes > budget {
+                    let expected = format!("at most {budget} bytes on a link in any second");
+                    let actual = format!("{} {bytes} bytes within a second", sends());
+                    tally.endure(Err(Violation {
+                        extent: bytes,
+                        ..Violation::new(self.rules.budget, &expected, &actual)
+                    }))?;
+                }
             }
         }
         Ok(())

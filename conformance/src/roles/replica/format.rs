@@ -30,6 +30,11 @@ impl MatchRole for ReplicaRole {
         ReplicaProfile::of(hello).abilities()
     }
 
+    /// Prediction is judged best at the limit of what it hides.
+    fn telling_latency_ms(hello: &Hello) -> u32 {
+        ReplicaProfile::of(hello).prompt_latency_ms().unwrap_or(100)
+    }
+
     fn takes(effect: &Effect) -> Takes {
         match effect {
             Effect::Harm(_)
@@ -37,6 +42,7 @@ impl MatchRole for ReplicaRole {
             | Effect::Damage { .. }
             | Effect::Inject { .. }
             | Effect::Play { .. }
+            | Effect::Linger { .. }
             | Effect::Rest
             | Effect::Join
             | Effect::Pause
@@ -53,17 +59,19 @@ impl MatchRole for ReplicaRole {
                 ReplicaProfile::of(hello).max_speed.is_some()
             }),
             Effect::HandshakeDrop { .. }
-            | Effect::Linger { .. }
             | Effect::End
             | Effect::Restart
             | Effect::Hold { .. }
-            | Effect::Idle => Takes::Never,
+            | Effect::Idle
+            | Effect::Fidget => Takes::Never,
         }
     }
 
     fn validate_own(config: &MatchConfig, step: &Step) -> Result<(), String> {
         let problem = match step.effect {
-            Effect::Play { frames: 1.. } => "a replica has no frames",
+            Effect::Play { frames: 1.. } | Effect::Linger { frames: 1.., .. } => {
+                "a replica has no frames"
+            }
             Effect::Push if !config.clean_start => {
                 "this step needs a clean start; set `clean_start: true`"
             }
@@ -103,6 +111,9 @@ impl MatchRole for ReplicaRole {
                 "`remote_slack` is infinite"
             }
             REPLICA_REMOTE_SMOOTH if !profile.smooth => "`smooth` is not declared",
+            REPLICA_RECOVERY_PROMPT | REPLICA_RECOVERY_SMOOTH if profile.degrades => {
+                "`degrades` is declared"
+            }
             REPLICA_ENTITY_GONE if !profile.leaves => "`leaves` is not declared",
             REPLICA_ACTION_ONCE | REPLICA_ACTION_ALL if profile.actions.is_none() => {
                 "`actions` is not declared"

@@ -2,12 +2,11 @@
 
 mod format;
 mod judge;
-mod model;
 mod protocol;
 pub mod reference;
 
-use super::matches::NodeConfig;
 use super::matches::situations::{self as s, Situation};
+use super::matches::{NodeConfig, search};
 use super::predictor::PredictorRole;
 use crate::contract::{Engine, FindSituations, Generator, Protocol, Role};
 
@@ -43,10 +42,11 @@ impl Role for ReplicaRole {
     type Wire = ReplicaProtocol;
 
     const GENERATORS: &'static [(Engine, Generator<Self>)] = &[
-        (Engine::Models, Generator::new(model::generate, 10, 1)),
-        (Engine::Play, model::scenes::GENERATOR),
-        (Engine::Fuzz, Generator::new(model::fuzz, 18, 0)),
+        (Engine::Models, search::models()),
+        (Engine::Play, search::play(72)),
+        (Engine::Fuzz, search::fuzz(18)),
     ];
     const SITUATIONS: FindSituations = |case, _, _| [s::of(case, &SITUATIONS)].into();
+    const CAUSES: Option<&[&str]> = Some(s::CAUSES);
     const IS_MATCH: bool = true;
 }

@@ -4,14 +4,14 @@ use super::RunRole;
 use crate::base::Random;
 use crate::contract::{CaseRequest, GameProfile, MatchConfig, Script};
 use crate::net::{Effect, Ends, Roster, Span, Step};
-use crate::roles::matches::{draw, entries};
-use crate::roles::stack::moves_in_milliseconds;
+use crate::roles::matches::{draw, entries, search};
 
 /// How long case 0 plays before its progress is judged.
 const CALM_MS: u32 = 1000;
-/// When the longest outage begins, and how long it lasts unless half of the timeout is less.
+/// When the longest outage begins.
 const OUTAGE_START_MS: u32 = 200;
-const OUTAGE_MS: u32 = 2500;
+/// A schedule has no room for a longer one.
+const LONGEST_OUTAGE_MS: u32 = 900_000;
 /// How long the user's own network holds.
 const OWN_NETWORK_MS: u32 = 6000;
 /// The cases below this are the calm one and the two outages, with no latency.
@@ -35,10 +35,10 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<RunRole> {
     };
     let roster = config.widest_roster();
     let harms_handshake = case.index.is_multiple_of(CASES_PER_HANDSHAKE);
-    let outage_ms = game
-        .timeout_ms
-        .map_or(OUTAGE_MS, |timeout| OUTAGE_MS.min(timeout / 2));
-    let outage = Span::lasting(OUTAGE_START_MS, outage_ms);
+    let outage = Span::lasting(
+        OUTAGE_START_MS,
+        search::longest_outage_ms(timing).min(LONGEST_OUTAGE_MS),
+    );
     let steps = match (case.index, case.impairment) {
         (0, _) => vec![Step::new(Effect::Play { frames: 0 }).before(CALM_MS)],
         (_, Some(impairment)) => {
@@ -55,7 +55,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<RunRole> {
         (2, None) => vec![outage.on(Some(0), None).dropped()],
         (index, None) => {
             config.latency_ms = latency_ms;
-            let mut steps = moves_in_milliseconds(rng, roster, game.timeout_ms);
+            let mut steps = search::in_milliseconds::<RunRole>(config, case.hello, rng);
             if harms_handshake {
                 let turn = (index - FIRST_RANDOM_CASE) / CASES_PER_HANDSHAKE;
                 steps.splice(..0, handshake(turn, roster, rng));

@@ -47,6 +47,7 @@ impl MatchRole for RunRole {
             | Effect::Hurry
             | Effect::Hold { .. }
             | Effect::Idle
+            | Effect::Fidget
             | Effect::Move { .. }
             | Effect::Act
             | Effect::Push => Takes::Never,

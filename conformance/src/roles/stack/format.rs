@@ -34,7 +34,8 @@ impl MatchRole for StackRole {
             | Effect::Inject { .. }
             | Effect::Play { .. }
             | Effect::Linger { .. }
-            | Effect::Hold { .. } => Takes::Always,
+            | Effect::Hold { .. }
+            | Effect::Fidget => Takes::Always,
             Effect::End => Takes::IfDeclared("ends", |hello| StackProfile::of(hello).ends),
             Effect::Idle => Takes::IfDeclared("idles", |hello| StackProfile::of(hello).idles),
             Effect::Pause | Effect::Slow { .. } => {
@@ -64,6 +65,11 @@ impl MatchRole for StackRole {
             STACK_END_FINISHED if !profile.ends => "`ends` is not declared",
             STACK_LINK_DATAGRAM if profile.max_datagram.is_none() => {
                 "`max_datagram` is not declared"
+            }
+            STACK_RECOVERY_PROMPT | STACK_RECOVERY_PACE | STACK_RECOVERY_LAG
+                if profile.degrades =>
+            {
+                "`degrades` is declared"
             }
             STACK_BUDGET_RECOVERY if profile.recovery_ms.is_none() => {
                 "`recovery_ms` is not declared"

@@ -2,20 +2,18 @@
 
 mod format;
 mod judge;
-mod model;
 mod protocol;
 pub mod reference;
+mod sweep;
 
 use super::lockstep_client::ClientRole;
-use super::matches::NodeConfig;
 use super::matches::situations::{self as s, Situation};
+use super::matches::{NodeConfig, search};
 use super::room::RoomRole;
 use crate::contract::{Engine, FindSituations, Generator, Protocol, Role};
 
 pub use format::StackRole;
 pub use judge::{StackJudge, TRANSPORT_RULES, Tokens};
-#[cfg(feature = "cli")]
-pub use model::moves_in_milliseconds;
 pub use protocol::{Confirmed, Node, NodeProtocol, NodeReply, NodeState, NodeStep, Request};
 
 const SITUATIONS: [Situation; 15] = [
@@ -63,12 +61,13 @@ impl Role for StackRole {
     type Wire = NodeProtocol;
 
     const GENERATORS: &'static [(Engine, Generator<Self>)] = &[
-        (Engine::Models, Generator::new(model::generate, 40, 2)),
-        (Engine::Pairs, model::pairs::GENERATOR),
-        (Engine::Play, model::play::GENERATOR),
-        (Engine::Sweep, model::sweep::GENERATOR),
-        (Engine::Fuzz, model::fuzz::GENERATOR),
+        (Engine::Models, search::models()),
+        (Engine::Pairs, search::pairs()),
+        (Engine::Play, search::play(160)),
+        (Engine::Sweep, sweep::GENERATOR),
+        (Engine::Fuzz, search::fuzz(60)),
     ];
     const SITUATIONS: FindSituations = |case, _, _| [s::of(case, &SITUATIONS)].into();
+    const CAUSES: Option<&[&str]> = Some(s::CAUSES);
     const IS_MATCH: bool = true;
 }

@@ -107,7 +107,13 @@ fn difference(
 ) -> Option<&'static str> {
     let entries = |shard: &Shard| {
         let known = shard.known_failures.iter();
-        Vec::from_iter(known.map(|entry| (entry.rule.clone(), entry.case.clone())))
+        Vec::from_iter(known.map(|entry| {
+            (
+                entry.rule.clone(),
+                entry.case.clone(),
+                entry.message.clone(),
+            )
+        }))
     };
     let aspects = [
         (one.name != other.name, "the adapter's name"),
@@ -140,6 +146,7 @@ fn options_of(shard: &Shard) -> Result<Options, String> {
         known.push(Known {
             rule: entry.rule.as_deref().map(find_rule).transpose()?,
             case: entry.case.clone(),
+            message: entry.message.clone(),
             reason: entry.reason.clone(),
             place: printable(&entry.place),
         });

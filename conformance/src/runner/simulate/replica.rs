@@ -175,6 +175,7 @@ fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulation,
             Step::new(Effect::Move {
                 direction,
                 tap: None,
+                turn: None,
             })
             .of(node)
             .during(first, stroke)

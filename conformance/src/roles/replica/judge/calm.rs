@@ -104,17 +104,6 @@ impl Calm {
         round_trips.max().unwrap_or_default()
     }
 
-    /// How much longer news takes from one player to a node than it does between the nearest.
-    pub fn extra_way(&self, from: NodeId, to: NodeId) -> Ms {
-        let nearest = self
-            .roster
-            .all_players()
-            .map(|player| self.distances[player].round_trip())
-            .min();
-        (self.distances[from].up + self.distances[to].down)
-            .saturating_sub(nearest.unwrap_or_default())
-    }
-
     pub fn is_steady(&self) -> bool {
         self.steady_until == Ms::NEVER
     }

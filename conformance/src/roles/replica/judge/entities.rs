@@ -7,7 +7,7 @@ pub const MAX_ENTITIES: usize = 64;
 
 /// A map by id. One is made for every reply, so it is the reply's own list, sorted. An id that is
 /// listed twice stays so, for the rules to see.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Entities(Vec<Avatar>);
 
 impl Entities {

@@ -13,15 +13,16 @@ use tickspec_spec::rules::*;
 
 use super::{Avatar, ReplicaProtocol, ReplicaReply, ReplicaRole, Request};
 use crate::contract::{
-    Halt, Hello, Judged, MatchConfig, MatchRecord, Plot, ReplicaProfile, ReplicaRecord, RoleRecord,
-    Tally, Violation,
+    Halt, Hello, Judged, MatchConfig, MatchRecord, Plot, ReplicaProfile, ReplicaRecord, Responses,
+    RoleRecord, Tally, Violation, endure,
 };
-use crate::net::{Cue, Ms, Network, NodeId, Sending, Standing};
+use crate::net::{Cue, Effect, Ms, Network, NodeId, Sending, Standing, Step};
 use crate::roles::matches::{BurstScope, Deadlines, MatchJudge, Next, Transport, TransportRules};
 use calm::Calm;
 use cast::Cast;
 use entities::{Entities, MAX_ENTITIES};
-use motion::{Leg, Paths, ProbeTimes};
+use motion::recovery::{Comparison, Gauge};
+use motion::{Leg, Paths};
 use phases::{Agenda, Phase};
 use world::{Removals, Rest};
 
@@ -58,12 +59,26 @@ pub struct ReplicaJudge {
     now: Ms,
     /// How long agreement, or a quick probe, is waited for.
     deadline: Ms,
+    /// When the last leg's faults ended, and for how long after that a backlog may hide a probe.
+    healed_at: Ms,
+    catching_up: Ms,
     /// When the last action that a player took can have reached the server.
     action_due_at: Ms,
-    first_probe: Option<ProbeTimes>,
-    lagging_since: Option<Ms>,
+    /// When what some node shows last changed, and when the server last moved an avatar.
+    changed_at: Ms,
+    moved_at: Ms,
+    first_probe: Option<Responses>,
+    /// Only in a match that is compared with its twin, or is one.
+    gauge: Option<Gauge>,
     record: ReplicaRecord,
     bypass: Option<String>,
+}
+
+fn replica_record(record: &MatchRecord) -> Option<&ReplicaRecord> {
+    match &record.own {
+        Some(RoleRecord::Replica(record)) => Some(record),
+        _ => None,
+    }
 }
 
 impl ReplicaJudge {
@@ -96,17 +111,23 @@ impl ReplicaJudge {
         }
         let shown = Entities::new(std::mem::take(&mut reply.entities));
         if !is_hurried {
-            world::judge_finite(node, &shown, &self.cast, tally)?;
+            endure!(tally, world::judge_finite(node, &shown, &self.cast, tally));
             self.transport
                 .judge_step(node, &reply.send, self.now, tally)?;
             if node == self.cast.server() {
                 self.follow_server(&shown, tally)?;
             } else if self.now < self.calm.ordered_until {
-                self.judge_ghosts(node, &shown, network, tally)?;
+                endure!(tally, self.judge_ghosts(node, &shown, network, tally));
             }
         }
         if !self.is_only_measured || !self.has_started {
             self.leg.note(node, &shown, self.now);
+        }
+        if shown != self.cast[node].shown {
+            self.changed_at = self.now;
+            if node == self.cast.server() {
+                self.moved_at = self.now;
+            }
         }
         self.cast[node].shown = shown;
         Ok(())
@@ -117,7 +138,7 @@ impl ReplicaJudge {
             .follow_server(self.cast.real(), real, self.now);
         self.paths.follow_server(real);
         if self.profile.actions.is_some() {
-            world::judge_actions_once(real, &self.cast, tally)?;
+            endure!(tally, world::judge_actions_once(real, &self.cast, tally));
         }
         Ok(())
     }
@@ -151,7 +172,7 @@ impl MatchJudge for ReplicaJudge {
         hello.replica = Some(super::reference::PROFILE);
     }
 
-    fn new(config: MatchConfig, hello: &Hello, network: &Network) -> Self {
+    fn new(config: MatchConfig, hello: &Hello, network: &Network, deadlines: Deadlines) -> Self {
         let profile = ReplicaProfile::of(hello);
         let cast = Cast::new(network.roster());
         Self {
@@ -173,10 +194,14 @@ impl MatchJudge for ReplicaJudge {
             agenda: Agenda::new(&network.schedule().steps),
             has_started: false,
             now: Ms::ZERO,
-            deadline: Deadlines::after(network.schedule().trouble(network.timing)).longest_wait(),
+            deadline: deadlines.longest_wait(),
+            healed_at: Ms::ZERO,
+            catching_up: deadlines.catching_up(),
             action_due_at: Ms::ZERO,
             first_probe: None,
-            lagging_since: None,
+            gauge: None,
+            changed_at: Ms::ZERO,
+            moved_at: Ms::ZERO,
             record: ReplicaRecord {
                 profile,
                 ..ReplicaRecord::default()
@@ -188,6 +213,15 @@ impl MatchJudge for ReplicaJudge {
     fn only_measure(&mut self) {
         self.is_only_measured = true;
         self.transport.waive_budget();
+    }
+
+    fn measure(&mut self, twin: Option<&MatchRecord>) {
+        self.gauge = Some(Gauge {
+            yardstick: twin
+                .and_then(replica_record)
+                .map(|record| record.responses.clone()),
+            ..Gauge::default()
+        });
     }
 
     fn next(&mut self, now: Ms, network: &Network, tally: &mut Tally) -> Judged<Next> {
@@ -206,7 +240,7 @@ impl MatchJudge for ReplicaJudge {
                 self.has_started = true;
                 Next::StartSchedule
             }
-            Phase::Rest(_) | Phase::Probe(_) | Phase::Hurry { .. } => Next::Wait,
+            Phase::Rest(_) | Phase::Probe(_) | Phase::Lull(_) | Phase::Hurry { .. } => Next::Wait,
         })
     }
 
@@ -282,8 +316,33 @@ impl MatchJudge for ReplicaJudge {
         self.leg.plots(&self.cast, self.now, self.tick)
     }
 
-    fn record(self, record: &mut MatchRecord, _now: Ms, _network: &Network) {
+    fn record(mut self, record: &mut MatchRecord, now: Ms, network: &Network) {
+        self.record.length = network.timing.ticks(now);
         record.own = Some(RoleRecord::Replica(self.record));
         record.bypass = self.bypass;
+    }
+
+    /// Some netcode slows down with no trouble at all, so the twin plays for as long.
+    fn judge_beside_twin(
+        config: MatchConfig,
+        record: &MatchRecord,
+        mut twin: impl FnMut(Vec<Step>) -> Result<Option<MatchRecord>, Halt>,
+        tally: &mut Tally,
+    ) -> Result<(), Halt> {
+        let Some(record) = replica_record(record).filter(|record| !record.responses.is_empty())
+        else {
+            return Ok(());
+        };
+        let as_long = Step::new(Effect::Play { frames: 0 }).before(record.length.0);
+        if let Some(calm) = twin(vec![as_long])?.as_ref().and_then(replica_record) {
+            let comparison = Comparison {
+                roster: config.widest_roster(),
+                profile: &record.profile,
+                best: &record.responses,
+                calm: &calm.responses,
+            };
+            comparison.judge(tally)?;
+        }
+        Ok(())
     }
 }

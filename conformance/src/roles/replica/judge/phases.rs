@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::ReplicaJudge;
-use super::motion::{HURRIED_HOLD, Leg, Probe};
+use super::motion::recovery::{Comparison, blend, watched_ticks};
+use super::motion::{HURRIED_HOLD, Leg, Probe, Showing};
 use super::world::Rest;
-use crate::contract::{Judged, Tally};
+use crate::contract::{Judged, Responses, Tally};
 use crate::net::{Effect, Ms, Network, NodeId, Step, Ticks};
 
 #[derive(Default)]
@@ -15,6 +16,8 @@ pub enum Phase {
     Schedule,
     Rest(Rest),
     Probe(Probe),
+    /// Nobody presses anything until then, and a probe follows.
+    Lull(Ms),
     Hurry {
         player: NodeId,
         began: Ms,
@@ -30,6 +33,12 @@ pub struct Agenda {
     pub leavers: Vec<NodeId>,
     /// The players that vanish, until the server is told to remove them.
     pub vanishers: BTreeSet<NodeId>,
+    /// How long the match is yet to linger, once it has recovered.
+    linger: Option<Ms>,
+    /// Whether that is what its next rest leads to.
+    is_lingering: bool,
+    /// The last probe, if it was given up.
+    given_up: Option<Probe>,
 }
 
 impl Agenda {
@@ -41,6 +50,10 @@ impl Agenda {
                 (Effect::Rest, _) if tick > Ticks::ZERO => agenda.rests.insert(tick),
                 (Effect::Push, Some(player)) => agenda.pushes.insert((tick, player)),
                 (Effect::Vanish, Some(player)) => agenda.vanishers.insert(player),
+                (&Effect::Linger { time, .. }, _) => agenda
+                    .linger
+                    .replace(time.max(agenda.linger.unwrap_or_default()))
+                    .is_none(),
                 _ => continue,
             };
         }
@@ -60,11 +73,12 @@ impl ReplicaJudge {
             Phase::Schedule => Ok(self.after_schedule(now, network)),
             Phase::Rest(rest) => self.after_rest(rest, now, network, tally),
             Phase::Probe(probe) => self.after_probe(probe, now, tally),
+            Phase::Lull(until) if now >= until => Ok(Some(self.probe(now))),
             Phase::Hurry { player, began } if now >= began + HURRIED_HOLD * 2 => {
                 self.judge_speed(player, began + HURRIED_HOLD, tally)?;
                 Ok(None)
             }
-            hurry @ Phase::Hurry { .. } => Ok(Some(hurry)),
+            phase @ (Phase::Hurry { .. } | Phase::Lull(_)) => Ok(Some(phase)),
         }
     }
 
@@ -75,6 +89,7 @@ impl ReplicaJudge {
             // They have only just agreed.
             self.finale(now, network)
         } else if is_rest_due || schedule.is_over() {
+            self.healed_at = now;
             Some(Phase::Rest(Rest::new(now)))
         } else {
             Some(Phase::Schedule)
@@ -88,7 +103,7 @@ impl ReplicaJudge {
         network: &Network,
         tally: &mut Tally,
     ) -> Judged<Option<Phase>> {
-        if !self.has_agreed(&mut rest, now, tally)? {
+        if !self.has_agreed(&mut rest, now, network, tally)? {
             return Ok(Some(Phase::Rest(rest)));
         }
         self.judge_leg(tally)?;
@@ -110,21 +125,75 @@ impl ReplicaJudge {
         now: Ms,
         tally: &mut Tally,
     ) -> Judged<Option<Phase>> {
-        if !self.has_shown(&mut probe, tally)? {
-            return Ok(Some(Phase::Probe(probe)));
+        match self.showing(&mut probe, tally)? {
+            Showing::Whole => {}
+            Showing::Unfinished => return Ok(Some(Phase::Probe(probe))),
+            Showing::GivenUp => {
+                self.agenda.given_up = Some(probe);
+                return Ok(Some(Phase::Rest(Rest::new(now))));
+            }
         }
         if !self.has_started {
-            self.calm.note_first_probe(probe.times.longest());
-            self.first_probe = Some(probe.times);
-        } else if self.has_recovered(&probe.times, now, tally)? {
-            return Ok(None);
+            let times = probe.responses.values().map(|response| response.time);
+            self.calm.note_first_probe(times.max().unwrap_or_default());
+            self.first_probe = Some(probe.responses);
+        } else if self.has_recovered(&probe.responses, now, tally)? {
+            if self.agenda.linger.is_none() || !self.record.responses.is_empty() {
+                return Ok(None);
+            }
+            self.agenda.is_lingering = true;
         }
         Ok(Some(Phase::Rest(Rest::new(now))))
     }
 
+    /// Whether the probes after the schedule have shown all that they will.
+    fn has_recovered(&mut self, responses: &Responses, now: Ms, tally: &mut Tally) -> Judged<bool> {
+        let Some(gauge) = &mut self.gauge else {
+            return Ok(true);
+        };
+        let Some(calm) = &gauge.yardstick else {
+            self.record.responses = self.first_probe.clone().unwrap_or_default();
+            blend(&mut self.record.responses, responses, false);
+            return Ok(true);
+        };
+        if gauge.probes == 0 {
+            gauge.began = now;
+            gauge.best.clear();
+        }
+        gauge.probes += 1;
+        blend(&mut gauge.best, responses, true);
+        let comparison = Comparison {
+            roster: self.cast.roster,
+            profile: &self.profile,
+            best: &gauge.best,
+            calm,
+        };
+        if comparison.is_good() {
+            comparison.judge(tally)?;
+        } else if now > gauge.began + self.deadline {
+            self.record.responses = gauge.best.clone();
+        } else {
+            return Ok(false);
+        }
+        gauge.probes = 0;
+        Ok(true)
+    }
+
     fn probe(&mut self, now: Ms) -> Phase {
         self.leg.is_probe = true;
-        Phase::Probe(Probe::new(&self.cast, &self.paths, now))
+        let is_measured = self.has_started && self.gauge.is_some();
+        let watched_ticks = if is_measured {
+            watched_ticks(&self.profile)
+        } else {
+            0
+        };
+        Phase::Probe(Probe::new(
+            &self.cast,
+            &self.paths,
+            self.agenda.given_up.take(),
+            watched_ticks,
+            now,
+        ))
     }
 
     /// What follows the last leg's agreement.
@@ -139,10 +208,22 @@ impl ReplicaJudge {
         {
             return Some(Phase::Hurry { player, began: now });
         }
-        let may_freeze =
-            |step: &Step| matches!(step.effect, Effect::Push | Effect::Join) || step.is_departure();
-        let needs_probe =
-            !self.calm.is_steady() || self.first_probe.is_none() || steps.iter().any(may_freeze);
+        if std::mem::take(&mut self.agenda.is_lingering) {
+            return self
+                .agenda
+                .linger
+                .take()
+                .map(|time| Phase::Lull(now + time));
+        }
+        if let Some(gauge) = &self.gauge {
+            // Each probe begins at another point between two snapshots.
+            return Some(Phase::Lull(now + self.tick * (gauge.probes + 1)));
+        }
+        let may_freeze = |step: &Step| step.effect == Effect::Push || step.changes_company();
+        let needs_probe = !self.calm.is_steady()
+            || self.first_probe.is_none()
+            || self.agenda.linger.is_some()
+            || steps.iter().any(may_freeze);
         needs_probe.then(|| self.probe(now))
     }
 }

@@ -36,7 +36,7 @@ impl ReplicaJudge {
                     -1
                 }
             }
-            Phase::Rest(_) | Phase::Hurry { .. } => 0,
+            Phase::Rest(_) | Phase::Lull(_) | Phase::Hurry { .. } => 0,
         };
         let member = &mut self.cast[player];
         if member.own.is_none() {
@@ -60,10 +60,14 @@ impl ReplicaJudge {
         for (effect, elapsed) in network.schedule().effects_on(player) {
             match *effect {
                 // A tap is pressed for its length, and then released for as long.
-                Effect::Move { direction, tap }
-                    if tap.is_none_or(|tap| (elapsed.0 / tap.0).is_multiple_of(2)) =>
-                {
-                    held = direction;
+                Effect::Move {
+                    direction,
+                    tap,
+                    turn,
+                } if tap.is_none_or(|tap| (elapsed.0 / tap.0).is_multiple_of(2)) => {
+                    let is_returning =
+                        turn.is_some_and(|turn| !(elapsed.0 / turn.0).is_multiple_of(2));
+                    held = if is_returning { -direction } else { direction };
                 }
                 Effect::Act => {
                     let period = network.timing.ticks(ACTION_PERIOD);

@@ -3,12 +3,15 @@
 use foldhash::HashMap;
 use tickspec_spec::rules::*;
 
+use super::tokens::Tokens;
 use crate::base::clip;
-use crate::contract::{FIRST_HASH_HINT, HashEvidence, Judged, Tally, require};
+use crate::contract::{FIRST_HASH_HINT, HashEvidence, Judged, Tally, fail, require};
 use crate::net::{NodeId, Roster};
 
 /// A server that reports frames may be this far behind the players.
 const KEPT_FRAMES: i64 = 1024;
+/// A wrong token is looked for in so many frames on each side.
+const SEARCHED_FRAMES: i64 = 256;
 
 /// The first accounts of a frame, each with the node that gave it.
 struct Account {
@@ -46,6 +49,7 @@ impl Frames {
         frame: i64,
         inputs: &[Vec<i64>],
         hash: Option<String>,
+        offers: &Tokens,
         tally: &mut Tally,
     ) -> Judged {
         let name = |node| self.roster.name(node);
@@ -57,27 +61,14 @@ impl Frames {
             self.accounts.insert(frame, account);
             return Ok(());
         };
-        let (first, witness) = &account.inputs;
-        let actual = || {
-            let mut seats = 0..inputs.len().max(first.len());
-            let seat = seats.find(|&seat| tokens(inputs, seat) != tokens(first, seat));
-            let seat = seat.unwrap_or(0);
-            let show = |inputs| clip(&format!("{:?}", tokens(inputs, seat)), 200);
-            format!(
-                "in frame {frame}, {} has {} for seat {seat}, but {} has {}",
-                name(node),
-                show(inputs),
-                name(*witness),
-                show(first)
-            )
-        };
-        require!(
-            tally,
-            STACK_FRAMES_AGREE,
-            inputs == first,
-            "the same inputs everywhere",
-            actual()
-        );
+        tally.exercise(STACK_FRAMES_AGREE);
+        if inputs != account.inputs.0 {
+            fail!(
+                STACK_FRAMES_AGREE,
+                "the same inputs everywhere",
+                self.difference(node, frame, inputs, offers)
+            );
+        }
         match (hash, &account.hash) {
             (Some(hash), Some((first, witness))) => {
                 let hint = if self.evidence.is_empty() {
@@ -104,6 +95,59 @@ impl Frames {
             (None, _) => {}
         }
         Ok(())
+    }
+
+    /// How a node's inputs for a frame differ from the first account of it.
+    fn difference(&self, node: NodeId, frame: i64, inputs: &[Vec<i64>], offers: &Tokens) -> String {
+        let (first, witness) = &self.accounts[&frame].inputs;
+        let mut seats = 0..inputs.len().max(first.len());
+        let seat = seats
+            .find(|&seat| tokens(inputs, seat) != tokens(first, seat))
+            .unwrap_or(0);
+        let own = tokens(inputs, seat);
+        let theirs = tokens(first, seat);
+        let show = |tokens| clip(&format!("{tokens:?}"), 100);
+        let mut text = format!(
+            "in frame {frame}, {} has {} for seat {seat}, but {} has {}",
+            self.roster.name(node),
+            show(own),
+            self.roster.name(*witness),
+            show(theirs)
+        );
+        for (tokens, others) in [(own, theirs), (theirs, own)] {
+            if let Some(&token) = tokens.iter().find(|token| !others.contains(token)) {
+                text += &format!("; {token} {}", self.origin(token, frame, seat, offers));
+            }
+        }
+        text
+    }
+
+    /// The nearest other frame that has a token, or else when it was offered. The frame before gives
+    /// away a prediction that was taken for the real input.
+    fn origin(&self, token: i64, frame: i64, seat: usize, offers: &Tokens) -> String {
+        let has_token = |other: &i64| {
+            let account = self.accounts.get(other);
+            account.is_some_and(|account| tokens(&account.inputs.0, seat).contains(&token))
+        };
+        let mut others = (1..=SEARCHED_FRAMES)
+            .flat_map(|by| [frame.saturating_sub(by), frame.saturating_add(by)]);
+        if let Some(other) = others.find(has_token) {
+            let when = if other == frame.saturating_sub(1) {
+                ", the one before"
+            } else {
+                ""
+            };
+            return format!("is that seat's token of frame {other}{when}");
+        }
+        let mut offered = self
+            .roster
+            .all_players()
+            .filter_map(|player| Some((player, offers.offered_to(player, token)?)));
+        offered
+            .next()
+            .map_or("was offered to no one".to_owned(), |(player, offer)| {
+                format!("was offered to player {player} at {} ms", offer.at)
+            })
     }
 
     /// Is told, frame by frame, how far everyone has come.

@@ -3,6 +3,7 @@
 mod disconnects;
 mod frames;
 mod loads;
+mod pace;
 mod players;
 mod recovery;
 mod seats;
@@ -14,17 +15,17 @@ use tickspec_spec::rules::*;
 use super::{NodeProtocol, NodeReply, NodeState, NodeStep, Request, StackRole};
 use crate::contract::{
     Halt, Hello, Judged, MatchConfig, MatchRecord, RoleRecord, StackProfile, StackRecord, Tally,
-    Violation,
+    Violation, endure,
 };
-use crate::net::{Cue, Effect, Ms, Network, NodeId, Roster, Schedule, Standing};
-use crate::roles::matches::{BurstScope, MatchJudge, Next, Transport, TransportRules};
+use crate::net::{Cue, Effect, Ms, Network, NodeId, Roster, Schedule, Standing, Step};
+use crate::roles::matches::{BurstScope, Deadlines, MatchJudge, Next, Transport, TransportRules};
 use frames::Frames;
 use loads::SettledLoads;
+use pace::Gauge;
 use players::Players;
 use recovery::Stage;
 use seats::Seats;
 
-pub use loads::SETTLED;
 pub use tokens::Tokens;
 
 pub const TRANSPORT_RULES: TransportRules = TransportRules {
@@ -39,7 +40,8 @@ pub const TRANSPORT_RULES: TransportRules = TransportRules {
 };
 
 /// These keep their own id after a node has gone. The others are about the match itself.
-const RULES_APART_FROM_LEAVING: [Rule; 5] = [
+const RULES_APART_FROM_LEAVING: [Rule; 6] = [
+    STACK_RECOVERY_PROMPT,
     STACK_LEAVE_NOTICE,
     STACK_LINK_DATAGRAM,
     STACK_LINK_MTU,
@@ -59,23 +61,32 @@ pub struct StackJudge {
     loads: SettledLoads,
     stage: Stage,
     stage_began: Ms,
-    /// How long the schedule's faults last.
-    trouble: Ms,
+    deadlines: Deadlines,
+    /// Only in a match that is compared with its twin, or is one.
+    gauge: Option<Gauge>,
+    recovered_at: Ms,
     /// When a player was last held to one input, or to none.
     steered_at: Ms,
     /// A spectator's disconnect, which is right only if a lone survivor's follows.
     early_disconnect: Option<Violation>,
 }
 
-fn is_idle(player: NodeId, schedule: &Schedule) -> bool {
+fn does(player: NodeId, wanted: &Effect, schedule: &Schedule) -> bool {
     schedule
         .effects_on(player)
-        .any(|(effect, _)| *effect == Effect::Idle)
+        .any(|(effect, _)| effect == wanted)
+}
+
+fn stack_record(record: &MatchRecord) -> Option<&StackRecord> {
+    match &record.own {
+        Some(RoleRecord::Stack(record)) => Some(record),
+        _ => None,
+    }
 }
 
 /// How many times a player must take a token before it is offered the next.
 fn takes_per_token(player: NodeId, schedule: &Schedule) -> u32 {
-    if is_idle(player, schedule) {
+    if does(player, &Effect::Idle, schedule) {
         return 1;
     }
     let holds = schedule
@@ -154,14 +165,29 @@ impl StackJudge {
         network: &Network,
         tally: &mut Tally,
     ) -> Judged {
+        if !reply.confirmed.is_empty() {
+            endure!(tally, self.judge_promptness(node, now, network, tally));
+        }
         for confirmed in reply.confirmed.drain(..) {
             let inputs = frames::normalised(confirmed.inputs);
             self.players
                 .confirm(node, confirmed.frame, now, network, tally)?;
             // What a leaver has confirmed may never reach the others.
             if !network.attendance.is_to_go(node) {
-                self.frames
-                    .judge(node, confirmed.frame, &inputs, confirmed.hash, tally)?;
+                let verdict = self.frames.judge(
+                    node,
+                    confirmed.frame,
+                    &inputs,
+                    confirmed.hash,
+                    &self.tokens,
+                    tally,
+                );
+                // Netcode that notices a desync may do anything about it.
+                let desync = |violation| Violation {
+                    spoils: true,
+                    ..self.after_going(violation)
+                };
+                tally.endure(verdict.map_err(desync))?;
             }
             for (seat, list) in (0..).zip(&inputs) {
                 for &token in list {
@@ -178,7 +204,9 @@ impl StackJudge {
 
     /// Once a node has gone, a rule about the match itself is broken by failing to survive that.
     fn after_going(&self, mut violation: Violation) -> Violation {
-        if self.players.leaver.is_some() && !RULES_APART_FROM_LEAVING.contains(&violation.rule) {
+        let keeps_its_id =
+            violation.through.is_some() || RULES_APART_FROM_LEAVING.contains(&violation.rule);
+        if self.players.leaver.is_some() && !keeps_its_id {
             violation.expected += &format!(" ({})", violation.rule);
             violation.through = Some(violation.rule);
             violation.rule = STACK_LEAVE_SURVIVE;
@@ -198,7 +226,7 @@ impl MatchJudge for StackJudge {
         hello.stack = Some(super::reference::PROFILE);
     }
 
-    fn new(config: MatchConfig, hello: &Hello, network: &Network) -> Self {
+    fn new(config: MatchConfig, hello: &Hello, network: &Network, deadlines: Deadlines) -> Self {
         let profile = StackProfile::of(hello);
         let roster = network.roster();
         Self {
@@ -213,7 +241,9 @@ impl MatchJudge for StackJudge {
             loads: SettledLoads::new(roster),
             stage: Stage::Start,
             stage_began: Ms::ZERO,
-            trouble: network.schedule().trouble(network.timing),
+            deadlines,
+            gauge: None,
+            recovered_at: Ms::ZERO,
             steered_at: Ms::ZERO,
             early_disconnect: None,
         }
@@ -221,6 +251,15 @@ impl MatchJudge for StackJudge {
 
     fn only_measure(&mut self) {
         self.transport.waive_budget();
+    }
+
+    fn measure(&mut self, twin: Option<&MatchRecord>) {
+        let twin = twin.and_then(stack_record);
+        self.loads.calm_rate = twin.and_then(|twin| twin.rate);
+        let yardstick = twin.and_then(|twin| twin.pace);
+        if !self.profile.degrades {
+            self.gauge = Some(Gauge::new(yardstick));
+        }
     }
 
     fn next(&mut self, now: Ms, network: &Network, tally: &mut Tally) -> Judged<Next> {
@@ -231,9 +270,11 @@ impl MatchJudge for StackJudge {
     fn request(&mut self, node: NodeId, cue: Cue, now: Ms, network: &Network) -> Option<Request> {
         let mut input = None;
         if self.roster.is_player(node) {
-            let is_idle = is_idle(node, network.schedule());
+            let is_idle = does(node, &Effect::Idle, network.schedule());
             if is_idle || takes_per_token(node, network.schedule()) > 1 {
                 self.steered_at = now;
+            } else if does(node, &Effect::Fidget, network.schedule()) {
+                self.tokens.withdraw(node);
             }
             input = Some(self.tokens.offer(node, now, is_idle));
         }
@@ -278,6 +319,9 @@ impl MatchJudge for StackJudge {
             has_shared_tokens: self.tokens.are_shared(),
             hashes: self.frames.evidence,
             loads: self.loads.measured(now, network),
+            rate: self.loads.early_rate,
+            pace: self.gauge.and_then(|gauge| gauge.finding),
+            length: network.timing.ticks(now),
         }));
         record.bypass = self.players.bypass;
     }
@@ -285,18 +329,33 @@ impl MatchJudge for StackJudge {
     fn judge_beside_twin(
         config: MatchConfig,
         record: &MatchRecord,
-        twin: impl FnOnce() -> Result<Option<MatchRecord>, Halt>,
+        mut twin: impl FnMut(Vec<Step>) -> Result<Option<MatchRecord>, Halt>,
         tally: &mut Tally,
     ) -> Result<(), Halt> {
-        if !loads::of(record).is_empty()
-            && let Some(twin) = twin()?
+        let Some(record) = stack_record(record) else {
+            return Ok(());
+        };
+        let roster = config.widest_roster();
+        let as_long = Step::new(Effect::Play { frames: 0 }).before(record.length.0);
+        if let Some(best) = record.pace
+            && let Some(calm) = twin(vec![as_long])?
+                .as_ref()
+                .and_then(stack_record)
+                .and_then(|calm| calm.pace)
         {
-            loads::judge(
-                config.widest_roster(),
-                loads::of(record),
-                loads::of(&twin),
+            pace::judge(roster, best, calm, tally)?;
+        }
+        let settling = Step::new(Effect::Linger {
+            frames: 0,
+            time: loads::SETTLED.end,
+        });
+        if !record.loads.is_empty()
+            && let Some(calm) = twin(vec![settling])?.as_ref().and_then(stack_record)
+        {
+            endure!(
                 tally,
-            )?;
+                loads::judge(roster, &record.loads, &calm.loads, tally)
+            );
         }
         Ok(())
     }

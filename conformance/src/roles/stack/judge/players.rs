@@ -25,7 +25,7 @@ pub struct Player {
     /// When it last confirmed a frame.
     pub advanced_at: Ms,
     /// For each player, one more than the latest epoch of its tokens that this one has confirmed.
-    pub freshness: Vec<u8>,
+    pub freshness: Vec<u32>,
     /// When one of those last rose.
     pub freshened_at: Ms,
     pub finished: bool,
@@ -243,6 +243,15 @@ impl Players {
                 frames(ahead)
             )
         )
+    }
+
+    /// Whether every player and spectator had confirmed a frame by then.
+    pub fn had_all_started(&self, time: Ms) -> bool {
+        let mut nodes = self
+            .roster
+            .nodes()
+            .filter(|&node| !self.roster.is_server(node));
+        nodes.all(|node| self.all[node].first_frame.is_some() && self.all[node].started_at <= time)
     }
 
     pub fn are_seatless(&self) -> bool {

@@ -3,11 +3,12 @@
 use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
+use super::pace::Reading;
 use super::players::Player;
 use super::{StackJudge, is_orphaned};
-use crate::contract::{Judged, Tally, fail, require};
+use crate::contract::{Judged, Tally, endure, fail, require};
 use crate::net::{Ms, Network, NodeId};
-use crate::roles::matches::{Deadlines, Next};
+use crate::roles::matches::{Deadlines, Next, prompt_recovery};
 use crate::roles::stack::NodeState;
 
 /// How long players who are slow to overlap get to confirm a frame in common.
@@ -30,7 +31,7 @@ pub enum Stage {
     Ending,
     /// Everyone must confirm tokens of the current epoch, within this budget if there is one.
     Recovering(Option<Ms>),
-    /// And then tokens of the next.
+    /// And then tokens of the next, again and again until they come as quickly as in the twin.
     Advancing,
     /// Some harm shows only after recovery: a timer that was left running, or a slot used twice.
     Lingering,
@@ -58,11 +59,17 @@ impl StackJudge {
             match self.stage {
                 Stage::Faults => return Ok(Next::StartSchedule),
                 Stage::Over => return Ok(Next::EndMatch),
-                Stage::Recovering(_) | Stage::Advancing | Stage::StillAdvancing => {
-                    self.tokens.epoch += 1
+                Stage::Recovering(_) => self.tokens.epoch += 1,
+                Stage::Advancing | Stage::StillAdvancing => {
+                    self.tokens.epoch += 1;
+                    self.recovered_at = now;
+                    self.loads.begin_count(now);
+                    if let Some(gauge) = &mut self.gauge {
+                        gauge.begin(&self.players, now);
+                    }
                 }
                 Stage::Lingering => {
-                    self.loads.recovered_at = Some(now);
+                    self.loads.begin_settling(now);
                     for node in network.attendance.present() {
                         self.players[node].frames_at_recovery = self.players[node].frames;
                     }
@@ -70,11 +77,13 @@ impl StackJudge {
                 _ => {}
             }
         }
-        Ok(if self.stage == Stage::Start {
-            Next::Wait
-        } else {
-            Next::Tick
-        })
+        // An aim may outlast the faults' stage, and must not strike after it. Only an ending goes on.
+        let is_running = match self.stage {
+            Stage::Start => false,
+            Stage::Faults | Stage::Orphaned => true,
+            _ => network.schedule().outline.end.is_some(),
+        };
+        Ok(if is_running { Next::Tick } else { Next::Wait })
     }
 
     /// Leaves only the check that the players share a frame, for a match that has been measured.
@@ -83,11 +92,12 @@ impl StackJudge {
         self.stage_began = now;
     }
 
-    fn is_stage_over(&self, now: Ms, network: &Network, tally: &mut Tally) -> Judged<bool> {
+    fn is_stage_over(&mut self, now: Ms, network: &Network, tally: &mut Tally) -> Judged<bool> {
         match self.stage {
             Stage::Start if !self.has_clean_start => Ok(true),
-            Stage::Start | Stage::Advancing | Stage::StillAdvancing => {
-                self.are_fresh(now, network, tally)
+            Stage::Start => self.are_fresh(now, network, tally),
+            Stage::Advancing | Stage::StillAdvancing => {
+                Ok(self.are_fresh(now, network, tally)? && self.is_measured(now, network, tally))
             }
             Stage::Faults => self.has_played(now, network),
             Stage::Healing(healed) => Ok(now >= healed),
@@ -95,7 +105,7 @@ impl StackJudge {
             Stage::Recovering(budget) => {
                 let are_fresh = self.are_fresh(now, network, tally)?;
                 if are_fresh && let Some(budget) = budget {
-                    self.judge_recovery_time(budget, tally)?;
+                    endure!(tally, self.judge_recovery_time(budget, tally));
                 }
                 Ok(are_fresh)
             }
@@ -126,6 +136,67 @@ impl StackJudge {
         (now - self.stage_began).0 / u64::from(self.profile.tick_ms)
     }
 
+    /// Everyone has confirmed the tokens of this round.
+    fn is_measured(&mut self, now: Ms, network: &Network, tally: &mut Tally) -> bool {
+        // Until a leaver has been dealt with, the pace says nothing.
+        let is_early = self.stage == Stage::Advancing && self.players.leaver.is_some();
+        let Some(gauge) = self.gauge.as_mut().filter(|_| !is_early) else {
+            return true;
+        };
+        let deadline = self.deadlines.longest_wait();
+        match gauge.read(
+            &self.players,
+            self.stage_began,
+            now,
+            deadline,
+            network,
+            tally,
+        ) {
+            Reading::Done => true,
+            Reading::TooSoon => false,
+            Reading::NeedsAnotherRound => {
+                self.tokens.epoch += 1;
+                self.stage_began = now;
+                false
+            }
+        }
+    }
+
+    /// Judges the wait that a player's new frame ends. One that never ends is a failure to make progress.
+    pub(super) fn judge_promptness(
+        &self,
+        node: NodeId,
+        now: Ms,
+        network: &Network,
+        tally: &mut Tally,
+    ) -> Judged {
+        let calm = self.gauge.as_ref().and_then(|gauge| gauge.yardstick);
+        let (Some(calm), Some(last_trouble)) = (calm, network.links.last_trouble) else {
+            return Ok(());
+        };
+        let stalled_at = self.players[node].advanced_at;
+        // A handshake has timers of its own, and the others may wait for it.
+        if !self.roster.is_player(node) || !self.players.had_all_started(stalled_at) {
+            return Ok(());
+        }
+        let unsettled = last_trouble
+            .max(self.steered_at)
+            .max(network.attendance.changed_at);
+        let waited = now.saturating_sub(stalled_at.max(unsettled));
+        let declared = self.profile.recovery_ms.unwrap_or(0).into();
+        let allowed = prompt_recovery(waited, network).max(declared)
+            + calm.lag * 2
+            + self.leaver_wait(network);
+        require!(
+            tally,
+            STACK_RECOVERY_PROMPT,
+            waited <= allowed,
+            "a frame within {allowed} ms of healthy network",
+            "player {node} stays frozen for {waited} ms on a healthy network"
+        );
+        Ok(())
+    }
+
     fn has_played(&self, now: Ms, network: &Network) -> Judged<bool> {
         let outline = network.schedule().outline;
         let ticks = self.ticks_in_stage(now);
@@ -137,7 +208,11 @@ impl StackJudge {
             .players
             .present(network)
             .all(|(_, player)| player.frames >= outline.frames);
-        if has_ticks && (has_frames || ticks >= PLAY_TICKS_PER_FRAME * outline.frames) {
+        // At its pace so far, it would not have the frames in time.
+        let mut present = self.players.present(network);
+        let is_hopeless = present.any(|(_, player)| player.frames * PLAY_TICKS_PER_FRAME < ticks)
+            && ticks >= outline.frames;
+        if has_ticks && (has_frames || is_hopeless) {
             return Ok(true);
         }
         self.refuse_stall(now, network)?;
@@ -146,18 +221,19 @@ impl StackJudge {
 
     fn has_lingered(&self, now: Ms, network: &Network, tally: &mut Tally) -> Judged<bool> {
         let linger = network.schedule().outline.linger.unwrap_or_default();
-        let mut wait = linger.time.max(self.leaver_wait(network));
+        let mut until =
+            self.stage_began + self.loads.linger(network).max(self.leaver_wait(network));
         if let Some(timeout) = network.timing.timeout
             && network.links.last_trouble.is_some()
         {
             // A timer that the trouble started may still fire.
-            wait = wait.max((timeout / 2).min(MAX_TIMER_WAIT));
+            until = until.max(self.recovered_at + (timeout / 2).min(MAX_TIMER_WAIT));
         }
         let mut present = self.players.present(network);
         let has_frames =
             present.all(|(_, player)| player.frames >= player.frames_at_recovery + linger.frames);
         let is_too_slow = self.ticks_in_stage(now) >= LINGER_TICKS_PER_FRAME * linger.frames;
-        if now - self.stage_began >= wait && (has_frames || is_too_slow) {
+        if now >= until && (has_frames || is_too_slow) {
             tally.exercise(STACK_LINK_TIMEOUT);
             return Ok(true);
         }
@@ -213,11 +289,11 @@ impl StackJudge {
 
     /// Only the trouble that has been so far earns time.
     fn deadlines(&self) -> Deadlines {
-        Deadlines::after(if self.stage == Stage::Start {
-            Ms::ZERO
-        } else {
-            self.trouble
-        })
+        let mut deadlines = self.deadlines;
+        if self.stage == Stage::Start {
+            deadlines.trouble = Ms::ZERO;
+        }
+        deadlines
     }
 
     /// How long it may take to settle that a node has gone.
@@ -339,9 +415,14 @@ impl StackJudge {
         };
         let seconds = waited.whole_seconds();
         let name = self.roster.name(node);
+        let kind = if self.roster.is_player(node) {
+            "player"
+        } else {
+            "spectator"
+        };
         fail!(
             rule,
-            "every player {goal}, in {seconds} s of healthy network",
+            "every {kind} {goal}, in {seconds} s of healthy network",
             "{name} {symptom}"
         )
     }

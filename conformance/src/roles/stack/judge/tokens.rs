@@ -1,7 +1,7 @@
 //! The input tokens of a match.
 //!
 //! A token says who was offered it and in which *epoch*: before the network healed, after that,
-//! after recovery, or after lingering. A stack with few input bits has few tokens, so they are used
+//! or in some round after recovery. A stack with few input bits has few tokens, so they are used
 //! again within an epoch, and with very few, across epochs and players. That makes the judge
 //! blunter, never unfair.
 
@@ -12,12 +12,12 @@ use crate::contract::Play;
 use crate::net::{Ms, NodeId};
 
 /// How many epochs in a row have tokens of their own.
-const EPOCHS: u8 = 3;
+const EPOCHS: u32 = 3;
 
 #[derive(Clone, Copy)]
 pub struct Offer {
     /// The latest epoch in which it was offered, and when.
-    pub epoch: u8,
+    pub epoch: u32,
     pub at: Ms,
     /// When it was first offered.
     pub first_at: Ms,
@@ -31,8 +31,9 @@ struct Hand {
     on_offer: Option<u32>,
     /// How often it has taken that one.
     takes: u32,
-    /// How many it has had, and all of them.
+    /// How many it has had, how many of those it never took, and all of them.
     count: u64,
+    withdrawn: u64,
     offered: HashMap<u32, Offer>,
     /// How many of them frames have shown, and how many it had had at the last of those.
     shown: u64,
@@ -44,7 +45,7 @@ pub struct Tokens {
     /// An odd factor, which spreads serial numbers over all the bits.
     scramble: u32,
     hands: Vec<Hand>,
-    pub epoch: u8,
+    pub epoch: u32,
 }
 
 impl Tokens {
@@ -89,10 +90,24 @@ impl Tokens {
                 .offered
                 .get(&token)
                 .map_or(now, |earlier| earlier.first_at),
-            pending: Some(hand.count),
+            pending: Some(hand.count - hand.withdrawn),
         };
         hand.offered.insert(token, offer);
         *hand.on_offer.insert(token)
+    }
+
+    /// Takes back the token on offer, so that the next offer is of another. A frame may still have it.
+    pub fn withdraw(&mut self, player: NodeId) {
+        let hand = &mut self.hands[player];
+        if let Some(offer) = hand
+            .on_offer
+            .take()
+            .and_then(|token| hand.offered.get_mut(&token))
+            && hand.takes == 0
+        {
+            offer.pending = None;
+            hand.withdrawn += 1;
+        }
     }
 
     /// Whether two players, or two epochs, have a token in common.
@@ -132,7 +147,8 @@ impl Tokens {
 
     /// Whether a player has never taken a token.
     pub fn never_took(&self, player: NodeId) -> bool {
-        self.hands[player].count <= 1 && self.hands[player].takes == 0
+        let hand = &self.hands[player];
+        hand.count - hand.withdrawn <= 1 && hand.takes == 0
     }
 
     pub fn offered_to(&self, player: NodeId, token: i64) -> Option<Offer> {

@@ -49,6 +49,14 @@ impl Inputs {
         }
     }
 
+    /// What it was doing at a time, such as "holding right" or "80 ms after it stopped holding right".
+    pub fn tell_at(&self, time: Ms) -> String {
+        match time.saturating_sub(self.last.end) {
+            Ms::ZERO => self.tell(),
+            since => format!("{since} ms after it stopped {}", self.tell()),
+        }
+    }
+
     /// Such as "holding right".
     pub fn tell(&self) -> String {
         let verb = if self.longest.length() == self.held {
@@ -86,7 +94,8 @@ impl Leg {
 
     pub fn note(&mut self, node: NodeId, shown: &Entities, now: Ms) {
         let tracks = &mut self.tracks[node];
-        for avatar in shown.iter() {
+        // A place that is not finite has broken its own rule.
+        for avatar in shown.iter().filter(|avatar| avatar.x.is_finite()) {
             // Nearly always it is there, and its id need not be copied.
             match tracks.get_mut(&avatar.id) {
                 Some(track) => track.note(now, avatar.x),
@@ -107,7 +116,11 @@ impl Leg {
         let seconds = time.saturating_sub(self.began).seconds();
         format!(
             "{seconds:.2} s into {}",
-            if self.is_probe { "a probe" } else { "the leg" }
+            if self.is_probe {
+                "a probe, which is a hold that the runner adds"
+            } else {
+                "the leg"
+            }
         )
     }
 

@@ -3,11 +3,12 @@
 mod leg;
 mod paths;
 mod probe;
+pub mod recovery;
 mod speed;
 mod track;
 mod views;
 
 pub use leg::Leg;
 pub use paths::Paths;
-pub use probe::{Probe, ProbeTimes};
+pub use probe::{Probe, Showing};
 pub use speed::HURRIED_HOLD;

@@ -16,7 +16,7 @@ pub struct Paths(BTreeMap<String, Path>);
 
 impl Paths {
     pub fn follow_server(&mut self, real: &Entities) {
-        for avatar in real.iter() {
+        for avatar in real.iter().filter(|avatar| avatar.x.is_finite()) {
             if let Some(path) = self.0.get_mut(&avatar.id) {
                 path.covered = path.covered.with(avatar.x);
             } else {

@@ -5,37 +5,19 @@ use std::collections::BTreeMap;
 use tickspec_spec::rules::*;
 
 use super::paths::Paths;
-use crate::contract::{Judged, Tally, fail, require};
-use crate::net::{Ms, NodeId, direction_name};
+use crate::contract::{Judged, Response, Responses, Sight, Tally, endure, fail, require};
+use crate::net::{Ms, direction_name};
 use crate::roles::replica::judge::ReplicaJudge;
 use crate::roles::replica::judge::cast::Cast;
 
-/// How long a player holds its direction before it counts as frozen.
+/// How long a player holds its direction before the probe is given up.
 const LONGEST_PROBE: Ms = Ms(10_000);
-/// After trouble a move may take so many times as long as it did, and so much more, since a buffer
-/// may rightly stay deeper.
-const LAG_FACTOR: u64 = 2;
-const EXTRA_LAG: Ms = Ms(300);
 
-/// One player's move, as one node shows it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Sight {
-    node: NodeId,
-    mover: NodeId,
-}
-
-/// How long each move took to be shown.
-#[derive(Default)]
-pub struct ProbeTimes(BTreeMap<Sight, Ms>);
-
-impl ProbeTimes {
-    pub fn of(&self, node: NodeId, mover: NodeId) -> Option<Ms> {
-        self.0.get(&Sight { node, mover }).copied()
-    }
-
-    pub fn longest(&self) -> Ms {
-        self.0.values().copied().max().unwrap_or_default()
-    }
+pub enum Showing {
+    Unfinished,
+    Whole,
+    /// Some move has not been shown, but may only be behind a backlog.
+    GivenUp,
 }
 
 pub struct Probe {
@@ -44,19 +26,33 @@ pub struct Probe {
     pub directions: Vec<i8>,
     /// Where each avatar stood that a node has yet to show moving.
     waiting: BTreeMap<Sight, f64>,
-    pub times: ProbeTimes,
+    /// For how many ticks a move is watched once it has been shown.
+    watched_ticks: u64,
+    /// Of each that is being watched, where it was last, and for how many more ticks.
+    watching: BTreeMap<Sight, (f64, u64)>,
+    pub responses: Responses,
 }
 
 impl Probe {
-    /// Each player heads for where it started, so that it keeps clear of the ends of the track.
-    pub fn new(cast: &Cast, paths: &Paths, now: Ms) -> Self {
+    /// Each player heads for where it started, so that it keeps clear of the ends of the track. After a probe
+    /// that was given up, whose moves may yet be played, each goes back the way that it came.
+    pub fn new(
+        cast: &Cast,
+        paths: &Paths,
+        given_up: Option<Probe>,
+        watched_ticks: u64,
+        now: Ms,
+    ) -> Self {
         let mut directions = cast.roster.for_each(0);
         let mut waiting = BTreeMap::new();
         for (mover, id) in cast.movers() {
             let start = paths.get(id).map_or(0.0, |path| path.start);
             let away = cast.real().get(id).map_or(0.0, |avatar| avatar.x - start);
             let goes_left = away > 0.0 || (away == 0.0 && mover.0 % 2 == 1);
-            directions[mover] = if goes_left { -1 } else { 1 };
+            let homeward = if goes_left { -1 } else { 1 };
+            directions[mover] = given_up
+                .as_ref()
+                .map_or(homeward, |last| -last.directions[mover]);
             for (node, member) in cast.nodes() {
                 waiting.extend(
                     member
@@ -70,32 +66,59 @@ impl Probe {
             began: now,
             directions,
             waiting,
-            times: ProbeTimes::default(),
+            watched_ticks,
+            watching: BTreeMap::new(),
+            responses: Responses::new(),
+        }
+    }
+
+    /// How far along its direction a node now shows an avatar, if it does.
+    fn progress(&self, Sight { node, mover }: Sight, cast: &Cast) -> Option<f64> {
+        let avatar = cast[node].shown.get(cast[mover].own.as_deref()?)?;
+        Some(avatar.x * f64::from(self.directions[mover]))
+    }
+
+    fn watch(&mut self, cast: &Cast) {
+        for (sight, (last, ticks_left)) in std::mem::take(&mut self.watching) {
+            let progress = self.progress(sight, cast).unwrap_or(last);
+            self.responses.entry(sight).or_default().still_ticks += u64::from(progress <= last);
+            if ticks_left > 1 {
+                self.watching.insert(sight, (progress, ticks_left - 1));
+            }
         }
     }
 }
 
 impl ReplicaJudge {
-    /// Takes in the last tick, and returns whether every move has been shown.
-    pub(in crate::roles::replica::judge) fn has_shown(
+    /// Takes in the last tick, and says how far the moves have been shown.
+    pub(in crate::roles::replica::judge) fn showing(
         &mut self,
         probe: &mut Probe,
         tally: &mut Tally,
-    ) -> Judged<bool> {
+    ) -> Judged<Showing> {
         let elapsed = self.now - probe.began;
         let server = self.cast.server();
+        probe.watch(&self.cast);
         for (sight @ Sight { node, mover }, origin) in probe.waiting.clone() {
-            let id = self.cast[mover].own.as_deref().unwrap_or_default();
             let direction = probe.directions[mover];
-            let moved = self.cast[node]
-                .shown
-                .get(id)
-                .map_or(0.0, |avatar| (avatar.x - origin) * f64::from(direction));
             // Each of two positions may be out by the tolerance.
-            if moved > 2.0 * self.profile.tolerance {
+            let threshold = origin * f64::from(direction) + 2.0 * self.profile.tolerance;
+            if let Some(progress) = probe
+                .progress(sight, &self.cast)
+                .filter(|&progress| progress > threshold)
+            {
                 probe.waiting.remove(&sight);
-                probe.times.0.insert(sight, elapsed);
-                self.judge_sight(sight, direction, elapsed, tally)?;
+                let response = Response {
+                    time: elapsed,
+                    still_ticks: 0,
+                };
+                probe.responses.insert(sight, response);
+                if probe.watched_ticks > 0 {
+                    probe
+                        .watching
+                        .insert(sight, (progress, probe.watched_ticks));
+                }
+                endure!(tally, self.judge_sight(sight, direction, elapsed, tally));
                 continue;
             }
             // A player cannot show a move that the server has not made.
@@ -105,6 +128,9 @@ impl ReplicaJudge {
                     mover,
                 });
             if elapsed >= LONGEST_PROBE && is_to_blame {
+                if self.has_started && self.now < self.healed_at + self.catching_up {
+                    return Ok(Showing::GivenUp);
+                }
                 fail!(
                     REPLICA_RECOVERY_CONTROL,
                     "a move on every node within 10 s",
@@ -117,10 +143,11 @@ impl ReplicaJudge {
                 );
             }
         }
-        if probe.waiting.is_empty() {
-            tally.exercise(REPLICA_RECOVERY_CONTROL);
+        if !probe.waiting.is_empty() || !probe.watching.is_empty() {
+            return Ok(Showing::Unfinished);
         }
-        Ok(probe.waiting.is_empty())
+        tally.exercise(REPLICA_RECOVERY_CONTROL);
+        Ok(Showing::Whole)
     }
 
     /// A node first shows a move, `elapsed` after it began.
@@ -162,54 +189,5 @@ impl ReplicaJudge {
             );
         }
         Ok(())
-    }
-
-    /// Whether a probe after the trouble was about as quick as the first.
-    pub(in crate::roles::replica::judge) fn has_recovered(
-        &mut self,
-        times: &ProbeTimes,
-        now: Ms,
-        tally: &mut Tally,
-    ) -> Judged<bool> {
-        let Some(first) = &self.first_probe else {
-            return Ok(true);
-        };
-        if self.calm.is_steady() {
-            return Ok(true);
-        }
-        // A player who joined since has no time of its own, and may be further off than any who had.
-        let joiners_time =
-            |Sight { node, mover }| first.longest() + self.calm.extra_way(mover, node);
-        let before = |sight: Sight| {
-            first
-                .0
-                .get(&sight)
-                .copied()
-                .unwrap_or_else(|| joiners_time(sight))
-        };
-        let allowed = |sight| before(sight) * LAG_FACTOR + EXTRA_LAG;
-        let too_slow = times
-            .0
-            .iter()
-            .filter(|&(&sight, &time)| time > allowed(sight));
-        let Some((&sight, time)) = too_slow.max_by_key(|&(&sight, &time)| time - allowed(sight))
-        else {
-            tally.exercise(REPLICA_RECOVERY_LAG);
-            return Ok(true);
-        };
-        if now > *self.lagging_since.get_or_insert(now) + self.deadline {
-            fail!(
-                REPLICA_RECOVERY_LAG,
-                format!("a move within {} ms again", allowed(sight)),
-                format!(
-                    "{} s after the trouble, {} takes {time} ms to show a move of {}, where it took {} ms before",
-                    self.deadline.whole_seconds(),
-                    self.cast.name(sight.node),
-                    self.cast.name(sight.mover),
-                    before(sight)
-                )
-            );
-        }
-        Ok(false)
     }
 }

@@ -5,6 +5,9 @@ use std::ops::Range;
 use crate::base::units;
 use crate::net::Ms;
 
+/// A report gives the places of so many ticks.
+const TOLD_TICKS: u64 = 6;
+
 #[derive(Clone, Copy, Default)]
 pub struct Point {
     pub at: Ms,
@@ -85,6 +88,17 @@ impl Track {
         points
             .max_by(|a, b| error(a.x).total_cmp(&error(b.x)))
             .unwrap_or_default()
+    }
+
+    /// Its places in the last few ticks up to a time, such as "3, 4, 2".
+    pub fn tell(&self, until: Ms, tick: Ms) -> String {
+        let times = (0..TOLD_TICKS)
+            .rev()
+            .map(|ago| until.saturating_sub(tick * ago));
+        let places = times
+            .filter_map(|time| self.since(time).first())
+            .map(|point| units(point.x));
+        Vec::from_iter(places).join(", ")
     }
 
     pub fn changes(&self, during: Range<Ms>) -> u64 {

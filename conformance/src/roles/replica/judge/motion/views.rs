@@ -5,7 +5,7 @@ use tickspec_spec::rules::*;
 use super::leg::{Hold, Inputs};
 use super::track::{Track, distance};
 use crate::base::units;
-use crate::contract::{Judged, Tally, fail, require};
+use crate::contract::{Detail, Judged, Sight, Tally, Violation, endure, fail, require};
 use crate::net::{Ms, NodeId};
 use crate::roles::replica::judge::ReplicaJudge;
 
@@ -21,6 +21,11 @@ const PARTS_OF_A_HOLD: u64 = 5;
 const TICKS_PER_STANDSTILL: u64 = 4;
 /// An avatar that the server does not move in the last of so many parts of a hold has met a wall.
 const PARTS_FOR_A_WALL: u64 = 10;
+
+/// An error in units, as a whole number that keeps its order.
+fn extent(error: f64) -> u64 {
+    (error * 1e6) as u64
+}
 
 /// One player's view of one avatar that moved.
 struct View<'a> {
@@ -45,11 +50,33 @@ impl ReplicaJudge {
                 .iter()
                 .filter(|view| !self.predicts(view.viewer, view.mover))
         };
-        own().try_for_each(|view| self.judge_forward(view, tally))?;
-        own().try_for_each(|view| self.judge_own_rest(view, tally))?;
+        for view in own() {
+            endure!(tally, self.judge_forward(view, tally));
+        }
+        for view in own() {
+            endure!(tally, self.judge_own_rest(view, tally));
+        }
         self.judge_paths(tally)?;
-        remote().try_for_each(|view| self.judge_forward(view, tally))?;
-        remote().try_for_each(|view| self.judge_smoothness(view, tally))
+        for view in remote() {
+            endure!(tally, self.judge_forward(view, tally));
+            endure!(tally, self.judge_smoothness(view, tally));
+        }
+        Ok(())
+    }
+
+    /// Adds how far out a view was, and what led up to that time.
+    fn with_error(&self, violation: Violation, error: f64, view: &View<'_>, time: Ms) -> Violation {
+        let evidence = format!(
+            "in the ticks up to then, {} drew it at {}, and the server had it at {}",
+            self.cast.name(view.viewer),
+            view.shown.tell(time, self.tick),
+            view.real.tell(time, self.tick)
+        );
+        Violation {
+            extent: extent(error),
+            detail: Some(Detail::Evidence(evidence).into()),
+            ..violation
+        }
     }
 
     /// Each player that moved by its own inputs alone, with its avatar's id and its track on the
@@ -131,22 +158,25 @@ impl ReplicaJudge {
         } else {
             format!(" by {}", self.cast.name(viewer))
         };
-        require!(
-            tally,
-            rule,
-            fall.depth <= allowed,
-            format!("a fall of at most {}", distance(allowed)),
-            format!(
-                "{}, {} was drawn {} back{screen}, {}{}",
-                inputs.tell(),
-                self.cast.name(mover),
-                distance(fall.depth),
-                self.leg.when(fall.at),
-                self.calm
-                    .cause(viewer, fall.from.saturating_sub(TRAVEL_WINDOW), fall.at)
-            )
+        tally.exercise(rule);
+        if fall.depth <= allowed {
+            return Ok(());
+        }
+        let actual = format!(
+            "{}, {} was drawn {} back{screen}, {}{}",
+            inputs.tell_at(fall.at),
+            self.cast.name(mover),
+            distance(fall.depth),
+            self.leg.when(fall.at),
+            self.calm
+                .cause(viewer, fall.from.saturating_sub(TRAVEL_WINDOW), fall.at)
         );
-        Ok(())
+        let violation = Violation::new(
+            rule,
+            &format!("a fall of at most {}", distance(allowed)),
+            &actual,
+        );
+        Err(self.with_error(violation, fall.depth, view, fall.at))
     }
 
     fn judge_own_rest(&self, view: &View<'_>, tally: &mut Tally) -> Judged {
@@ -163,24 +193,25 @@ impl ReplicaJudge {
         let end = view.real.last().x;
         let error = |x: f64| (x - end).abs();
         let worst = view.shown.worst(still_from, error);
-        require!(
-            tally,
-            REPLICA_OWN_REST,
-            error(worst.x) <= margin,
-            format!(
-                "a position within {} of where the server leaves it",
-                distance(margin)
-            ),
-            format!(
-                "{} ms after it stopped {}, {} was drawn at {}, but the server left it at {}",
-                worst.at.max(still_from) - released_at,
-                view.inputs.tell(),
-                self.cast.name(view.mover),
-                units(worst.x),
-                units(end)
-            )
+        tally.exercise(REPLICA_OWN_REST);
+        if error(worst.x) <= margin {
+            return Ok(());
+        }
+        let time = worst.at.max(still_from);
+        let expected = format!(
+            "a position within {} of where the server leaves it",
+            distance(margin)
         );
-        Ok(())
+        let actual = format!(
+            "{}, {} was drawn at {}, {}, but the server left it at {}",
+            view.inputs.tell_at(time),
+            self.cast.name(view.mover),
+            units(worst.x),
+            self.leg.when(time),
+            units(end)
+        );
+        let violation = Violation::new(REPLICA_OWN_REST, &expected, &actual);
+        Err(self.with_error(violation, error(worst.x), view, time))
     }
 
     fn judge_paths(&self, tally: &mut Tally) -> Judged {
@@ -192,7 +223,7 @@ impl ReplicaJudge {
                 // A leaver's id may have passed to another player since.
                 let is_own = self.cast[viewer].own.as_ref() == Some(id);
                 if !(is_own && self.predicts(viewer, viewer)) {
-                    self.judge_path(viewer, id, shown, tally)?;
+                    endure!(tally, self.judge_path(viewer, id, shown, tally));
                 }
             }
         }
@@ -215,20 +246,23 @@ impl ReplicaJudge {
         }
         let margin = self.profile.remote_margin();
         let worst = shown.worst(Ms::ZERO, |x| path.covered.distance_to(x));
-        require!(
-            tally,
-            REPLICA_REMOTE_PATH,
-            path.covered.distance_to(worst.x) <= margin,
-            format!("a position within {} of its path", distance(margin)),
-            format!(
-                "{name} drew {avatar} at {}, {}, but the server only ever had it from {} to {}",
-                units(worst.x),
-                self.leg.when(worst.at),
-                units(path.covered.low),
-                units(path.covered.high)
-            )
+        let error = path.covered.distance_to(worst.x);
+        tally.exercise(REPLICA_REMOTE_PATH);
+        if error <= margin {
+            return Ok(());
+        }
+        let expected = format!("a position within {} of its path", distance(margin));
+        let actual = format!(
+            "{name} drew {avatar} at {}, {}, but the server only ever had it from {} to {}",
+            units(worst.x),
+            self.leg.when(worst.at),
+            units(path.covered.low),
+            units(path.covered.high)
         );
-        Ok(())
+        Err(Violation {
+            extent: extent(error),
+            ..Violation::new(REPLICA_REMOTE_PATH, &expected, &actual)
+        })
     }
 
     fn judge_smoothness(&self, view: &View<'_>, tally: &mut Tally) -> Judged {
@@ -249,7 +283,13 @@ impl ReplicaJudge {
         let Some(lag) = self
             .first_probe
             .as_ref()
-            .and_then(|times| times.of(view.viewer, view.mover))
+            .and_then(|responses| {
+                responses.get(&Sight {
+                    node: view.viewer,
+                    mover: view.mover,
+                })
+            })
+            .map(|response| response.time)
         else {
             return Ok(());
         };

@@ -3,8 +3,9 @@
 use tickspec_spec::rules::*;
 
 use crate::base::{clip, count, units};
-use crate::contract::{Actions, Judged, Tally, Violation, fail};
-use crate::net::{Ms, NodeId};
+use crate::contract::{Actions, Judged, Tally, Violation, endure, fail, require};
+use crate::net::{Ms, Network, NodeId};
+use crate::roles::matches::prompt_recovery;
 use crate::roles::replica::Avatar;
 use crate::roles::replica::judge::ReplicaJudge;
 use crate::roles::replica::judge::cast::ID_WIDTH;
@@ -12,10 +13,14 @@ use crate::roles::replica::judge::entities::Entities;
 
 /// Agreement must last this long, and a round trip, since it may be a chance on the way elsewhere.
 const LASTING: Ms = Ms(1000);
+/// A server that has moved no avatar for so long is at rest.
+const STILL: Ms = Ms(500);
 
 pub struct Rest {
     began: Ms,
     streak: Option<Streak>,
+    /// The longest time in which something was wrong and nothing changed, and what that was.
+    freeze: Option<(Ms, String)>,
 }
 
 /// A time in which all has been well.
@@ -30,6 +35,7 @@ impl Rest {
         Self {
             began: now,
             streak: None,
+            freeze: None,
         }
     }
 }
@@ -39,13 +45,24 @@ impl ReplicaJudge {
         &mut self,
         rest: &mut Rest,
         now: Ms,
+        network: &Network,
         tally: &mut Tally,
     ) -> Judged<bool> {
         let is_quiet = now > self.calm.quiet_at && now > self.action_due_at;
         match self.judge_at_rest(rest) {
             Err(violation) if now > rest.began + self.deadline => return Err(violation),
             Ok(()) if is_quiet => {}
-            _ => {
+            verdict => {
+                let frozen =
+                    now.saturating_sub(rest.began.max(self.changed_at).max(self.calm.quiet_at));
+                if let Err(violation) = verdict
+                    && rest
+                        .freeze
+                        .as_ref()
+                        .is_none_or(|(longest, _)| frozen > *longest)
+                {
+                    rest.freeze = Some((frozen, violation.actual));
+                }
                 rest.streak = None;
                 return Ok(false);
             }
@@ -67,21 +84,50 @@ impl ReplicaJudge {
             .record
             .longest_rest_ms
             .max((streak.since - rest.began).0);
+        endure!(tally, self.judge_promptness(rest, network, tally));
         Ok(true)
+    }
+
+    /// It is judged once they agree, so that a match that never does is told as that.
+    fn judge_promptness(&self, rest: &Rest, network: &Network, tally: &mut Tally) -> Judged {
+        // A handshake and a removal have timers of their own.
+        let has_same_company = network.attendance.changed_at < self.leg.began
+            && self.cast.players().all(|(_, player)| player.is_settled);
+        if self.profile.degrades || self.calm.is_steady() || !has_same_company {
+            return Ok(());
+        }
+        let (frozen, mistake) = rest.freeze.clone().unwrap_or_default();
+        let allowed = prompt_recovery(frozen, network) + self.calm.longest_round_trip() * 2;
+        require!(
+            tally,
+            REPLICA_RECOVERY_PROMPT,
+            frozen <= allowed,
+            "some change within {allowed} ms of healthy network",
+            "for {frozen} ms of healthy network nothing changes, while {mistake}"
+        );
+        Ok(())
     }
 
     /// What would be broken if this were the deadline.
     fn judge_at_rest(&self, rest: &Rest) -> Result<(), Violation> {
+        // Otherwise a player who is only just behind an avatar that never stops would be blamed.
+        let is_moving =
+            self.now < self.moved_at + STILL && self.now > rest.began + self.deadline / 2;
         for (player, _) in self.cast.players() {
             if let Some(mistake) = self
                 .mistaken_own(player)
                 .or_else(|| self.mistaken_view(player))
             {
                 let name = self.cast.name(player);
+                let motion = if is_moving {
+                    "with no input, the server still moves an avatar, and "
+                } else {
+                    ""
+                };
                 fail!(
                     REPLICA_REST_AGREE,
                     "the server's avatars on every screen, by the deadline",
-                    "{name} {mistake}"
+                    "{motion}{name} {mistake}"
                 );
             }
         }
@@ -157,7 +203,7 @@ impl ReplicaJudge {
             };
             if !self.is_close(shown, real) {
                 return Some(format!(
-                    "shows {} at rest at {}, but the server has it at {}",
+                    "shows {} at {}, but the server has it at {}",
                     name(real),
                     units(shown.x),
                     units(real.x)

@@ -3,14 +3,14 @@
 
 use foldhash::HashMap;
 
-use super::entries;
+use super::StackRole;
 use crate::base::Random;
 use crate::contract::{CaseRequest, Generator, MatchConfig, SURVEYS, Script, StackProfile};
 use crate::net::{Effect, MAX_SEATED, Sent, Span, Step};
-use crate::roles::stack::StackRole;
+use crate::roles::matches::entries;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Harm {
+enum Mishap {
     Drop,
     Repeat,
     /// Two packets are repeated.
@@ -21,26 +21,26 @@ enum Harm {
 
 /// One round of cases, each with its survey: of two players, or of a larger match. The first cases
 /// have one survey each, in order.
-const ROUND: [(usize, Harm); 12] = [
-    (0, Harm::Drop),
-    (1, Harm::Drop),
-    (0, Harm::Repeat),
-    (0, Harm::Drop),
-    (0, Harm::Repeat),
-    (0, Harm::Drop),
-    (1, Harm::Repeat),
-    (0, Harm::Drop),
-    (0, Harm::Repeat),
-    (0, Harm::RepeatTwo),
-    (0, Harm::Crossfire),
-    (0, Harm::Crossfire),
+const ROUND: [(usize, Mishap); 12] = [
+    (0, Mishap::Drop),
+    (1, Mishap::Drop),
+    (0, Mishap::Repeat),
+    (0, Mishap::Drop),
+    (0, Mishap::Repeat),
+    (0, Mishap::Drop),
+    (1, Mishap::Repeat),
+    (0, Mishap::Drop),
+    (0, Mishap::Repeat),
+    (0, Mishap::RepeatTwo),
+    (0, Mishap::Crossfire),
+    (0, Mishap::Crossfire),
 ];
 const _: () = assert!(ROUND[SURVEYS as usize - 1].0 == SURVEYS as usize - 1);
 
 /// A survey lasts for at least this many frames.
 const FIRST_FRAMES: u32 = 10;
 
-pub const GENERATOR: Generator<StackRole> = Generator::new(generate, 16 * ROUND.len() as u64, 0);
+pub const GENERATOR: Generator<StackRole> = Generator::new(generate, 6 * ROUND.len() as u64, 0);
 
 fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
     let profile = StackProfile::of(case.hello);
@@ -71,12 +71,12 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
     };
 
     let alike =
-        |part: &[(usize, Harm)]| part.iter().filter(|&&own| own == ROUND[place]).count() as u64;
+        |part: &[(usize, Mishap)]| part.iter().filter(|&&own| own == ROUND[place]).count() as u64;
     let turn = rounds * alike(&ROUND) + alike(&ROUND[..place]);
     let packets = rarest_first(packets);
     let laps = turn / packets.len() as u64;
     let aimed = turn as usize % packets.len();
-    if harm == Harm::Crossfire {
+    if harm == Mishap::Crossfire {
         let lost = packets[aimed % packets.len().min(4)];
         let back = Span::default().on(lost.to, lost.from);
         let back = back.during(lost.first + rng.range(1..=8), rng.range(3..=14));
@@ -84,14 +84,14 @@ fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<StackRole> {
     }
     let mut spans = vec![packets[aimed]];
     // Once each packet has had a match to itself, it shares one with another.
-    if laps > 0 || harm == Harm::RepeatTwo {
+    if laps > 0 || harm == Mishap::RepeatTwo {
         spans.push(packets[rng.index(packets.len().min(aimed + 16))]);
     }
     let mut steps = Vec::new();
     for span in spans {
         let after = rng.pick(&[0, 1, 2, 5, 20]) * profile.tick_ms;
         steps.push(match harm {
-            Harm::Drop => span.dropped(),
+            Mishap::Drop => span.dropped(),
             _ => span.duplicated(after.min(1000)),
         });
     }

@@ -1,0 +1,141 @@
+//! The kinds of step that the search mixes. A new kind joins every engine and every role that takes it
+//! by an entry here.
+
+use super::scene::Scene;
+use super::seating::Seating::{self, *};
+use super::{comings, inputs, troubles};
+use crate::net::{Effect, Ms};
+
+/// Kinds are drawn layer by layer, in this order, so that the later can crowd round the earlier.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Layer {
+    /// Where the nodes are, and who is there. These are drawn in any order.
+    Company,
+    /// These two are drawn in any order among each other.
+    Input,
+    Trouble,
+    /// These cover all that has been drawn.
+    Backdrop,
+    Storm,
+    Aim,
+    Finale,
+}
+
+#[derive(Clone, Copy)]
+pub struct Kind {
+    pub layer: Layer,
+    /// Adds a step or a few.
+    pub draw: fn(&mut Scene<'_>),
+    /// The share of cases that have it, and the most times that one draws it.
+    pub percent: u32,
+    pub most: u32,
+    /// What the netcode must take.
+    pub needs: Option<&'static Effect>,
+    pub seating: Seating,
+    /// Whether it may be part of a gentle leg, in which only the server's packets are harmed.
+    pub is_gentle: bool,
+    /// One for each default case that has it at its limit.
+    pub extremes: &'static [Seating],
+}
+
+const fn kind(layer: Layer, draw: fn(&mut Scene<'_>), percent: u32, most: u32) -> Kind {
+    Kind {
+        layer,
+        draw,
+        percent,
+        most,
+        needs: None,
+        seating: Any,
+        is_gentle: true,
+        extremes: &[],
+    }
+}
+
+impl Kind {
+    const fn needs(mut self, effect: &'static Effect) -> Self {
+        self.needs = Some(effect);
+        self
+    }
+
+    const fn seating(mut self, seating: Seating) -> Self {
+        self.seating = seating;
+        self
+    }
+
+    const fn rough(mut self) -> Self {
+        self.is_gentle = false;
+        self
+    }
+
+    const fn extremes(mut self, cases: &'static [Seating]) -> Self {
+        self.extremes = cases;
+        self
+    }
+}
+
+const HOLD: &Effect = &Effect::Hold { takes: None };
+const MOVE: &Effect = &Effect::Move {
+    direction: 1,
+    tap: None,
+    turn: None,
+};
+const LINGER: &Effect = &Effect::Linger {
+    frames: 0,
+    time: Ms::ZERO,
+};
+
+#[rustfmt::skip]
+pub const KINDS: &[Kind] = &[
+    kind(Layer::Company, troubles::distance, 15, 1),
+    kind(Layer::Company, comings::join, 35, 2).needs(&Effect::Join).seating(Company).extremes(&[Party]),
+    kind(Layer::Company, comings::go, 35, 2).needs(&Effect::Leave).seating(Company).extremes(&[Party; 4]),
+    kind(Layer::Company, comings::turn_back, 7, 1).needs(&Effect::Join).seating(Party),
+    kind(Layer::Company, comings::lose_host, 6, 1).needs(&Effect::Vanish).seating(Company).rough().extremes(&[Company; 2]),
+    kind(Layer::Company, comings::end, 12, 1).needs(&Effect::End).seating(Playing),
+
+    kind(Layer::Input, inputs::wait, 0, 1).extremes(&[Playing]),
+    kind(Layer::Input, inputs::hold, 30, 3).needs(HOLD).extremes(&[Playing]),
+    kind(Layer::Input, inputs::idle, 30, 3).needs(&Effect::Idle).extremes(&[Playing; 2]),
+    kind(Layer::Input, inputs::press, 80, 5).needs(MOVE),
+    kind(Layer::Input, inputs::act, 50, 4).needs(&Effect::Act),
+    kind(Layer::Input, inputs::push, 20, 2).needs(&Effect::Push).seating(Playing),
+    kind(Layer::Input, inputs::hurry, 0, 1).needs(&Effect::Hurry).extremes(&[Playing]),
+
+    kind(Layer::Trouble, troubles::outage, 60, 3).extremes(&[Playing, Playing, Crowd, Handshake]),
+    kind(Layer::Trouble, troubles::crossfire, 15, 1).rough(),
+    kind(Layer::Trouble, troubles::delay, 30, 2),
+    kind(Layer::Trouble, troubles::copies, 30, 2).extremes(&[Playing, Handshake]),
+    kind(Layer::Trouble, troubles::flapping, 5, 1).extremes(&[Playing; 2]),
+    kind(Layer::Trouble, troubles::trickle, 4, 1).extremes(&[Playing; 2]),
+    kind(Layer::Trouble, troubles::pause, 35, 2).needs(&Effect::Pause).rough().extremes(&[Playing; 2]),
+    kind(Layer::Trouble, troubles::slow, 5, 1).needs(&Effect::Pause).rough().extremes(&[Playing]),
+
+    kind(Layer::Backdrop, inputs::habits, 45, 1).needs(HOLD),
+    kind(Layer::Backdrop, inputs::fidget, 20, 1).needs(&Effect::Fidget),
+    kind(Layer::Backdrop, inputs::run, 45, 1).needs(MOVE),
+    kind(Layer::Storm, troubles::storm, 25, 1),
+    kind(Layer::Aim, troubles::aim, 100, 1),
+    kind(Layer::Finale, inputs::linger, 5, 1).needs(LINGER).extremes(&[Handshake, Playing]),
+];
+
+/// How many kinds of trouble there are.
+pub const TROUBLES: u64 = {
+    let mut troubles = 0;
+    let mut index = 0;
+    while index < KINDS.len() {
+        troubles += matches!(KINDS[index].layer, Layer::Trouble) as u64;
+        index += 1;
+    }
+    troubles
+};
+
+/// How many cases have a kind at its limit, for netcode that takes every kind.
+pub const EXTREMES: u64 = {
+    let mut cases = 0;
+    let mut index = 0;
+    while index < KINDS.len() {
+        cases += KINDS[index].extremes.len() as u64;
+        index += 1;
+    }
+    cases
+};

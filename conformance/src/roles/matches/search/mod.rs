@@ -1,0 +1,285 @@
+//! The one generator of schedules, for every role of matches.
+//!
+//! A case turns on a random few of the [kinds](kinds) of step that the netcode takes, and crowds some of each
+//! round one another in a [scene](scene). The engines differ only in which kinds they insist on.
+
+mod comings;
+mod inputs;
+mod kinds;
+mod marathon;
+mod plan;
+mod scene;
+mod seating;
+mod troubles;
+
+use super::{MatchRole, Takes, draw, entries};
+use crate::base::Random;
+use crate::contract::{CaseFormat, CaseRequest, Entry, Generator, Hello, MatchConfig, Script};
+use crate::net::{Effect, Span, Step, Time, Timing};
+use kinds::{KINDS, Kind, Layer};
+use plan::Plan;
+use scene::Scene;
+use seating::{Seating, seat};
+
+/// Case 0 of `models` is the marathon, and so is one in so many of those that follow.
+const CASES_PER_MARATHON: u64 = 500;
+/// After it come so many matches for the wraps of 8-bit counters.
+const LAPS: u64 = 4;
+/// Past this many cases of `play`, some have twice as many steps.
+const PLAIN_CASES: u64 = 1000;
+/// The user's own network holds for at least so long, and at most so long.
+const OWN_NETWORK_MS: [u32; 2] = [4000, 60_000];
+/// The steps for a game that keeps its own time are drawn as if it had ticks of this length.
+const REAL_TICK_MS: u32 = 16;
+
+/// Long matches, and each kind of step at its limit.
+pub const fn models<R: MatchRole>() -> Generator<R> {
+    Generator::new(model::<R>, 1 + LAPS + kinds::EXTREMES, 1)
+}
+
+/// Every two kinds of trouble together.
+pub const fn pairs<R: MatchRole>() -> Generator<R> {
+    Generator::new(pair::<R>, kinds::TROUBLES * (kinds::TROUBLES - 1) / 2, 0)
+}
+
+/// Any kinds together.
+pub const fn play<R: MatchRole>(cases: u64) -> Generator<R> {
+    Generator::new(any::<R>, cases, 0)
+}
+
+/// What the search knows of the netcode that it makes cases for.
+#[derive(Clone, Copy)]
+struct Netcode<'a> {
+    hello: &'a Hello,
+    timing: Timing,
+    has_server: bool,
+    takes: fn(&Effect) -> Takes,
+    can_play: fn(&MatchConfig, &Step, &Hello) -> bool,
+}
+
+impl<'a> Netcode<'a> {
+    fn of<R: MatchRole>(hello: &'a Hello) -> Self {
+        let terms = R::terms(hello);
+        Self {
+            hello,
+            timing: terms.timing,
+            has_server: terms.has_server,
+            takes: R::takes,
+            can_play: |config, step, hello| {
+                R::validate_step(config, step).is_ok()
+                    && R::unsupported(config, &[Entry::new(step.clone(), 1)], hello).is_none()
+            },
+        }
+    }
+
+    fn takes(self, effect: &Effect) -> bool {
+        match (self.takes)(effect) {
+            Takes::Always => true,
+            Takes::IfDeclared(_, is_declared) => is_declared(self.hello),
+            Takes::Never => false,
+        }
+    }
+
+    fn can_play(self, config: &MatchConfig, step: &Step) -> bool {
+        (self.can_play)(config, step, self.hello)
+    }
+
+    fn has_legs(self) -> bool {
+        self.takes(&Effect::Rest)
+    }
+
+    fn kinds(self) -> impl Iterator<Item = &'static Kind> {
+        KINDS
+            .iter()
+            .filter(move |kind| kind.needs.is_none_or(|effect| self.takes(effect)))
+    }
+
+    /// At least one.
+    fn ticks(self, ms: u32) -> u32 {
+        self.timing.ticks(ms.into()).0.max(1)
+    }
+}
+
+fn any<R: MatchRole>(rng: &mut Random, case: &CaseRequest<'_>) -> Script<R> {
+    let netcode = Netcode::of::<R>(case.hello);
+    let is_dense = case.index >= PLAIN_CASES && rng.one_in(3);
+    let mut plans = vec![Plan::any(netcode, is_dense, rng)];
+    if netcode.has_legs() {
+        // A start and a last probe cost more than a leg does, so most cases have several. Some rules bind only
+        // until the first harm to a player's packets, so a gentle leg comes first.
+        if !rng.one_in(4) {
+            plans.insert(0, Plan::gentle(netcode, rng));
+        }
+        if rng.one_in(2) {
+            plans.push(Plan::any(netcode, is_dense, rng));
+        }
+    }
+    stage::<R>(&plans, rng, case)
+}
+
+fn pair<R: MatchRole>(rng: &mut Random, case: &CaseRequest<'_>) -> Script<R> {
+    let netcode = Netcode::of::<R>(case.hello);
+    let troubles = Vec::from_iter(netcode.kinds().filter(|kind| kind.layer == Layer::Trouble));
+    let pairs =
+        (0..troubles.len()).flat_map(|second| (0..second).map(move |first| [first, second]));
+    let pairs = Vec::from_iter(pairs);
+    let pair = pairs[(case.index % pairs.len() as u64) as usize].map(|index| troubles[index]);
+    stage::<R>(&[Plan::with(&pair, netcode, rng)], rng, case)
+}
+
+fn model<R: MatchRole>(rng: &mut Random, case: &CaseRequest<'_>) -> Script<R> {
+    let netcode = Netcode::of::<R>(case.hello);
+    let number = case.index % CASES_PER_MARATHON;
+    // A fuzzer's bytes are for short matches.
+    if rng.is_guided() {
+        return any::<R>(rng, case);
+    } else if number <= LAPS {
+        let config = seat::<R>(Seating::Marathon, rng, case);
+        let steps = match number {
+            0 => marathon::whole(netcode, &config, case.index == 0, rng),
+            _ => marathon::lap(netcode, &config, number % 2 == 1, rng),
+        };
+        return finish::<R>(config, steps, rng, case);
+    }
+    let extremes = netcode
+        .kinds()
+        .flat_map(|kind| (0..kind.extremes.len()).map(move |version| (kind, version)));
+    let place = (number - LAPS - 1) % kinds::EXTREMES;
+    match Vec::from_iter(extremes).get(place as usize) {
+        Some(&(kind, version)) => {
+            stage::<R>(&[Plan::at_limit(kind, version, netcode, rng)], rng, case)
+        }
+        None => any::<R>(rng, case),
+    }
+}
+
+/// Each plan is a leg, if there are several.
+fn stage<R: MatchRole>(plans: &[Plan], rng: &mut Random, case: &CaseRequest<'_>) -> Script<R> {
+    let seating = plans
+        .iter()
+        .map(|plan| plan.seating)
+        .max()
+        .unwrap_or_default();
+    let config = seat::<R>(seating, rng, case);
+    let mut scene = Scene::new(Netcode::of::<R>(case.hello), config, rng);
+    for (index, plan) in plans.iter().enumerate() {
+        scene.is_last = index + 1 == plans.len();
+        plan.perform(&mut scene);
+    }
+    finish::<R>(config, scene.steps, rng, case)
+}
+
+fn finish<R: MatchRole>(
+    config: MatchConfig,
+    mut steps: Vec<Step>,
+    rng: &mut Random,
+    case: &CaseRequest<'_>,
+) -> Script<R> {
+    let netcode = Netcode::of::<R>(case.hello);
+    if let Some(impairment) = case.impairment {
+        let [shortest, longest] = OWN_NETWORK_MS.map(|ms| netcode.ticks(ms));
+        let end = steps
+            .iter()
+            .map(|step| step.reach().0)
+            .fold(shortest, u32::max);
+        let during = Span::lasting(end.saturating_sub(longest), end.min(longest));
+        let roster = config.roster(netcode.has_server);
+        steps.retain(|step| step.harm().is_none());
+        steps.extend(draw::own_network(
+            impairment,
+            during,
+            roster,
+            netcode.timing,
+            rng,
+        ));
+    }
+    steps.retain(|step| netcode.can_play(&config, step));
+    (config, entries(steps))
+}
+
+/// Faults for a game that keeps its own time. A tick of these steps is a millisecond.
+pub fn in_milliseconds<R: MatchRole>(
+    config: MatchConfig,
+    hello: &Hello,
+    rng: &mut Random,
+) -> Vec<Step> {
+    let mut netcode = Netcode::of::<R>(hello);
+    netcode.timing.tick = REAL_TICK_MS.into();
+    let plan = Plan::any(netcode, false, rng);
+    let mut scene = Scene::new(netcode, config, rng);
+    plan.perform(&mut scene);
+    let mut steps = scene.steps;
+    // A transport that backs off, as ENet does, takes losses in a row for one long outage.
+    let start = steps
+        .iter()
+        .filter_map(|step| step.time.stretch())
+        .map(|ticks| ticks.start)
+        .min();
+    let last = start
+        .zip(netcode.timing.longest_outage())
+        .map(|(start, outage)| start + outage);
+    steps.retain_mut(|step| {
+        let Time::During { first, length } = &mut step.time else {
+            return step.time == Time::Always;
+        };
+        if let Some(last) = last {
+            *length = last.saturating_sub(*first).min(*length);
+        }
+        *first = *first * REAL_TICK_MS;
+        *length = *length * REAL_TICK_MS;
+        length.0 > 0
+    });
+    steps
+}
+
+/// The longest outage that netcode must survive, in milliseconds.
+pub fn longest_outage_ms(timing: Timing) -> u32 {
+    timing
+        .timeout
+        .map_or(scene::OUTAGE_WITH_NO_TIMEOUT_MS, |timeout| {
+            (timeout / 2).0 as u32
+        })
+}
+
+/// A short match in which the nodes also get damaged packets. Damage may end a match for its nodes, so
+/// it starts afresh often, and at every stage.
+pub const fn fuzz<R: MatchRole>(cases: u64) -> Generator<R> {
+    Generator::new(damaged::<R>, cases, 0)
+}
+
+fn damaged<R: MatchRole>(rng: &mut Random, case: &CaseRequest<'_>) -> Script<R> {
+    let netcode = Netcode::of::<R>(case.hello);
+    // Where there are legs, a clean start takes longer than the rest of the case.
+    let is_clean = if netcode.has_legs() {
+        rng.one_in(9)
+    } else {
+        !rng.one_in(4)
+    };
+    let seating = if is_clean {
+        Seating::Playing
+    } else {
+        Seating::Handshake
+    };
+    let mut config = seat::<R>(seating, rng, case);
+    config.latency_ms = 0;
+    config = case.hello.fix(config);
+    let first = if netcode.has_legs() || is_clean {
+        rng.pick(&[0, 3, 10, 25, 25])
+    } else {
+        0
+    };
+    let damage = draw::damage(case.index, first, rng);
+    // Every kind of packet is sent meanwhile.
+    let mut steps = inputs::all_busy(
+        &config,
+        0..damage.time.end().0,
+        Some(netcode.ticks(inputs::TURN_MS)),
+        1,
+    );
+    steps.push(damage);
+    steps.retain(|step| netcode.can_play(&config, step));
+    (config, entries(steps))
+}
+
+#[cfg(test)]
+mod tests;
