@@ -1,5 +1,8 @@
 //! A tickspec adapter for fortress-rollback, as a peer-to-peer `stack`: spec/stack.md.
+//!
+//! `--leaves` and `--spectators` declare those abilities too.
 
+mod game;
 mod peer;
 mod stdio;
 
@@ -17,6 +20,15 @@ enum Request {
 }
 
 fn main() -> stdio::Result<()> {
+    let mut leaves = false;
+    let mut spectators = 0;
+    for flag in std::env::args().skip(1) {
+        match flag.as_str() {
+            "--leaves" => leaves = true,
+            "--spectators" => spectators = 1,
+            _ => return Err(format!("`{flag}` is neither --leaves nor --spectators").into()),
+        }
+    }
     let mut peer = None;
     stdio::serve(|request| match request {
         Request::Hello => Ok(json!({
@@ -29,11 +41,13 @@ fn main() -> stdio::Result<()> {
                 "reuse": true,
                 "idles": true,
                 "pauses": true,
+                "leaves": leaves,
+                "spectators": spectators,
             },
         })),
         Request::Reset { config } => {
             peer = None; // A reset that fails must not leave the old case running.
-            peer = Some(Peer::new(&config)?);
+            peer = Some(Peer::new(&config, leaves)?);
             Ok(json!({}))
         }
         Request::Step(step) => peer

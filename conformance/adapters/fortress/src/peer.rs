@@ -1,4 +1,4 @@
-//! One player: a `P2PSession` whose clock and socket belong to the runner.
+//! One player or spectator: a session whose clock and socket belong to the runner.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -8,21 +8,26 @@ use std::time::{Duration, Instant};
 
 use fortress_rollback::network::codec;
 use fortress_rollback::{
-    Config, FortressEvent, FortressRequest, Message, NonBlockingSocket, P2PSession, PlayerHandle,
-    ProtocolConfig, SessionBuilder, SessionState,
+    DisconnectBehavior, FortressError, FortressEvent, Message, NonBlockingSocket, P2PSession,
+    PlayerHandle, PlayerType, ProtocolConfig, SessionBuilder, SessionState, SpectatorSession,
 };
 use serde::Deserialize;
 use serde_json::{json, Value};
 
+use crate::game::Game;
 use crate::stdio::Result;
 
 /// The library's default.
 pub const TIMEOUT_MS: u64 = 2000;
+/// The player who feeds the spectators.
+const HOST: usize = 0;
 
 #[derive(Deserialize)]
 pub struct Setup {
     node: usize,
     players: usize,
+    #[serde(default)]
+    spectators: usize,
     seed: u64,
 }
 
@@ -38,16 +43,6 @@ struct Arrival {
     from: usize,
     #[serde(with = "hex")]
     packet: Vec<u8>,
-}
-
-/// A game that records its inputs, and whose state is a hash of them.
-struct Game;
-
-impl Config for Game {
-    type Input = u32;
-    /// How many frames have been played, and the state.
-    type State = (usize, u64);
-    type Address = usize;
 }
 
 /// Messages, each with the node at the other end.
@@ -69,24 +64,27 @@ impl NonBlockingSocket<usize> for Socket {
     }
 }
 
+enum Session {
+    Player(Box<P2PSession<Game>>),
+    Spectator(Box<SpectatorSession<Game>>),
+}
+
 pub struct Peer {
-    session: P2PSession<Game>,
+    session: Session,
     socket: Socket,
+    game: Game,
     now: Arc<AtomicU64>,
     seat: usize,
+    /// Whether it plays on when another node has disconnected.
+    survives: bool,
     disconnected: bool,
-    state: u64,
-    /// For each frame, the inputs that it last ran on and the state after it. The newest are
-    /// predictions.
-    played: Vec<(Vec<u32>, u64)>,
-    /// How many frames the runner has been told are final.
-    reported: usize,
 }
 
 impl Peer {
-    pub fn new(setup: &Setup) -> Result<Self> {
+    pub fn new(setup: &Setup, survives: bool) -> Result<Self> {
         let now = Arc::new(AtomicU64::new(0));
-        let (start, elapsed) = (Instant::now(), Arc::clone(&now));
+        let start = Instant::now();
+        let elapsed = Arc::clone(&now);
         let mut builder = SessionBuilder::new()
             .with_num_players(setup.players)?
             .with_disconnect_timeout(Duration::from_millis(TIMEOUT_MS))
@@ -96,21 +94,42 @@ impl Peer {
                 })),
                 protocol_rng_seed: Some(setup.seed),
                 ..ProtocolConfig::default()
-            })
-            .add_local_player(setup.node)?;
-        for node in (0..setup.players).filter(|&node| node != setup.node) {
-            builder = builder.add_remote_player(node, node)?;
+            });
+        if survives {
+            builder = builder.with_disconnect_behavior(DisconnectBehavior::ContinueWithout);
         }
         let socket = Socket::default();
+        let session = if setup.node > setup.players {
+            // At the default speed of 1, a spectator that has fallen behind never catches up.
+            let session = builder
+                .with_catchup_speed(8)?
+                .start_spectator_session(HOST, socket.clone());
+            Session::Spectator(
+                session
+                    .ok_or("the spectator's settings are refused")?
+                    .into(),
+            )
+        } else {
+            builder = builder.add_local_player(setup.node)?;
+            for node in (0..setup.players).filter(|&node| node != setup.node) {
+                builder = builder.add_remote_player(node, node)?;
+            }
+            if setup.node == HOST {
+                for node in (setup.players + 1..).take(setup.spectators) {
+                    builder =
+                        builder.add_player(PlayerType::Spectator(node), PlayerHandle::new(node))?;
+                }
+            }
+            Session::Player(builder.start_p2p_session(socket.clone())?.into())
+        };
         Ok(Self {
-            session: builder.start_p2p_session(socket.clone())?,
+            session,
             socket,
+            game: Game::default(),
             now,
             seat: setup.node,
+            survives,
             disconnected: false,
-            state: 0,
-            played: Vec::new(),
-            reported: 0,
         })
     }
 
@@ -122,30 +141,29 @@ impl Peer {
                 self.socket.inbox.borrow_mut().push((from, message));
             }
         }
-        self.session.poll_remote_clients();
-        self.disconnected |= self
-            .session
-            .events()
-            .any(|event| matches!(event, FortressEvent::Disconnected { .. }));
-
-        let mut reply = if self.disconnected {
-            json!({ "state": "disconnected" })
-        } else if self.session.current_state() == SessionState::Running {
-            match self.advance(step.input.unwrap_or(0)) {
-                Ok(took) => {
-                    let confirmed = self.newly_confirmed();
-                    json!({ "state": "playing", "seat": self.seat, "took": took, "confirmed": confirmed })
-                }
-                // A damaged packet may make the library give up on the match, which is no crash.
-                Err(error) if error.is::<fortress_rollback::FortressError>() => {
-                    eprintln!("{error}");
-                    self.disconnected = true;
-                    json!({ "state": "disconnected" })
-                }
-                Err(error) => return Err(error),
+        let result = match &mut self.session {
+            _ if self.disconnected => Ok(Value::Null),
+            Session::Player(session) => {
+                session.poll_remote_clients();
+                self.disconnected = has_lost_a_node(session.events()) && !self.survives;
+                play(session, &mut self.game, self.seat, step.input.unwrap_or(0))
             }
-        } else {
-            json!({ "state": "connecting" })
+            Session::Spectator(session) => {
+                let result = watch(session, &mut self.game);
+                self.disconnected = has_lost_a_node(session.events());
+                result
+            }
+        };
+        let mut reply = match result {
+            Ok(reply) if !self.disconnected => reply,
+            Ok(_) => json!({ "state": "disconnected" }),
+            // A damaged packet may make the library give up on the match, which is no crash.
+            Err(error) if error.is::<FortressError>() => {
+                eprintln!("{error}");
+                self.disconnected = true;
+                json!({ "state": "disconnected" })
+            }
+            Err(error) => return Err(error),
         };
         let mut send = Vec::new();
         for (to, message) in self.socket.outbox.take() {
@@ -154,49 +172,46 @@ impl Peer {
         reply["send"] = send.into();
         Ok(reply)
     }
+}
 
-    /// Runs the game. Returns false if the session is too far ahead to move on from `input`.
-    fn advance(&mut self, input: u32) -> Result<bool> {
-        let before = self.session.current_frame();
-        self.session
-            .add_local_input(PlayerHandle::new(self.seat), input)?;
-        for request in self.session.advance_frame()? {
-            match request {
-                FortressRequest::SaveGameState { cell, frame } => {
-                    cell.save(frame, Some((self.played.len(), self.state)), None);
-                }
-                FortressRequest::LoadGameState { cell, .. } => {
-                    let (frames, state) = cell.load().ok_or("a rollback to an unsaved frame")?;
-                    self.played.truncate(frames);
-                    self.state = state;
-                }
-                FortressRequest::AdvanceFrame { inputs } => {
-                    let words: Vec<u32> = inputs.iter().map(|&(input, _)| input).collect();
-                    for &word in &words {
-                        self.state = (self.state ^ u64::from(word)).wrapping_mul(0x100_0000_01b3);
-                    }
-                    self.played.push((words, self.state));
-                }
-            }
-        }
-        Ok(self.session.current_frame() > before)
-    }
+fn has_lost_a_node(mut events: impl Iterator<Item = FortressEvent<Game>>) -> bool {
+    events.any(|event| matches!(event, FortressEvent::Disconnected { .. }))
+}
 
-    /// Reports what the game played, and not the session's own record of the inputs, so that a
-    /// missed rollback breaks `stack.frames.agree`.
-    fn newly_confirmed(&mut self) -> Vec<Value> {
-        let count = self
-            .session
-            .confirmed_frame()
-            .as_usize()
-            .map_or(0, |last| last + 1);
-        let mut frames = Vec::new();
-        for frame in self.reported..count.min(self.played.len()) {
-            let (words, state) = &self.played[frame];
-            let inputs: Vec<[u32; 1]> = words.iter().map(|&word| [word]).collect();
-            frames.push(json!({ "frame": frame, "inputs": inputs, "hash": state }));
-        }
-        self.reported += frames.len();
-        frames
+fn play(session: &mut P2PSession<Game>, game: &mut Game, seat: usize, token: u32) -> Result<Value> {
+    if session.current_state() != SessionState::Running {
+        // A session that gives up on the match goes back to synchronising.
+        let has_played = session.current_frame().as_usize() > Some(0);
+        return Ok(json!({ "state": if has_played { "disconnected" } else { "connecting" } }));
     }
+    let before = session.current_frame();
+    session.add_local_input(PlayerHandle::new(seat), token)?;
+    game.run(session.advance_frame()?)?;
+    // A session that is too far ahead stays on its frame.
+    let took = session.current_frame() > before;
+    // Round a leaver, the session may call a frame confirmed before it has rolled back to it. None
+    // older than the prediction window can change.
+    let settled = session
+        .current_frame()
+        .as_usize()
+        .unwrap_or(0)
+        .saturating_sub(session.max_prediction() + 1);
+    let count = session
+        .confirmed_frame()
+        .as_usize()
+        .map_or(0, |last| last + 1);
+    let confirmed = game.confirm(count.min(settled));
+    Ok(json!({ "state": "playing", "seat": seat, "took": took, "confirmed": confirmed }))
+}
+
+fn watch(session: &mut SpectatorSession<Game>, game: &mut Game) -> Result<Value> {
+    let state = match session.advance_frame() {
+        Err(FortressError::NotSynchronized) => "connecting",
+        Err(FortressError::PredictionThreshold) => "playing",
+        requests => {
+            game.run(requests?)?;
+            "playing"
+        }
+    };
+    Ok(json!({ "state": state, "confirmed": game.confirm(usize::MAX) }))
 }
