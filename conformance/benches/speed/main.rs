@@ -1,7 +1,12 @@
 //! The figures of `docs/speed.md`. Run `cargo bench`, or `cargo bench -- WORD` for one part. It needs
 //! Python 3 on PATH.
 
+macro_rules! row {
+    ($name:expr, $($figure:tt)*) => { println!("{:<58} {}", $name, format_args!($($figure)*)) };
+}
+
 mod bare;
+mod baseline;
 mod proxy;
 mod recording;
 
@@ -20,11 +25,7 @@ const PYTHON_ADAPTER: [&str; 2] = [
 ];
 const RUST_ADAPTER: [&str; 2] = [TICKSPEC, "adapter"];
 
-macro_rules! row {
-    ($name:expr, $($figure:tt)*) => { println!("{:<58} {}", $name, format_args!($($figure)*)) };
-}
-
-const PARTS: [(&str, fn()); 9] = [
+const PARTS: [(&str, fn()); 11] = [
     ("rust", rust_pipe),
     ("python", python_pipe),
     ("matches", matches),
@@ -34,6 +35,8 @@ const PARTS: [(&str, fn()); 9] = [
     ("scale", scale),
     ("proxy", proxy),
     ("faults", first_failures),
+    ("failing", failing_checks),
+    ("baseline", baseline::compare),
 ];
 
 fn main() {
@@ -69,8 +72,12 @@ fn medians<const N: usize>(rounds: usize, mut round: impl FnMut() -> [f64; N]) -
 
 /// Runs tickspec, and returns its JSON report and the seconds from start to exit.
 fn tickspec(words: &str, adapter: &[&str], exit_code: i32) -> (Value, f64) {
+    run(TICKSPEC, words, adapter, exit_code)
+}
+
+fn run(program: &str, words: &str, adapter: &[&str], exit_code: i32) -> (Value, f64) {
     let scratch = tempfile::tempdir().unwrap();
-    let mut command = Command::new(TICKSPEC);
+    let mut command = Command::new(program);
     command
         .current_dir(&scratch)
         .args(words.split_whitespace())
@@ -253,7 +260,7 @@ fn stack() {
 }
 
 fn scale() {
-    // Past the first 200 cases there are no more long matches, so only those beyond are compared.
+    // The first cases have most of the long matches, so only those beyond are compared.
     let [base, few, many] = medians(3, || {
         [200, 700, 5200].map(|cases| seconds(&format!("check --cases {cases}"), &[]))
     });
@@ -315,20 +322,17 @@ fn first_failures() {
             .stdout,
     )
     .unwrap();
-    let time = |line: &str| {
+    let find = |line: &str| {
         let words: Vec<&str> = line.split_whitespace().collect();
-        tickspec(
-            &format!("check --fail-fast --role {}", words[1]),
-            &[TICKSPEC, "adapter", "--fault", words[0]],
-            1,
-        )
-        .1
+        let flags = format!("check --fail-fast --role {}", words[1]);
+        let (report, seconds) = tickspec(&flags, &[TICKSPEC, "adapter", "--fault", words[0]], 1);
+        (seconds, report["failures"][0]["steps"].as_f64().unwrap())
     };
     let is_match =
         |line: &&str| matches!(line.split_whitespace().nth(1), Some("stack" | "replica"));
     let (matches, others): (Vec<&str>, Vec<&str>) = catalogue.lines().partition(is_match);
     for (kind, faults) in [("a match role", matches), ("another role", others)] {
-        let times = Vec::from_iter(faults.iter().copied().map(time));
+        let (times, steps): (Vec<f64>, Vec<f64>) = faults.iter().copied().map(find).unzip();
         let (slowest, line) = times
             .iter()
             .zip(faults)
@@ -337,8 +341,52 @@ fn first_failures() {
         let name = line.split_whitespace().next().unwrap();
         row!(
             format!("A known fault of {kind}, found and shrunk"),
-            "median {:.2} s, slowest {slowest:.1} s ({name})",
-            median(times.clone())
+            "median {:.2} s, slowest {slowest:.1} s ({name}); median {} steps, most {}",
+            median(times.clone()),
+            median(steps.clone()),
+            steps.iter().copied().fold(0.0, f64::max)
         );
+    }
+}
+
+/// Whole checks, with their shrinking, of a stall, a storm, a crash, a jump and a lasting lag.
+fn failing_checks() {
+    for (role, correct, faults) in [
+        (
+            "stack",
+            "stack-rollback",
+            [
+                "stack-stuck-slots",
+                "stack-echo-storm",
+                "stack-departure-panic",
+            ],
+        ),
+        (
+            "replica",
+            "replica-inertia",
+            [
+                "replica-lost-delta",
+                "replica-ack-too-low",
+                "replica-no-catch-up",
+            ],
+        ),
+    ] {
+        let words = format!("check --role {role}");
+        let time = |flag, name, exit_code| {
+            baseline::cost(
+                TICKSPEC,
+                &words,
+                &[TICKSPEC, "adapter", flag, name],
+                exit_code,
+            )[1]
+        };
+        let passing = time("--variant", correct, 0);
+        for fault in faults {
+            let ratio = time("--fault", fault, 1) / passing;
+            row!(
+                format!("A failing check: {fault}"),
+                "{ratio:.2} times the processor time of a passing one"
+            );
+        }
     }
 }
