@@ -88,6 +88,24 @@ fn a_case_that_breaks_two_rules_is_counted_once() {
     );
 }
 
+#[test]
+fn a_position_that_is_not_finite_is_blamed_for_what_follows_from_it() {
+    let check = tampered("replica-inertia", |_, reply, _| {
+        reply
+            .entities
+            .iter_mut()
+            .for_each(|avatar| avatar.x = f64::NAN);
+    });
+    let report = check.case("replica/rest/idle").run().unwrap();
+    assert_eq!(report.broken_rules(), ["replica.view.finite"]);
+    assert!(
+        report
+            .to_string()
+            .contains("it also breaks replica.rest.agree"),
+        "{report}"
+    );
+}
+
 fn asserts_twice(step: &ReplicaStep, _: &mut ReplicaReply, _: u64) {
     assert!(
         step.receive.len() < 12,

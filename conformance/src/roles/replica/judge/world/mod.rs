@@ -8,7 +8,7 @@ use tickspec_spec::rules::*;
 use super::cast::Cast;
 use super::entities::Entities;
 use crate::base::count;
-use crate::contract::{Judged, Tally, require};
+use crate::contract::{Judged, Tally, Violation, require};
 use crate::net::NodeId;
 use crate::roles::replica::Avatar;
 
@@ -17,17 +17,19 @@ pub use removal::Removals;
 
 pub fn judge_finite(node: NodeId, shown: &Entities, cast: &Cast, tally: &mut Tally) -> Judged {
     for Avatar { id, x, .. } in shown.iter() {
-        require!(
-            tally,
-            REPLICA_VIEW_FINITE,
-            x.is_finite(),
-            "a finite `x`",
-            format!(
+        tally.exercise(REPLICA_VIEW_FINITE);
+        if !x.is_finite() {
+            let actual = format!(
                 "{} has {} at {x}",
                 cast.name(node),
                 cast.avatar_name(id, node)
-            )
-        );
+            );
+            // Such a place equals no other, and may spread to every sum that it is part of.
+            return Err(Violation {
+                spoils: true,
+                ..Violation::new(REPLICA_VIEW_FINITE, "a finite `x`", &actual)
+            });
+        }
     }
     Ok(())
 }
