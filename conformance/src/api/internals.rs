@@ -90,6 +90,12 @@ pub fn shrinking_briefly(mut check: Check) -> Check {
     check
 }
 
+/// A check that only finds failures.
+pub fn never_shrinking(mut check: Check) -> Check {
+    check.options.shrink_time = Duration::ZERO;
+    check
+}
+
 /// A check that starts no more cases once one has failed.
 pub fn failing_fast(mut check: Check) -> Check {
     check.options.fail_fast = true;

@@ -93,6 +93,7 @@ fn the_search_alone_catches_every_fault_of_a_match() {
             if fault.role == "stack" {
                 check = check.engine(Engine::Pairs).engine(Engine::Sweep);
             }
+            let check = tickspec::internals::never_shrinking(check);
             let report = tickspec::internals::failing_fast(check).run().unwrap();
             if report.broken_rules().is_empty() {
                 escapes.push(format!("{}, seed {seed}", fault.name));
