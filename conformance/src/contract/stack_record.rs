@@ -31,6 +31,7 @@ pub struct Pace {
     /// How long a fresh token from every seat takes to be confirmed.
     pub lag: Ms,
     pub latest: NodeId,
+    pub tick: Ms,
     /// The longest steady delay.
     pub latency: Ms,
 }

@@ -15,9 +15,11 @@ const LEAST_SHARE: f64 = 0.75;
 const NEAR: Ms = Ms(20);
 const LEAST_SHARE_WHEN_FAR: f64 = 0.4;
 /// And an input may take so many times as long as it did, and so much more, since a buffer may rightly
-/// stay deeper. Plain lockstep that lets a player run 32 frames ahead stays half a second behind.
+/// stay deeper.
 const LAG_FACTOR: u64 = 2;
 const EXTRA_LAG: Ms = Ms(500);
+/// Or so many ticks more. In plain lockstep, a player who has got a whole window ahead stays there.
+const EXTRA_LAG_TICKS: u64 = 32;
 
 /// Measures in *rounds*, each of which begins with a new epoch of tokens.
 #[derive(Default)]
@@ -33,7 +35,7 @@ pub struct Gauge {
 }
 
 fn most_lag(calm: Pace) -> Ms {
-    calm.lag * LAG_FACTOR + EXTRA_LAG
+    calm.lag * LAG_FACTOR + EXTRA_LAG.max(calm.tick * EXTRA_LAG_TICKS)
 }
 
 fn least_frame_rate(calm: Pace) -> f64 {
@@ -121,6 +123,7 @@ impl Gauge {
             slowest,
             lag: players[latest].freshened_at.saturating_sub(since),
             latest,
+            tick: network.timing.tick,
             latency: network.links.longest_latency(),
         };
         let Some(calm) = self.yardstick else {
