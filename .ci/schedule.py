@@ -47,6 +47,7 @@ STAGES = (
     Stage("test", needs=("build",)),
     Stage("real_time_tests", TESTS, waits=True),
     Stage("games", (*RUNNER, "games/"), waits=True),
+    Stage("drivers", (*with_adapters("drivers"), "games/node/")),
     Stage("slow_tests", (*TESTS, "docs/power.md")),
     Stage("rust_adapters", with_adapters("rust", "ggrs", "fortress")),
     Stage("lint", EVERYTHING, needs=("tools",)),

@@ -83,6 +83,15 @@ def check(folder: Path, adapter: list[str]) -> None:
         {"id": 1, "op": "receive", "seat": 0, "packet": "xyz"},
     ):
         assert not validator("room.request").is_valid(wrong), wrong
+    chapter = (folder / "spec/server.md").read_text().splitlines()
+    for mark, side in (("    < ", "event"), ("    > ", "request")):
+        examples = [
+            line.removeprefix(mark) for line in chapter if line.startswith(mark)
+        ]
+        assert examples
+        for example in examples:
+            validator(f"driver.{side}").validate(json.loads(example))
+    assert not validator("driver.event").is_valid({"ev": "frame", "inputs": [7]})
     print(f"the schema describes {len(seen)} kinds of step")
 
 

@@ -1,4 +1,4 @@
-//! Embeds the files that `tickspec new` writes: those that each adapter's `starter.txt` lists.
+//! Embeds the files that `tickspec new` writes: those that the `starter.txt` of each adapter and driver lists.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -8,7 +8,16 @@ fn main() -> io::Result<()> {
     let adapters =
         PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("cargo sets it")).join("adapters");
     let mut table = String::from("&[");
-    for language in ["python", "csharp", "typescript", "rust", "go", "cpp"] {
+    let drivers = [
+        "drivers/python",
+        "drivers/csharp",
+        "drivers/typescript",
+        "drivers/go",
+    ];
+    for language in ["python", "csharp", "typescript", "rust", "go", "cpp"]
+        .into_iter()
+        .chain(drivers)
+    {
         println!("cargo::rerun-if-changed=adapters/{language}/starter.txt");
         let list = fs::read_to_string(adapters.join(language).join("starter.txt"))?;
         let names = list

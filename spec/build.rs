@@ -17,6 +17,7 @@ const CHAPTERS: &[&str] = &[
     "stack",
     "replica",
     "run",
+    "server",
     "admission",
     "stdio",
 ];

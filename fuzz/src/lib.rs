@@ -133,3 +133,8 @@ pub fn printed_line(bytes: &[u8]) {
 pub fn report_file(bytes: &[u8]) {
     tickspec::internals::parse_report(bytes);
 }
+
+/// A line that a driver prints.
+pub fn driver_line(bytes: &[u8]) {
+    tickspec::internals::parse_driver_line(&String::from_utf8_lossy(bytes));
+}

@@ -25,7 +25,7 @@ const PYTHON_ADAPTER: [&str; 2] = [
 ];
 const RUST_ADAPTER: [&str; 2] = [TICKSPEC, "adapter"];
 
-const PARTS: [(&str, fn()); 11] = [
+const PARTS: [(&str, fn()); 12] = [
     ("rust", rust_pipe),
     ("python", python_pipe),
     ("matches", matches),
@@ -34,6 +34,7 @@ const PARTS: [(&str, fn()); 11] = [
     ("stack", stack),
     ("scale", scale),
     ("proxy", proxy),
+    ("server", server),
     ("faults", first_failures),
     ("failing", failing_checks),
     ("baseline", baseline::compare),
@@ -293,12 +294,51 @@ fn scale() {
 }
 
 fn proxy() {
-    let (direct, through) = (proxy::delays(None), proxy::delays(Some(TICKSPEC)));
-    let lost = proxy::DATAGRAMS as usize - through.len();
-    let (direct, through) = (median(direct), median(through));
+    let report = |name: &str, delays: fn(Option<&str>) -> Vec<f64>| {
+        let direct = median(delays(None));
+        let through = delays(Some(TICKSPEC));
+        let lost = proxy::MESSAGES as usize - through.len();
+        let through = median(through);
+        row!(
+            name,
+            "{lost} lost, a median of {through:.3} ms against {direct:.3} ms without it"
+        );
+    };
+    report("The proxy at 10,000 datagrams a second", proxy::udp_delays);
+    report(
+        "The proxy at 10,000 TCP messages a second",
+        proxy::tcp_delays,
+    );
+}
+
+fn server() {
+    let python = if cfg!(windows) { "python" } else { "python3" };
+    let time = |command: &str| {
+        let began = Instant::now();
+        let status = Command::new(TICKSPEC)
+            .args([
+                command,
+                "--server",
+                &format!("{python} server.py {{port}}"),
+                "--driver",
+                &format!("{python} driver.py"),
+            ])
+            .current_dir(concat!(
+                env!("CARGO_MANIFEST_DIR"),
+                "/adapters/drivers/python"
+            ))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .status();
+        assert!(status.unwrap().success());
+        began.elapsed().as_secs_f64()
+    };
+    let calm = time("doctor");
+    let whole = time("run");
     row!(
-        "The proxy at 10,000 datagrams a second",
-        "{lost} lost, a median of {through:.3} ms against {direct:.3} ms without it"
+        "A default run of the Python driver",
+        "{whole:.0} s, which is {:.0} times its calm match",
+        whole / calm
     );
 }
 

@@ -17,8 +17,7 @@ use crate::contract::{
 };
 use crate::drive::{Driver, Judging, find_driver, write_step};
 use crate::file::{Document, known, trace, vector};
-use crate::live::audit;
-use crate::live::run::Template;
+use crate::live::{Template, audit};
 use crate::net::{Ms, Queue, RecordedLink};
 use crate::registry::{DRIVERS, EXTRAS, STORED_DRIVERS};
 use crate::roles::authority::AuthorityRole;
@@ -31,6 +30,7 @@ use crate::roles::replica::{Replica, ReplicaProtocol, ReplicaReply};
 use crate::roles::room::RoomRole;
 use crate::roles::run::RunRole;
 use crate::roles::run::line::{self, Printed};
+use crate::roles::server::protocol::DriverEvent;
 use crate::roles::stack::NodeReply;
 use crate::runner::merge;
 use crate::stdio::{reply, request};
@@ -341,6 +341,19 @@ pub fn parse_printed(text: &str) {
         && !text.contains("{{")
     {
         assert_eq!(word.fill(|name| format!("{{{name}}}").into()), text);
+    }
+}
+
+/// Reads any text as a line of a driver's. An event must be read back the same.
+pub fn parse_driver_line(text: &str) {
+    if let Ok(Some(event)) = DriverEvent::parse(text) {
+        let written = to_json(&event).to_string();
+        let again = DriverEvent::parse(&written).expect("our own line parses");
+        // A fraction may lose its last digit on each trip through text.
+        assert!(
+            written.contains(['.', '-', '+']) || again == Some(event),
+            "{written}"
+        );
     }
 }
 

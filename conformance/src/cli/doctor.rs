@@ -2,12 +2,17 @@
 
 use std::time::Duration;
 
+use clap::Args;
+
+use super::driver::DriverArgs;
+use super::game::{GameArgs, Launch};
+use super::paths::Paths;
 use super::subject::SubjectArgs;
 use super::{CommandResult, program_name};
 use crate::base::{
     Error, bad_usage, clip, command_line, flow, refuse_if_interrupted, without_ci_commands,
 };
-use crate::contract::{Engine, Protocol};
+use crate::contract::{Engine, Protocol, Shortfalls};
 use crate::drive::role_names;
 use crate::registry::DRIVERS;
 use crate::report::text::failure_text;
@@ -17,10 +22,80 @@ use crate::runner::real_clock::{self, Comparable, Timekeeping};
 use crate::runner::{self, Options, Pattern, misspellings};
 use crate::subject::Session;
 
-pub fn doctor(arguments: &SubjectArgs) -> CommandResult {
+#[derive(Args)]
+pub struct DoctorArgs {
+    #[command(flatten)]
+    subject: SubjectArgs,
+    /// The server's command, for --driver
+    #[arg(
+        long,
+        value_name = "COMMAND",
+        requires = "driver",
+        help_heading = "Server"
+    )]
+    server: Option<String>,
+    #[command(flatten)]
+    driving: DriverArgs,
+}
+
+pub fn doctor(arguments: DoctorArgs) -> CommandResult {
+    let game = GameArgs::of_server(arguments.server, arguments.driving);
+    match arguments.subject.adapter_flag() {
+        _ if !game.has_driver() => try_adapter(&arguments.subject),
+        Some(flag) => bad_usage!("{flag} would do nothing, since it is for an adapter"),
+        None => try_driver(&game, &arguments.subject),
+    }
+}
+
+/// Plays the opening match alone.
+fn try_driver(game: &GameArgs, subject: &SubjectArgs) -> CommandResult {
+    let launch = Launch {
+        player: &subject.adapter,
+        start_timeout: subject.start_timeout,
+    };
+    let mut options = Options {
+        cases: Some(1),
+        ..Options::default()
+    };
+    let defendant = game.defendant(launch, &[], Paths::default(), &mut options)?;
+    options.settings = defendant.settings;
+    print(&format!(
+        "ok    hello: {}\n",
+        flow(&defendant.subject.hello.server)
+    ))?;
+    let report = runner::run(defendant.drivers, &defendant.subject, &options, None)
+        .map_err(&defendant.explain)?;
+    if let Some(error) = report.error {
+        return Err(error);
+    }
+    let (result, summary) = match report.failures.first() {
+        Some(failure) => (
+            format!("FAIL  a calm match: {}\n\nIt breaks {}", failure.violation.actual, failure_text(failure)),
+            "The driver speaks the protocol, but the match went wrong.",
+        ),
+        None => (
+            "ok    a calm match: every player's inputs reach every player, and only through the server\n".to_owned(),
+            "The driver speaks the protocol.",
+        ),
+    };
+    print(&result)?;
+    for record in report.roles.iter().filter_map(|role| role.matches.as_ref()) {
+        let mut found = Shortfalls::default();
+        record.weigh(false, &mut found);
+        print_notes(found.limits)?;
+    }
+    let run = command_line(
+        [program_name(), "run".into()]
+            .into_iter()
+            .chain(defendant.words),
+    );
+    print(&format!("\n{summary} For a verdict, run: {run}\n")).map(|()| report.failures.is_empty())
+}
+
+fn try_adapter(arguments: &SubjectArgs) -> CommandResult {
     if arguments.adapter.is_empty() {
         return bad_usage!(
-            "name the adapter after `--`, as in `tickspec doctor -- python3 adapter.py`"
+            "name the adapter after `--`, as in `tickspec doctor -- python3 adapter.py`, or give --server and --driver"
         );
     }
     let subject = arguments.subject()?;

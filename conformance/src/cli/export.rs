@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
@@ -11,6 +12,7 @@ use crate::base::{fields, items, printable};
 use crate::contract::{Hello, PROTOCOL};
 use crate::file::Document;
 use crate::registry::EXTRAS;
+use crate::roles::server::protocol::{DriverEvent, DriverRequest};
 
 pub fn export(folder: &Path) -> CommandResult {
     let mut files: Vec<(String, String)> = tickspec_proto::FILES
@@ -125,6 +127,14 @@ fn stdio_schema() -> Value {
         );
         named.insert(format!("{}.reply", role.name), line(&[], reply));
     }
+    named.insert(
+        "driver.request".to_owned(),
+        DriverRequest::json_schema(&mut generator).to_value(),
+    );
+    named.insert(
+        "driver.event".to_owned(),
+        DriverEvent::json_schema(&mut generator).to_value(),
+    );
     let lines: Vec<Value> = named
         .keys()
         .map(|name| json!({"$ref": format!("#/$defs/{name}")}))
@@ -136,7 +146,7 @@ fn stdio_schema() -> Value {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": format!("A line of the tickspec stdio protocol, version {PROTOCOL}"),
         "description": "To check one kind of line, refer to its definition, such as #/$defs/room.request \
-         or #/$defs/room.reply.",
+         or #/$defs/room.reply. A driver's lines are #/$defs/driver.request and #/$defs/driver.event.",
         "anyOf": lines,
         "$defs": named,
     })

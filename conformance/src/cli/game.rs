@@ -1,20 +1,23 @@
-//! The flags that describe a game's real programs, for `run` and `replay`.
+//! The flags that describe a game's real programs, or its server alone, for `run` and `replay`.
 
 use std::ffi::{OsStr, OsString};
 use std::time::Duration;
 
 use clap::{Args, value_parser};
 
+use super::driver::DriverArgs;
 use super::parse_duration;
 use super::paths::Paths;
-use super::signals::{SCRATCH_FOLDER, handle_interrupts};
+use super::signals::{handle_interrupts, scratch_folder};
 use super::verdict::Defendant;
 use super::words::{split_words, with_shell_hint};
 use crate::base::{Error, bad_usage, command_line, count};
 use crate::contract::{GameProfile, MatchConfig};
 use crate::file::{Document, vector};
-use crate::live::run::{Commands, Game, Template};
-use crate::registry::GAME_DRIVERS;
+use crate::live::Template;
+use crate::live::run::{Commands, Game};
+use crate::live::server::DrivenServer;
+use crate::registry::{GAME_DRIVERS, SERVER_DRIVERS};
 use crate::roles::run::RunRole;
 use crate::runner::Options;
 use crate::subject::Settings;
@@ -22,6 +25,9 @@ use crate::subject::Settings;
 const USUAL_PLAYERS: usize = 2;
 const USUAL_JOBS: u8 = 8;
 const USUAL_PATIENCE: Duration = Duration::from_secs(15);
+/// A server and its drivers are lighter than a game, and have no scene to load.
+const JOBS_WITH_A_DRIVER: u8 = 12;
+const PATIENCE_WITH_A_DRIVER: Duration = Duration::from_secs(10);
 
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Game")]
@@ -31,23 +37,25 @@ pub struct GameArgs {
     #[arg(long, value_name = "COMMAND")]
     server: Option<String>,
     /// How many players [default: 2, or as a saved failure says]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=16))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=16), conflicts_with = "driver")]
     players: Option<u8>,
     /// Read each node's lines from this file too, such as {dir}/game.log
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "driver")]
     log: Option<OsString>,
-    /// How many matches run at once [default: 8]
+    /// How many matches run at once [default: 8, or with --driver, 12]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=64))]
     jobs: Option<u8>,
     /// The silence after which a node may disconnect [default: it never may]
-    #[arg(long, value_name = "MS", value_parser = value_parser!(u32).range(100..), help_heading = "Judging")]
+    #[arg(long, value_name = "MS", value_parser = value_parser!(u32).range(100..), conflicts_with = "driver", help_heading = "Judging")]
     timeout_ms: Option<u32>,
     /// The longest packet that a node may send, in bytes
-    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..), help_heading = "Judging")]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..), conflicts_with = "driver", help_heading = "Judging")]
     max_datagram: Option<u16>,
-    /// How long a player may stall on a healthy network, before the allowance for the faults [default: 15]
+    /// How long a player may stall on a healthy network, before the allowance for the faults [default: 15, or with --driver, 10]
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration, help_heading = "Judging")]
     patience: Option<Duration>,
+    #[command(flatten)]
+    driving: DriverArgs,
 }
 
 /// What `run` and `replay` each have a flag of their own for.
@@ -72,16 +80,25 @@ fn name(player: &[OsString]) -> String {
 }
 
 impl GameArgs {
+    pub fn of_server(server: Option<String>, driving: DriverArgs) -> Self {
+        Self {
+            server,
+            driving,
+            ..Self::default()
+        }
+    }
+
+    pub fn has_driver(&self) -> bool {
+        self.driving.driver.is_some()
+    }
+
     fn commands(&self, player: &[OsString]) -> Result<Commands, Error> {
-        let scratch = tempfile::Builder::new().prefix("tickspec-").tempdir();
         let server = self
             .server
             .as_deref()
             .map(|command| templates(&split_words(command)));
         let commands = Commands {
-            scratch: scratch.map_err(|error| {
-                Error::Usage(format!("cannot make a temporary folder: {error}"))
-            })?,
+            scratch: scratch_folder()?,
             server: server.transpose()?,
             player: templates(player)?,
             log: self.log.as_deref().map(Template::parse).transpose()?,
@@ -150,8 +167,10 @@ impl GameArgs {
         options: &mut Options,
     ) -> Result<Defendant<'_>, Error> {
         handle_interrupts();
+        if self.has_driver() {
+            return self.server_defendant(launch, paths, options);
+        }
         let commands = self.commands(launch.player)?;
-        SCRATCH_FOLDER.get_or_init(|| commands.scratch.path().to_owned());
         let mut saved = Vec::new();
         for file in files {
             saved.extend(
@@ -196,6 +215,52 @@ impl GameArgs {
         })
     }
 
+    fn server_defendant(
+        &self,
+        launch: Launch<'_>,
+        paths: Paths,
+        options: &mut Options,
+    ) -> Result<Defendant<'_>, Error> {
+        let command = self.server.as_deref();
+        let target = self.driving.target(command)?;
+        let is_foreign = self.driving.is_foreign(&target);
+        if !launch.player.is_empty() {
+            return bad_usage!("a driver plays every player, so no command follows `--`");
+        } else if is_foreign
+            && options
+                .impairment
+                .as_ref()
+                .is_some_and(|own| own.conditions.corrupt > 0.0)
+        {
+            return bad_usage!(
+                "corrupt packets are sent to a server on another machine only with --own-server"
+            );
+        }
+        let usual = Settings::default();
+        let start_timeout = launch.start_timeout.unwrap_or(usual.start_timeout);
+        let explain = move |error| {
+            let error = with_shell_hint(error, "--server", command);
+            with_shell_hint(error, "--driver", self.driving.driver.as_deref())
+        };
+        let jobs = self.jobs.unwrap_or(JOBS_WITH_A_DRIVER).into();
+        let server = DrivenServer::new(target, jobs, start_timeout).map_err(explain)?;
+        options.jobs = Some(server.jobs);
+        Ok(Defendant {
+            subject: server.into_subject(&self.driving.name(command), is_foreign),
+            drivers: SERVER_DRIVERS,
+            settings: Settings {
+                timeout: self.patience.unwrap_or(PATIENCE_WITH_A_DRIVER),
+                start_timeout,
+                ..usual
+            },
+            words: self.words(launch),
+            paths: paths
+                .runs("--server", &command.map(split_words).unwrap_or_default())
+                .runs("--driver", &self.driving.driver_words()),
+            explain: Box::new(explain),
+        })
+    }
+
     fn words(&self, launch: Launch<'_>) -> Vec<OsString> {
         let seconds = |time: Duration| time.as_secs_f64().to_string().into();
         let flags: [(&str, Option<OsString>); 7] = [
@@ -218,7 +283,8 @@ impl GameArgs {
             .filter_map(|(flag, value)| Some([flag.into(), value?]));
         given
             .flatten()
-            .chain(["--".into()])
+            .chain(self.driving.words())
+            .chain((!launch.player.is_empty()).then(|| "--".into()))
             .chain(launch.player.iter().cloned())
             .collect()
     }

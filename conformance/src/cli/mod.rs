@@ -6,6 +6,7 @@ mod check;
 mod corpus;
 mod decode;
 mod doctor;
+mod driver;
 mod export;
 mod game;
 mod html;
@@ -42,7 +43,6 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::base::{Error, bad_usage, is_interrupted, printable, without_ci_commands};
 use crate::file::store::write_whole;
-use subject::SubjectArgs;
 
 /// Checks game netcode, in any language, against an executable specification.
 #[derive(Parser)]
@@ -58,13 +58,13 @@ const EXIT_CODES: &str = "Exit codes:
   0  everything that ran conforms
   1  a rule is broken
   2  bad usage or a bad file, or a flag that selects or does nothing
-  3  the adapter did not start or broke the stdio protocol, or too little was tested for a verdict";
+  3  the adapter or driver did not start or broke its protocol, or too little was tested for a verdict";
 
 #[derive(Subcommand)]
 enum Command {
     /// Check an adapter, or with none, the reference
     Check(Box<check::CheckArgs>),
-    /// Check a game's real programs, through a bad network, by a line that they print
+    /// Check a real server through a driver, or a game's real programs by a line that they print
     Run(Box<run::RunArgs>),
     /// Run vector files or saved failures
     Replay(Box<replay::ReplayArgs>),
@@ -92,10 +92,10 @@ enum Command {
     },
     /// List the cases, with their purposes
     List(catalogue::ListArgs),
-    /// Write a starter adapter that runs at once, or draft a wire file
+    /// Write a starter adapter or driver that runs at once, or draft a wire file
     New(starter::NewArgs),
-    /// Try an adapter's handshake and a few steps of each role, and explain what is wrong
-    Doctor(SubjectArgs),
+    /// Try an adapter on a few steps of each role, or a driver on a calm match, and explain what is wrong
+    Doctor(Box<doctor::DoctorArgs>),
     /// Write the .proto files, the vectors and a JSON Schema of the stdio protocol, or a corpus
     /// of datagrams
     Export {
@@ -109,7 +109,7 @@ enum Command {
     Serve(Box<udp::ServeArgs>),
     /// Check a running room from outside, with no adapter
     Probe(udp::ProbeArgs),
-    /// Put a bad network in front of any UDP server
+    /// Put a bad network in front of any server, over UDP or TCP
     Proxy(Box<proxy::ProxyArgs>),
     /// Check a packet capture of a lockstep match, and explain a freeze
     Audit(audit::AuditArgs),
@@ -137,7 +137,7 @@ pub fn main() -> ExitCode {
         Command::Adapter { deviation, wire } => catalogue::adapter(&deviation, &wire),
         Command::List(arguments) => catalogue::list(arguments),
         Command::New(arguments) => starter::new(&arguments),
-        Command::Doctor(arguments) => doctor::doctor(&arguments),
+        Command::Doctor(arguments) => doctor::doctor(*arguments),
         Command::Export { dir: Some(dir), .. } => export::export(&dir),
         Command::Export { corpus, .. } => corpus::export(&corpus),
         Command::Serve(arguments) => udp::serve(&arguments),

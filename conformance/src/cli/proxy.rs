@@ -1,7 +1,7 @@
 //! `proxy`.
 
 use std::collections::BTreeMap;
-use std::net::{SocketAddr, UdpSocket};
+use std::net::{SocketAddr, TcpListener, UdpSocket};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,12 +12,13 @@ use super::signals::handle_interrupts;
 use super::udp::{parse_address, refuse_broadcast};
 use super::{CommandResult, parse_duration, print};
 use crate::base::{Error, INTERRUPT, bad_usage, clip};
-use crate::live::proxy::{Proxy, Records, SERVER, Setup};
-use crate::net::{Impairment, NodeId};
+use crate::live::Door;
+use crate::live::proxy::{Cut, Proxy, Records, SERVER, Setup};
+use crate::net::{Impairment, Live, NodeId};
 
 #[derive(Args)]
 pub struct ProxyArgs {
-    /// The address that clients write to. Port 0 picks a free one
+    /// The address that clients write to, by UDP or TCP. Port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", value_parser = parse_address)]
     listen: SocketAddr,
     /// The server's address. Give it again with a client's number, or `server`, to harm only the
@@ -46,6 +47,18 @@ pub struct ProxyArgs {
     /// Write what the clients send and receive to this new capture, for `tickspec audit` or Wireshark
     #[arg(long, value_name = "FILE")]
     pcap: Option<PathBuf>,
+    /// Deliver each write in pieces, of which the first has this many bytes
+    #[arg(long, value_name = "BYTES", value_parser = value_parser!(u16).range(1..), help_heading = "TCP")]
+    split: Option<u16>,
+    /// Deliver the writes of this long as one
+    #[arg(long, value_name = "MS", value_parser = value_parser!(u32).range(1..=1000), help_heading = "TCP")]
+    merge: Option<u32>,
+    /// Do this to each connection, after --cut-after
+    #[arg(long, value_enum, help_heading = "TCP")]
+    cut: Option<Cut>,
+    /// How long a connection lasts before --cut
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = parse_duration, requires = "cut", help_heading = "TCP")]
+    cut_after: Duration,
     #[command(flatten)]
     conditions: ConditionArgs,
 }
@@ -135,7 +148,16 @@ impl ProxyArgs {
         {
             return bad_usage!("--from and --to name no link: a client talks only to the server");
         }
-        self.conditions.refuse_idle_flags(self.from, to)?;
+        let split = self.split.map(|bytes| Live::Split {
+            bytes: bytes.into(),
+        });
+        let merge = self.merge.map(|ms| Live::Merge { within: ms.into() });
+        let stream_effects = Vec::from_iter(split.into_iter().chain(merge));
+        if stream_effects.is_empty() && self.cut.is_none() {
+            self.conditions.refuse_idle_flags(self.from, to)?;
+        } else {
+            self.conditions.refuse_idle_flags(None, None)?;
+        }
         let own_impairments = BTreeMap::from_iter(self.client.iter().cloned());
         if own_impairments.len() < self.client.len() {
             return bad_usage!(
@@ -144,15 +166,29 @@ impl ProxyArgs {
         }
         Ok(Setup {
             server,
-            impairment: self
-                .conditions
-                .impairment(self.from, to)
-                .unwrap_or_default(),
+            impairment: Impairment {
+                from: self.from,
+                to,
+                ..self
+                    .conditions
+                    .impairment(self.from, to)
+                    .unwrap_or_default()
+            },
+            stream_effects,
+            cut: self.cut.map(|cut| (cut, self.cut_after.into())),
             own_impairments,
             max_clients: self.max_clients.into(),
             seed: self.seed,
             length: self.time,
         })
+    }
+}
+
+/// A game on UDP may well have a web server on the same port.
+fn listen_on(address: SocketAddr) -> std::io::Result<(UdpSocket, Option<TcpListener>)> {
+    match Door::open(address) {
+        Ok(door) => Ok((door.datagrams, Some(door.calls))),
+        Err(_) => Ok((UdpSocket::bind(address)?, None)),
     }
 }
 
@@ -164,14 +200,18 @@ pub fn proxy(arguments: &ProxyArgs) -> CommandResult {
         .writes("--pcap", &arguments.pcap)
         .refuse_clashes()?;
     handle_interrupts();
-    let socket = UdpSocket::bind(arguments.listen)
+    let (socket, listener) = listen_on(arguments.listen)
         .map_err(|error| Error::Usage(format!("cannot listen on {}: {error}", arguments.listen)))?;
     let log = |line: &str| drop(print(&format!("{line}\n")));
     let carried = socket.local_addr().and_then(|listen| {
         let records = Records::create(listen, arguments.log.as_deref(), arguments.pcap.as_deref())?;
         let server = setup.server;
-        let proxy = Proxy::new(socket, setup, records, &log)?;
+        let has_tcp = listener.is_some();
+        let proxy = Proxy::new(socket, listener, setup, records, &log)?;
         log(&format!("listening on {listen}\nforwarding to {server}"));
+        if !has_tcp {
+            log("note: it carries only UDP, since another program has this port for TCP");
+        }
         if !listen.ip().is_loopback() {
             log("note: anyone who can reach this address can reach that server");
         }

@@ -14,7 +14,9 @@ use crate::base::{Error, bad_usage, printable};
 use crate::drive::find_driver;
 use crate::file::{Document, vector};
 use crate::registry::STORED_DRIVERS;
+use crate::roles::matches::MatchRole;
 use crate::roles::run::USUAL_CASES;
+use crate::roles::server::ServerRole;
 use crate::runner::Options;
 
 #[derive(Args)]
@@ -33,18 +35,30 @@ pub struct ReplayArgs {
     game: GameArgs,
 }
 
-/// Whether the files are for real programs. Refuses a mixture.
-pub fn are_for_a_game(documents: &[Document]) -> Result<bool, Error> {
+/// Whether the files are for real programs. Refuses a mixture, and real programs of the wrong kind.
+pub fn are_for_a_game(documents: &[Document], game: &GameArgs) -> Result<bool, Error> {
     let mut for_a_game = None;
     let mut for_an_adapter = None;
     for document in documents {
         let driver = vector::role_of(document, |name| find_driver(&STORED_DRIVERS, name))?;
+        let name = printable(&document.name);
+        let is_for_a_server = driver.role.name() == ServerRole::NAME;
+        if is_for_a_server && !game.has_driver() {
+            return bad_usage!(
+                "{name} is for a server; give --server and --driver, as for `tickspec run`"
+            );
+        } else if game.has_driver() && !is_for_a_server {
+            return bad_usage!(
+                "--driver would do nothing, since {name} is for the role `{}`",
+                driver.role.name()
+            );
+        }
         let kind = if driver.role.is_live() {
             &mut for_a_game
         } else {
             &mut for_an_adapter
         };
-        kind.get_or_insert(printable(&document.name));
+        kind.get_or_insert(name);
     }
     match (for_a_game, for_an_adapter) {
         (Some(one), Some(other)) => {
@@ -69,7 +83,7 @@ pub fn replay(arguments: ReplayArgs) -> CommandResult {
     let documents = files.iter().map(|path| Document::open(path));
     let documents = documents.collect::<Result<Vec<_>, _>>()?;
     let paths = Paths::default().reads("a vector file", files);
-    let is_game = are_for_a_game(&documents)?;
+    let is_game = are_for_a_game(&documents, game)?;
     let mut options = Options {
         // One process runs the cases in order, since a saved failure may need the case before it.
         jobs: Some(1),
@@ -77,6 +91,7 @@ pub fn replay(arguments: ReplayArgs) -> CommandResult {
             .times
             .map_or(if is_game { USUAL_CASES } else { 1 }, u64::from),
         shrink_time: Duration::ZERO,
+        fail_fast: game.has_driver() && documents.len() == 1,
         misplaced_flag: misplaced_flag::<ReplayArgs>(
             &subject.adapter,
             if is_game { "game" } else { "adapter" },
@@ -95,7 +110,7 @@ pub fn replay(arguments: ReplayArgs) -> CommandResult {
                 "{flag} would do nothing, since these files are for a game's real programs"
             );
         }
-        (true, None) if subject.adapter.is_empty() => {
+        (true, None) if subject.adapter.is_empty() && !game.has_driver() => {
             return bad_usage!(
                 "these files are for a game's real programs; put a player's command after `--`, as for `tickspec run`"
             );

@@ -26,7 +26,12 @@ const AFTER_HELP: &str = "Placeholders, in any word of a command and in --log:
 
 Each player prints, a few times a second: tickspec frame=N [hash=WORD] [inputs=N,N]
 
+To check a server alone, give --driver in place of a player's command:
+  tickspec run --server \"python3 server.py {port}\" --driver \"python3 driver.py\"
+
 The game is not confined: a fault may make it call servers outside this machine.";
+
+const SHRINK_TIME_WITH_A_DRIVER: Duration = Duration::from_secs(30);
 
 #[derive(Args)]
 #[command(after_help = AFTER_HELP)]
@@ -34,7 +39,7 @@ pub struct RunArgs {
     /// The seed of the schedules
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// How many matches [default: 24]
+    /// How many matches [default: 24, or with --driver, 64]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000), help_heading = "Selection")]
     cases: Option<u32>,
     /// Start matches for this long, such as 10m: the default ones, and then more
@@ -52,14 +57,17 @@ pub struct RunArgs {
     /// How long the first match may take to start [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration, help_heading = "Judging")]
     start_timeout: Option<Duration>,
-    /// How long a failure may be shrunk
-    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = parse_duration_or_zero, help_heading = "Judging")]
-    shrink_time: Duration,
+    /// How long a failure may be shrunk [default: 0, or with --driver, 30]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_duration_or_zero, help_heading = "Judging")]
+    shrink_time: Option<Duration>,
+    /// Stop at the first failure, as a run with no --driver always does
+    #[arg(long, requires = "driver", help_heading = "Selection")]
+    fail_fast: bool,
     /// Where failures are saved
     #[arg(long, value_name = "DIR", default_value = "tickspec-failures")]
     out: PathBuf,
     /// A player's program and arguments
-    #[arg(last = true, required = true, value_name = "PLAYER")]
+    #[arg(last = true, required_unless_present = "driver", value_name = "PLAYER")]
     player: Vec<OsString>,
     #[command(flatten)]
     game: GameArgs,
@@ -80,6 +88,11 @@ pub fn run(arguments: RunArgs) -> CommandResult {
     let network = &arguments.network;
     let game = &arguments.game;
     network.refuse_idle_flags()?;
+    let usual_shrink_time = if game.has_driver() {
+        SHRINK_TIME_WITH_A_DRIVER
+    } else {
+        Duration::ZERO
+    };
     let mut options = Options {
         seed: arguments.seed,
         cases: arguments.cases.map(u64::from),
@@ -91,7 +104,8 @@ pub fn run(arguments: RunArgs) -> CommandResult {
             .collect(),
         shard: arguments.shard,
         out: Some(arguments.out),
-        shrink_time: arguments.shrink_time,
+        shrink_time: arguments.shrink_time.unwrap_or(usual_shrink_time),
+        fail_fast: arguments.fail_fast || arguments.replay.is_some(),
         impairment: network.impairment(),
         misplaced_flag: misplaced_flag::<RunArgs>(&arguments.player, "game"),
         ..Options::default()
@@ -99,7 +113,7 @@ pub fn run(arguments: RunArgs) -> CommandResult {
     let mut files = Vec::new();
     if let Some(path) = &arguments.replay {
         files.push(Document::open(path)?);
-        if !are_for_a_game(&files)? {
+        if !are_for_a_game(&files, game)? {
             return bad_usage!(
                 "the file of --replay is for an adapter; play it with `tickspec replay`"
             );

@@ -5,7 +5,9 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Once, OnceLock};
 use std::time::{Duration, Instant};
 
-use crate::base::INTERRUPT;
+use tempfile::TempDir;
+
+use crate::base::{Error, INTERRUPT};
 use crate::stdio;
 
 pub const INTERRUPTED_EXIT_CODE: u8 = 130;
@@ -14,7 +16,15 @@ pub const INTERRUPTED_EXIT_CODE: u8 = 130;
 const SAME_REQUEST: Duration = Duration::from_millis(250);
 
 /// A temporary folder that even a second Ctrl-C must not leave behind.
-pub static SCRATCH_FOLDER: OnceLock<PathBuf> = OnceLock::new();
+static SCRATCH_FOLDER: OnceLock<PathBuf> = OnceLock::new();
+
+pub fn scratch_folder() -> Result<TempDir, Error> {
+    let folder = tempfile::Builder::new().prefix("tickspec-").tempdir();
+    let folder =
+        folder.map_err(|error| Error::Usage(format!("cannot make a temporary folder: {error}")))?;
+    SCRATCH_FOLDER.get_or_init(|| folder.path().to_owned());
+    Ok(folder)
+}
 
 /// From now on the command itself must look whether it is interrupted.
 pub fn handle_interrupts() {

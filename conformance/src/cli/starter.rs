@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand, ValueEnum};
 
 use super::{CommandResult, print, program_name, write_new};
-use crate::base::{Error, bad_usage, command_line, printable};
-use crate::drive::find_driver;
+use crate::base::{Error, bad_usage, command_line, printable, unknown};
+use crate::drive::role_names;
 use crate::registry::DRIVERS;
 
 /// The files of `adapters/`, as language, path and text.
 const FILES: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/starters.rs"));
+/// What `--role` calls a driver, which is no adapter, and has a folder of its own in each language.
+const DRIVER: &str = "driver";
+const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Language {
@@ -42,7 +45,7 @@ pub struct NewArgs {
     language: Option<Language>,
     /// The folder to write to [default: tickspec-ROLE]
     dir: Option<PathBuf>,
-    /// The role that it plays
+    /// The role that it plays, or `driver` to check a server as it ships
     #[arg(long, required = true)]
     role: Option<String>,
 }
@@ -68,39 +71,57 @@ impl Language {
         }
     }
 
-    /// The commands that build the starter, and the one that runs it.
-    fn commands(self) -> (&'static [&'static str], &'static str) {
+    /// The commands that build the starter.
+    fn build(self) -> &'static [&'static str] {
         match self {
-            Self::Python => (
-                &[],
-                if cfg!(windows) {
-                    "python adapter.py"
-                } else {
-                    "python3 adapter.py"
-                },
-            ),
-            Self::Csharp => (
-                &["dotnet build -c Release -o out"],
-                "dotnet out/Adapter.dll",
-            ),
-            Self::Typescript => (&["npm install", "npm run build"], "node dist/adapter.js"),
-            Self::Rust => (&["cargo build --release"], "target/release/adapter"),
-            Self::Go => (&["go build"], "./adapter"),
-            Self::Cpp => (&["g++ -std=c++17 -O1 -o adapter *.cpp"], "./adapter"),
+            Self::Python => &[],
+            Self::Csharp => &["dotnet build -c Release -o out"],
+            Self::Typescript => &["npm install", "npm run build"],
+            Self::Rust => &["cargo build --release"],
+            Self::Go => &["go build"],
+            Self::Cpp => &["g++ -std=c++17 -O1 -o adapter *.cpp"],
         }
     }
 
-    fn text_of(self, name: &str) -> &'static str {
+    /// The arguments with which tickspec judges the starter.
+    fn arguments(self, role: &str) -> String {
+        let run = |server: &str, driver: &str| {
+            format!("run --server \"{server} {{port}}\" --driver \"{driver}\"")
+        };
+        let check = |adapter: &str| format!("check -- {adapter}");
+        match (self, role) {
+            (Self::Python, DRIVER) => run(
+                &format!("{PYTHON} server.py"),
+                &format!("{PYTHON} driver.py"),
+            ),
+            (Self::Csharp, DRIVER) => {
+                run("dotnet out/Game.dll server", "dotnet out/Game.dll driver")
+            }
+            (Self::Typescript, DRIVER) => run("node dist/server.js", "node dist/driver.js"),
+            (Self::Go, DRIVER) => run("./game server", "./game driver"),
+            (Self::Python, _) => check(&format!("{PYTHON} adapter.py")),
+            (Self::Csharp, _) => check("dotnet out/Adapter.dll"),
+            (Self::Typescript, _) => check("node dist/adapter.js"),
+            (Self::Rust, _) => check("target/release/adapter"),
+            (Self::Go | Self::Cpp, _) => check("./adapter"),
+        }
+    }
+
+    fn text_of(self, role: &str, name: &str) -> &'static str {
+        let parent = if role == DRIVER { "drivers/" } else { "" };
+        let folder = format!("{parent}{}", self.folder());
         let mut files = FILES.iter();
         files
-            .find(|file| (file.0, file.1) == (self.folder(), name))
+            .find(|file| (file.0, file.1) == (&folder, name))
             .map_or("", |file| file.2)
     }
 
-    /// Each line of `starter.txt`: `common` or a role, and the names of its files.
+    /// Each line of its `starter.txt` files: `common` or a role, and the names of its files.
     fn lists(self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        self.text_of("starter.txt")
-            .lines()
+        let texts = ["", DRIVER].map(|role| self.text_of(role, "starter.txt"));
+        texts
+            .into_iter()
+            .flat_map(str::lines)
             .filter_map(|line| line.split_once(':'))
     }
 
@@ -141,7 +162,7 @@ impl Language {
     fn files(self, role: &str) -> Vec<(String, String)> {
         let lists = self
             .lists()
-            .filter(|(owner, _)| ["common", role].contains(owner));
+            .filter(|&(owner, _)| owner == role || (owner == "common" && role != DRIVER));
         let keep = |line: &str| match ["# role: ", "// role: "]
             .iter()
             .find_map(|mark| line.rsplit_once(mark))
@@ -156,7 +177,7 @@ impl Language {
             .map(|name| {
                 (
                     name.replace(".toml.in", ".toml"),
-                    self.text_of(name).lines().filter_map(keep).collect(),
+                    self.text_of(role, name).lines().filter_map(keep).collect(),
                 )
             })
             .collect()
@@ -189,22 +210,23 @@ fn wire_file(proto: &Path) -> CommandResult {
     }
     write_new(path.parent().unwrap_or(Path::new("")), &[(name, &draft)])?;
     print(&format!(
-        "{draft}\n# This was written to {shown}. Check each guess, and then give it to --wire.\n"
+        "{draft}\n# This was written to {shown}. Check each guess, and then give it to --wire.\n\
+         # It fits only lockstep over UDP, with one message in each datagram and the spec's meanings. For a server\n\
+         # with TCP, WebSocket, KCP or an envelope, use `tickspec run --driver`.\n"
     ))
     .map(|()| true)
 }
 
 fn starter(language: Language, role: &str, folder: Option<PathBuf>) -> CommandResult {
-    let role = find_driver(DRIVERS, role)
-        .map_err(Error::Usage)?
-        .role
-        .name();
+    let roles = [role_names(DRIVERS), vec![DRIVER]].concat();
+    if !roles.contains(&role) {
+        return Err(Error::Usage(unknown("role", role, &roles)));
+    }
     language.refuse_unless_it_has(role)?;
     let folder = folder.unwrap_or_else(|| format!("tickspec-{role}").into());
     let files = language.files(role);
     write_new(&folder, &files)?;
 
-    let (build, adapter) = language.commands();
     let name = folder.display().to_string();
     // A relative path to this program would not survive the change of folder.
     let program = Some(program_name()).filter(|name| Path::new(name).components().count() == 1);
@@ -219,8 +241,12 @@ fn starter(language: Language, role: &str, folder: Option<PathBuf>) -> CommandRe
             name.clone()
         },
     ])];
-    commands.extend(build.iter().map(|&command| command.to_owned()));
-    commands.push(format!("{} check -- {adapter}", command_line([program])));
+    commands.extend(language.build().iter().map(|&command| command.to_owned()));
+    commands.push(format!(
+        "{} {}",
+        command_line([program]),
+        language.arguments(role)
+    ));
     let names: Vec<&str> = files.iter().map(|(name, _)| name.as_str()).collect();
     let wrapper = language.wrapper(role);
     let plain = match language {

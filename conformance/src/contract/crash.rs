@@ -6,16 +6,18 @@ use crate::base::{clip, hide_secrets};
 /// It may begin with a long path.
 const MESSAGE_WIDTH: usize = 400;
 /// What the runtimes of the usual languages say as a program dies, in lower case.
-const WORDS_OF_A_CRASH: [&str; 5] = ["panic", "assert", "fatal", "exception", "error:"];
+const WORDS_OF_A_CRASH: [&str; 6] = ["panic", "assert", "fatal", "exception", "error:", "error ["];
 
-/// The line of a log or a stack trace that gives a crash's cause. Frames and source lines are indented.
+/// Whether a line may give a crash's cause. A stack trace's frames and source lines are indented.
+pub fn tells_cause(line: &str) -> bool {
+    let lower = line.to_lowercase();
+    !line.starts_with(char::is_whitespace)
+        && WORDS_OF_A_CRASH.iter().any(|word| lower.contains(word))
+}
+
+/// The first line of a log or a stack trace that does.
 fn crash_message(lines: &[&str]) -> Option<String> {
-    let tells_cause = |line: &&str| {
-        let lower = line.to_lowercase();
-        !line.starts_with(char::is_whitespace)
-            && WORDS_OF_A_CRASH.iter().any(|word| lower.contains(word))
-    };
-    let index = lines.iter().position(tells_cause)?;
+    let index = lines.iter().position(|line| tells_cause(line))?;
     // Rust gives the place first, and the message on the next line.
     let count = if lines[index].ends_with(':') { 2 } else { 1 };
     let parts = lines[index..].iter().take(count).map(|line| line.trim());

@@ -14,16 +14,8 @@ pub struct GameProfile {
 impl GameProfile {
     pub fn terms(&self) -> Terms {
         Terms {
-            timing: Timing::real(self.timeout_ms),
-            has_connect_timeout: false,
-            has_server: self.has_server,
-            max_players: self.players,
-            max_spectators: 0,
             max_datagram: self.max_datagram,
-            max_bytes_per_second: None,
-            reuse: false,
-            many_nodes: false,
-            fuzz: false,
+            ..Terms::of_real_programs(Timing::real(self.timeout_ms), self.players, self.has_server)
         }
     }
 }

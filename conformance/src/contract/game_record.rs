@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::Shortfalls;
-use crate::base::count;
 
 /// Of one match, or of several.
 #[derive(Clone, Debug, Default)]
@@ -58,16 +57,5 @@ impl GameRecord {
             found.limit("no line has `inputs=`, so a seat that is ignored would go unseen");
         }
         found.limits.extend(self.limits.iter().cloned());
-    }
-
-    pub fn notes(&self) -> Vec<String> {
-        let mut notes = Vec::from_iter(self.notes.iter().cloned());
-        if self.voids > 0 {
-            let cases = count(self.voids, "case");
-            notes.push(format!(
-                "the runner was held up, so {cases} came to nothing and had to be played again"
-            ));
-        }
-        notes
     }
 }

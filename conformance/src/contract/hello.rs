@@ -1,12 +1,13 @@
 //! What an implementation says about itself.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{GameProfile, ReplicaProfile, StackProfile};
+use super::{GameProfile, ReplicaProfile, ServerProfile, StackProfile};
 use crate::base::{Data, to_json};
+use crate::net::Carriers;
 use crate::wire::Format;
 use crate::wire::translator::Translator;
 
@@ -53,6 +54,15 @@ pub struct Hello {
     /// Nor is this, which only a game's real programs have.
     #[serde(skip)]
     pub game: Option<GameProfile>,
+    /// Nor is this, which is a driver's own `hello`.
+    #[serde(skip)]
+    pub server: Option<ServerProfile>,
+    /// Whether that server may be somebody else's, and so is to be spared all that could hurt it.
+    #[serde(skip)]
+    pub is_foreign: bool,
+    /// What real programs talk over, which their opening match shows. Copies share it.
+    #[serde(skip)]
+    pub carriers: Arc<OnceLock<Carriers>>,
 }
 
 impl StackProfile {
@@ -73,7 +83,17 @@ impl GameProfile {
     }
 }
 
+impl ServerProfile {
+    pub fn of(hello: &Hello) -> Self {
+        hello.server.clone().unwrap_or_default()
+    }
+}
+
 impl Hello {
+    pub fn is_of_real_programs(&self) -> bool {
+        self.game.is_some() || self.server.is_some()
+    }
+
     pub fn plays(&self, role: &str) -> bool {
         self.roles.iter().any(|name| name == role)
     }

@@ -7,7 +7,7 @@ use tickspec_spec::Rule;
 use tickspec_spec::rules::{REPLICA_SPEED_LIMIT, STACK_STATE_AGREE};
 
 use super::stack_record::StackFigures;
-use super::{GameRecord, ReplicaRecord, Shortfalls, StackRecord};
+use super::{GameRecord, ReplicaRecord, ServerRecord, Shortfalls, StackRecord};
 use crate::base::{count, is_zero};
 use crate::net::{Step, Ticks, Traffic};
 
@@ -48,6 +48,7 @@ pub enum RoleRecord {
     Stack(StackRecord),
     Replica(ReplicaRecord),
     Game(GameRecord),
+    Server(ServerRecord),
 }
 
 #[derive(Serialize)]
@@ -69,14 +70,25 @@ enum RoleFigures {
         record: ReplicaRecord,
         slack: Vec<String>,
     },
-    Game {},
+    Live {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        frames_per_second: Option<f64>,
+    },
 }
 
 impl fmt::Display for Figures {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut parts = Vec::new();
         if self.damaged_datagrams > 0 {
-            parts.push(count(self.damaged_datagrams, "damaged datagram"));
+            let is_live = matches!(self.own, RoleFigures::Live { .. });
+            parts.push(count(
+                self.damaged_datagrams,
+                if is_live {
+                    "damaged message"
+                } else {
+                    "damaged datagram"
+                },
+            ));
         }
         if self.damaged_datagrams == 0 || self.packets > 0 {
             match &self.own {
@@ -88,7 +100,9 @@ impl fmt::Display for Figures {
                     ));
                     parts.extend(slack.iter().cloned());
                 }
-                RoleFigures::Game {} => {}
+                RoleFigures::Live { frames_per_second } => {
+                    parts.extend(frames_per_second.map(|rate| format!("{rate} frames a second")));
+                }
             }
             parts.push(format!(
                 "{} of {} lost",
@@ -140,6 +154,7 @@ impl MatchRecord {
             (Some(RoleRecord::Stack(sum)), Some(RoleRecord::Stack(more))) => sum.add(more),
             (Some(RoleRecord::Replica(sum)), Some(RoleRecord::Replica(more))) => sum.add(more),
             (Some(RoleRecord::Game(sum)), Some(RoleRecord::Game(more))) => sum.add(more),
+            (Some(RoleRecord::Server(sum)), Some(RoleRecord::Server(more))) => sum.add(more),
             (Some(_), _) => {}
             (sum @ None, first) => sum.clone_from(first),
         }
@@ -169,7 +184,12 @@ impl MatchRecord {
                 record: record.clone(),
                 slack: record.slack(),
             },
-            Some(RoleRecord::Game(_)) => RoleFigures::Game {},
+            Some(RoleRecord::Game(_)) => RoleFigures::Live {
+                frames_per_second: None,
+            },
+            Some(RoleRecord::Server(record)) => RoleFigures::Live {
+                frames_per_second: record.frames_per_second(),
+            },
         };
         Figures {
             own,
@@ -180,10 +200,26 @@ impl MatchRecord {
     }
 
     pub fn notes(&self) -> Vec<String> {
-        match &self.own {
-            Some(RoleRecord::Game(record)) => record.notes(),
-            _ => Vec::new(),
+        let (mut notes, voids) = match &self.own {
+            Some(RoleRecord::Game(record)) => {
+                (Vec::from_iter(record.notes.iter().cloned()), record.voids)
+            }
+            Some(RoleRecord::Server(record)) => (Vec::new(), record.voids),
+            _ => return Vec::new(),
+        };
+        if voids > 0 {
+            let cases = count(voids, "case");
+            notes.push(format!(
+                "the runner was held up, so {cases} came to nothing and had to be played again"
+            ));
         }
+        notes
+    }
+
+    /// Whether any step of the schedule has had an effect.
+    pub fn has_met_trouble(&self) -> bool {
+        self.traffic.harmed > 0
+            || matches!(&self.own, Some(RoleRecord::Server(record)) if record.troubles > 0)
     }
 
     /// Why no fault of the network can have mattered to the netcode.
@@ -203,6 +239,7 @@ impl MatchRecord {
             Some(RoleRecord::Stack(record)) => record.play.frames > 0,
             Some(RoleRecord::Replica(_)) => true,
             Some(RoleRecord::Game(record)) => record.has_passed_a_match(),
+            Some(RoleRecord::Server(record)) => record.passed > 0,
             None => false,
         }
     }
@@ -219,7 +256,7 @@ impl MatchRecord {
                 Some((STACK_STATE_AGREE, record.hashes.flaw()?.to_owned()))
             }
             RoleRecord::Replica(record) => Some((REPLICA_SPEED_LIMIT, record.loose_speed_limit()?)),
-            RoleRecord::Game(_) => None,
+            RoleRecord::Game(_) | RoleRecord::Server(_) => None,
         }
     }
 
@@ -242,6 +279,7 @@ impl MatchRecord {
             RoleRecord::Stack(record) => record.weigh(found),
             RoleRecord::Replica(record) => record.weigh(found),
             RoleRecord::Game(record) => record.weigh(found),
+            RoleRecord::Server(record) => record.weigh(found),
         }
     }
 
@@ -250,10 +288,10 @@ impl MatchRecord {
         let Traffic {
             sent,
             reliable,
-            harmed,
             lost,
             ..
         } = self.traffic;
+        let is_live = matches!(self.own, Some(RoleRecord::Game(_) | RoleRecord::Server(_)));
         if self.spared > self.with_faults / 2 {
             found.hollow(
                 "its links are silent for so much of `timeout_ms` that most faults were held back",
@@ -262,13 +300,14 @@ impl MatchRecord {
             found.hollow(
                 "most matches with a fault ended in a timeout, so recovery was hardly judged",
             );
-        } else if self.with_faults > 0 && harmed == 0 && is_check {
+        } else if self.with_faults > 0 && !self.has_met_trouble() && is_check {
             found.hollow("no fault touched a packet");
+        } else if is_live && is_check && !self.has_met_trouble() {
+            found.limit("no fault was tried");
+        } else if is_live && reliable > 0 {
+            // That TCP loses nothing is no gap in the test.
         } else if reliable == sent {
             found.limit("no packet could be lost, since all were sent as `reliable`");
-        } else if self.with_faults == 0 && is_check && matches!(self.own, Some(RoleRecord::Game(_)))
-        {
-            found.limit("no fault was tried");
         } else if lost == 0 && is_check {
             found.limit("no packet was lost");
         } else if reliable > sent / 2 {

@@ -20,6 +20,8 @@ mod receiver;
 mod replica_profile;
 mod replica_record;
 mod role;
+mod server_profile;
+mod server_record;
 mod shortfalls;
 mod situation;
 mod stack_profile;
@@ -30,6 +32,7 @@ mod trace;
 mod verdict;
 
 pub use case::{AnyRole, Case, Entry, MAX_STEPS, Needs};
+pub use crash::tells_cause;
 pub use engine::{CaseCounts, CaseRequest, Engine, SURVEYS};
 pub use erased::Erased;
 pub use fuzz::{ORDINARY, fuzz, invented, roughen};
@@ -47,6 +50,8 @@ pub use receiver::{Receiver, carried, datagram_for, decoded, encoded, shown, wit
 pub use replica_profile::{Actions, ReplicaProfile};
 pub use replica_record::{ReplicaRecord, Response, Responses, SPEED_ALLOWANCE, Sight};
 pub use role::{FindSituations, Generator, Role, Script};
+pub use server_profile::{Promise, ServerProfile};
+pub use server_record::ServerRecord;
 pub use shortfalls::Shortfalls;
 pub use situation::{Pairs, Situations, holding};
 pub use stack_profile::StackProfile;

@@ -48,6 +48,21 @@ impl Ability {
 }
 
 impl Terms {
+    pub fn of_real_programs(timing: Timing, players: usize, has_server: bool) -> Self {
+        Self {
+            timing,
+            has_connect_timeout: false,
+            has_server,
+            max_players: players,
+            max_spectators: 0,
+            max_datagram: None,
+            max_bytes_per_second: None,
+            reuse: false,
+            many_nodes: false,
+            fuzz: false,
+        }
+    }
+
     /// `role` is the object of `hello` that they come from.
     pub fn validate(&self, role: &str) -> Result<(), String> {
         let Timing {

@@ -78,7 +78,7 @@ impl<'a> Server<'a> {
         getrandom::fill(&mut secret)?;
         let mut sockets = Sockets::new()?;
         sockets.add(SOCKET, socket)?;
-        let mut relay = Relay::unscheduled(sockets);
+        let mut relay = Relay::unscheduled(sockets, Vec::new())?;
         for seat in 0..setup.welcome.seats as usize {
             relay.impair(setup.link_from(seat), &setup.impairment, setup.seed);
         }

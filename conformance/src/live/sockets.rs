@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use mio::net::UdpSocket;
-use mio::{Events, Interest, Poll, Token};
+use mio::{Events, Interest, Poll, Registry, Token};
 use tickspec_reference::udp::is_transient;
 
 /// What each socket asks the system for, so that a busy moment loses nothing. It may get less.
@@ -27,6 +27,8 @@ pub struct Sockets {
     sockets: BTreeMap<usize, UdpSocket>,
     /// Those that may have more to read. The system tells of each only once.
     ready: BTreeSet<usize>,
+    /// The tokens of other sockets that are waited on here, and that the system has told of.
+    pub stirred: Vec<usize>,
     buffer: Vec<u8>,
 }
 
@@ -37,8 +39,14 @@ impl Sockets {
             events: Events::with_capacity(256),
             sockets: BTreeMap::new(),
             ready: BTreeSet::new(),
+            stirred: Vec::new(),
             buffer: vec![0; 1 << 16],
         })
+    }
+
+    /// For other sockets to be waited on together with these.
+    pub fn registry(&self) -> io::Result<Registry> {
+        self.poll.registry().try_clone()
     }
 
     pub fn add(&mut self, number: usize, socket: std::net::UdpSocket) -> io::Result<()> {
@@ -67,9 +75,14 @@ impl Sockets {
         };
         match self.poll.poll(&mut self.events, Some(wait)) {
             Err(error) if error.kind() != ErrorKind::Interrupted => return Err(error),
-            _ => self
-                .ready
-                .extend(self.events.iter().map(|event| event.token().0)),
+            _ => {}
+        }
+        for Token(number) in self.events.iter().map(|event| event.token()) {
+            if self.sockets.contains_key(&number) {
+                self.ready.insert(number);
+            } else {
+                self.stirred.push(number);
+            }
         }
         let mut arrivals = Vec::new();
         for number in std::mem::take(&mut self.ready) {

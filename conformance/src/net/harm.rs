@@ -149,6 +149,17 @@ impl Harm {
         dangers
     }
 
+    /// For how long after its end a packet that it has hit may still be on its way.
+    pub fn lateness(&self) -> Ms {
+        match self {
+            Self::Drop | Self::Corrupt => Ms::ZERO,
+            Self::Delay { by } => *by,
+            Self::Duplicate { after } => after.unwrap_or_default(),
+            Self::Weather { network, .. } => (network.delay_ms + network.jitter_ms).into(),
+            Self::Trace { .. } | Self::Aimed(_) => MAX_LATENESS_MS.into(),
+        }
+    }
+
     /// Weather may be perfect.
     pub fn is_harmless(&self) -> bool {
         matches!(self, Self::Weather { network, .. } if *network == Conditions::default())

@@ -10,8 +10,8 @@ use super::mercy::{Mercy, RETRANSMISSION};
 use super::silence::Silences;
 use super::transit::Transit;
 use super::{
-    Attendance, Effect, Ends, Fate, Harm, MAX_LATENESS_MS, Ms, NodeId, Schedule, Step, Target,
-    Ticks, Timing, Traffic,
+    Attendance, Effect, Ends, Fate, Harm, Live, MAX_LATENESS_MS, Ms, NodeId, Schedule, Step,
+    Target, Ticks, Timing, Traffic,
 };
 
 #[derive(Default)]
@@ -74,6 +74,8 @@ pub struct Links<T> {
     links: HashMap<Ends, Link>,
     silences: Silences,
     mercy: Option<Mercy>,
+    /// The schedule harms no link of a node past this one.
+    pub last_harmed: NodeId,
     transit: Transit<(Ends, Ms, T)>,
     pub traffic: Traffic,
     /// When a fault last lost a packet, made one arrive late, or cost a node a step.
@@ -114,6 +116,7 @@ impl<T: Clone> Links<T> {
             links: HashMap::default(),
             silences: Silences::default(),
             mercy: Some(Mercy::new(timing)),
+            last_harmed: NodeId(usize::MAX),
             transit: Transit::new(),
             traffic,
             last_trouble: None,
@@ -156,6 +159,15 @@ impl<T: Clone> Links<T> {
     pub fn longest_latency(&self) -> Ms {
         let all = self.longer_latencies.iter();
         all.fold(self.latency, |longest, &(_, delay)| longest.max(delay))
+    }
+
+    /// What the schedule does to the writes of a stream on this link, in this tick.
+    pub fn stream_effects(&self, ends: Ends) -> impl Iterator<Item = &Live> {
+        let own = self
+            .schedule
+            .active()
+            .filter(move |(_, step)| step.target.covers(ends, 0));
+        own.filter_map(|(_, step)| step.live())
     }
 
     pub fn drops_by_number(&self) -> bool {
@@ -202,6 +214,9 @@ impl<T: Clone> Links<T> {
     /// What the schedule and the link's own harms would do to a packet.
     fn wanted_fate(&mut self, packet: Outbound, bytes: &[u8], now: Ms) -> Fate {
         let Outbound { ends, nth, .. } = packet;
+        if ends.from.max(ends.to) > self.last_harmed {
+            return Fate::default();
+        }
         let back = self
             .links
             .get(&ends.back())
@@ -227,10 +242,11 @@ impl<T: Clone> Links<T> {
                 .map_or(Ms::NEVER, |_| MAX_LATENESS_MS.into()),
         };
         let mut fate = Fate::default();
+        let mut blackout_left = Ms::ZERO;
         for (harm, memory) in &mut link.own_harms {
             fate = fate.and(harm.fate(passage, memory));
+            blackout_left = blackout_left.max(harm.outage_left(now));
         }
-        let mut blackout_left = Ms::ZERO;
         for (index, step) in self.schedule.active() {
             if let Some(harm) = step.harm()
                 && step.target.covers(ends, nth)

@@ -2,6 +2,7 @@
 
 mod aim;
 mod attendance;
+mod carrier;
 mod clock;
 mod conditions;
 mod fate;
@@ -23,6 +24,7 @@ mod units;
 
 pub use aim::{Aim, Blow, Quarry};
 pub use attendance::{Attendance, Standing};
+pub use carrier::{Carrier, Carriers};
 pub use conditions::{Conditions, MAX_LATENESS_MS, Profile};
 pub use fate::Fate;
 #[cfg(test)]
@@ -37,7 +39,8 @@ pub use recorder::{Recorder, Sent};
 pub use roster::{Ends, MAX_SEATED, Roster};
 pub use schedule::{Schedule, validate_schedule};
 pub use step::{
-    Effect, MAX_SLOW_PERCENT, Span, Step, Target, Telling, Time, TimeUnit, direction_name,
+    Effect, Live, MAX_SLOW_PERCENT, Parting, Span, Step, Target, Telling, Time, TimeUnit,
+    direction_name,
 };
 pub use timing::Timing;
 #[cfg(test)]

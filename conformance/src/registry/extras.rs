@@ -19,19 +19,26 @@ use crate::roles::predictor::PredictorRole;
 use crate::roles::replica::ReplicaProtocol;
 use crate::roles::room::RoomRole;
 use crate::roles::run::RunRole;
+use crate::roles::server::ServerRole;
 use crate::roles::stack::NodeProtocol;
 use crate::subject::Subject;
 
-/// Real programs have no other role, and no adapter has this one.
+/// Real programs have only one role, and no adapter has either of these.
 pub const GAME_DRIVERS: &[Driver] = &[Driver {
     role: &RunRole,
     play: crate::live::run::play,
     install_reference: |_| {},
 }];
 
+pub const SERVER_DRIVERS: &[Driver] = &[Driver {
+    role: &ServerRole,
+    play: crate::live::server::play,
+    install_reference: |_| {},
+}];
+
 /// Every role that a stored file or report may name.
 pub static STORED_DRIVERS: LazyLock<Vec<Driver>> =
-    LazyLock::new(|| [DRIVERS, GAME_DRIVERS].concat());
+    LazyLock::new(|| [DRIVERS, GAME_DRIVERS, SERVER_DRIVERS].concat());
 
 pub struct RoleExtras {
     pub name: &'static str,

@@ -14,7 +14,7 @@ use crate::roles::room::RoomRole;
 use crate::roles::stack::{StackJudge, StackRole};
 
 #[cfg(feature = "cli")]
-pub use extras::{EXTRAS, GAME_DRIVERS, STORED_DRIVERS, instantiate};
+pub use extras::{EXTRAS, GAME_DRIVERS, SERVER_DRIVERS, STORED_DRIVERS, instantiate};
 
 pub const DRIVERS: &[Driver] = &[
     Driver::stepwise(&CodecRole),

@@ -10,6 +10,8 @@ pub mod replica;
 pub mod room;
 #[cfg(feature = "cli")]
 pub mod run;
+#[cfg(feature = "cli")]
+pub mod server;
 pub mod shared;
 pub mod stack;
 mod translated;

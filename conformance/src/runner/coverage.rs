@@ -38,7 +38,7 @@ fn why_unchecked(
     let owner = roles.iter().find(|role| role.owns(rule));
     let hidden = hello.wire.as_ref().and_then(|format| format.hides(rule));
     Some(match (owner.map(|role| role.name()), rule.feature()) {
-        (None, _) if hello.game.is_some() => "`run` does not judge it".to_owned(),
+        (None, _) if hello.is_of_real_programs() => "`run` does not judge it".to_owned(),
         (Some(role), _) if !hello.plays(role) => "the role is not implemented".to_owned(),
         (Some(role), _) if !report.ran(role) && has_stopped => {
             "the run stopped before this role".to_owned()
@@ -53,6 +53,9 @@ fn why_unchecked(
             "packets are messages, not bytes".to_owned()
         }
         (None, _) if rule.chapter() == "run" => "only `tickspec run` checks it".to_owned(),
+        (None, _) if rule.chapter() == "server" => {
+            "only `tickspec run --driver` checks it".to_owned()
+        }
         (None, _) if rule.chapter() != "stdio" => "no role covers this chapter".to_owned(),
         (None, _) if report.totals().steps > 0 => "no adapter process was used".to_owned(),
         _ => {

@@ -45,7 +45,9 @@ struct Finding {
 
 impl Finding {
     fn is_like(&self, suspect: &Suspect, symptom: &Symptom) -> bool {
-        self.suspect.case.file == suspect.case.file && self.symptom == *symptom
+        let is_alike = self.symptom == *symptom
+            || (suspect.case.role.is_live() && self.symptom.resembles(symptom));
+        self.suspect.case.file == suspect.case.file && is_alike
     }
 }
 

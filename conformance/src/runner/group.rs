@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use tickspec_spec::Rule;
 
-use crate::contract::{Breach, Case, Engine, Outcome, Rate, Situations, Trace, Violation};
+use crate::contract::{
+    Breach, Case, Engine, MatchRecord, Outcome, Rate, Situations, Trace, Violation,
+};
 use crate::drive::Order;
 
 /// Of the cases that fail alike, the one that does so soonest.
@@ -19,7 +21,7 @@ pub struct Suspect {
     pub also: Vec<Rule>,
     /// How many steps it took to fail.
     pub cost: u64,
-    /// Of a match: whether any fault had touched a packet, and how often it has failed so far.
+    /// Of a match: whether any step had had an effect, and how often it has failed so far.
     pub was_harmed: bool,
     pub rate: Option<Rate>,
     pub previous: Option<Arc<Case>>,
@@ -53,7 +55,7 @@ impl Suspect {
             was_harmed: outcome
                 .record
                 .as_ref()
-                .is_some_and(|record| record.traffic.harmed > 0),
+                .is_some_and(MatchRecord::has_met_trouble),
             rate: outcome.rate,
             ..Self::alone(case, breach.clone())
         }

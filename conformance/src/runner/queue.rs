@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
-use super::results::{DIED_TOO_OFTEN, FAILED_ENOUGH, Played, RoleResults};
+use super::results::{DIED_TOO_OFTEN, FAILED_ENOUGH, HAS_FAILED_TROUBLE, Played, RoleResults};
 use super::state::{Run, Toll};
 use super::streams::{Round, Streams};
 use super::{Options, findings};
@@ -311,6 +311,13 @@ impl Queue {
             );
             Arc::new(case)
         });
+        // It would most likely wait out a deadline, only to show the same bug.
+        if role.is_live()
+            && vector.is_none()
+            && lock(&self.results).has_failed_with_fewer(&case.situations_at(1, &self.hello))
+        {
+            return skip(HAS_FAILED_TROUBLE);
+        }
         let deadly = lock(&self.deadly).steps.clone();
         let is_deadly = |entry: &Entry| {
             deadly

@@ -40,7 +40,7 @@ const INTERRUPTED: &str =
 pub struct Reproduction {
     cases: Vec<Arc<Case>>,
     pub breach: Breach,
-    trace: Trace,
+    pub trace: Trace,
     logs: Vec<String>,
     /// The other rules that it has been seen to break.
     pub also: BTreeSet<Rule>,

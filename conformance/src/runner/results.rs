@@ -20,6 +20,8 @@ pub const DIED_TOO_OFTEN: &str = "the adapter died too often";
 pub const WAS_SLOW_ONCE: &str = "a reply was late, and was not when the case was played again";
 pub const IS_UNCONFIRMED: &str = "it is a suspect that was not confirmed";
 pub const FAILED_ENOUGH: &str = "many matches had failed already; `--time` plays on";
+pub const HAS_FAILED_TROUBLE: &str =
+    "one with only some of its kinds of trouble had failed already";
 
 /// Past these, failing cases are only counted, and are told apart only by the check that failed.
 const MAX_LISTED_CASES: usize = 100_000;
@@ -55,6 +57,8 @@ pub struct RoleResults {
     pub failed_cases: u64,
     pub failed_steps: u64,
     pub failed_fuzz_cases: u64,
+    /// The situations of each case of real programs that has failed.
+    failed_situations: BTreeSet<Situations>,
     /// Whether some that were dealt were called off.
     pub has_lost_cases: bool,
     has_doubts: bool,
@@ -139,6 +143,12 @@ impl RoleResults {
 
     pub fn has_failure(&self) -> bool {
         !self.groups.is_empty()
+    }
+
+    /// Whether a case of real programs has failed with only some of these.
+    pub fn has_failed_with_fewer(&self, situations: &Situations) -> bool {
+        let mut failed = self.failed_situations.iter();
+        failed.any(|fewer| fewer.len() < situations.len() && fewer.is_subset(situations))
     }
 
     pub fn take_groups(&mut self) -> Vec<Group> {
@@ -226,6 +236,10 @@ impl RoleResults {
             return self.set_status(order, &id, &Status::Known(reason), 1);
         }
         self.failed_cases += 1;
+        // One that comes with its rate has failed before its trouble.
+        if self.is_live && outcome.rate.is_none() {
+            self.failed_situations.insert(situations.clone());
+        }
         // A match that went on to its end has not waited for any deadline.
         self.failed_steps += if outcome.has_endured {
             0

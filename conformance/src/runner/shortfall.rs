@@ -121,7 +121,7 @@ fn requests(
     }
     if !is_check
         && subject.command.is_none()
-        && hello.game.is_none()
+        && !hello.is_of_real_programs()
         && !options.replay_words.is_empty()
     {
         found.limit("this ran the built-in reference; add `-- ADAPTER` to run your code");

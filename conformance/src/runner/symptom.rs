@@ -34,6 +34,12 @@ impl Symptom {
             gist,
         }
     }
+
+    /// Whether it is the same, but for the rule. Which rule a server breaks by standing still depends on the
+    /// steps of its case, and not all of those need be the cause.
+    pub fn resembles(&self, other: &Self) -> bool {
+        (self.check, self.kind, &self.gist) == (other.check, other.kind, &other.gist)
+    }
 }
 
 /// The first words of a message, without those that are data. A place in a Rust file stays, and

@@ -58,6 +58,11 @@ impl Logs {
         self.last.iter().chain(unfinished).map(shown).collect()
     }
 
+    /// The first lines since the newest step began.
+    pub fn first_lines(&self) -> Vec<String> {
+        self.first_of_step.iter().map(shown).collect()
+    }
+
     /// For a program that has died: the first lines of its last step, and then the last few.
     pub fn last_words(&self) -> Vec<String> {
         let earlier = self.lines_in_step.saturating_sub(LAST_LINES);

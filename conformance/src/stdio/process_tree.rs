@@ -61,6 +61,12 @@ impl ProcessTree {
         Ok((Self(child), stdin, stdout, stderr))
     }
 
+    /// That of its first process, and of its group.
+    #[cfg(feature = "cli")]
+    pub fn id(&self) -> u32 {
+        lock(&self.0).id()
+    }
+
     pub fn exit_status(&self) -> io::Result<Option<ExitStatus>> {
         waitable(lock(&self.0).as_mut()).try_wait()
     }

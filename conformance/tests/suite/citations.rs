@@ -53,6 +53,9 @@ fn every_rule_has_a_vector() {
         "admission" => transcripts.contains(&format!("[{rule}]")),
         // Real programs have no vectors.
         "run" => crate::run::FAULTS.iter().any(|fault| fault.1 == rule.id()),
+        "server" => crate::server_faults::FAULTS
+            .iter()
+            .any(|fault| fault.rule == rule.id()),
         _ => vectors.iter().any(|vector| vector.rules.contains(rule)),
     };
     assert_eq!(
@@ -140,7 +143,7 @@ fn the_reference_cites_every_rule_that_it_carries_out() {
         .collect();
     // The last is kept by there being no code that breaks it.
     let applies = |rule: &Rule| {
-        !["stack", "replica", "run", "stdio"].contains(&rule.chapter())
+        !["stack", "replica", "run", "server", "stdio"].contains(&rule.chapter())
             && rule.id() != "room.send.unasked"
     };
     assert_eq!(

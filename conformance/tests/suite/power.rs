@@ -213,6 +213,11 @@ fn every_must_has_a_fault() {
     let without: Vec<Rule> = musts
         .filter(|rule| faults.iter().all(|fault| fault.rule != rule.id()))
         .filter(|rule| crate::run::FAULTS.iter().all(|fault| fault.1 != rule.id()))
+        .filter(|rule| {
+            crate::server_faults::FAULTS
+                .iter()
+                .all(|fault| fault.rule != rule.id())
+        })
         .collect();
     assert_eq!(without, []);
 }

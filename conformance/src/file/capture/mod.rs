@@ -12,7 +12,7 @@ use pcap_parser::{Block, Linktype, PcapBlockOwned, PcapError, create_reader};
 use crate::base::{Error, bad_usage, count};
 use clock::Clock;
 pub use datagram::{Checksum, Datagram};
-pub use write::{heading, record};
+pub use write::{TcpFlag, TcpPlace, heading, record, tcp_record};
 
 /// How much of the file is held at once, and how much once a record has needed more.
 const USUAL_BYTES: usize = 64 << 10;

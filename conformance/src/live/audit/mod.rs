@@ -223,6 +223,9 @@ fn no_match(request: &Request, reading: &Reading, flows: &Flows) -> String {
             "no room in {name} sends frames in the spec's format; --wire takes your own .proto"
         ),
     }];
+    lines.push(
+        "a server on TCP, or of another design, is checked by `tickspec run --driver`".to_owned(),
+    );
     if let Ending::Cut(problem) | Ending::Damaged(problem) = &reading.ending {
         lines.push(problem.clone());
     }

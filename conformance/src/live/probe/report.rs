@@ -14,11 +14,12 @@ use crate::report::{Failure, Report};
 pub fn other_format(target: &Target) -> &'static str {
     match target.format {
         Some(_) => {
-            "its packets are probably not as the wire file says, or need a header that `values` can give"
+            "its packets are probably not as the wire file says, or need a header that `values` can give. For a \
+             server of another design, use `tickspec run --driver`"
         }
         None => {
             "it probably has other field numbers, or another wire format, than the spec; --wire takes your own \
-                 .proto, and an adapter that takes `messages` can check any format"
+             .proto. For a server of another design, use `tickspec run --driver`"
         }
     }
 }

@@ -1,40 +1,31 @@
-//! A bad network in front of any UDP server.
+//! A bad network in front of any server, over UDP and TCP.
 
+mod calls;
 mod records;
+mod setup;
 
 use std::collections::{BTreeMap, HashMap};
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, UdpSocket};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
 use super::relay::{Exit, Relay};
 use super::sockets::{Arrival, Sockets};
+use super::streams::{Call, StreamEvent};
 use crate::base::count;
-use crate::net::{Ends, Impairment, Ms, NodeId};
+use crate::net::{Carrier, Ends, Impairment, Ms, NodeId};
+use calls::Calls;
 pub use records::Records;
 use records::{Counts, Crossing, Way};
+pub use setup::{Cut, SERVER, Setup};
 
-/// A node's number is also that of its socket: a client's towards the server, and for the server, the
-/// one that clients write to.
-pub const SERVER: NodeId = NodeId(u32::MAX as usize);
 /// When there is no room for a client, one that has been silent for this long gives up its place.
 const IDLE: Ms = Ms(60_000);
 /// The longest wait before it looks whether to stop, and writes out its records.
 const PAUSE: Ms = Ms(50);
 /// A server that has sent nothing this long after the first client came is probably not there.
 const ANSWER: Ms = Ms(3000);
-
-pub struct Setup {
-    pub server: SocketAddr,
-    pub impairment: Impairment,
-    /// By number, the clients that have another network.
-    pub own_impairments: BTreeMap<NodeId, Impairment>,
-    pub max_clients: usize,
-    pub seed: u64,
-    pub length: Option<Duration>,
-}
 
 struct Client {
     address: SocketAddr,
@@ -46,6 +37,7 @@ pub struct Proxy<'a> {
     relay: Relay,
     clients: BTreeMap<NodeId, Client>,
     numbers: HashMap<SocketAddr, NodeId>,
+    calls: Calls,
     joined: usize,
     first_client_at: Option<Ms>,
     records: Records,
@@ -58,15 +50,21 @@ pub struct Proxy<'a> {
 impl<'a> Proxy<'a> {
     pub fn new(
         socket: UdpSocket,
+        listener: Option<TcpListener>,
         setup: Setup,
         records: Records,
         log: &'a dyn Fn(&str),
     ) -> io::Result<Self> {
         let mut sockets = Sockets::new()?;
         sockets.add(SERVER.0, socket)?;
+        let mut relay = Relay::unscheduled(sockets, setup.steps())?;
+        if let Some(listener) = listener {
+            relay.streams.listen(SERVER.0, listener)?;
+        }
         Ok(Self {
             setup,
-            relay: Relay::unscheduled(sockets),
+            relay,
+            calls: Calls::default(),
             clients: BTreeMap::new(),
             numbers: HashMap::new(),
             joined: 0,
@@ -90,7 +88,15 @@ impl<'a> Proxy<'a> {
             for arrival in self.relay.receive(flush_at.into())? {
                 self.take(arrival)?;
             }
+            for event in self.relay.streams.take_events() {
+                self.take_stream_event(event)?;
+            }
             self.deliver()?;
+            while let Some((cut, _)) = self.setup.cut
+                && let Some(number) = self.calls.cut_next(cut, &mut self.relay)
+            {
+                (self.log)(&format!("client {number} is cut"));
+            }
             if self.relay.now() >= flush_at {
                 flush_at = self.relay.now() + PAUSE;
                 self.records.flush()?;
@@ -103,13 +109,25 @@ impl<'a> Proxy<'a> {
                 }
             }
         }
-        for (way, counts) in ["to the server", "to the clients"].iter().zip(&self.counts) {
-            (self.log)(&format!("{way}: {counts}"));
+        if self.calls.taken < self.joined as u64 || self.joined == 0 {
+            for (way, counts) in ["to the server", "to the clients"].iter().zip(&self.counts) {
+                (self.log)(&format!("{way}: {counts}"));
+            }
+        }
+        if self.calls.taken > 0 {
+            (self.log)(&self.calls.summary());
         }
         if self.turned_away > 0 {
             (self.log)(&format!(
                 "turned away: {}",
-                count(self.turned_away, "datagram")
+                count(
+                    self.turned_away,
+                    if self.calls.taken > 0 {
+                        "packet"
+                    } else {
+                        "datagram"
+                    }
+                )
             ));
         }
         for warning in self.warnings() {
@@ -120,20 +138,38 @@ impl<'a> Proxy<'a> {
 
     fn has_waited_for_an_answer(&self) -> bool {
         let is_overdue = |since| self.relay.now() - since >= ANSWER;
-        self.counts[Way::Down as usize].taken == 0 && self.first_client_at.is_some_and(is_overdue)
+        !self.has_server_answered() && self.first_client_at.is_some_and(is_overdue)
     }
 
     fn server_hint(&self) -> String {
-        format!("Does it listen for UDP at {}?", self.setup.server)
+        let carrier = if self.calls.taken > 0 {
+            Carrier::Tcp
+        } else {
+            Carrier::Udp
+        };
+        format!(
+            "Does it listen for {carrier} at {}? If its connect tokens name its address, they must name the proxy's",
+            self.setup.server
+        )
+    }
+
+    fn has_server_answered(&self) -> bool {
+        self.counts[Way::Down as usize].taken > 0 || self.calls.bytes[Way::Down as usize] > 0
     }
 
     /// What was asked for, and never happened.
     fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         if self.joined == 0 {
-            warnings.push("no client came. The proxy carries only UDP".to_owned());
-        } else if self.counts[Way::Down as usize].taken == 0 {
+            warnings.push("no client came, by UDP or by TCP".to_owned());
+        } else if !self.has_server_answered() {
             warnings.push(format!("the server never answered. {}", self.server_hint()));
+        }
+        let has_stream_troubles = self.setup.cut.is_some() || !self.setup.stream_effects.is_empty();
+        if has_stream_troubles && self.calls.taken == 0 {
+            warnings.push(
+                "--split, --merge and --cut did nothing, since no client used TCP".to_owned(),
+            );
         }
         let Impairment { from, to, .. } = self.setup.impairment;
         let own = self
@@ -204,8 +240,58 @@ impl<'a> Proxy<'a> {
             .log(self.relay.elapsed(), crossing, length, fate)
     }
 
+    fn take_stream_event(&mut self, event: StreamEvent) -> io::Result<()> {
+        match event {
+            StreamEvent::Called(call) => return self.take_call(call),
+            StreamEvent::Read(segment) => {
+                return self
+                    .calls
+                    .carry(segment, &mut self.relay, &mut self.records);
+            }
+            StreamEvent::Refused(id, error) => {
+                if let Some(number) = self.calls.number_of(id) {
+                    (self.log)(&format!(
+                        "client {number} cannot reach the server by TCP: {error}"
+                    ));
+                }
+            }
+            StreamEvent::Finished(id) => {
+                if let Some(number) = self.calls.forget(id) {
+                    self.forget_links(number);
+                    (self.log)(&format!("client {number} has gone"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn take_call(&mut self, call: Call) -> io::Result<()> {
+        if let Err(why) = self.make_room() {
+            self.note_turned_away(call.from, &why);
+            self.turned_away += 1;
+            return Ok(());
+        }
+        let number = self.enrol();
+        (self.log)(&format!(
+            "client {number} joined from {}, by TCP",
+            call.from
+        ));
+        self.calls.admit(
+            call,
+            number,
+            &self.setup,
+            &mut self.relay,
+            &mut self.records,
+        )
+    }
+
     fn deliver(&mut self) -> io::Result<()> {
         while let Some(delivery) = self.relay.deliver() {
+            if let Exit::Stream(heading) = delivery.exit {
+                self.calls
+                    .note_delivery(heading, &delivery.datagram, &mut self.records)?;
+                continue;
+            }
             let way = if delivery.ends.to == SERVER {
                 Way::Up
             } else {
@@ -243,42 +329,47 @@ impl<'a> Proxy<'a> {
                 Some(number)
             }
             Err(why) => {
-                if self.turned_away == 0 {
-                    (self.log)(&format!("{address} is turned away: {why}"));
-                }
+                self.note_turned_away(address, &why);
                 None
             }
         }
     }
 
-    fn admit(&mut self, address: SocketAddr) -> io::Result<NodeId> {
-        let now = self.relay.now();
-        if self.clients.len() >= self.setup.max_clients {
-            let idle = self
-                .clients
-                .iter()
-                .find(|(_, client)| now - client.heard_at >= IDLE);
-            let (&number, client) =
-                idle.ok_or_else(|| io::Error::other("there are --max-clients already"))?;
-            self.numbers.remove(&client.address);
-            self.clients.remove(&number);
-            self.relay.sockets.remove(number.0);
-            self.relay.links.forget(Ends::new(number, SERVER));
-            self.relay.links.forget(Ends::new(SERVER, number));
-            (self.log)(&format!(
-                "client {number} was silent for a minute, and is forgotten"
-            ));
+    fn note_turned_away(&self, address: SocketAddr, why: &io::Error) {
+        if self.turned_away == 0 {
+            (self.log)(&format!("{address} is turned away: {why}"));
         }
-        let own: IpAddr = match self.setup.server.ip() {
-            IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
-            IpAddr::V6(ip) if ip.is_loopback() => Ipv6Addr::LOCALHOST.into(),
-            IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
-            IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
-        };
+    }
+
+    fn make_room(&mut self) -> io::Result<()> {
+        if self.clients.len() + self.calls.open() < self.setup.max_clients {
+            return Ok(());
+        }
+        let now = self.relay.now();
+        let idle = self
+            .clients
+            .iter()
+            .find(|(_, client)| now - client.heard_at >= IDLE);
+        let (&number, client) =
+            idle.ok_or_else(|| io::Error::other("there are --max-clients already"))?;
+        self.numbers.remove(&client.address);
+        self.clients.remove(&number);
+        self.relay.sockets.remove(number.0);
+        self.forget_links(number);
+        (self.log)(&format!(
+            "client {number} was silent for a minute, and is forgotten"
+        ));
+        Ok(())
+    }
+
+    fn forget_links(&mut self, number: NodeId) {
+        self.relay.links.forget(Ends::new(number, SERVER));
+        self.relay.links.forget(Ends::new(SERVER, number));
+    }
+
+    /// Gives a new client its number and its network.
+    fn enrol(&mut self) -> NodeId {
         let number = NodeId(self.joined);
-        self.relay
-            .sockets
-            .add(number.0, UdpSocket::bind((own, 0))?)?;
         let impairment = self
             .setup
             .own_impairments
@@ -286,16 +377,26 @@ impl<'a> Proxy<'a> {
             .unwrap_or(&self.setup.impairment);
         self.relay
             .impair(Ends::new(number, SERVER), impairment, self.setup.seed);
-        self.clients.insert(
-            number,
-            Client {
-                address,
-                heard_at: now,
-            },
-        );
-        self.numbers.insert(address, number);
         self.joined += 1;
-        self.first_client_at.get_or_insert(now);
+        self.first_client_at.get_or_insert(self.relay.now());
+        number
+    }
+
+    fn admit(&mut self, address: SocketAddr) -> io::Result<NodeId> {
+        self.make_room()?;
+        let own: IpAddr = match self.setup.server.ip() {
+            IpAddr::V4(ip) if ip.is_loopback() => Ipv4Addr::LOCALHOST.into(),
+            IpAddr::V6(ip) if ip.is_loopback() => Ipv6Addr::LOCALHOST.into(),
+            IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
+            IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
+        };
+        self.relay
+            .sockets
+            .add(self.joined, UdpSocket::bind((own, 0))?)?;
+        let number = self.enrol();
+        let heard_at = self.relay.now();
+        self.clients.insert(number, Client { address, heard_at });
+        self.numbers.insert(address, number);
         Ok(number)
     }
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use crate::base::{count, printable};
-use crate::file::capture;
+use crate::file::capture::{self, TcpFlag, TcpPlace};
 use crate::net::{Fate, NodeId};
 
 const LOG_HEADING: &str =
@@ -20,12 +20,40 @@ pub enum Way {
     Down,
 }
 
-/// A datagram's client, and its direction.
+impl Way {
+    fn back(self) -> Self {
+        match self {
+            Self::Up => Self::Down,
+            Self::Down => Self::Up,
+        }
+    }
+}
+
+/// A packet's client, and its direction.
 #[derive(Clone, Copy)]
 pub struct Crossing {
     pub number: NodeId,
     pub client: SocketAddr,
     pub way: Way,
+}
+
+/// How far the capture of a connection has come, to the server and back.
+#[derive(Default)]
+pub struct Sequences([u32; 2]);
+
+impl Sequences {
+    fn advance(&mut self, way: Way, flag: Option<TcpFlag>, length: usize) -> TcpPlace {
+        let is_first = way == Way::Up && flag == Some(TcpFlag::Syn);
+        let place = TcpPlace {
+            sequence: self.0[way as usize],
+            acknowledged: (!is_first).then_some(self.0[way.back() as usize]),
+            flag,
+        };
+        // Each of these two takes up a number, as a byte does.
+        let taken = length as u32 + u32::from(matches!(flag, Some(TcpFlag::Syn | TcpFlag::Fin)));
+        self.0[way as usize] = place.sequence.wrapping_add(taken);
+        place
+    }
 }
 
 /// Of the datagrams that went one way.
@@ -152,15 +180,42 @@ impl Records {
         datagram: &[u8],
         is_corrupt: bool,
     ) -> io::Result<()> {
+        let ends = self.ends(crossing);
+        self.write_capture(|at| capture::record(at, ends, datagram, is_corrupt))
+    }
+
+    /// The relay sees only the bytes of a stream, so the headers are made up to fit them.
+    pub(super) fn capture_segment(
+        &mut self,
+        crossing: Crossing,
+        sequences: &mut Sequences,
+        flag: Option<TcpFlag>,
+        bytes: &[u8],
+    ) -> io::Result<()> {
+        let ends = self.ends(crossing);
+        let place = sequences.advance(crossing.way, flag, bytes.len());
+        self.write_capture(|at| capture::tcp_record(at, ends, place, bytes))?;
+        if flag == Some(TcpFlag::Rst) || place.acknowledged.is_none() {
+            return Ok(());
+        }
+        let receipt = sequences.advance(crossing.way.back(), None, 0);
+        self.write_capture(|at| capture::tcp_record(at, (ends.1, ends.0), receipt, &[]))
+    }
+
+    fn ends(&self, crossing: Crossing) -> (SocketAddr, SocketAddr) {
+        match crossing.way {
+            Way::Up => (crossing.client, self.listen),
+            Way::Down => (self.listen, crossing.client),
+        }
+    }
+
+    fn write_capture(&mut self, record: impl Fn(Duration) -> Vec<u8>) -> io::Result<()> {
         let Some(file) = &mut self.capture else {
             return Ok(());
         };
-        let ends = match crossing.way {
-            Way::Up => (crossing.client, self.listen),
-            Way::Down => (self.listen, crossing.client),
-        };
-        let at = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        file.write(&capture::record(at, ends, datagram, is_corrupt))
+        file.write(&record(
+            SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
+        ))
     }
 
     pub(super) fn flush(&mut self) -> io::Result<()> {

@@ -4,22 +4,19 @@ use std::sync::{Arc, OnceLock};
 
 use super::one_match::{self, PlayedMatch};
 pub use super::programs::Commands;
-use super::turnstile::Turnstile;
-use crate::base::{Error, bad_adapter};
+use crate::base::Error;
 use crate::contract::{Case, GameProfile};
+use crate::live::turnstile::{MAX_OPEN, Place, Turnstile};
 use crate::net::Ms;
 use crate::roles::matches::MatchRole;
 use crate::roles::run::{GameTerms, Host, RunRole};
 use crate::subject::{Settings, Subject};
 
-/// All matches together hold at most about this many files and sockets, within the usual limit.
-const MAX_OPEN: usize = if cfg!(target_os = "macos") { 200 } else { 900 };
-/// What a node holds besides a socket for each other node.
+/// What a node holds, and what it holds for each other node: a door, and its half of a connection.
 const FILES_PER_NODE: usize = 4;
+const FILES_PER_PAIR: usize = 3;
 /// With several matches at once, a start may take so many times as long as it did alone.
 const SLOWEST_START: u64 = 3;
-/// How often one case may come to nothing.
-const MAX_VOIDS: u64 = 3;
 
 /// What the opening match has shown.
 pub(super) struct Lessons {
@@ -43,14 +40,14 @@ impl Game {
         let room = if commands.share_a_log() {
             1
         } else {
-            MAX_OPEN / (nodes * (nodes + FILES_PER_NODE))
+            MAX_OPEN / (nodes * (FILES_PER_PAIR * (nodes - 1) + FILES_PER_NODE))
         };
         let jobs = wanted_jobs.min(room).max(1);
         Self {
             commands,
             profile,
             lessons: OnceLock::new(),
-            turnstile: Turnstile::new(jobs),
+            turnstile: Turnstile::new(jobs, jobs),
             jobs,
         }
     }
@@ -92,23 +89,13 @@ impl Game {
         terms: GameTerms,
         is_called_off: &dyn Fn() -> bool,
     ) -> Result<Option<PlayedMatch>, Error> {
-        for voids in 0..MAX_VOIDS {
-            let Some(_place) = self.turnstile.enter(is_called_off) else {
-                return Ok(None);
-            };
-            let Some(mut played) = one_match::play(&self.commands, case, terms, is_called_off)?
-            else {
-                return Ok(None);
-            };
-            if !played.is_void {
-                played.record().voids = voids;
-                return Ok(Some(played));
-            }
-            self.turnstile.admit_fewer();
-        }
-        bad_adapter!(
-            "the machine is too busy for a verdict: three times, a node left a match while the runner itself was \
-             held up. Try fewer --jobs, or a longer timeout in the game"
-        )
+        let play = |_: &mut Place<'_>| one_match::play(&self.commands, case, terms, is_called_off);
+        let played = self
+            .turnstile
+            .play(is_called_off, play, |played| played.is_void)?;
+        Ok(played.map(|(mut played, voids)| {
+            played.record().voids = voids;
+            played
+        }))
     }
 }

@@ -4,9 +4,10 @@ use tickspec_spec::rules::STACK_RECOVERY_PROGRESS;
 
 use super::one_match::PlayedMatch;
 use super::programs::Commands;
-use super::template::Template;
 use crate::base::quoted_lines;
 use crate::contract::Violation;
+use crate::live::relay::NO_ANSWER;
+use crate::live::template::Template;
 
 /// For a match with no faults in which not every player got going.
 pub fn no_start(game: &Commands, violation: &Violation, played: &PlayedMatch) -> String {
@@ -20,8 +21,14 @@ pub fn no_start(game: &Commands, violation: &Violation, played: &PlayedMatch) ->
 }
 
 fn advice<'a>(game: &Commands, violation: &Violation, played: &'a PlayedMatch) -> Option<&'a str> {
-    // A program that has exited says why itself.
-    if violation.rule != STACK_RECOVERY_PROGRESS {
+    if played.was_refused {
+        return Some(
+            "a player called the server by TCP, and nothing listens for TCP on 127.0.0.1 at its {port}",
+        );
+    } else if game.server.is_some() && played.has_packets && !played.has_server_sent {
+        return Some(NO_ANSWER);
+    } else if violation.rule != STACK_RECOVERY_PROGRESS {
+        // A program that has exited says why itself.
         return None;
     }
     let has = |words: &[Template], names| words.iter().any(|word| word.has(names));

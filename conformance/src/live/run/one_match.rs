@@ -5,26 +5,22 @@ use std::sync::mpsc::{self, Receiver};
 
 use super::events::{Event, Signals};
 use super::programs::{Commands, Output, Programs};
-use super::wiring::Wiring;
+use super::wiring::{Sending, Wiring};
 use crate::base::{Error, is_interrupted};
 use crate::contract::{
     Breach, BreachKind, Case, GameRecord, Halt, MatchConfig, MatchRecord, Moment, Outcome,
     RoleRecord, Trace,
 };
 use crate::drive::telling;
+use crate::live::pacing::Pacing;
+use crate::live::relay::network_error;
 use crate::net::{
-    Attendance, Ends, Links, Ms, NodeId, Packet, Standing, Telling, Ticks, TimeUnit, Waits,
+    Attendance, Links, Ms, NodeId, Packet, Standing, Telling, Ticks, TimeUnit, Waits,
 };
 use crate::roles::matches::steps_of;
 use crate::roles::run::line::Printed;
 use crate::roles::run::{Course, GameJudge, GameTerms, Signs, is_final};
 
-/// A turn of the loop counts towards deadlines for at most this long. The rest the runner has lost.
-const LONGEST_TURN: Ms = Ms(50);
-/// The runner was held up if one turn took so large a part of the timeout, or of this where the game
-/// declares none.
-const TURNS_PER_TIMEOUT: u64 = 8;
-const USUAL_TIMEOUT: Ms = Ms(2000);
 /// A shorter timeout cuts the longest outage short.
 const AMPLE_TIMEOUT: Ms = Ms(5000);
 /// How many lines may wait to be judged, and how many packets of one turn are drawn.
@@ -40,6 +36,9 @@ pub struct PlayedMatch {
     pub length: Ms,
     pub signs: Signs,
     pub has_packets: bool,
+    pub has_server_sent: bool,
+    /// Whether a player has called the server by TCP, and found nothing that listens.
+    pub was_refused: bool,
     /// What was wrong with a node's output, that may have hidden its lines.
     pub output_problem: Option<String>,
 }
@@ -76,10 +75,8 @@ struct LiveMatch<'a> {
     frames: u64,
     /// Whether a node has left, or has printed a hash that says as much.
     has_lost_a_node: bool,
-    /// By the wall, and without what the runner has lost.
-    now: Ms,
-    fair_now: Ms,
-    longest_turn: Ms,
+    pacing: Pacing,
+    has_server_sent: bool,
 }
 
 /// `None` if it was called off.
@@ -115,9 +112,8 @@ pub fn play(
         trace: Trace::default(),
         frames: 0,
         has_lost_a_node: false,
-        now: Ms::ZERO,
-        fair_now: Ms::ZERO,
-        longest_turn: Ms::ZERO,
+        pacing: Pacing::default(),
+        has_server_sent: false,
     };
     let (result, output) = std::thread::scope(|scope| {
         let supervisor = scope.spawn(|| programs.supervise());
@@ -137,26 +133,20 @@ pub fn play(
     }
 }
 
-fn network_error(error: std::io::Error) -> Error {
-    Error::Adapter(format!(
-        "the runner's sockets failed: {error}; try fewer --jobs"
-    ))
-}
-
 impl LiveMatch<'_> {
     fn play(
         &mut self,
         events: Receiver<Event>,
         is_called_off: &dyn Fn() -> bool,
     ) -> Result<(), Halt> {
-        while !self.judge.is_over(self.fair_now)? {
+        while !self.judge.is_over(self.pacing.fair_now)? {
             if is_called_off() {
                 return Err(Halt::OutOfTime);
             }
             let packets = self.wiring.receive().map_err(network_error)?;
             // These are taken before the clock is read, so that any delay which caused them is seen.
             let events = Vec::from_iter(events.try_iter().take(MAX_EVENTS));
-            self.set_clocks();
+            self.pacing.set(self.wiring.relay.now());
             self.carry(packets)?;
             while self.wiring.relay.deliver().is_some() {}
             events.into_iter().try_for_each(|event| self.take(event))?;
@@ -164,29 +154,29 @@ impl LiveMatch<'_> {
         Ok(())
     }
 
-    fn set_clocks(&mut self) {
-        let turn = self.wiring.relay.now() - self.now;
-        self.now += turn;
-        self.longest_turn = self.longest_turn.max(turn);
-        self.fair_now += turn.min(LONGEST_TURN);
-    }
-
-    fn carry(&mut self, packets: Vec<(Ends, Vec<u8>)>) -> Result<(), Halt> {
+    fn carry(&mut self, packets: Vec<Sending>) -> Result<(), Halt> {
         let mut moment = Moment {
-            number: self.fair_now.0 as i64,
+            number: self.pacing.fair_now.0 as i64,
             ..Moment::default()
         };
         self.advance_schedule();
-        for (ends, bytes) in packets {
+        for sending in packets {
+            let (ends, bytes) = sending.parts();
+            self.has_server_sent |=
+                self.attendance.roster.is_server(ends.from) && !bytes.is_empty();
+            // TCP cuts a stream into packets by itself, so no write is too long.
+            let length = match sending {
+                Sending::Datagram(..) => bytes.len(),
+                Sending::Segment(_) => 0,
+            };
             let had_begun = self.judge.schedule_began.is_some();
-            if !self.judge.packet(ends, bytes.len(), self.fair_now)? {
+            if !self.judge.packet(ends, length, self.pacing.fair_now)? {
                 continue;
             } else if !had_begun {
                 self.advance_schedule();
             }
-            let drawn =
-                (moment.arrows.len() < MAX_ARROWS).then(|| Packet::new(ends.to.0, bytes.clone()));
-            let fate = self.wiring.carry(ends, bytes);
+            let drawn = (moment.arrows.len() < MAX_ARROWS).then(|| Packet::new(ends.to.0, bytes));
+            let fate = self.wiring.carry(sending);
             moment
                 .arrows
                 .extend(drawn.map(|packet| {
@@ -203,7 +193,7 @@ impl LiveMatch<'_> {
         let tick = self
             .judge
             .schedule_began
-            .map(|began| Ticks((self.fair_now - began).0 as u32));
+            .map(|began| Ticks((self.pacing.fair_now - began).0 as u32));
         self.wiring.relay.links.advance(tick, &self.attendance);
     }
 
@@ -212,7 +202,7 @@ impl LiveMatch<'_> {
             Event::Failed(error) => Err(error.into()),
             Event::Exited { node, status } => {
                 self.judge
-                    .exits(node, &status, self.fair_now, self.waits_of(node))
+                    .exits(node, &status, self.pacing.fair_now, self.waits_of(node))
             }
             Event::Line {
                 node,
@@ -253,7 +243,7 @@ impl LiveMatch<'_> {
             }
             Ok(Printed::Disconnected) => {
                 self.judge
-                    .disconnects(node, self.fair_now, self.waits_of(node))
+                    .disconnects(node, self.pacing.fair_now, self.waits_of(node))
             }
             Ok(Printed::Frame(frame)) => {
                 self.frames += 1;
@@ -262,7 +252,7 @@ impl LiveMatch<'_> {
                 let silence = relay.links.longest_silence(relay.now(), &self.attendance);
                 Ok(self
                     .judge
-                    .frame(node, stream, frame, self.fair_now, silence)?)
+                    .frame(node, stream, frame, self.pacing.fair_now, silence)?)
             }
         }
     }
@@ -318,7 +308,7 @@ impl LiveMatch<'_> {
                     case,
                     Telling {
                         unit: TimeUnit::Millisecond,
-                        is_reliable: false,
+                        is_reliable: links.traffic.reliable == links.traffic.sent,
                     },
                     remark,
                     &violation,
@@ -345,15 +335,16 @@ impl LiveMatch<'_> {
             own: Some(RoleRecord::Game(own)),
             ..record
         });
-        let was_held_up =
-            self.longest_turn >= terms.timeout().unwrap_or(USUAL_TIMEOUT) / TURNS_PER_TIMEOUT;
+        let was_held_up = self.pacing.was_held_up(terms.timeout());
         PlayedMatch {
             outcome,
             is_void: self.has_lost_a_node && was_held_up,
             startup: self.judge.started_at,
-            length: self.now,
+            length: self.pacing.now,
             signs,
             has_packets: links.traffic.sent > 0,
+            has_server_sent: self.has_server_sent,
+            was_refused: self.wiring.was_refused,
             output_problem: output.problem,
         }
     }

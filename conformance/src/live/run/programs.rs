@@ -11,10 +11,10 @@ use tempfile::TempDir;
 
 use super::events::{Event, Signals};
 use super::output::{LogFile, Stream, Transcript, terminal};
-use super::ports::Ports;
-use super::template::Template;
 use crate::base::{Error, lock};
-use crate::net::{NodeId, Roster};
+use crate::live::ports::Ports;
+use crate::live::template::Template;
+use crate::net::{Carrier, NodeId, Roster};
 use crate::stdio::{ProcessTree, launch};
 
 /// How often the processes and their log files are looked at.
@@ -136,7 +136,9 @@ impl Programs<'_> {
             let is_ready = || {
                 !self.roster.has_server
                     || self.signals.server_is_ready.load(Relaxed)
-                    || self.ports.is_bound(server) == Some(true)
+                    || Carrier::BOTH
+                        .into_iter()
+                        .any(|carrier| self.ports.is_bound(server, carrier) == Some(true))
             };
             if !have_players_started && is_ready() {
                 have_players_started = true;

@@ -1,6 +1,7 @@
 //! The steps of a match's schedule: what its network does, and what its people do. A step is an
 //! effect, on a target, at a time.
 
+mod live;
 mod span;
 mod syntax;
 mod telling;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Ends, Harm, Ms, NodeId, Ticks};
 use crate::base::Hex;
+pub use live::{Live, Parting};
 pub use span::Span;
 pub use telling::{Telling, TimeUnit, direction_name};
 pub use validity::MAX_SLOW_PERCENT;
@@ -130,6 +132,19 @@ pub enum Effect {
     Act,
     /// The server is told to move its avatar.
     Push,
+
+    Live(Live),
+}
+
+impl From<Parting> for Effect {
+    fn from(way: Parting) -> Self {
+        match way {
+            Parting::Leave => Self::Leave,
+            Parting::Close => Self::Live(Live::Close),
+            Parting::Reset => Self::Live(Live::Reset),
+            Parting::Vanish => Self::Vanish,
+        }
+    }
 }
 
 /// Files and generators have plain numbers, so these take them.
@@ -191,6 +206,30 @@ impl Step {
         }
     }
 
+    pub fn live(&self) -> Option<&Live> {
+        match &self.effect {
+            Effect::Live(live) => Some(live),
+            _ => None,
+        }
+    }
+
+    /// How a node goes for good, if that is what it does.
+    pub fn parting(&self) -> Option<Parting> {
+        match self.effect {
+            Effect::Leave => Some(Parting::Leave),
+            Effect::Vanish => Some(Parting::Vanish),
+            Effect::Live(Live::Close) => Some(Parting::Close),
+            Effect::Live(Live::Reset) => Some(Parting::Reset),
+            _ => None,
+        }
+    }
+
+    /// Whether a match with only such steps is still a calm one.
+    pub fn is_calm(&self) -> bool {
+        matches!(self.effect, Effect::Play { .. } | Effect::Latency { .. })
+            || self.harm().is_some_and(Harm::is_harmless)
+    }
+
     /// Whether it is meant to harm packets.
     pub fn is_fault(&self) -> bool {
         let is_other_fault = matches!(
@@ -222,7 +261,7 @@ impl Step {
     }
 
     pub fn is_departure(&self) -> bool {
-        matches!(self.effect, Effect::Leave | Effect::Vanish)
+        self.parting().is_some()
     }
 
     pub fn changes_company(&self) -> bool {
@@ -232,6 +271,7 @@ impl Step {
     pub fn is_same_kind(&self, other: &Self) -> bool {
         discriminant(&self.effect) == discriminant(&other.effect)
             && self.harm().map(discriminant) == other.harm().map(discriminant)
+            && self.live().map(discriminant) == other.live().map(discriminant)
     }
 }
 

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 use tickspec_proto::json::wide;
 
-use super::{Effect, Span, Step, Target};
+use super::{Effect, Live, Parting, Span, Step, Target};
 use crate::base::{Hex, is_zero};
 use crate::net::{Aim, Blow, Conditions, Harm, Ms, Quarry, RecordedLink, Ticks};
 
@@ -113,6 +113,44 @@ pub enum Written {
     },
     Act(Spell),
     Push(Instant),
+    Split {
+        on: Span,
+        bytes: usize,
+    },
+    Merge(Span),
+    Close(Instant),
+    Reset(Instant),
+    Stall(Spell),
+    Rejoin {
+        node: usize,
+        first: u32,
+        ticks: u32,
+        old: Parting,
+    },
+    Forge(Spell),
+    Lobby {
+        node: usize,
+        way: Parting,
+    },
+    Pad {
+        first: u32,
+        ticks: u32,
+    },
+    Extra {
+        tick: u32,
+    },
+    Room {
+        first: u32,
+        ticks: u32,
+        way: Parting,
+    },
+    Stranger {
+        tick: u32,
+        says: Hex,
+        way: Parting,
+    },
+    OneAddress {},
+    Rush {},
 }
 
 /// One node, in one tick.
@@ -148,7 +186,7 @@ impl Span {
     /// For an effect that has no lateness.
     fn without_ms(self) -> Result<Self, &'static str> {
         match self.ms {
-            Some(_) => Err("only `delay` and `duplicate` take `ms`"),
+            Some(_) => Err("only `delay`, `duplicate` and `merge` take `ms`"),
             None => Ok(self),
         }
     }
@@ -158,6 +196,7 @@ impl TryFrom<Written> for Step {
     type Error = &'static str;
 
     fn try_from(written: Written) -> Result<Self, Self::Error> {
+        let live = |live| Step::new(Effect::Live(live));
         Ok(match written {
             Written::Drop(span) => span.without_ms()?.dropped(),
             Written::Delay(span) => span.delayed(span.ms.ok_or("a delay needs `ms`")?),
@@ -249,6 +288,30 @@ impl TryFrom<Written> for Step {
             }
             Written::Act(spell) => spell.with(Effect::Act),
             Written::Push(instant) => instant.with(Effect::Push),
+            Written::Split { on, bytes } => {
+                on.without_ms()?.with(Effect::Live(Live::Split { bytes }))
+            }
+            Written::Merge(span) => {
+                let within = span.ms.ok_or("a merge needs `ms`")?.into();
+                span.with(Effect::Live(Live::Merge { within }))
+            }
+            Written::Close(instant) => instant.with(Effect::Live(Live::Close)),
+            Written::Reset(instant) => instant.with(Effect::Live(Live::Reset)),
+            Written::Stall(spell) => spell.with(Effect::Live(Live::Stall)),
+            Written::Rejoin {
+                node,
+                first,
+                ticks,
+                old,
+            } => live(Live::Rejoin { old }).of(node).during(first, ticks),
+            Written::Forge(spell) => spell.with(Effect::Live(Live::Forge)),
+            Written::Lobby { node, way } => live(Live::Lobby { way }).of(node),
+            Written::Pad { first, ticks } => live(Live::Pad).during(first, ticks),
+            Written::Extra { tick } => live(Live::Extra).at(tick),
+            Written::Room { first, ticks, way } => live(Live::Room { way }).during(first, ticks),
+            Written::Stranger { tick, says, way } => live(Live::Stranger { says, way }).at(tick),
+            Written::OneAddress {} => live(Live::OneAddress),
+            Written::Rush {} => live(Live::Rush),
         })
     }
 }
@@ -351,6 +414,34 @@ impl From<Step> for Written {
             },
             Effect::Act => Self::Act(spell),
             Effect::Push => Self::Push(instant),
+            Effect::Live(live) => match live {
+                Live::Split { bytes } => Self::Split { on, bytes },
+                Live::Merge { within } => Self::Merge(Span {
+                    ms: Some(plain(within)),
+                    ..on
+                }),
+                Live::Close => Self::Close(instant),
+                Live::Reset => Self::Reset(instant),
+                Live::Stall => Self::Stall(spell),
+                Live::Rejoin { old } => Self::Rejoin {
+                    node,
+                    first,
+                    ticks,
+                    old,
+                },
+                Live::Forge => Self::Forge(spell),
+                Live::Lobby { way } => Self::Lobby { node, way },
+                Live::Pad => Self::Pad { first, ticks },
+                Live::Extra => Self::Extra { tick: first },
+                Live::Room { way } => Self::Room { first, ticks, way },
+                Live::Stranger { says, way } => Self::Stranger {
+                    tick: first,
+                    says,
+                    way,
+                },
+                Live::OneAddress => Self::OneAddress {},
+                Live::Rush => Self::Rush {},
+            },
         }
     }
 }

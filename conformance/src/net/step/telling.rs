@@ -28,6 +28,7 @@ impl Time {
         let first = self.first().unwrap_or_default();
         let end = self.end();
         match unit {
+            TimeUnit::Millisecond if self.stretch().is_none() => format!("{first} ms"),
             TimeUnit::Millisecond => format!("{first} to {end} ms"),
             TimeUnit::Tick if end - first > Ticks(1) => {
                 format!("ticks {first} to {}", end - Ticks(1))
@@ -81,8 +82,14 @@ impl Step {
             Effect::Inject { ref packet } => {
                 let ends = self.target.nodes();
                 format!(
-                    "give {} the datagram \"{}\", as from {}, at {when}",
+                    "give {} the {} \"{}\", as from {}, at {when}",
                     roster.name(ends[1]),
+                    // A driver frames it as its transport demands.
+                    if unit == TimeUnit::Tick {
+                        "datagram"
+                    } else {
+                        "message"
+                    },
                     clip(&packet.to_string(), 200),
                     roster.name(ends[0])
                 )
@@ -139,6 +146,10 @@ impl Step {
             }
             Effect::Act => format!("{target} acts at {when}"),
             Effect::Push => format!("push {target} at {when}"),
+            Effect::Live(ref live) => match self.target {
+                Target::Links { .. } => live.tell(&packets("writes"), &when),
+                Target::Match | Target::Node(_) => live.tell(&target, &when),
+            },
         }
     }
 }

@@ -80,6 +80,7 @@ impl Step {
                 demand(turn != Some(Ticks::ZERO), "`turn` must be 1 or more")
             }
             Effect::Idle | Effect::Fidget | Effect::Act => self.refuse_unless_player(roster),
+            Effect::Live(ref live) => live.validate(),
             Effect::End
             | Effect::Rest
             | Effect::Leave

@@ -63,7 +63,8 @@ impl MatchRole for ReplicaRole {
             | Effect::Restart
             | Effect::Hold { .. }
             | Effect::Idle
-            | Effect::Fidget => Takes::Never,
+            | Effect::Fidget
+            | Effect::Live(_) => Takes::Never,
         }
     }
 

@@ -55,7 +55,7 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<RunRole> {
         (2, None) => vec![outage.on(Some(0), None).dropped()],
         (index, None) => {
             config.latency_ms = latency_ms;
-            let mut steps = search::in_milliseconds::<RunRole>(config, case.hello, rng);
+            let mut steps = search::for_a_game::<RunRole>(config, case.hello, rng);
             if harms_handshake {
                 let turn = (index - FIRST_RANDOM_CASE) / CASES_PER_HANDSHAKE;
                 steps.splice(..0, handshake(turn, roster, rng));

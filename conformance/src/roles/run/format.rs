@@ -4,7 +4,7 @@ use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
 use crate::contract::{Ability, GameProfile, Hello, MatchConfig, Terms};
-use crate::net::{Effect, MAX_SEATED, Step, Target};
+use crate::net::{Effect, Live, MAX_SEATED, Step, Target};
 use crate::roles::matches::{MatchRole, Takes};
 
 pub struct RunRole;
@@ -32,7 +32,8 @@ impl MatchRole for RunRole {
             Effect::Harm(_)
             | Effect::Latency { .. }
             | Effect::HandshakeDrop { .. }
-            | Effect::Play { .. } => Takes::Always,
+            | Effect::Play { .. }
+            | Effect::Live(Live::Split { .. } | Live::Merge { .. }) => Takes::Always,
             Effect::Damage { .. }
             | Effect::Inject { .. }
             | Effect::Linger { .. }
@@ -50,7 +51,8 @@ impl MatchRole for RunRole {
             | Effect::Fidget
             | Effect::Move { .. }
             | Effect::Act
-            | Effect::Push => Takes::Never,
+            | Effect::Push
+            | Effect::Live(_) => Takes::Never,
         }
     }
 

@@ -51,7 +51,8 @@ impl MatchRole for StackRole {
             | Effect::Hurry
             | Effect::Move { .. }
             | Effect::Act
-            | Effect::Push => Takes::Never,
+            | Effect::Push
+            | Effect::Live(_) => Takes::Never,
         }
     }
 

@@ -3,8 +3,8 @@
 
 use super::scene::Scene;
 use super::seating::Seating::{self, *};
-use super::{comings, inputs, troubles};
-use crate::net::{Effect, Ms};
+use super::{comings, inputs, people, streams, troubles};
+use crate::net::{Effect, Live, Ms, Parting};
 
 /// Kinds are drawn layer by layer, in this order, so that the later can crowd round the earlier.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,6 +21,16 @@ pub enum Layer {
     Finale,
 }
 
+/// What a match must be played on, for a kind to mean anything.
+#[derive(Clone, Copy)]
+pub enum Medium {
+    Any,
+    Simulated,
+    Streams,
+    /// A simulated network has them too.
+    Datagrams,
+}
+
 #[derive(Clone, Copy)]
 pub struct Kind {
     pub layer: Layer,
@@ -31,6 +41,7 @@ pub struct Kind {
     pub most: u32,
     /// What the netcode must take.
     pub needs: Option<&'static Effect>,
+    pub medium: Medium,
     pub seating: Seating,
     /// Whether it may be part of a gentle leg, in which only the server's packets are harmed.
     pub is_gentle: bool,
@@ -45,6 +56,7 @@ const fn kind(layer: Layer, draw: fn(&mut Scene<'_>), percent: u32, most: u32) -
         percent,
         most,
         needs: None,
+        medium: Medium::Any,
         seating: Any,
         is_gentle: true,
         extremes: &[],
@@ -54,6 +66,11 @@ const fn kind(layer: Layer, draw: fn(&mut Scene<'_>), percent: u32, most: u32) -
 impl Kind {
     const fn needs(mut self, effect: &'static Effect) -> Self {
         self.needs = Some(effect);
+        self
+    }
+
+    const fn on(mut self, medium: Medium) -> Self {
+        self.medium = medium;
         self
     }
 
@@ -88,12 +105,12 @@ const LINGER: &Effect = &Effect::Linger {
 pub const KINDS: &[Kind] = &[
     kind(Layer::Company, troubles::distance, 15, 1),
     kind(Layer::Company, comings::join, 35, 2).needs(&Effect::Join).seating(Company).extremes(&[Party]),
-    kind(Layer::Company, comings::go, 35, 2).needs(&Effect::Leave).seating(Company).extremes(&[Party; 4]),
+    kind(Layer::Company, comings::go, 35, 2).needs(&Effect::Leave).on(Medium::Simulated).seating(Company).extremes(&[Party; 4]),
     kind(Layer::Company, comings::turn_back, 7, 1).needs(&Effect::Join).seating(Party),
-    kind(Layer::Company, comings::lose_host, 6, 1).needs(&Effect::Vanish).seating(Company).rough().extremes(&[Company; 2]),
+    kind(Layer::Company, comings::lose_host, 6, 1).needs(&Effect::Vanish).on(Medium::Simulated).seating(Company).rough().extremes(&[Company; 2]),
     kind(Layer::Company, comings::end, 12, 1).needs(&Effect::End).seating(Playing),
 
-    kind(Layer::Input, inputs::wait, 0, 1).extremes(&[Playing]),
+    kind(Layer::Input, inputs::wait, 0, 1).on(Medium::Simulated).extremes(&[Playing]),
     kind(Layer::Input, inputs::hold, 30, 3).needs(HOLD).extremes(&[Playing]),
     kind(Layer::Input, inputs::idle, 30, 3).needs(&Effect::Idle).extremes(&[Playing; 2]),
     kind(Layer::Input, inputs::press, 80, 5).needs(MOVE),
@@ -104,9 +121,9 @@ pub const KINDS: &[Kind] = &[
     kind(Layer::Trouble, troubles::outage, 60, 3).extremes(&[Playing, Playing, Crowd, Handshake]),
     kind(Layer::Trouble, troubles::crossfire, 15, 1).rough(),
     kind(Layer::Trouble, troubles::delay, 30, 2),
-    kind(Layer::Trouble, troubles::copies, 30, 2).extremes(&[Playing, Handshake]),
-    kind(Layer::Trouble, troubles::flapping, 5, 1).extremes(&[Playing; 2]),
-    kind(Layer::Trouble, troubles::trickle, 4, 1).extremes(&[Playing; 2]),
+    kind(Layer::Trouble, troubles::copies, 30, 2).on(Medium::Datagrams).extremes(&[Playing, Handshake]),
+    kind(Layer::Trouble, troubles::flapping, 5, 1).on(Medium::Datagrams).extremes(&[Playing; 2]),
+    kind(Layer::Trouble, troubles::trickle, 4, 1).on(Medium::Datagrams).extremes(&[Playing; 2]),
     kind(Layer::Trouble, troubles::pause, 35, 2).needs(&Effect::Pause).rough().extremes(&[Playing; 2]),
     kind(Layer::Trouble, troubles::slow, 5, 1).needs(&Effect::Pause).rough().extremes(&[Playing]),
 
@@ -118,7 +135,44 @@ pub const KINDS: &[Kind] = &[
     kind(Layer::Finale, inputs::linger, 5, 1).needs(LINGER).extremes(&[Handshake, Playing]),
 ];
 
-/// How many kinds of trouble there are.
+/// Whatever takes this is a server, with people round it.
+const CLOSE: &Effect = &Effect::Live(Live::Close);
+const REJOIN: &Effect = &Effect::Live(Live::Rejoin {
+    old: Parting::Close,
+});
+const ROOM: &Effect = &Effect::Live(Live::Room {
+    way: Parting::Leave,
+});
+const DAMAGE: &Effect = &Effect::Damage {
+    count: 1,
+    keep: 0,
+    seed: 0,
+};
+
+/// Those that only real programs meet.
+#[rustfmt::skip]
+pub const LIVE_KINDS: &[Kind] = &[
+    kind(Layer::Company, people::stay_long, 0, 1).needs(CLOSE).extremes(&[Playing]),
+    kind(Layer::Company, streams::stall, 6, 1).needs(CLOSE).on(Medium::Streams).seating(Playing).extremes(&[Playing]),
+    kind(Layer::Company, people::rejoin, 40, 2).needs(REJOIN).seating(Playing).extremes(&[Playing; 7]),
+    kind(Layer::Company, people::depart, 30, 2).needs(CLOSE).seating(Playing).extremes(&[Playing; 6]),
+    kind(Layer::Company, people::room, 20, 2).needs(ROOM).seating(Playing).extremes(&[Playing; 3]),
+    kind(Layer::Company, people::damage, 8, 1).needs(DAMAGE).seating(Playing).extremes(&[Playing; 7]),
+    kind(Layer::Company, people::lobby, 6, 1).needs(CLOSE).extremes(&[Playing; 4]),
+    kind(Layer::Company, people::stranger, 10, 2).needs(CLOSE).extremes(&[Handshake, Handshake, Playing, Playing]),
+    kind(Layer::Company, people::extra, 10, 1).needs(CLOSE).seating(Playing).extremes(&[Playing]),
+    kind(Layer::Company, people::forge, 8, 1).needs(&Effect::Live(Live::Forge)).seating(Playing).extremes(&[Playing]),
+    kind(Layer::Company, people::one_address, 8, 1).needs(CLOSE).extremes(&[Playing]),
+    kind(Layer::Company, people::rush, 10, 1).needs(CLOSE).extremes(&[Playing; 2]),
+    kind(Layer::Company, troubles::first_packets, 10, 1).needs(CLOSE).on(Medium::Datagrams).extremes(&[Playing; 4]),
+
+    kind(Layer::Trouble, streams::split, 35, 1).on(Medium::Streams).extremes(&[Playing, Handshake]),
+    kind(Layer::Trouble, streams::merge, 25, 1).on(Medium::Streams).extremes(&[Playing]),
+    kind(Layer::Trouble, people::pad, 20, 1).needs(&Effect::Live(Live::Pad)).extremes(&[Playing]),
+    kind(Layer::Storm, troubles::disorder, 0, 1).on(Medium::Datagrams).extremes(&[Playing; 2]),
+];
+
+/// How many kinds of trouble a simulated match has.
 pub const TROUBLES: u64 = {
     let mut troubles = 0;
     let mut index = 0;
@@ -129,7 +183,7 @@ pub const TROUBLES: u64 = {
     troubles
 };
 
-/// How many cases have a kind at its limit, for netcode that takes every kind.
+/// How many cases have a kind at its limit, for simulated netcode that takes every kind.
 pub const EXTREMES: u64 = {
     let mut cases = 0;
     let mut index = 0;

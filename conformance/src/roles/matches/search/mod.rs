@@ -7,17 +7,21 @@ mod comings;
 mod inputs;
 mod kinds;
 mod marathon;
+mod people;
 mod plan;
+mod real_time;
 mod scene;
 mod seating;
+mod streams;
 mod troubles;
 
 use super::{MatchRole, Takes, draw, entries};
 use crate::base::Random;
 use crate::contract::{CaseFormat, CaseRequest, Entry, Generator, Hello, MatchConfig, Script};
-use crate::net::{Effect, Span, Step, Time, Timing};
-use kinds::{KINDS, Kind, Layer};
+use crate::net::{Effect, Span, Step, Timing};
+use kinds::{KINDS, Kind, LIVE_KINDS, Layer, Medium};
 use plan::Plan;
+pub use real_time::{for_a_game, for_a_server};
 use scene::Scene;
 use seating::{Seating, seat};
 
@@ -29,8 +33,6 @@ const LAPS: u64 = 4;
 const PLAIN_CASES: u64 = 1000;
 /// The user's own network holds for at least so long, and at most so long.
 const OWN_NETWORK_MS: [u32; 2] = [4000, 60_000];
-/// The steps for a game that keeps its own time are drawn as if it had ticks of this length.
-const REAL_TICK_MS: u32 = 16;
 
 /// Long matches, and each kind of step at its limit.
 pub const fn models<R: MatchRole>() -> Generator<R> {
@@ -88,10 +90,30 @@ impl<'a> Netcode<'a> {
         self.takes(&Effect::Rest)
     }
 
+    fn has(self, medium: Medium) -> bool {
+        let carriers = self.hello.carriers.get();
+        match medium {
+            Medium::Any => true,
+            Medium::Simulated => !self.hello.is_of_real_programs(),
+            Medium::Streams => carriers.is_some_and(|carriers| carriers.has_streams),
+            Medium::Datagrams => carriers.is_none_or(|carriers| carriers.has_datagrams),
+        }
+    }
+
     fn kinds(self) -> impl Iterator<Item = &'static Kind> {
-        KINDS
+        let live = LIVE_KINDS
             .iter()
-            .filter(move |kind| kind.needs.is_none_or(|effect| self.takes(effect)))
+            .filter(move |_| self.hello.is_of_real_programs());
+        let all = KINDS.iter().chain(live);
+        all.filter(move |kind| {
+            self.has(kind.medium) && kind.needs.is_none_or(|effect| self.takes(effect))
+        })
+    }
+
+    /// Each kind, with each version of it at its limit.
+    fn extremes(self) -> impl Iterator<Item = (&'static Kind, usize)> {
+        self.kinds()
+            .flat_map(|kind| (0..kind.extremes.len()).map(move |version| (kind, version)))
     }
 
     /// At least one.
@@ -141,12 +163,9 @@ fn model<R: MatchRole>(rng: &mut Random, case: &CaseRequest<'_>) -> Script<R> {
         };
         return finish::<R>(config, steps, rng, case);
     }
-    let extremes = netcode
-        .kinds()
-        .flat_map(|kind| (0..kind.extremes.len()).map(move |version| (kind, version)));
     let place = (number - LAPS - 1) % kinds::EXTREMES;
-    match Vec::from_iter(extremes).get(place as usize) {
-        Some(&(kind, version)) => {
+    match netcode.extremes().nth(place as usize) {
+        Some((kind, version)) => {
             stage::<R>(&[Plan::at_limit(kind, version, netcode, rng)], rng, case)
         }
         None => any::<R>(rng, case),
@@ -195,41 +214,6 @@ fn finish<R: MatchRole>(
     }
     steps.retain(|step| netcode.can_play(&config, step));
     (config, entries(steps))
-}
-
-/// Faults for a game that keeps its own time. A tick of these steps is a millisecond.
-pub fn in_milliseconds<R: MatchRole>(
-    config: MatchConfig,
-    hello: &Hello,
-    rng: &mut Random,
-) -> Vec<Step> {
-    let mut netcode = Netcode::of::<R>(hello);
-    netcode.timing.tick = REAL_TICK_MS.into();
-    let plan = Plan::any(netcode, false, rng);
-    let mut scene = Scene::new(netcode, config, rng);
-    plan.perform(&mut scene);
-    let mut steps = scene.steps;
-    // A transport that backs off, as ENet does, takes losses in a row for one long outage.
-    let start = steps
-        .iter()
-        .filter_map(|step| step.time.stretch())
-        .map(|ticks| ticks.start)
-        .min();
-    let last = start
-        .zip(netcode.timing.longest_outage())
-        .map(|(start, outage)| start + outage);
-    steps.retain_mut(|step| {
-        let Time::During { first, length } = &mut step.time else {
-            return step.time == Time::Always;
-        };
-        if let Some(last) = last {
-            *length = last.saturating_sub(*first).min(*length);
-        }
-        *first = *first * REAL_TICK_MS;
-        *length = *length * REAL_TICK_MS;
-        length.0 > 0
-    });
-    steps
 }
 
 /// The longest outage that netcode must survive, in milliseconds.

@@ -54,6 +54,24 @@ pub fn outage(scene: &mut Scene<'_>) {
     scene.add(span.dropped());
 }
 
+/// One of the first packets of each link is lost: at its limit the first up, and then each of the first three down.
+pub fn first_packets(scene: &mut Scene<'_>) {
+    let server = Some(scene.host());
+    for player in (0..scene.config.players).map(Some) {
+        let (is_up, packet) = match scene.extreme {
+            Some(0) => (true, 0),
+            Some(version) => (false, version as u32 - 1),
+            None => (scene.rng.one_in(3), scene.rng.range(0..=5)),
+        };
+        let step = Step::new(Effect::HandshakeDrop { packet });
+        scene.lay(if is_up {
+            step.on(player, server)
+        } else {
+            step.on(server, player)
+        });
+    }
+}
+
 /// Packets are lost, and then so is the request to repair them, and perhaps the repair.
 pub fn crossfire(scene: &mut Scene<'_>) {
     let moment = scene.moment();
@@ -99,6 +117,10 @@ pub fn copies(scene: &mut Scene<'_>) {
     let is_flood = scene.extreme == Some(1);
     if is_flood {
         span = Span::lasting(scene.extent().start, ticks);
+    }
+    // A server's few cases must not leave it to chance whether the server gets any.
+    if scene.extreme.is_some() && scene.netcode.hello.server.is_some() {
+        span = span.on(None, None);
     }
     let late_ms = if is_flood || scene.rng.one_in(4) {
         0
@@ -233,6 +255,20 @@ pub fn storm(scene: &mut Scene<'_>) {
     let keeps_order = scene.is_gentle && !scene.rng.one_in(3);
     let network = any_weather(scene.rng, keeps_order);
     let seed = scene.rng.u32();
+    scene.lay(span.in_weather(network, seed));
+}
+
+/// Packets overtake each other on every link, and in the second version some are lost too.
+pub fn disorder(scene: &mut Scene<'_>) {
+    let network = Conditions {
+        jitter_ms: 200,
+        reorder: 0.3,
+        duplicate: 0.2,
+        loss: if scene.extreme == Some(0) { 0.0 } else { 0.25 },
+        ..Conditions::default()
+    };
+    let seed = scene.rng.u32();
+    let span = everywhere(scene, LONGEST_DRIZZLE_MS / 4);
     scene.lay(span.in_weather(network, seed));
 }
 

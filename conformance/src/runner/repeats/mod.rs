@@ -1,31 +1,25 @@
 //! Decides whether a match of real programs that broke a rule shows a bug or a busy machine, and
 //! shrinks it. No two plays of a case are alike, so each is played several times, side by side.
 
+mod smaller;
+
 use std::sync::Arc;
-use std::time::Instant;
 
 use super::group::Suspect;
-use super::reproduce::{ROUGH, Reproduction};
+use super::reproduce::Reproduction;
 use super::save;
-use super::shrink::{Shrinker, Trial};
 use super::state::Run;
 use super::symptom::Symptom;
-use crate::base::{Error, count, is_interrupted, printable, refuse_if_interrupted};
-use crate::contract::{BreachKind, Case, MatchConfig, Rate};
+use crate::base::{Error, count, printable, refuse_if_interrupted};
+use crate::contract::{BreachKind, Case, Rate};
 use crate::drive::Driver;
-use crate::net::{Effect, Step, Ticks};
+use crate::net::{Effect, Step};
 use crate::roles::matches::{entries, steps_of};
 use crate::subject::Settings;
 
 /// A suspect is played so many more times, beside so many *twins* with no faults.
 const REPEATS: usize = 4;
 const TWINS: usize = 2;
-/// A smaller case must fail in each of so many plays.
-const PLAYS_OF_A_CANDIDATE: usize = 2;
-/// A stall is waited for only so large a part of the patience, while a case is shrunk.
-const IMPATIENCE: u32 = 3;
-/// A try takes many seconds, so faults that are only shorter must have lost this much, and a quarter.
-const LEAST_GAIN: Ticks = Ticks(50);
 
 /// Returns, for each case, how it failed if it did.
 fn play_all(
@@ -41,7 +35,8 @@ fn play_all(
             session.settings = settings;
             scope.spawn(move || {
                 let outcome = driver.run(&mut session, std::slice::from_ref(&case))?;
-                Ok(Suspect::of(case, outcome))
+                // One that comes with its rate has failed before its steps.
+                Ok(Suspect::of(case, outcome).filter(|suspect| suspect.rate.is_none()))
             })
         };
         let plays = Vec::from_iter(cases.iter().map(start));
@@ -62,13 +57,16 @@ fn twin_of(case: &Case) -> Case {
         .map(|step| step.time.end())
         .max()
         .unwrap_or_default();
-    let latencies = steps
-        .into_iter()
-        .filter(|step| matches!(step.effect, Effect::Latency { .. }));
+    let calm = steps.into_iter().filter(|step| {
+        matches!(
+            step.effect,
+            Effect::Latency { .. } | Effect::Play { frames: 1.. }
+        )
+    });
     let length = Step::new(Effect::Play { frames: 0 }).before(end.0);
     Case {
         file: None,
-        ..case.with(entries(latencies.cloned().chain([length]).collect()))
+        ..case.with(entries(calm.cloned().chain([length]).collect()))
     }
 }
 
@@ -105,7 +103,7 @@ pub fn reproduce(driver: &Driver, suspect: &Suspect, run: &Run<'_>) -> Reproduct
         "{} failed, and is being shrunk",
         suspect.case.id()
     ));
-    let Some(mut shrunk) = shrink(driver, &whole, run) else {
+    let Some(mut shrunk) = smaller::shrink(driver, &whole, run) else {
         return whole;
     };
     // The small one may fail less often, so the user gets both.
@@ -157,17 +155,22 @@ fn confirm(driver: &Driver, suspect: &Suspect, run: &Run<'_>) -> Reproduction {
             return alone;
         }
     };
-    let (twins, repeats): (Vec<_>, Vec<_>) =
+    let (twins, others): (Vec<_>, Vec<_>) =
         failed.partition(|other| Arc::ptr_eq(&other.case, &twin));
+    let rule = suspect.breach.violation.rule;
+    let repeats = others
+        .iter()
+        .filter(|other| other.breach.violation.rule == rule)
+        .count();
     let own_rate = Rate {
-        failed: 1 + repeats.len() as u64,
+        failed: 1 + repeats as u64,
         played: 1 + REPEATS as u64,
     };
     let twin_rate = Rate {
         failed: twins.len() as u64,
         played: TWINS as u64,
     };
-    let all = || std::iter::once(suspect).chain(&twins).chain(&repeats);
+    let all = || std::iter::once(suspect).chain(&twins).chain(&others);
     let shown = all().find(|one| is_final(one)).unwrap_or(suspect);
     let mut reproduction = with_rate(
         shown,
@@ -179,9 +182,12 @@ fn confirm(driver: &Driver, suspect: &Suspect, run: &Run<'_>) -> Reproduction {
     );
     reproduction
         .also
-        .extend(repeats.iter().map(|repeat| repeat.breach.violation.rule));
+        .extend(others.iter().map(|other| other.breach.violation.rule));
     if is_final(shown) {
         return reproduction;
+    }
+    if twins.len() == TWINS && repeats == REPEATS && needs_only_time(driver, &twins, run) {
+        return with_rate(&twins[0], twin_rate);
     }
     // One that fails before any fault has touched a packet is as good as a twin.
     if let Some(calm) = all().find(|one| !one.was_harmed) {
@@ -189,7 +195,7 @@ fn confirm(driver: &Driver, suspect: &Suspect, run: &Run<'_>) -> Reproduction {
             "a match failed with no faults at all, so the game or the machine is unsteady: {}",
             calm.breach.violation.actual
         ));
-    } else if repeats.is_empty() {
+    } else if repeats == 0 {
         reproduction.doubt = Some(format!(
             "it passed all {REPEATS} repeats, so it is a rare bug or a busy machine"
         ));
@@ -197,110 +203,15 @@ fn confirm(driver: &Driver, suspect: &Suspect, run: &Run<'_>) -> Reproduction {
     reproduction
 }
 
-fn shrink(driver: &Driver, whole: &Reproduction, run: &Run<'_>) -> Option<Reproduction> {
-    let deadline = Instant::now() + run.options.shrink_time;
-    let settings = run.options.settings;
-    let trial = Replays {
-        driver,
-        run,
-        settings: Settings {
-            timeout: settings.timeout / IMPATIENCE,
-            deadline: Some(deadline),
-            ..settings
-        },
-        symptom: Symptom::of(&whole.breach),
-        passed: Vec::new(),
-        has_gained: false,
-    };
-    let unsaved = Case {
-        file: None,
-        ..Case::clone(whole.case())
-    };
-    let mut shrinker = Shrinker::new(&unsaved, run.sessions[0].hello.clone(), trial);
-    shrinker.run();
-    let is_rough = shrinker.trial.is_spent();
-    let mut trial = shrinker.trial;
-    if !trial.has_gained {
-        return None;
-    }
-    // It may have been only slow, for all that impatience can tell.
-    trial.settings = settings;
-    let plays = PLAYS_OF_A_CANDIDATE as u64;
-    let mut shrunk = with_rate(
-        &trial.always_fails(&shrinker.best)?,
-        Rate {
-            failed: plays,
-            played: plays,
-        },
-    );
-    shrunk.notes.extend(is_rough.then(|| ROUGH.to_owned()));
-    Some(shrunk)
-}
-
-struct Replays<'a> {
-    driver: &'a Driver,
-    run: &'a Run<'a>,
-    settings: Settings,
-    symptom: Symptom,
-    /// The steps of the candidates that did not fail, since the shrinker comes back to them.
-    passed: Vec<Vec<Step>>,
-    has_gained: bool,
-}
-
-impl Replays<'_> {
-    fn always_fails(&self, case: &Arc<Case>) -> Option<Suspect> {
-        let cases = vec![case.clone(); PLAYS_OF_A_CANDIDATE];
-        let results = play_all(self.driver, &cases, self.settings, self.run).ok()?;
-        let is_alike = |one: &Suspect| {
-            Symptom::of(&one.breach) == self.symptom && (one.was_harmed || is_final(one))
-        };
-        let alike: Option<Vec<_>> = results
-            .into_iter()
-            .map(|result| result.filter(is_alike))
-            .collect();
-        alike?.pop()
-    }
-}
-
-/// Whether it is so much simpler that a reader would care.
-fn is_worth_a_try(candidate: &Case, best: &Case) -> bool {
-    let steps = steps_of(&candidate.entries);
-    let best_steps = steps_of(&best.entries);
-    let length = |steps: &[&Step]| {
-        let stretches = steps.iter().filter_map(|step| step.time.stretch());
-        stretches.fold(Ticks::ZERO, |sum, ticks| sum + (ticks.end - ticks.start))
-    };
-    let has_latency = |case: &Case| case.config.get::<MatchConfig>().latency_ms > 0;
-    let gain = length(&best_steps).saturating_sub(length(&steps));
-    // With no fault it is a twin, and those have been played.
-    steps.iter().any(|step| step.is_fault())
-        && (steps.len() < best_steps.len()
-            || steps
-                .iter()
-                .zip(&best_steps)
-                .any(|(new, old)| !new.is_same_kind(old))
-            || (has_latency(best) && !has_latency(candidate))
-            || gain >= LEAST_GAIN.max(length(&best_steps) / 4))
-}
-
-impl Trial for Replays<'_> {
-    fn fails(&mut self, candidate: Arc<Case>, best: &Case) -> Option<Arc<Case>> {
-        let steps = Vec::from_iter(steps_of(&candidate.entries).into_iter().cloned());
-        if !is_worth_a_try(&candidate, best) || self.passed.contains(&steps) {
-            return None;
-        } else if self.always_fails(&candidate).is_none() {
-            self.passed.push(steps);
-            return None;
-        }
-        self.has_gained = true;
-        Some(candidate)
-    }
-
-    fn is_spent(&self) -> bool {
-        is_interrupted()
-            || self
-                .settings
-                .deadline
-                .is_some_and(|deadline| Instant::now() >= deadline)
-    }
+/// Whether matches with no faults fail alike for being long, as where a counter comes round. If the machine were
+/// to blame, the shortest would fail too.
+fn needs_only_time(driver: &Driver, twins: &[Suspect], run: &Run<'_>) -> bool {
+    let symptom = Symptom::of(&twins[0].breach);
+    let shortest = Arc::new(twins[0].case.with(Vec::new()));
+    let shortest = vec![shortest; TWINS];
+    twins
+        .iter()
+        .all(|twin| Symptom::of(&twin.breach) == symptom)
+        && play_all(driver, &shortest, run.options.settings, run)
+            .is_ok_and(|results| results.iter().all(Option::is_none))
 }

@@ -1,12 +1,12 @@
-//! The ports of one match: for each ordered pair of nodes, one as the other sees it.
+//! The ports that the relay holds. In a match of `run`, each node sees each other at one of its own.
 
 use std::io::{self, ErrorKind};
-use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, UdpSocket};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::live::sockets::Sockets;
-use crate::net::{Ends, NodeId};
+use super::listening;
+use crate::net::{Carrier, Ends, NodeId};
 
 /// Below every system's ephemeral range, so that no socket is given a node's port by chance.
 const LOWEST: usize = 12_000;
@@ -16,6 +16,29 @@ const ALIGNMENT: usize = 32;
 /// Runs whose process ids are near each other begin so many places apart.
 const STRIDE: usize = 97;
 
+/// One port, bound for both carriers.
+pub struct Door {
+    pub datagrams: UdpSocket,
+    pub calls: TcpListener,
+}
+
+impl Door {
+    /// Port 0 picks one that is free for both.
+    pub fn open(address: SocketAddr) -> io::Result<Self> {
+        const TRIES: usize = 20;
+        let mut tries = if address.port() == 0 { TRIES } else { 1 };
+        loop {
+            let calls = TcpListener::bind(address)?;
+            tries -= 1;
+            match UdpSocket::bind(calls.local_addr()?) {
+                Ok(datagrams) => return Ok(Self { datagrams, calls }),
+                Err(error) if tries == 0 => return Err(error),
+                Err(_) => {}
+            }
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Ports {
     first: usize,
@@ -23,8 +46,8 @@ pub struct Ports {
 }
 
 impl Ports {
-    /// Binds a socket for each pair, under [`Self::socket`]. Each node's own port is left free.
-    pub fn reserve(nodes: usize) -> io::Result<(Self, Sockets)> {
+    /// Opens a door for each pair, with its number from [`Self::socket`]. Each node's own port is left free.
+    pub fn reserve(nodes: usize) -> io::Result<(Self, Vec<(usize, Door)>)> {
         // Moving on each time keeps a late packet out of the next match.
         static TRIED: AtomicUsize = AtomicUsize::new(0);
         let places = (HIGHEST - LOWEST) / ALIGNMENT;
@@ -48,24 +71,24 @@ impl Ports {
         Err(io::Error::other("no free run of ports was found"))
     }
 
-    fn bind(self) -> io::Result<Sockets> {
-        let mut sockets = Sockets::new()?;
-        for Ends {
-            from: viewer,
-            to: seen,
-        } in (0..self.nodes * self.nodes).map(|socket| self.ends(socket))
-        {
+    fn bind(self) -> io::Result<Vec<(usize, Door)>> {
+        let mut doors = Vec::new();
+        for number in 0..self.nodes * self.nodes {
+            let Ends {
+                from: viewer,
+                to: seen,
+            } = self.ends(number);
             if viewer != seen {
-                sockets.add(
-                    self.socket(viewer, seen),
-                    UdpSocket::bind(self.address(viewer, seen))?,
-                )?;
+                doors.push((number, Door::open(self.address(viewer, seen))?));
             }
         }
-        (0..self.nodes)
-            .map(NodeId)
-            .try_for_each(|node| UdpSocket::bind(self.address(node, node)).map(drop))?;
-        Ok(sockets)
+        for node in (0..self.nodes).map(NodeId) {
+            let is_free = |carrier| listening::is_free(carrier, self.address(node, node).port());
+            if !Carrier::BOTH.into_iter().all(is_free) {
+                return Err(ErrorKind::AddrInUse.into());
+            }
+        }
+        Ok(doors)
     }
 
     /// It rises with the node that is seen, so a game that sorts addresses gets the same seats
@@ -87,14 +110,9 @@ impl Ports {
             .into()
     }
 
-    /// Whether a node has bound its own port, on a system that says.
-    pub fn is_bound(self, node: NodeId) -> Option<bool> {
-        let [four, six] = ["/proc/net/udp", "/proc/net/udp6"].map(std::fs::read_to_string);
-        let table = four.ok()? + &six.unwrap_or_default();
-        let port = format!(":{:04X}", self.address(node, node).port());
-        let mut addresses = table
-            .lines()
-            .filter_map(|line| line.split_whitespace().nth(1));
-        Some(addresses.any(|address| address.ends_with(&port)))
+    /// Whether a node listens on its own port, on a system that says.
+    pub fn is_bound(self, node: NodeId, carrier: Carrier) -> Option<bool> {
+        let found = listening::on_port(carrier, self.address(node, node).port())?;
+        Some(!found.is_empty())
     }
 }

@@ -1,0 +1,14 @@
+//! The rules on what the players of a room are shown.
+
+mod books;
+mod leaks;
+mod ledger;
+mod lineup;
+mod probe;
+mod seats;
+mod worlds;
+
+pub use books::{Books, Offer, Token, resting_on, tokens_of};
+pub use ledger::Ledger;
+pub use probe::{Probe, Round, Watch};
+pub use worlds::Worlds;
