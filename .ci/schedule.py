@@ -33,6 +33,8 @@ class Stage:
     needs: tuple[str, ...] = ("tools", "build")
     # It plays in real time, and leaves the processors nearly idle.
     waits: bool = False
+    # It plays in real time and keeps every processor busy, so it would starve any other.
+    is_alone: bool = False
 
 
 def with_adapters(*folders: str) -> tuple[str, ...]:
@@ -47,7 +49,6 @@ STAGES = (
     Stage("test", needs=("build",)),
     Stage("real_time_tests", TESTS, waits=True),
     Stage("games", (*RUNNER, "games/"), waits=True),
-    Stage("drivers", (*with_adapters("drivers"), "games/node/")),
     Stage("slow_tests", (*TESTS, "docs/power.md")),
     Stage("rust_adapters", with_adapters("rust", "ggrs", "fortress")),
     Stage("lint", EVERYTHING, needs=("tools",)),
@@ -61,6 +62,7 @@ STAGES = (
     Stage("npm_adapters", with_adapters("npm")),
     Stage("cpp", with_adapters("cpp")),
     Stage("go", with_adapters("go")),
+    Stage("drivers", (*with_adapters("drivers"), "games/node/"), is_alone=True),
 )
 
 
@@ -91,7 +93,7 @@ def forget_other_builds(files: dict[str, str]) -> None:
 def run(stage: Stage) -> tuple[bool, float]:
     began = time.monotonic()
     # A game on a real clock must not wait behind a compiler.
-    priority = [] if stage.waits else ["nice", "-n", "5"]
+    priority = [] if stage.waits or stage.is_alone else ["nice", "-n", "5"]
     done = subprocess.run(
         [*priority, str(ROOT / ".ci/run"), "--only", stage.name],
         stdin=subprocess.DEVNULL,
@@ -117,6 +119,8 @@ def run_all(waiting: list[Stage], stamps: dict[str, Path]) -> dict[str, str]:
             for stage in list(waiting):
                 rivals = sum(other.waits == stage.waits for other in running.values())
                 has_room = rivals < (1 if stage.waits else cores)
+                if stage.is_alone:
+                    has_room = not running
                 if has_room and passed.issuperset(stage.needs):
                     waiting.remove(stage)
                     running[pool.submit(run, stage)] = stage
