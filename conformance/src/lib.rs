@@ -47,8 +47,8 @@ pub mod internals {
 
 pub use api::{Check, oracle};
 pub use base::Error;
-pub use contract::{Actions, Engine, ReplicaProfile, StackProfile};
-pub use net::{Incoming, Packet};
+pub use contract::{Actions, Engine, Inputs, ReplicaProfile, Setting, StackProfile};
+pub use net::{Closed, Incoming, Packet, Rejoins};
 pub use report::Report;
 pub use roles::authority::{Authority, AuthorityConfig};
 pub use roles::codec::{Codec, CodecConfig};

@@ -63,6 +63,14 @@ impl Authority {
         }
     }
 
+    /// For a host whose player has a new predictor: its commands are numbered from 1 again.
+    pub fn reconnect(&mut self, player: usize) {
+        if let Some(player) = self.players.get_mut(player) {
+            player.ack = 0;
+            player.queue.clear();
+        }
+    }
+
     /// Advances one tick, and returns a snapshot for each player.
     pub fn tick(&mut self) -> Vec<Outgoing> {
         for (number, player) in (0..).zip(&mut self.players) {

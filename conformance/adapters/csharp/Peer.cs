@@ -11,12 +11,15 @@ namespace Tickspec
     /// is final once all of them have arrived. A player's seat is its node, and a spectator is a peer with no seat.
     /// On each tick a peer sends each other peer these little-endian 32-bit words: a bit for each node that has gone;
     /// and for each seat, how many of its inputs the sender has, the number of the first that follows, how many follow,
-    /// and those inputs.
+    /// and those inputs. A player who comes back within the timeout is a new peer, and gets every input again, its own too.
     /// </summary>
     sealed class Peer
     {
         public const int MaxPlayers = 4;
-        public const int TimeoutMs = 2000;
+        public const int TimeoutMs = 4000;
+
+        /// <summary>A rejoiner may have to wait until the others have given up on a third.</summary>
+        public const int ConnectTimeoutMs = 3 * TimeoutMs;
 
         /// <summary>How far a player's inputs may run ahead of its frames, and the most of one seat in a packet.</summary>
         const int Window = 32;
@@ -29,6 +32,7 @@ namespace Tickspec
         {
             public readonly int Node;
             public readonly int[] Has = new int[MaxPlayers];
+            public int Connection;
             public uint Gone;
             public long? HeardAt;
 
@@ -41,6 +45,10 @@ namespace Tickspec
         readonly List<Link> links;
         uint gone;
         int nextFrame;
+        long? startedAt;
+
+        /// <summary>When it last heard from nobody.</summary>
+        long isolatedAt;
 
         public Peer(int node, int players, IEnumerable<int> nodes)
         {
@@ -58,10 +66,16 @@ namespace Tickspec
         /// <summary>The next packets say so. If they are lost, the others' timeouts serve.</summary>
         public void Leave() => gone |= 1u << node;
 
-        public void Receive(long now, int from, byte[] packet)
+        public void Receive(long now, int from, int connection, byte[] packet)
         {
             var link = links.Find(each => each.Node == from);
             if (link == null || IsGone(from) || packet.Length % 4 != 0) return;
+            if (connection > link.Connection) // stack.rejoin.recover: it has forgotten all that it had.
+            {
+                link.Connection = connection;
+                link.Gone = 0;
+                Array.Clear(link.Has, 0, link.Has.Length);
+            }
             var words = ToWords(packet);
 
             var at = 1;
@@ -85,26 +99,32 @@ namespace Tickspec
         /// </summary>
         public void CheckLinks(long now)
         {
+            startedAt ??= now;
+            // A peer that hears nobody may be the one who is cut off, so it gives up on all of them or on none.
+            if (links.All(link => now - link.HeardAt > TimeoutMs / 4)) isolatedAt = now;
+            var isSure = now - isolatedAt > TimeoutMs || links.All(link => now - link.HeardAt > TimeoutMs);
             foreach (var link in links)
             {
-                if (now - link.HeardAt > TimeoutMs) gone |= 1u << link.Node;
+                if (isSure && now - link.HeardAt > TimeoutMs) gone |= 1u << link.Node;
             }
             links.RemoveAll(link => IsGone(link.Node));
-            var neverConnected = !Connected && now > TimeoutMs;
+            var neverConnected = !Connected && now - startedAt > ConnectTimeoutMs;
             Disconnected |= neverConnected || IsGone(node) || Enumerable.Range(0, players).All(IsGone);
         }
 
         /// <summary>Returns whether there was room for the input.</summary>
         public bool Take(uint input)
         {
-            if (!Connected || inputs[node].Count - nextFrame >= Window) return false;
+            // A rejoiner must not replace an input that another peer has from it.
+            var lacksOwn = links.Any(link => link.Has[node] > inputs[node].Count);
+            if (!Connected || lacksOwn || inputs[node].Count - nextFrame >= Window) return false;
             inputs[node].Add(input);
             return true;
         }
 
         /// <summary>
         /// stack.recovery.progress: an input is sent on every tick until it is acknowledged. A peer sends its own, and
-        /// passes on a leaver's, whose last packets may have reached only some peers.
+        /// passes on a leaver's, whose last packets may have reached only some peers. It gives a rejoiner's back.
         /// </summary>
         public IEnumerable<(int To, byte[] Packet)> Packets()
         {
@@ -113,7 +133,7 @@ namespace Tickspec
                 var words = new List<uint> { gone };
                 for (var seat = 0; seat < players; seat++)
                 {
-                    var most = seat == node || IsGone(seat) ? Window : 0;
+                    var most = seat == node || seat == link.Node || IsGone(seat) ? Window : 0;
                     var lacking = inputs[seat].Skip(link.Has[seat]).Take(most).ToList();
                     words.Add((uint)inputs[seat].Count);
                     words.Add((uint)link.Has[seat]);

@@ -10,7 +10,7 @@ namespace Tickspec
     {
         readonly int serverNode;
         readonly Server? server;
-        readonly Client? client;
+        Client? client;
 
         public ReplicaSteps(JsonNode config)
         {
@@ -34,12 +34,15 @@ namespace Tickspec
             ["max_datagram"] = Rules.MaxDatagram,
             ["pushes"] = true,
             ["leaves"] = true,
+            ["rejoins"] = new JsonArray { "resume", "restart" },
             ["fuzz"] = true,
         };
 
         public JsonObject Step(string op, JsonNode request)
         {
             if (op != "step") throw Json.UnknownOp(op);
+            // A restart needs nothing, since it is a new ReplicaSteps.
+            if (request.Bool("rejoin")) client = new Client(client!.Player);
             return server != null ? ServerStep(server, request) : ClientStep(client!, request);
         }
 
@@ -47,13 +50,13 @@ namespace Tickspec
         {
             foreach (var arrival in request["receive"].Items())
             {
-                server.Receive(arrival.Int("from"), arrival.Bytes("packet"));
+                server.Receive(arrival.Int("from"), arrival.Int("connection"), arrival.Bytes("packet"));
             }
             foreach (var player in request["push"].Items()) server.Push(player.AsInt());
             foreach (var player in request["leave"].Items()) server.Remove(player.AsInt());
             return new()
             {
-                ["send"] = Json.List(server.Tick(request.UInt("now")), each => Send(each.Player, each.Datagram)),
+                ["send"] = Json.List(server.Tick(request.UInt("now")), each => Send(each.Player, each.Connection, each.Datagram)),
                 ["entities"] = Json.List(server.Avatars(), each => Entity(each.Key, each.Value.X, each.Value.Shots)),
             };
         }
@@ -67,14 +70,15 @@ namespace Tickspec
             var reply = new JsonObject
             {
                 ["took"] = accepted && action,
-                ["send"] = new JsonArray { Send(serverNode, client.Tick()) },
+                ["send"] = new JsonArray { Send(serverNode, 0, client.Tick()) },
                 ["entities"] = Json.List(client.Draw(), each => Entity(each.Key, each.Value.X, each.Value.Shots)),
             };
             if (client.Joined) reply["own"] = client.Player;
             return reply;
         }
 
-        static JsonObject Send(int to, byte[] packet) => new() { ["to"] = to, ["packet"] = Json.Hex(packet) };
+        static JsonObject Send(int to, int connection, byte[] packet) =>
+            new() { ["to"] = to, ["connection"] = connection, ["packet"] = Json.Hex(packet) };
 
         static JsonObject Entity(int id, double x, uint actions) =>
             new() { ["id"] = id, ["x"] = x, ["actions"] = actions };

@@ -1,4 +1,5 @@
 #nullable enable
+using System;
 using System.Linq;
 
 namespace Tickspec
@@ -11,7 +12,8 @@ namespace Tickspec
     {
         /// <summary>A spectator has none.</summary>
         readonly int? seat;
-        readonly Peer peer;
+        readonly Func<Peer> connect;
+        Peer peer;
 
         /// <summary>Stands for the game's state, which every frame changes.</summary>
         uint game;
@@ -22,7 +24,8 @@ namespace Tickspec
             // Node `players` would be the server, so the spectators start after it.
             var spectators = Enumerable.Range(players + 1, config.Int("spectators"));
             seat = node < players ? node : null;
-            peer = new Peer(node, players, Enumerable.Range(0, players).Concat(spectators));
+            connect = () => new Peer(node, players, Enumerable.Range(0, players).Concat(spectators));
+            peer = connect();
         }
 
         public static JsonObject Hello() => new()
@@ -32,6 +35,7 @@ namespace Tickspec
             ["input_bits"] = 32,
             ["max_players"] = Peer.MaxPlayers,
             ["timeout_ms"] = Peer.TimeoutMs,
+            ["connect_timeout_ms"] = Peer.ConnectTimeoutMs,
             ["max_datagram"] = Peer.MaxDatagram,
             ["reuse"] = true,
             ["many_nodes"] = true,
@@ -39,15 +43,23 @@ namespace Tickspec
             ["pauses"] = true,
             ["leaves"] = true,
             ["spectators"] = 2,
+            ["rejoins"] = new JsonArray { "resume", "restart" },
+            ["rejoin_ms"] = Peer.TimeoutMs,
+            ["inputs"] = "exactly_once",
         };
 
         public JsonObject Step(string op, JsonNode request)
         {
             if (op != "step") throw Json.UnknownOp(op);
+            if (request.Bool("rejoin")) // A restart needs nothing, since it is a new StackSteps.
+            {
+                peer = connect();
+                game = 0;
+            }
             var now = request.Long("now");
             foreach (var arrival in request["receive"].Items())
             {
-                peer.Receive(now, arrival.Int("from"), arrival.Bytes("packet"));
+                peer.Receive(now, arrival.Int("from"), arrival.Int("connection"), arrival.Bytes("packet"));
             }
             peer.CheckLinks(now);
             if (peer.Disconnected) return new() { ["state"] = "disconnected" };
@@ -63,7 +75,7 @@ namespace Tickspec
                 ["confirmed"] = confirmed,
                 ["send"] = Json.List(peer.Packets(), each => new JsonObject
                 {
-                    ["to"] = each.To,
+                    ["to"] = each.To, // With no `connection`, it finds a peer that has rejoined meanwhile.
                     ["packet"] = Json.Hex(each.Packet),
                     ["label"] = leaving ? "goodbye" : "inputs",
                 }),

@@ -1,7 +1,8 @@
 // A small snapshot game: players run along a track, and fire shots.
 //
 // The host hands each datagram to Receive, and calls Tick every TickMs for the ones to send. Players are numbered
-// from 0, and each joins with its first datagram. Datagrams are little-endian:
+// from 0, and each joins with its first datagram. One who comes back on a new connection keeps its avatar, and numbers
+// its commands from 1 again. Datagrams are little-endian:
 //
 //   to the server, in every tick:  u32 number of the first command, u8 buttons of each
 //   to a player, every third tick: u32 time, u32 number of its last command that ran,
@@ -97,6 +98,7 @@ namespace Tickspec.TrackGame
         sealed class Member
         {
             public Avatar Avatar;
+            public int Connection;
             public uint Ack; // The number of the last command that ran.
             public int Credit = Rules.MaxCredit; // Each command costs 1, and each tick earns 1.
         }
@@ -105,12 +107,17 @@ namespace Tickspec.TrackGame
         readonly HashSet<int> gone = new(); // So that a delayed datagram brings nobody back.
         int ticks;
 
-        public void Receive(int player, byte[] datagram)
+        public void Receive(int player, int connection, byte[] datagram)
         {
             if (player >= Rules.MaxPlayers || gone.Contains(player) || datagram.Length < Rules.CommandsHeaderBytes) return;
             if (!members.TryGetValue(player, out var member))
             {
                 members[player] = member = new Member { Avatar = new Avatar { X = 100 * (player + 1) } };
+            }
+            if (connection > member.Connection) // replica.rejoin.recover
+            {
+                member.Connection = connection;
+                member.Ack = 0;
             }
             using var reader = new BinaryReader(new MemoryStream(datagram));
             long number = reader.ReadUInt32();
@@ -140,16 +147,16 @@ namespace Tickspec.TrackGame
 
         public Dictionary<int, Avatar> Avatars() => members.ToDictionary(each => each.Key, each => each.Value.Avatar);
 
-        /// <summary>Returns each datagram to send, with its player.</summary>
-        public List<(int Player, byte[] Datagram)> Tick(uint now)
+        /// <summary>Returns each datagram to send, with its player and connection.</summary>
+        public List<(int Player, int Connection, byte[] Datagram)> Tick(uint now)
         {
             foreach (var member in members.Values) member.Credit = Math.Min(member.Credit + 1, Rules.MaxCredit);
-            var sends = new List<(int, byte[])>();
+            var sends = new List<(int, int, byte[])>();
             if (++ticks % Rules.SnapshotTicks != 0) return sends;
             var avatars = Avatars();
             foreach (var (player, member) in members)
             {
-                sends.Add((player, new Snapshot { Time = now, Ack = member.Ack, Avatars = avatars }.Encode()));
+                sends.Add((player, member.Connection, new Snapshot { Time = now, Ack = member.Ack, Avatars = avatars }.Encode()));
             }
             return sends;
         }

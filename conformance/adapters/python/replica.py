@@ -22,6 +22,7 @@ HELLO = {
     "max_datagram": game.MAX_DATAGRAM,
     "pushes": True,
     "leaves": True,
+    "rejoins": ["resume", "restart"],
     "fuzz": True,
 }
 BUTTONS = {-1: game.LEFT, 0: 0, 1: game.RIGHT}
@@ -35,18 +36,24 @@ class Steps:
     def step(self, request: Json) -> Json:
         if isinstance(self.node, game.Server):
             return self.server_step(self.node, request)
+        if request.get("rejoin"):  # A restart needs nothing, since it is a new Steps.
+            self.node = game.Client(self.node.player)
         return self.client_step(self.node, request)
 
     def server_step(self, server: game.Server, request: Json) -> Json:
         for arrival in request["receive"]:
-            server.receive(arrival["from"], bytes.fromhex(arrival["packet"]))
+            connection = arrival.get("connection", 0)
+            server.receive(arrival["from"], connection, bytes.fromhex(arrival["packet"]))
         for player in request.get("push") or []:
             server.push(player)
         for player in request.get("leave") or []:
             server.remove(player)
         sends = server.tick(request["now"])
         return {
-            "send": [{"to": to, "packet": packet.hex()} for to, packet in sends],
+            "send": [
+                {"to": to, "connection": connection, "packet": packet.hex()}
+                for to, connection, packet in sends
+            ],
             "entities": [
                 {"id": player, "x": avatar.x, "actions": avatar.shots}
                 for player, avatar in server.avatars().items()

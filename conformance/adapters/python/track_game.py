@@ -8,7 +8,8 @@ to send. Players are numbered from 0. Datagrams are little-endian:
                                    and for each avatar u8 player, i32 x, i8 speed,
                                    u32 shots
 
-A player joins with its first datagram.
+A player joins with its first datagram. One who comes back on a new connection keeps its
+avatar, and numbers its commands from 1 again.
 """
 
 from __future__ import annotations
@@ -82,6 +83,7 @@ class Member:
     """What the server knows of a player."""
 
     avatar: Avatar
+    connection: int = 0
     ack: int = 0  # The number of the last command that ran.
     credit: int = MAX_CREDIT  # Each command costs 1, and each tick earns 1.
 
@@ -92,7 +94,7 @@ class Server:
         self.gone: set[int] = set()  # So that a delayed datagram brings nobody back.
         self.ticks = 0
 
-    def receive(self, player: int, datagram: bytes) -> None:
+    def receive(self, player: int, connection: int, datagram: bytes) -> None:
         if player >= MAX_PLAYERS or player in self.gone:
             return
         if len(datagram) < COMMANDS_HEADER.size:
@@ -100,6 +102,8 @@ class Server:
         if player not in self.members:
             self.members[player] = Member(Avatar(100 * (player + 1), 0, 0))
         member = self.members[player]
+        if connection > member.connection:  # replica.rejoin.recover
+            member.connection, member.ack = connection, 0
         (first,) = COMMANDS_HEADER.unpack_from(datagram)
         for number, buttons in enumerate(datagram[COMMANDS_HEADER.size :], first):
             # Commands run once and in order. One that must wait will be sent again.
@@ -119,8 +123,8 @@ class Server:
     def avatars(self) -> dict[int, Avatar]:
         return {player: member.avatar for player, member in self.members.items()}
 
-    def tick(self, now: int) -> list[tuple[int, bytes]]:
-        """Return each datagram to send, with its player."""
+    def tick(self, now: int) -> list[tuple[int, int, bytes]]:
+        """Return each datagram to send, with its player and connection."""
         for member in self.members.values():
             member.credit = min(member.credit + 1, MAX_CREDIT)
         self.ticks += 1
@@ -128,8 +132,8 @@ class Server:
             return []
         avatars = self.avatars()
         return [
-            (player, encode_snapshot(Snapshot(now, member.ack, avatars)))
-            for player, member in self.members.items()
+            (player, each.connection, encode_snapshot(Snapshot(now, each.ack, avatars)))
+            for player, each in self.members.items()
         ]
 
 

@@ -7,6 +7,7 @@ macro_rules! row {
 
 mod bare;
 mod baseline;
+mod declarations;
 mod proxy;
 mod recording;
 
@@ -25,7 +26,7 @@ const PYTHON_ADAPTER: [&str; 2] = [
 ];
 const RUST_ADAPTER: [&str; 2] = [TICKSPEC, "adapter"];
 
-const PARTS: [(&str, fn()); 12] = [
+const PARTS: [(&str, fn()); 13] = [
     ("rust", rust_pipe),
     ("python", python_pipe),
     ("matches", matches),
@@ -37,6 +38,7 @@ const PARTS: [(&str, fn()); 12] = [
     ("server", server),
     ("faults", first_failures),
     ("failing", failing_checks),
+    ("declared", declarations::compare),
     ("baseline", baseline::compare),
 ];
 

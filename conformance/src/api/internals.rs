@@ -7,7 +7,9 @@ use prost::Message;
 use serde_json::Value;
 use tickspec_proto::{ClientPacket, ServerPacket};
 use tickspec_spec::Rule;
-use tickspec_spec::rules::STDIO_REPLY_LINE;
+use tickspec_spec::rules::{
+    STACK_DESYNC_FALSE, STACK_DESYNC_NOTICED, STACK_INPUT_EXACT, STDIO_REPLY_LINE,
+};
 
 use super::Check;
 use crate::base::{Error, Random, flow, is_unsafe, to_json};
@@ -31,10 +33,10 @@ use crate::roles::room::RoomRole;
 use crate::roles::run::RunRole;
 use crate::roles::run::line::{self, Printed};
 use crate::roles::server::protocol::DriverEvent;
-use crate::roles::stack::NodeReply;
+use crate::roles::stack::{Node, NodeProtocol, NodeReply};
 use crate::runner::merge;
 use crate::stdio::{reply, request};
-use crate::subject::{Settings, Subject};
+use crate::subject::{Session, Settings, Subject};
 use crate::wire::{CLIENT_PACKET, Dialect, SERVER_PACKET, Side, mangle, smaller_datagrams, sort};
 
 #[allow(missing_docs)]
@@ -71,7 +73,18 @@ fn run_vector(driver: &Driver, case: Arc<Case>) -> Result<(), String> {
         strict: true,
         ..Settings::default()
     };
-    let Outcome { breach, tally, .. } = driver.run_reference(&case, settings);
+    // The reference promises neither exact inputs nor to detect desyncs.
+    let is_of_a_promise = [STACK_INPUT_EXACT, STACK_DESYNC_FALSE, STACK_DESYNC_NOTICED]
+        .iter()
+        .any(|rule| case.rules.contains(rule));
+    let Outcome { breach, tally, .. } = if is_of_a_promise {
+        let subject = deviant("stack-sessions").ok_or("the variant is missing")?;
+        let outcome = Session::open(&subject, settings)
+            .and_then(|mut session| driver.run(&mut session, std::slice::from_ref(&case)));
+        outcome.map_err(|error| error.to_string())?
+    } else {
+        driver.run_reference(&case, settings)
+    };
     // Only an adapter's lines can exercise this one.
     let is_idle = |rule: &&Rule| !tally.has(**rule) && **rule != STDIO_REPLY_LINE;
     match (breach, case.rules.iter().find(is_idle)) {
@@ -206,14 +219,22 @@ fn generated(role: &'static dyn AnyRole, hello: &Hello, seed: u64, index: u64) -
 
 /// A stack with other declarations.
 pub fn with_stack(mut subject: Subject, change: impl FnOnce(&mut StackProfile)) -> Subject {
-    change(subject.hello.stack.get_or_insert_default());
+    change(&mut subject.hello.stack.get_or_insert_default().profile);
     subject
 }
 
 /// A replica with other declarations.
 pub fn with_replica(mut subject: Subject, change: impl FnOnce(&mut ReplicaProfile)) -> Subject {
-    change(subject.hello.replica.get_or_insert_default());
+    change(&mut subject.hello.replica.get_or_insert_default().profile);
     subject
+}
+
+/// A stack's declarations, and what makes its nodes, so that a test can wrap them.
+pub fn stack_parts(subject: Subject) -> (StackProfile, impl Fn(&NodeConfig) -> Box<dyn Node>) {
+    let profile = StackProfile::of(&subject.hello);
+    let make =
+        move |config: &NodeConfig| subject.make::<NodeProtocol>(config).expect("it is a stack");
+    (profile, make)
 }
 
 /// A replica's declarations, and what makes its nodes, so that a test can wrap them.

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use crate::base::normalised;
-use crate::contract::{FEATURES, PacketForm, Protocol, ReplicaProfile, StackProfile};
+use crate::contract::{FEATURES, PacketForm, Protocol, ReplicaProfile, Setting, StackProfile};
 use crate::registry::DRIVERS;
 use crate::roles::authority::{Authority, AuthorityConfig, AuthorityRole};
 use crate::roles::codec::{Codec, CodecConfig, CodecRole, Configured};
@@ -76,7 +76,7 @@ impl Subject {
         make: impl Fn(&NodeConfig) -> T + Send + Sync + 'static,
     ) -> Self {
         let mut subject = Self::of::<NodeProtocol, T>(move |config| Box::new(make(config)));
-        subject.hello.stack = Some(profile);
+        subject.hello.stack = Some(profile.into());
         subject
     }
     /// Snapshot netcode with its own game. `make` is called for each node of each match.
@@ -85,7 +85,7 @@ impl Subject {
         make: impl Fn(&NodeConfig) -> T + Send + Sync + 'static,
     ) -> Self {
         let mut subject = Self::of::<ReplicaProtocol, T>(move |config| Box::new(make(config)));
-        subject.hello.replica = Some(profile);
+        subject.hello.replica = Some(profile.into());
         subject
     }
 
@@ -163,6 +163,22 @@ impl Subject {
     pub fn fixed(mut self, setting: &str, value: impl Into<f64>) -> Self {
         let value = normalised(value.into().into());
         self.hello.fixed.insert(setting.to_owned(), value);
+        self
+    }
+
+    /// Declares a setting of a stack or a replica, for the check to vary. Each node finds its value in
+    /// [`NodeConfig::settings`], and any change in the `settings` of a step.
+    #[must_use]
+    pub fn setting(mut self, name: &str, setting: Setting) -> Self {
+        let of_stack = self.hello.stack.as_mut().map(|stack| &mut stack.settings);
+        let of_replica = self
+            .hello
+            .replica
+            .as_mut()
+            .map(|replica| &mut replica.settings);
+        for settings in of_stack.into_iter().chain(of_replica) {
+            settings.insert(name.to_owned(), setting.clone());
+        }
         self
     }
 

@@ -202,8 +202,8 @@ impl<'de> Deserializer<'de> for &'de Tree {
     }
 
     numbers!(whole visit_u64: deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
-    numbers!(whole visit_u64: deserialize_i16 deserialize_i32 deserialize_i64);
-    numbers!(signed visit_i64: deserialize_i8);
+    numbers!(whole visit_u64: deserialize_i32 deserialize_i64);
+    numbers!(signed visit_i64: deserialize_i8 deserialize_i16);
     numbers!(float visit_f64: deserialize_f32 deserialize_f64);
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, FileError> {

@@ -181,10 +181,12 @@ pub fn adapter(arguments: &AdapterArgs, wire: &WireArgs) -> CommandResult {
     let mut subject = arguments.subject()?;
     subject.hello.wire = wire.open_lockstep()?;
     let Hello { stack, replica, .. } = &mut subject.hello;
-    stack.iter_mut().for_each(|stack| stack.many_nodes = true);
+    stack
+        .iter_mut()
+        .for_each(|stack| stack.profile.many_nodes = true);
     replica
         .iter_mut()
-        .for_each(|replica| replica.many_nodes = true);
+        .for_each(|replica| replica.profile.many_nodes = true);
     match crate::drive::adapter::serve(
         &subject,
         registry::instantiate,

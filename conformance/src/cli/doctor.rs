@@ -12,7 +12,7 @@ use super::{CommandResult, program_name};
 use crate::base::{
     Error, bad_usage, clip, command_line, flow, refuse_if_interrupted, without_ci_commands,
 };
-use crate::contract::{Engine, Protocol, Shortfalls};
+use crate::contract::{AnyRole, Engine, Hello, Protocol, ReplicaProfile, Shortfalls, StackProfile};
 use crate::drive::role_names;
 use crate::registry::DRIVERS;
 use crate::report::text::failure_text;
@@ -20,7 +20,20 @@ use crate::roles::replica::ReplicaJudge;
 use crate::roles::stack::StackJudge;
 use crate::runner::real_clock::{self, Comparable, Timekeeping};
 use crate::runner::{self, Options, Pattern, misspellings};
-use crate::subject::Session;
+use crate::subject::{Session, Subject};
+
+/// A short vector for each ability that needs code of its own in an adapter, what it shows, and whether it is declared.
+type Ability = (&'static str, &'static str, fn(&Hello) -> bool);
+
+#[rustfmt::skip]
+const ABILITIES: [Ability; 6] = [
+    ("stack/away/resume", "a player resumes", |hello| StackProfile::of(hello).rejoins.resume),
+    ("stack/away/late-close", "a player restarts", |hello| StackProfile::of(hello).rejoins.restart),
+    ("stack/promises/spoiled", "a spoiled state is noticed", |hello| StackProfile::of(hello).detects_desyncs),
+    ("replica/away/missed-move", "a player resumes", |hello| ReplicaProfile::of(hello).rejoins.resume),
+    ("replica/away/one-avatar", "a player restarts", |hello| ReplicaProfile::of(hello).rejoins.restart),
+    ("replica/frames/race", "a player runs at two frame rates", |hello| ReplicaProfile::of(hello).frame_ms.is_some()),
+];
 
 #[derive(Args)]
 pub struct DoctorArgs {
@@ -133,32 +146,20 @@ fn try_adapter(arguments: &SubjectArgs) -> CommandResult {
             shrink_time: Duration::from_secs(2),
             ..Options::default()
         };
-        // Only a match has a server.
-        let mut subject = subject.clone();
-        subject.server_command.take_if(|_| !role.is_match());
-        subject
-            .hello
-            .wire
-            .take_if(|_| !role.is_match() && !role.is_lockstep());
-        let report = runner::run(DRIVERS, &subject, &options, None)?;
-        if let Some(error) = report.error {
-            return Err(error);
-        }
-        healthy &= report.failures.is_empty();
-        print(&match report.failures.first() {
-            Some(failure) => format!(
-                "FAIL  {}: {}\n\nIt breaks {}",
-                role.name(),
-                failure.violation.actual,
-                failure_text(failure)
-            ),
-            None => format!(
-                "ok    {}: reset and {} steps\n",
-                role.name(),
-                report.totals().steps
-            ),
+        healthy &= try_case(&subject, role, &options, |steps| {
+            format!("reset and {steps} steps")
         })?;
-        print_notes(report.obstacles())?;
+        for &(case, deed, is_declared) in &ABILITIES {
+            if case.starts_with(&format!("{}/", role.name())) && is_declared(&hello) {
+                let options = Options {
+                    engines: vec![Engine::Vectors],
+                    case_patterns: vec![Pattern::new(case)],
+                    cases: None,
+                    ..options.clone()
+                };
+                healthy &= try_case(&subject, role, &options, |_| deed.to_owned())?;
+            }
+        }
     }
     if hello.plays("stack") {
         healthy &= follows_now::<StackJudge>(&mut Session::open(&subject, arguments.settings())?)?;
@@ -189,6 +190,39 @@ fn try_adapter(arguments: &SubjectArgs) -> CommandResult {
         "The adapter speaks the protocol, but a step went wrong."
     };
     print(&format!("\n{summary} For a verdict, run: {check}\n")).map(|()| healthy)
+}
+
+/// Returns whether it passed. `deed` says what a pass of so many steps has shown.
+fn try_case(
+    subject: &Subject,
+    role: &dyn AnyRole,
+    options: &Options,
+    deed: impl Fn(u64) -> String,
+) -> CommandResult {
+    // Only a match has a server.
+    let mut subject = subject.clone();
+    subject.server_command.take_if(|_| !role.is_match());
+    subject
+        .hello
+        .wire
+        .take_if(|_| !role.is_match() && !role.is_lockstep());
+    let report = runner::run(DRIVERS, &subject, options, None)?;
+    if let Some(error) = report.error {
+        return Err(error);
+    }
+    print(&match report.failures.first() {
+        Some(failure) => format!(
+            "FAIL  {}: {}\n\nIt breaks {}",
+            role.name(),
+            failure.violation.actual,
+            failure_text(failure)
+        ),
+        // A vector may need other players than the netcode has.
+        None if report.totals().steps == 0 => String::new(),
+        None => format!("ok    {}: {}\n", role.name(), deed(report.totals().steps)),
+    })?;
+    print_notes(report.obstacles())?;
+    Ok(report.failures.is_empty())
 }
 
 fn print(text: &str) -> Result<(), Error> {

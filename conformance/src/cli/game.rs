@@ -51,6 +51,9 @@ pub struct GameArgs {
     /// The longest packet that a node may send, in bytes
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..), conflicts_with = "driver", help_heading = "Judging")]
     max_datagram: Option<u16>,
+    /// The game lets a player back in whose program is killed in mid-match and started again, so try that
+    #[arg(long, conflicts_with = "driver", help_heading = "Judging")]
+    restarts: bool,
     /// How long a player may stall on a healthy network, before the allowance for the faults [default: 15, or with --driver, 10]
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration, help_heading = "Judging")]
     patience: Option<Duration>,
@@ -155,6 +158,7 @@ impl GameArgs {
             has_server,
             timeout_ms: self.timeout_ms,
             max_datagram: self.max_datagram.map(usize::from),
+            restarts: self.restarts,
         })
     }
 
@@ -283,6 +287,7 @@ impl GameArgs {
             .filter_map(|(flag, value)| Some([flag.into(), value?]));
         given
             .flatten()
+            .chain(self.restarts.then(|| "--restarts".into()))
             .chain(self.driving.words())
             .chain((!launch.player.is_empty()).then(|| "--".into()))
             .chain(launch.player.iter().cloned())

@@ -109,15 +109,14 @@ fn parse_setting(text: &str) -> Result<Setting, String> {
 
 impl SimulateArgs {
     /// The network, and the stack's own settings, for one value of the sweep.
-    fn row(&self, value: Option<f64>) -> (NetworkArgs, BTreeMap<String, serde_json::Number>) {
+    fn row(&self, value: Option<f64>) -> (NetworkArgs, BTreeMap<String, serde_json::Value>) {
         let mut network = self.network.clone();
         let mut settings = BTreeMap::new();
         let set = self.set.iter();
         let fixed = set.map(|setting| (&setting.name, setting.values[0]));
         for (name, value) in fixed.chain(self.sweep.as_ref().map(|sweep| &sweep.name).zip(value)) {
             if !network.conditions.set(name, value) {
-                let number = normalised(value.into()).as_number().cloned();
-                settings.extend(number.map(|number| (name.clone(), number)));
+                settings.insert(name.clone(), normalised(value.into()));
             }
         }
         (network, settings)

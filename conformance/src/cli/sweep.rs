@@ -1,8 +1,9 @@
 //! The result of `simulate`.
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::base::{count, flow};
+use crate::contract::tell_predictions;
 use crate::net::Conditions;
 use crate::runner::simulate::{Column, Gauge};
 
@@ -37,6 +38,18 @@ fn role_of<S: Serializer>(gauge: &&Gauge, serializer: S) -> Result<S::Ok, S::Err
 }
 
 impl Row {
+    /// What a note on this row begins with.
+    fn which(&self) -> String {
+        self.value
+            .map(|value| format!("at {value}, "))
+            .unwrap_or_default()
+    }
+
+    fn predictions(&self) -> Option<String> {
+        let predicted = Vec::deserialize(self.measurement.as_ref()?.get("predicted")?).ok()?;
+        Some(self.which() + &tell_predictions(&predicted))
+    }
+
     pub fn figure(&self, &(_, field, _, scale): &Column) -> Option<f64> {
         Some(self.measurement.as_ref()?[field].as_f64()? * scale)
     }
@@ -76,13 +89,10 @@ impl Sweep {
             .collect()
     }
 
-    /// A line for each match that stopped early, or whose figures may mislead.
+    /// A line for each match that stopped early, whose figures may mislead, or whose players predict.
     pub fn notes(&self) -> Vec<String> {
         let note = |row: &Row| {
-            let which = row
-                .value
-                .map(|value| format!("at {value}, "))
-                .unwrap_or_default();
+            let which = row.which();
             match &row.stopped {
                 Some(why) => Some(format!(
                     "{which}the match stopped after {:.0} s: {why}",
@@ -91,7 +101,12 @@ impl Sweep {
                 None => row.caveat.map(|caveat| format!("{which}{caveat}")),
             }
         };
-        self.rows.iter().filter_map(note).collect()
+        let predictions = self.rows.iter().filter_map(Row::predictions);
+        self.rows
+            .iter()
+            .filter_map(note)
+            .chain(predictions)
+            .collect()
     }
 
     pub fn text(&self) -> String {

@@ -9,6 +9,8 @@ pub struct GameProfile {
     pub has_server: bool,
     pub timeout_ms: Option<u32>,
     pub max_datagram: Option<usize>,
+    /// Whether a player's program may be killed in mid-match, and started again.
+    pub restarts: bool,
 }
 
 impl GameProfile {

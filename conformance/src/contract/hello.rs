@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{GameProfile, ReplicaProfile, ServerProfile, StackProfile};
+use super::{Declared, DeclaredSettings, GameProfile, ReplicaProfile, ServerProfile, StackProfile};
 use crate::base::{Data, to_json};
 use crate::net::Carriers;
 use crate::wire::Format;
@@ -42,9 +42,9 @@ pub struct Hello {
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub fixed: Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub stack: Option<StackProfile>,
+    pub stack: Option<Declared<StackProfile>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub replica: Option<ReplicaProfile>,
+    pub replica: Option<Declared<ReplicaProfile>>,
     /// No part of the reply: the user gives it.
     #[serde(skip)]
     pub wire: Option<Arc<Format>>,
@@ -67,13 +67,21 @@ pub struct Hello {
 
 impl StackProfile {
     pub(crate) fn of(hello: &Hello) -> Self {
-        hello.stack.unwrap_or_default()
+        hello
+            .stack
+            .as_ref()
+            .map(|declared| declared.profile)
+            .unwrap_or_default()
     }
 }
 
 impl ReplicaProfile {
     pub(crate) fn of(hello: &Hello) -> Self {
-        hello.replica.unwrap_or_default()
+        hello
+            .replica
+            .as_ref()
+            .map(|declared| declared.profile)
+            .unwrap_or_default()
     }
 }
 
@@ -118,6 +126,16 @@ impl Hello {
         named
     }
 
+    /// The settings that a role of whole matches lets a check vary.
+    pub fn settings(&self, role: &str) -> &DeclaredSettings {
+        static NONE: DeclaredSettings = DeclaredSettings::new();
+        match (role, &self.stack, &self.replica) {
+            ("stack", Some(stack), _) => &stack.settings,
+            ("replica", _, Some(replica)) => &replica.settings,
+            _ => &NONE,
+        }
+    }
+
     pub fn takes_bytes(&self) -> bool {
         self.packets == PacketForm::Bytes
     }
@@ -137,8 +155,8 @@ impl Hello {
     /// Makes a role of whole matches get damaged packets, as if it had declared `fuzz`.
     pub fn declare_fuzz(&mut self, role: &str) {
         match (role, &mut self.stack, &mut self.replica) {
-            ("stack", Some(stack), _) => stack.fuzz = true,
-            ("replica", _, Some(replica)) => replica.fuzz = true,
+            ("stack", Some(stack), _) => stack.profile.fuzz = true,
+            ("replica", _, Some(replica)) => replica.profile.fuzz = true,
             _ => {}
         }
     }

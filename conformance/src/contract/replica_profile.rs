@@ -6,7 +6,7 @@ use tickspec_proto::json::Float;
 use tickspec_proto::json::float;
 
 use super::{Ability, Terms};
-use crate::net::Timing;
+use crate::net::{Comeback, Rejoins, Timing};
 
 /// Prediction is tried at no longer a round trip than this.
 const LONGEST_PREDICTION_MS: u32 = 500;
@@ -80,6 +80,18 @@ pub struct ReplicaProfile {
     /// Whether it recovers slowly after trouble, or plays worse from then on, by design.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub degrades: bool,
+    /// The ways in which a player whose connection has ended comes back.
+    #[serde(skip_serializing_if = "Rejoins::is_neither")]
+    pub rejoins: Rejoins,
+    /// How long a player may be away, and still rejoin. `None` is no limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rejoin_ms: Option<u32>,
+    /// Whether a node that has disconnected still gets steps, as a program does that keeps its session open.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub steps_after_disconnect: bool,
+    /// The shortest and the longest frame of a player, if players have their own frame rates and clocks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frame_ms: Option<[u32; 2]>,
 }
 
 impl Default for ReplicaProfile {
@@ -110,6 +122,10 @@ impl ReplicaProfile {
         connect_timeout_ms: None,
         max_bytes_per_second: None,
         degrades: false,
+        rejoins: Rejoins::NEITHER,
+        rejoin_ms: None,
+        steps_after_disconnect: false,
+        frame_ms: None,
     };
 
     pub(crate) fn terms(&self) -> Terms {
@@ -124,11 +140,13 @@ impl ReplicaProfile {
             reuse: self.reuse,
             many_nodes: self.many_nodes,
             fuzz: self.fuzz,
+            comeback: Comeback::new(self.rejoins, self.rejoin_ms, self.steps_after_disconnect),
         }
     }
 
     pub(crate) fn timing(&self) -> Timing {
         Timing::new(self.tick_ms, self.timeout_ms, self.connect_timeout_ms)
+            .with_frames(self.frame_ms)
     }
 
     pub(crate) fn validate(&self) -> Result<(), String> {
@@ -165,6 +183,11 @@ impl ReplicaProfile {
             Ability::flag("pushes", self.pushes),
             Ability::flag("leaves", self.leaves),
             Ability::flag("fuzz", self.fuzz),
+            Ability::new(
+                "rejoins",
+                r#"["resume","restart"]"#,
+                !self.rejoins.is_neither(),
+            ),
         ]
     }
 

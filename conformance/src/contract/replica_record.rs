@@ -46,6 +46,9 @@ pub struct ReplicaRecord {
     /// How many ticks the match lasted.
     #[serde(skip)]
     pub length: Ticks,
+    /// What the players' own frames and clocks may have added to those times.
+    #[serde(skip)]
+    pub clock_slack: Ms,
     #[serde(skip)]
     pub profile: ReplicaProfile,
 }

@@ -3,10 +3,22 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Ability, Terms};
-use crate::net::Timing;
+use crate::net::{Comeback, Rejoins, Timing};
 
 /// A match in which a node goes must outlast the timeout, twice.
 const MAX_LEAVER_TIMEOUT_MS: u32 = 600_000;
+/// Any player is a tick or two behind another.
+const MIN_LAG_TICKS: u64 = 5;
+
+/// What a stack promises of the inputs that it takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Inputs {
+    /// Each is in one frame, in order.
+    ExactlyOnce,
+}
 
 /// What the runner must know of a stack. Start from the default, and set its fields.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -57,6 +69,27 @@ pub struct StackProfile {
     /// Whether it recovers slowly after trouble, or plays worse from then on, by design.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub degrades: bool,
+    /// The ways in which a player whose connection has ended comes back.
+    #[serde(skip_serializing_if = "Rejoins::is_neither")]
+    pub rejoins: Rejoins,
+    /// How long a player may be away, and still rejoin. `None` is no limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rejoin_ms: Option<u32>,
+    /// Whether a node that has disconnected still gets steps, as a program does that keeps its session open.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub steps_after_disconnect: bool,
+    /// The shortest and the longest frame of a player, if players have their own frame rates and clocks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frame_ms: Option<[u32; 2]>,
+    /// How far a player or a spectator may fall behind before it is dropped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_lag_ms: Option<u32>,
+    /// What it promises of the inputs that it takes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inputs: Option<Inputs>,
+    /// Whether it reports that the players' states differ.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub detects_desyncs: bool,
 }
 
 impl Default for StackProfile {
@@ -86,6 +119,13 @@ impl StackProfile {
         recovery_ms: None,
         max_bytes_per_second: None,
         degrades: false,
+        rejoins: Rejoins::NEITHER,
+        rejoin_ms: None,
+        steps_after_disconnect: false,
+        frame_ms: None,
+        max_lag_ms: None,
+        inputs: None,
+        detects_desyncs: false,
     };
 
     pub(crate) fn terms(&self) -> Terms {
@@ -100,11 +140,13 @@ impl StackProfile {
             reuse: self.reuse,
             many_nodes: self.many_nodes,
             fuzz: self.fuzz,
+            comeback: Comeback::new(self.rejoins, self.rejoin_ms, self.steps_after_disconnect),
         }
     }
 
     pub(crate) fn timing(&self) -> Timing {
         Timing::new(self.tick_ms, self.timeout_ms, self.connect_timeout_ms)
+            .with_frames(self.frame_ms)
     }
 
     pub(crate) fn validate(&self) -> Result<(), String> {
@@ -113,6 +155,13 @@ impl StackProfile {
             "`stack.input_bits` must be 1 or more"
         } else if self.recovery_ms == Some(0) {
             "`stack.recovery_ms` cannot be 0; leave it out for no budget"
+        } else if self
+            .max_lag_ms
+            .is_some_and(|ms| u64::from(ms) < MIN_LAG_TICKS * u64::from(self.tick_ms))
+        {
+            "`stack.max_lag_ms` is under 5 ticks of `stack.tick_ms`; both are in milliseconds, not frames"
+        } else if self.detects_desyncs && self.max_players < 2 {
+            "`stack.detects_desyncs` needs a `stack.max_players` of 2 or more, to have states to compare"
         } else if self.ends && !self.server {
             "`stack.ends` needs a server"
         } else if self.leaves && self.timeout_ms.is_none() {
@@ -133,6 +182,11 @@ impl StackProfile {
             Ability::flag("joins", self.joins),
             Ability::new("spectators", "1", self.spectators > 0),
             Ability::flag("fuzz", self.fuzz),
+            Ability::new(
+                "rejoins",
+                r#"["resume","restart"]"#,
+                !self.rejoins.is_neither(),
+            ),
         ]
     }
 }

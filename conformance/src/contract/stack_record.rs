@@ -1,8 +1,9 @@
 //! How a stack's matches went, beyond what the rules demand.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{HashEvidence, Shortfalls};
+use crate::base::{count, is_zero};
 use crate::net::{Ends, Ms, NodeId, Ticks};
 
 /// Of one match, or the sum of several.
@@ -21,6 +22,39 @@ pub struct StackRecord {
     pub pace: Option<Pace>,
     /// How many ticks it lasted.
     pub length: Ticks,
+    /// By player.
+    pub predictions: Vec<Depth>,
+}
+
+/// How many frames a player has simulated past its last final one, over the steps in which it said.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Depth {
+    steps: u64,
+    sum: u64,
+    greatest: u32,
+}
+
+impl Depth {
+    pub fn note(&mut self, frames: u32) {
+        self.add(Self {
+            steps: 1,
+            sum: frames.into(),
+            greatest: frames,
+        });
+    }
+
+    fn add(&mut self, other: Self) {
+        self.steps += other.steps;
+        self.sum += other.sum;
+        self.greatest = self.greatest.max(other.greatest);
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Prediction {
+    pub player: usize,
+    pub mean: f64,
+    pub greatest: u32,
 }
 
 /// How well the players play in a stretch of time. Each figure is of the player who has it worst.
@@ -48,6 +82,8 @@ pub struct Play {
     pub longest_stall: Ms,
     /// The longest part of a stall that came after the network's last fault.
     pub longest_healthy_stall: Ms,
+    /// The frames that nodes passed over by loading a state.
+    pub skipped: u64,
 }
 
 /// What one link carried in a stretch of time.
@@ -64,19 +100,46 @@ pub struct StackFigures {
     inputs_delivered: f64,
     longest_stall_ms: u64,
     longest_healthy_stall_ms: u64,
+    #[serde(skip_serializing_if = "is_zero")]
+    frames_skipped: u64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    predicted: Vec<Prediction>,
 }
 
 impl StackFigures {
     pub fn tell(&self) -> Vec<String> {
-        vec![
+        let mut parts = vec![
             format!("{:.1} frames a second", self.frames_per_second),
             format!("{:.1}% of inputs delivered", 100.0 * self.inputs_delivered),
             format!(
                 "longest stall {} ms, or {} ms on a healthy network",
                 self.longest_stall_ms, self.longest_healthy_stall_ms
             ),
-        ]
+        ];
+        if self.frames_skipped > 0 {
+            parts.push(format!(
+                "{} skipped by loading a state",
+                count(self.frames_skipped, "frame")
+            ));
+        }
+        if !self.predicted.is_empty() {
+            parts.push(tell_predictions(&self.predicted));
+        }
+        parts
     }
+}
+
+pub fn tell_predictions(predicted: &[Prediction]) -> String {
+    let tell = |one: &Prediction| {
+        format!(
+            "{:.1} by player {} (at most {})",
+            one.mean, one.player, one.greatest
+        )
+    };
+    format!(
+        "frames predicted: {}",
+        Vec::from_iter(predicted.iter().map(tell)).join(", ")
+    )
 }
 
 /// To four decimals.
@@ -98,6 +161,27 @@ impl StackRecord {
         self.has_shared_tokens |= other.has_shared_tokens;
         self.is_seatless |= other.is_seatless;
         self.hashes.add(&other.hashes);
+        play.skipped = play.skipped.saturating_add(other.play.skipped);
+        let players = self.predictions.len().max(other.predictions.len());
+        self.predictions.resize(players, Depth::default());
+        for (sum, &depth) in self.predictions.iter_mut().zip(&other.predictions) {
+            sum.add(depth);
+        }
+    }
+
+    /// Of each player that has said how far it predicts.
+    pub fn predicted(&self) -> Vec<Prediction> {
+        let known = self
+            .predictions
+            .iter()
+            .enumerate()
+            .filter(|(_, depth)| depth.steps > 0);
+        let prediction = |(player, depth): (usize, &Depth)| Prediction {
+            player,
+            mean: ratio(depth.sum, depth.steps),
+            greatest: depth.greatest,
+        };
+        known.map(prediction).collect()
     }
 
     pub fn figures(&self) -> StackFigures {
@@ -107,6 +191,8 @@ impl StackRecord {
             inputs_delivered: ratio(play.delivered, play.taken),
             longest_stall_ms: play.longest_stall.0,
             longest_healthy_stall_ms: play.longest_healthy_stall.0,
+            frames_skipped: play.skipped,
+            predicted: self.predicted(),
         }
     }
 

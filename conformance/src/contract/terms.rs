@@ -1,11 +1,13 @@
 //! What every kind of match declares alike. Each role's profile is a flat, public list of fields, and
 //! gives these from its own.
 
-use crate::net::{Ms, Timing};
+use crate::net::{Comeback, Ms, Timing};
 
 const MAX_TICK: Ms = Ms(1000);
 /// Packets are lost only for half of the timeout, so a shorter one would leave none to lose.
 const MIN_TIMEOUT_TICKS: u64 = 5;
+/// A rejoiner is given over a second of this.
+const MIN_REJOIN_WINDOW: Ms = Ms(2000);
 
 #[derive(Clone, Copy)]
 pub struct Terms {
@@ -23,6 +25,7 @@ pub struct Terms {
     pub many_nodes: bool,
     /// Whether a default check also gives its nodes damaged packets.
     pub fuzz: bool,
+    pub comeback: Comeback,
 }
 
 /// Something that is tested only if it is declared.
@@ -60,6 +63,7 @@ impl Terms {
             reuse: false,
             many_nodes: false,
             fuzz: false,
+            comeback: Comeback::default(),
         }
     }
 
@@ -69,6 +73,7 @@ impl Terms {
             tick,
             timeout,
             connect_timeout,
+            ..
         } = self.timing;
         if tick == Ms::ZERO || tick > MAX_TICK {
             return Err(format!("`{role}.tick_ms` must be from 1 to {MAX_TICK}"));
@@ -96,6 +101,44 @@ impl Terms {
                 ));
             }
         }
+        self.validate_frames(role)?;
+        self.validate_comeback(role)
+    }
+
+    fn validate_frames(&self, role: &str) -> Result<(), String> {
+        let Some([shortest, longest]) = self.timing.frames else {
+            return Ok(());
+        };
+        if shortest == Ms::ZERO || shortest > longest || longest > MAX_TICK {
+            return Err(format!(
+                "`{role}.frame_ms` must be the shortest frame and then the longest, from 1 to {MAX_TICK}"
+            ));
+        }
+        let limits = [
+            ("timeout_ms", self.timing.timeout),
+            ("connect_timeout_ms", self.timing.connect_timeout),
+        ];
+        for (field, limit) in limits {
+            if let Some(limit) = limit.filter(|&limit| limit < longest * MIN_TIMEOUT_TICKS) {
+                return Err(format!(
+                    "`{role}.{field}` is {limit}, which is under {MIN_TIMEOUT_TICKS} of the longest frames of \
+                     `{role}.frame_ms` and leaves no room to lose packets"
+                ));
+            }
+        }
         Ok(())
+    }
+
+    fn validate_comeback(&self, role: &str) -> Result<(), String> {
+        match self.comeback.window {
+            Some(_) if self.comeback.rejoins.is_neither() => Err(format!(
+                "`{role}.rejoin_ms` needs `{role}.rejoins`, which says how a player comes back"
+            )),
+            Some(window) if window < MIN_REJOIN_WINDOW => Err(format!(
+                "`{role}.rejoin_ms` is {window}, so no player of `{role}.rejoins` could be in time; it is in \
+                 milliseconds, and at least {MIN_REJOIN_WINDOW}"
+            )),
+            _ => Ok(()),
+        }
     }
 }

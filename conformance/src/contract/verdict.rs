@@ -64,6 +64,14 @@ impl Violation {
         }
     }
 
+    /// The same, as the way in which a wider rule is broken.
+    pub fn as_breach_of(mut self, wider: Rule) -> Self {
+        self.expected += &format!(" ({})", self.rule);
+        self.through = Some(self.rule);
+        self.rule = wider;
+        self
+    }
+
     /// The implementation gave no reply.
     pub fn crash(what_happened: &str) -> Self {
         let what_happened = hide_secrets(what_happened);

@@ -65,6 +65,14 @@ pub fn replace<P: Protocol>(
     }));
 }
 
+/// As [`replace`], for a match whose settings are its own, and so mean nothing to the reference.
+pub fn install_own<P: Protocol>(
+    subject: &mut Subject,
+    make: impl Fn(&P::Setup) -> Box<P::Api> + Send + Sync + 'static,
+) {
+    subject.install::<P>(Box::new(move |setup| Ok(make(setup))));
+}
+
 /// The kind of a datagram, for deviations that stand in for another protobuf library.
 #[derive(Clone, Copy, PartialEq)]
 pub enum DatagramClass {

@@ -4,12 +4,13 @@ use std::ffi::{OsStr, OsString};
 
 use crate::base::{Error, bad_usage, unknown};
 
-pub const PLACEHOLDERS: [&str; 9] = [
+pub const PLACEHOLDERS: [&str; 10] = [
     "listen",
     "port",
     "server",
     "server_port",
     "peers",
+    "rejoin",
     "node",
     "players",
     "seed",

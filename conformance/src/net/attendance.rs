@@ -8,7 +8,9 @@ pub enum Standing {
     #[default]
     Connecting,
     Connected,
-    /// It has disconnected, and gets no more steps.
+    /// It says that it has disconnected, but may yet rejoin.
+    Lapsed,
+    /// It has disconnected for good.
     Quit,
 }
 
@@ -19,93 +21,62 @@ enum Exit {
     SaysGoodbye,
 }
 
-/// One unbroken time of a node's in the match, with one instance of it.
+/// A node's time in the match.
 #[derive(Clone, Copy, Default)]
 struct Stay {
     /// With no tick, it is there from the start.
     joins: Option<Ticks>,
     goes: Option<(Ticks, Exit)>,
-    /// The times at which it did come, and go.
+    /// When it came, or last got its links back, and when it went.
     since: Option<Ms>,
     until: Option<Ms>,
     standing: Standing,
+    has_connected: bool,
+    /// Whether the schedule now keeps it from the others, so that its silence is no fault of theirs.
+    is_separated: bool,
 }
 
 pub struct Attendance {
     pub roster: Roster,
-    /// For each node, its stay that began last, or else its first.
-    current: Vec<Stay>,
-    /// For each node, the stays that follow that one, latest first.
-    later: Vec<Vec<Stay>>,
-    /// For each node, whether it is past its first stay.
-    has_returned: Vec<bool>,
+    stays: Vec<Stay>,
     /// When a node last came or went.
     pub changed_at: Ms,
 }
 
-/// A node's stays, in order. Of several steps that make it join, or go, the earliest counts.
-fn plan_stays(node: NodeId, steps: &[Step]) -> Vec<Stay> {
-    let own = |effect: Effect| {
-        let steps = steps
+/// Of several steps that make a node join, or go, the earliest counts.
+fn plan_stay(node: NodeId, steps: &[Step]) -> Stay {
+    let earliest = |effect: Effect| {
+        let own = steps
             .iter()
-            .filter(move |step| step.node() == Some(node) && step.effect == effect);
-        steps.map(|step| step.time)
+            .filter(|step| step.node() == Some(node) && step.effect == effect);
+        own.filter_map(|step| step.time.first()).min()
     };
-    let earliest = |effect| own(effect).filter_map(|time| time.first()).min();
+    let joins = earliest(Effect::Join);
     let leaves = earliest(Effect::Leave).map(|tick| (tick, Exit::SaysGoodbye));
     let vanishes = earliest(Effect::Vanish).map(|tick| (tick, Exit::Vanishes));
-    let mut stay = Stay {
-        joins: earliest(Effect::Join),
+    Stay {
+        joins,
         goes: leaves.into_iter().chain(vanishes).min(),
+        since: joins.is_none().then_some(Ms::ZERO),
         ..Stay::default()
-    };
-    let mut absences = Vec::from_iter(own(Effect::Restart).filter_map(|time| time.stretch()));
-    absences.sort_by_key(|ticks| ticks.start);
-    let mut stays = Vec::new();
-    for absence in absences {
-        let is_within_stay = stay.joins <= Some(absence.start)
-            && stay.goes.is_none_or(|(last, _)| absence.end <= last);
-        if is_within_stay {
-            stays.push(Stay {
-                goes: Some((absence.start, Exit::Vanishes)),
-                ..stay
-            });
-            stay.joins = Some(absence.end);
-        }
     }
-    stays.push(stay);
-    stays
 }
 
 impl Attendance {
     pub fn new(roster: Roster, steps: &[Step]) -> Self {
-        let mut current = roster.for_each(Stay::default());
-        let mut later = roster.for_each(Vec::new());
+        let mut stays = roster.for_each(Stay::default());
         for node in roster.nodes() {
-            let mut stays = plan_stays(node, steps);
-            current[node] = stays.remove(0);
-            if current[node].joins.is_none() {
-                current[node].since = Some(Ms::ZERO);
-            }
-            stays.reverse();
-            later[node] = stays;
+            stays[node] = plan_stay(node, steps);
         }
         Self {
             roster,
-            current,
-            later,
-            has_returned: roster.for_each(false),
+            stays,
             changed_at: Ms::ZERO,
         }
     }
 
     pub fn advance(&mut self, tick: Ticks, now: Ms) {
-        for node in self.roster.nodes() {
-            if let Some(next) = self.later[node].pop_if(|stay| stay.joins == Some(tick)) {
-                self.current[node] = next;
-                self.has_returned[node] = true;
-            }
-            let stay = &mut self.current[node];
+        for stay in &mut self.stays {
             if stay.joins == Some(tick) {
                 stay.since = Some(now);
                 self.changed_at = now;
@@ -118,27 +89,58 @@ impl Attendance {
     }
 
     pub fn note(&mut self, node: NodeId, standing: Standing) {
-        self.current[node].standing = standing;
+        let stay = &mut self.stays[node];
+        stay.has_connected |= standing == Standing::Connected;
+        if stay.standing != Standing::Quit {
+            stay.standing = standing;
+        }
     }
 
-    /// Whether a node has come, and has neither gone nor quit.
+    pub fn separate(&mut self, node: NodeId) {
+        self.stays[node].is_separated = true;
+    }
+
+    /// Its timeouts begin again.
+    pub fn reunite(&mut self, node: NodeId, now: Ms) {
+        self.stays[node].is_separated = false;
+        self.stays[node].since = Some(now);
+    }
+
+    /// Whether a node has come, and has neither gone nor quit. It may be away.
     pub fn is_present(&self, node: NodeId) -> bool {
-        let stay = &self.current[node];
-        stay.since.is_some() && stay.until.is_none() && stay.standing != Standing::Quit
+        self.is_here(node) && !self.has_quit(node)
+    }
+
+    /// Whether a node has come and has not gone, whatever it says of itself.
+    pub fn is_here(&self, node: NodeId) -> bool {
+        self.has_come(node) && !self.is_gone(node)
+    }
+
+    pub fn has_come(&self, node: NodeId) -> bool {
+        self.stays[node].since.is_some()
+    }
+
+    pub fn has_connected(&self, node: NodeId) -> bool {
+        self.stays[node].has_connected
+    }
+
+    pub fn has_quit(&self, node: NodeId) -> bool {
+        self.stays[node].standing == Standing::Quit
     }
 
     pub fn present(&self) -> impl Iterator<Item = NodeId> {
         self.roster.nodes().filter(|&node| self.is_present(node))
     }
 
-    /// Whether a node comes back in this tick, and so must be made anew.
-    pub fn is_returning(&self, node: NodeId, now: Ms) -> bool {
-        self.has_returned[node] && self.current[node].since == Some(now)
+    /// Those that are present, and can reach each other.
+    pub fn linked(&self) -> impl Iterator<Item = NodeId> {
+        self.present()
+            .filter(|&node| !self.stays[node].is_separated)
     }
 
     /// When a node that was present went in this way.
     fn went_at(&self, node: NodeId, way: Exit) -> Option<Ms> {
-        let stay = &self.current[node];
+        let stay = &self.stays[node];
         let (_, exit) = stay.goes?;
         let was_present = stay.standing != Standing::Quit && stay.since? <= stay.until?;
         if was_present && exit == way {
@@ -157,9 +159,8 @@ impl Attendance {
         self.went_at(node, Exit::Vanishes)
     }
 
-    /// When a node went, unless it has come back since.
     pub fn gone_at(&self, node: NodeId) -> Option<Ms> {
-        self.current[node].until
+        self.stays[node].until
     }
 
     pub fn is_gone(&self, node: NodeId) -> bool {
@@ -168,23 +169,24 @@ impl Attendance {
 
     /// Whether the schedule ends a node's stay, now or later.
     pub fn is_to_go(&self, node: NodeId) -> bool {
-        self.current[node].goes.is_some()
+        self.stays[node].goes.is_some()
     }
 
     /// Whether a node's stay begins after the match has.
     pub fn is_late(&self, node: NodeId) -> bool {
-        self.current[node].joins.is_some()
+        self.stays[node].joins.is_some()
     }
 
     /// When a node came, which is when its timeouts begin.
     pub fn since(&self, node: NodeId) -> Ms {
-        self.current[node].since.unwrap_or_default()
+        self.stays[node].since.unwrap_or_default()
     }
 
     pub fn is_connecting(&self, node: NodeId) -> bool {
         self.is_present(node)
             && !self.roster.is_server(node)
-            && self.current[node].standing == Standing::Connecting
+            && !self.stays[node].is_separated
+            && self.stays[node].standing == Standing::Connecting
     }
 
     /// When the node came that has been connecting for longest.
@@ -198,7 +200,7 @@ impl Attendance {
 mod tests {
     use super::*;
 
-    /// A letter for each tick of player 1's: `.` absent, `+` present, `R` returning and `L` leaving.
+    /// A letter for each tick of player 1's: `.` absent, `+` present and `L` leaving.
     fn diary(steps: &[Step]) -> String {
         let roster = Roster {
             players: 2,
@@ -211,7 +213,6 @@ mod tests {
             attendance.advance(Ticks(tick), now);
             match NodeId(1) {
                 node if attendance.is_leaving(node, now) => 'L',
-                node if attendance.is_returning(node, now) => 'R',
                 node if attendance.is_present(node) => '+',
                 _ => '.',
             }
@@ -220,9 +221,8 @@ mod tests {
     }
 
     #[test]
-    fn a_node_has_a_stay_between_each_two_absences() {
+    fn a_node_is_present_from_when_it_joins_until_it_first_goes() {
         let at = |effect, tick| Step::new(effect).of(1).at(tick);
-        let restart = |first, ticks| Step::new(Effect::Restart).of(1).during(first, ticks);
         assert_eq!(
             diary(&[at(Effect::Join, 2), at(Effect::Leave, 5)]),
             "..+++L......"
@@ -231,13 +231,9 @@ mod tests {
             diary(&[at(Effect::Join, 5), at(Effect::Leave, 2)]),
             "............"
         );
-        let twice = [restart(7, 1), restart(2, 3), at(Effect::Vanish, 10)];
-        assert_eq!(diary(&twice), "++...R+.R+..");
-        // Nobody comes back after going for good, and absences do not overlap.
         assert_eq!(
-            diary(&[at(Effect::Leave, 3), restart(6, 1)]),
-            "+++L........"
+            diary(&[at(Effect::Leave, 6), at(Effect::Vanish, 3)]),
+            "+++........."
         );
-        assert_eq!(diary(&[restart(2, 4), restart(3, 5)]), "++....R+++++");
     }
 }

@@ -74,6 +74,8 @@ pub struct Links<T> {
     links: HashMap<Ends, Link>,
     silences: Silences,
     mercy: Option<Mercy>,
+    /// The links that are in an outage which is meant to outlast the timeout. Nothing is held back on them.
+    pub merciless: Vec<Target>,
     /// The schedule harms no link of a node past this one.
     pub last_harmed: NodeId,
     transit: Transit<(Ends, Ms, T)>,
@@ -116,6 +118,7 @@ impl<T: Clone> Links<T> {
             links: HashMap::default(),
             silences: Silences::default(),
             mercy: Some(Mercy::new(timing)),
+            merciless: Vec::new(),
             last_harmed: NodeId(usize::MAX),
             transit: Transit::new(),
             traffic,
@@ -140,6 +143,20 @@ impl<T: Clone> Links<T> {
         self.silences.forget(ends);
     }
 
+    /// The silences of a node's links count from their next packets.
+    pub fn forget_silences(&mut self, node: NodeId) {
+        self.silences.forget_node(node);
+    }
+
+    /// A node has a new connection, whose reliable packets wait behind none of the old one's.
+    pub fn forget_order(&mut self, node: NodeId) {
+        for (ends, link) in &mut self.links {
+            if ends.from == node || ends.to == node {
+                link.reliable_until = Ms::ZERO;
+            }
+        }
+    }
+
     /// Begins a tick. `tick` is on the schedule's clock, while that runs.
     pub fn advance(&mut self, tick: Option<Ticks>, attendance: &Attendance) {
         self.schedule.advance(tick);
@@ -159,6 +176,12 @@ impl<T: Clone> Links<T> {
     pub fn longest_latency(&self) -> Ms {
         let all = self.longer_latencies.iter();
         all.fold(self.latency, |longest, &(_, delay)| longest.max(delay))
+    }
+
+    /// A packet waits for a whole tick at each end.
+    pub fn longest_round_trip(&self) -> Ms {
+        let one_way = self.timing.ticks(self.longest_latency()).max(Ticks(1));
+        self.timing.time(one_way) * 2
     }
 
     /// What the schedule does to the writes of a stream on this link, in this tick.
@@ -185,8 +208,13 @@ impl<T: Clone> Links<T> {
         } else if packet.is_reliable {
             fate = Fate::late(wanted.delay);
         }
+        let is_merciless = self
+            .merciless
+            .iter()
+            .any(|links| links.covers(packet.ends, packet.nth));
         if let Some(mercy) = &self.mercy
             && wanted.is_harm()
+            && !is_merciless
         {
             let softened = mercy.soften(fate, is_resent, heard, self.latency(packet.ends), now);
             self.traffic.softened += u64::from(softened != fate);
@@ -203,7 +231,10 @@ impl<T: Clone> Links<T> {
             self.traffic.held_up += u64::from(is_resent);
         }
         // A reliable packet that is dropped is only late, and must be dropped again to be as late.
-        let cause = if is_resent && fate.is_harm() {
+        let cause = if is_merciless {
+            // Such an outage stays in the schedule as it is.
+            Fate::default()
+        } else if is_resent && fate.is_harm() {
             wanted
         } else {
             fate
@@ -321,7 +352,7 @@ impl<T: Clone> Links<T> {
             return false;
         }
         self.traffic.steps_targeted += 1;
-        let silence = self.silences.around(node, now, attendance);
+        let silence = self.silence_around(node, now, attendance);
         if let Some(mercy) = &self.mercy
             && !mercy.allows_pause(silence, self.longest_latency(), now)
         {
@@ -347,6 +378,11 @@ impl<T: Clone> Links<T> {
 
     pub fn silence(&self, ends: Ends, now: Ms, attendance: &Attendance) -> Ms {
         self.silences.of(ends, now, attendance)
+    }
+
+    /// The longest that lasts now on a link of this node.
+    pub fn silence_around(&self, node: NodeId, now: Ms, attendance: &Attendance) -> Ms {
+        self.silences.around(node, now, attendance)
     }
 
     /// The longest time that a link in use has gone without delivering anything.

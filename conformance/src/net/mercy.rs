@@ -41,7 +41,7 @@ impl Mercy {
 
     /// Whether a wait would reach half of a timeout before a packet that is sent now can end it.
     fn risks(&self, timeout: Option<Ms>, waited: Ms, latency: Ms) -> bool {
-        timeout.is_some_and(|timeout| waited + self.timing.tick + latency >= timeout / 2)
+        timeout.is_some_and(|timeout| waited + self.timing.longest_step() + latency >= timeout / 2)
     }
 
     fn is_handshake_spent(&self, now: Ms) -> bool {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Hex, hex_bytes, optional_text};
+use crate::base::{Hex, hex_bytes, is_zero, optional_text};
 
 /// The most that UDP carries over IPv4.
 pub const MAX_UDP_BYTES: usize = 65_507;
@@ -10,13 +10,39 @@ pub const MAX_UDP_BYTES: usize = 65_507;
 /// A packet that has arrived.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Incoming {
     /// The node that sent it.
     pub from: usize,
+    /// Which of that node's connections it came from. It rises by one each time that a player rejoins.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub connection: u32,
     /// Its bytes.
     #[serde(with = "hex_bytes")]
     #[cfg_attr(feature = "cli", schemars(with = "Hex"))]
     pub packet: Vec<u8>,
+}
+
+impl Incoming {
+    /// A packet from this node's first connection.
+    pub fn new(from: usize, packet: impl Into<Vec<u8>>) -> Self {
+        Self {
+            from,
+            connection: 0,
+            packet: packet.into(),
+        }
+    }
+}
+
+/// A connection of another node's that has closed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Closed {
+    /// The player whose it was.
+    pub node: usize,
+    /// Its number.
+    pub connection: u32,
 }
 
 /// A packet that a node sends.
@@ -27,6 +53,9 @@ pub struct Packet {
     /// The node that it is for.
     #[serde(default)]
     pub to: usize,
+    /// Which of that node's connections it is for. With none, it is for the newest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub connection: Option<u32>,
     /// Its bytes.
     #[serde(with = "hex_bytes")]
     #[cfg_attr(feature = "cli", schemars(with = "Hex"))]
@@ -49,6 +78,7 @@ impl Packet {
     pub fn new(to: usize, packet: impl Into<Vec<u8>>) -> Self {
         Self {
             to,
+            connection: None,
             packet: packet.into(),
             reliable: false,
             label: None,
@@ -59,6 +89,15 @@ impl Packet {
     #[must_use]
     pub fn reliable(self, reliable: bool) -> Self {
         Self { reliable, ..self }
+    }
+
+    /// Sends it to one connection of the node's. It is lost if that has ended.
+    #[must_use]
+    pub fn to_connection(self, connection: u32) -> Self {
+        Self {
+            connection: Some(connection),
+            ..self
+        }
     }
 
     /// Has reports show this in place of its bytes.

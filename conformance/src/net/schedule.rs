@@ -208,6 +208,14 @@ pub fn validate_schedule(steps: &[&Step]) -> Result<(), String> {
     if has(Effect::End) && has(Effect::Join) {
         return Err("a case has an `end` or a `join`, and not both".to_owned());
     }
+    let has_rejoin = steps.iter().any(|step| step.is_rejoin());
+    if has(Effect::End) && has_rejoin {
+        return Err("a case with an `end` has no `resume` or `restart`".to_owned());
+    } else if steps.iter().any(|step| step.is_timed_spoil())
+        && (has_rejoin || has(Effect::End) || steps.iter().any(|step| step.is_departure()))
+    {
+        return Err("in a case with a `spoil` at a `tick`, nobody goes or rejoins, and the match has no `end`".to_owned());
+    }
     let stretches = || steps.iter().filter_map(|step| step.time.stretch());
     let mut firsts = Vec::from_iter(stretches().map(|ticks| ticks.start));
     let mut ends = Vec::from_iter(stretches().map(|ticks| ticks.end));

@@ -40,6 +40,11 @@ impl Silences {
         self.links.remove(&ends);
     }
 
+    pub fn forget_node(&mut self, node: NodeId) {
+        self.links
+            .retain(|ends, _| ends.from != node && ends.to != node);
+    }
+
     pub fn of(&self, ends: Ends, now: Ms, attendance: &Attendance) -> Ms {
         if let Some(heard) = self.links.get(&ends) {
             now - heard.at
@@ -54,8 +59,8 @@ impl Silences {
     /// Of the links between nodes that are present, the one that is now the longest silent.
     pub fn quietest(&self, now: Ms, attendance: &Attendance) -> Option<(Ends, Ms)> {
         let links = attendance
-            .present()
-            .flat_map(|from| attendance.present().map(move |to| Ends::new(from, to)));
+            .linked()
+            .flat_map(|from| attendance.linked().map(move |to| Ends::new(from, to)));
         let silences = links.map(|ends| (ends, self.of(ends, now, attendance)));
         silences.max_by_key(|&(_, silence)| silence)
     }
@@ -69,7 +74,7 @@ impl Silences {
     /// The longest that lasts now on a link of this node.
     pub fn around(&self, node: NodeId, now: Ms, attendance: &Attendance) -> Ms {
         let links = attendance
-            .present()
+            .linked()
             .flat_map(|other| [Ends::new(node, other), Ends::new(other, node)]);
         links
             .map(|ends| self.of(ends, now, attendance))

@@ -35,6 +35,11 @@ impl Fields {
         }
         let as_object = fields(value);
         for (name, item) in as_object.filter(|(name, _)| *name != "fixed") {
+            if name == "settings" {
+                // The settings' own names are the user's to choose.
+                fields(item).for_each(|(_, setting)| self.visit(setting));
+                continue;
+            }
             self.has_decoded_packet |= name == "packet" && item.is_object();
             self.names
                 .extend((self.names.len() < MAX_NAMES).then(|| name.clone()));

@@ -17,6 +17,7 @@ mod files;
 mod findings;
 mod fuzzing;
 mod layers;
+mod lifecycle;
 mod match_reports;
 mod matches;
 mod oracle;

@@ -100,3 +100,34 @@ fn the_users_network_takes_the_place_of_every_fault() {
 fn a_timed_run_says_when_the_time_ran_out() {
     play(&game(&[]), PEERS, "--time 0.1 --jobs 1").gives(0, &["2 passed", "the time ran out"]);
 }
+
+#[test]
+#[ignore = "needs Python 3, and plays in real time"]
+fn a_player_is_killed_and_started_again_and_must_get_back_in() {
+    let rejoins = game(&[
+        // The server forgets what a player had when it says hello, and gives it its own inputs back.
+        (
+            "if self.seat is None and sender not in self.neighbours:",
+            "if self.seat is None:",
+        ),
+        (" if s != packet[\"hello\"]]", "]"),
+        (
+            "if self.seat is not None and len(",
+            "has = [each.has.get(self.seat, 1e9) for each in self.neighbours.values()]\n        \
+             if self.seat is not None and max(has) <= len(",
+        ),
+    ]);
+    side_by_side(&[(rejoins, 0), (game(&[]), 1)], |(scratch, code)| {
+        let ran = play(
+            scratch,
+            STAR,
+            "--restarts --case run/4 --patience 4 --shrink-time 0",
+        )
+        .exits(*code);
+        assert!(
+            *code == 0 || ran.out.contains("player 1 is killed"),
+            "{}",
+            ran.out
+        );
+    });
+}

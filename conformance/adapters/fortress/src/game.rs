@@ -13,6 +13,8 @@ pub struct Game {
     played: Vec<(Vec<u32>, u64)>,
     /// How many frames the runner has been told are final.
     reported: usize,
+    /// Whether it plays another game than its peers. No saved state holds this, so no rollback undoes it.
+    pub is_spoiled: bool,
 }
 
 impl Config for Game {
@@ -27,7 +29,8 @@ impl Game {
         for request in requests {
             match request {
                 FortressRequest::SaveGameState { cell, frame } => {
-                    cell.save(frame, Some((self.played.len(), self.state)), None);
+                    let checksum = u128::from(self.state);
+                    cell.save(frame, Some((self.played.len(), self.state)), Some(checksum));
                 }
                 FortressRequest::LoadGameState { cell, .. } => {
                     let (frames, state) = cell.load().ok_or("a rollback to an unsaved frame")?;
@@ -39,11 +42,17 @@ impl Game {
                     for &word in &words {
                         self.state = (self.state ^ u64::from(word)).wrapping_mul(0x100_0000_01b3);
                     }
+                    self.state = self.state.wrapping_add(self.is_spoiled.into());
                     self.played.push((words, self.state));
                 }
             }
         }
         Ok(())
+    }
+
+    /// How many frames it has played past the first `count`.
+    pub fn frames_past(&self, count: usize) -> usize {
+        self.played.len().saturating_sub(count)
     }
 
     /// Reports those of the first `count` frames that are new. It gives what the game played, and not

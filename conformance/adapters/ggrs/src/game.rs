@@ -21,6 +21,8 @@ pub struct Game {
     played: Vec<(Vec<Input>, u64)>,
     /// How many frames the runner has been told are final.
     reported: usize,
+    /// Whether it plays another game than its peers. No saved state holds this, so no rollback undoes it.
+    pub is_spoiled: bool,
 }
 
 impl Config for Game {
@@ -36,7 +38,8 @@ impl Game {
         for request in requests {
             match request {
                 GgrsRequest::SaveGameState { cell, frame } => {
-                    cell.save(frame, Some((self.played.len(), self.state)), None);
+                    let checksum = u128::from(self.state);
+                    cell.save(frame, Some((self.played.len(), self.state)), Some(checksum));
                 }
                 GgrsRequest::LoadGameState { cell, .. } => {
                     let (frames, state) = cell.load().ok_or("a rollback to an unsaved frame")?;
@@ -48,11 +51,17 @@ impl Game {
                     for &word in inputs.iter().flatten() {
                         self.state = (self.state ^ u64::from(word)).wrapping_mul(0x100_0000_01b3);
                     }
+                    self.state = self.state.wrapping_add(self.is_spoiled.into());
                     self.played.push((inputs, self.state));
                 }
             }
         }
         Ok(())
+    }
+
+    /// How many frames it has played past the first `count`.
+    pub fn frames_past(&self, count: usize) -> usize {
+        self.played.len().saturating_sub(count)
     }
 
     /// The frames below `count` that are newly final. It reports what the game played, and not the

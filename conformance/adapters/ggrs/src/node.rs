@@ -6,20 +6,23 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use ggrs::{
-    GgrsError, GgrsEvent, Message, NonBlockingSocket, P2PSession, PlayerType, SessionBuilder,
-    SessionState, SpectatorSession,
+    DesyncDetection, Frame, GgrsError, GgrsEvent, Message, NonBlockingSocket, P2PSession,
+    PlayerType, SessionBuilder, SessionState, SpectatorSession,
 };
 use serde::Deserialize;
 use serde_json::{json, Value};
 
 use crate::clock::NOW_MS;
 use crate::game::{widen, Game};
+use crate::pacer::Pacer;
 use crate::stdio::Result;
 
 /// The library's default.
 pub const TIMEOUT_MS: u64 = 2000;
 /// The player who feeds the spectators.
 const HOST: usize = 0;
+/// The frames between two checksums, as in the library's example.
+const CHECKSUM_INTERVAL: u32 = 100;
 
 #[derive(Deserialize)]
 pub struct Setup {
@@ -27,14 +30,34 @@ pub struct Setup {
     players: usize,
     #[serde(default)]
     spectators: usize,
+    #[serde(default)]
+    settings: Settings,
+}
+
+/// All of a node's settings in a `reset`, and those that change in a `step`.
+#[derive(Default, Deserialize)]
+struct Settings {
+    /// In frames.
+    input_delay: Option<usize>,
+    saving: Option<String>,
+}
+
+impl Settings {
+    fn is_sparse(&self) -> bool {
+        self.saving.as_deref() == Some("sparse")
+    }
 }
 
 #[derive(Deserialize)]
 pub struct Step {
-    now: i64,
+    now: u64,
     receive: Vec<Arrival>,
     #[serde(default)]
     input: u32,
+    #[serde(default)]
+    settings: Settings,
+    #[serde(default)]
+    spoil: bool,
 }
 
 #[derive(Deserialize)]
@@ -64,15 +87,16 @@ impl NonBlockingSocket<usize> for Socket {
 }
 
 enum Session {
-    Player(Box<P2PSession<Game>>),
+    Player(Box<Player>),
     Spectator(Box<SpectatorSession<Game>>),
 }
 
 pub struct Node {
-    seat: usize,
     session: Session,
     socket: Socket,
     game: Game,
+    /// The `now` of its first step. The session is built before that is known, so its time counts from there.
+    first_now: Option<u64>,
     /// Whether it plays on when another node has disconnected.
     survives: bool,
 }
@@ -89,6 +113,12 @@ impl Node {
             let builder = builder.with_catchup_speed(8)?;
             Session::Spectator(builder.start_spectator_session(HOST, socket.clone()).into())
         } else {
+            builder = builder
+                .with_input_delay(setup.settings.input_delay.unwrap_or(0))
+                .with_sparse_saving_mode(setup.settings.is_sparse())
+                .with_desync_detection_mode(DesyncDetection::On {
+                    interval: CHECKSUM_INTERVAL,
+                });
             for node in 0..setup.players {
                 let is_local = node == setup.node;
                 let kind = if is_local {
@@ -103,19 +133,28 @@ impl Node {
                     builder = builder.add_player(PlayerType::Spectator(node), node)?;
                 }
             }
-            Session::Player(builder.start_p2p_session(socket.clone())?.into())
+            let player = Player {
+                session: builder.start_p2p_session(socket.clone())?,
+                seat: setup.node,
+                pacer: Pacer::default(),
+                fed_frame: None,
+            };
+            Session::Player(player.into())
         };
         Ok(Self {
-            seat: setup.node,
             session,
             socket,
             game: Game::default(),
+            first_now: None,
             survives,
         })
     }
 
     pub fn step(&mut self, step: Step) -> Result<Value> {
-        NOW_MS.store(step.now, Relaxed);
+        let first_now = *self.first_now.get_or_insert(step.now);
+        let now = step.now.saturating_sub(first_now);
+        NOW_MS.store(now.try_into()?, Relaxed);
+        self.game.is_spoiled |= step.spoil;
         for Arrival { from, packet } in step.receive {
             // Like the library's own UDP socket, drop what does not decode.
             if let Ok(message) = bincode::deserialize(&packet) {
@@ -123,13 +162,19 @@ impl Node {
             }
         }
         let mut reply = match &mut self.session {
-            Session::Player(session) => {
-                session.poll_remote_clients();
-                if has_lost_a_node(session.events()) && !self.survives {
+            Session::Player(player) => {
+                if let Some(delay) = step.settings.input_delay {
+                    player.session.set_input_delay(player.seat, delay)?;
+                }
+                player.session.poll_remote_clients();
+                let news = News::of(player.session.events());
+                let mut reply = if news.has_lost_a_node && !self.survives {
                     json!({ "state": "disconnected" })
                 } else {
-                    play(session, &mut self.game, self.seat, step.input)?
-                }
+                    player.play(&mut self.game, now, step.input)?
+                };
+                reply["desync"] = news.has_desynced.into();
+                reply
             }
             Session::Spectator(session) => watch(session, &mut self.game)?,
         };
@@ -142,21 +187,59 @@ impl Node {
     }
 }
 
-fn has_lost_a_node(mut events: impl Iterator<Item = GgrsEvent<Game>>) -> bool {
-    events.any(|event| matches!(event, GgrsEvent::Disconnected { .. }))
+/// What a session's events say.
+#[derive(Default)]
+struct News {
+    has_lost_a_node: bool,
+    has_desynced: bool,
 }
 
-fn play(session: &mut P2PSession<Game>, game: &mut Game, seat: usize, token: u32) -> Result<Value> {
-    if session.current_state() != SessionState::Running {
-        return Ok(json!({ "state": "connecting" }));
+impl News {
+    fn of(events: impl Iterator<Item = GgrsEvent<Game>>) -> Self {
+        let mut news = Self::default();
+        for event in events {
+            match event {
+                GgrsEvent::Disconnected { .. } => news.has_lost_a_node = true,
+                GgrsEvent::DesyncDetected { .. } => news.has_desynced = true,
+                _ => {}
+            }
+        }
+        news
     }
-    let before = session.current_frame();
-    session.add_local_input(seat, widen(token))?;
-    game.run(session.advance_frame()?)?;
-    // A session that is too far ahead stays on its frame.
-    let took = session.current_frame() > before;
-    let confirmed = game.confirm((session.confirmed_frame() + 1) as usize);
-    Ok(json!({ "state": "playing", "seat": seat, "took": took, "confirmed": confirmed }))
+}
+
+struct Player {
+    session: P2PSession<Game>,
+    seat: usize,
+    pacer: Pacer,
+    /// The last frame for which the session has an input.
+    fed_frame: Option<Frame>,
+}
+
+impl Player {
+    fn play(&mut self, game: &mut Game, now: u64, token: u32) -> Result<Value> {
+        let session = &mut self.session;
+        let is_due = self.pacer.is_due(now, session.frames_ahead() > 0);
+        if session.current_state() != SessionState::Running {
+            return Ok(json!({ "state": "connecting" }));
+        }
+        let mut reply = json!({ "state": "playing", "seat": self.seat });
+        // Only `advance_frame` rolls back, so without it nothing that has arrived is final yet.
+        if !is_due {
+            return Ok(reply);
+        }
+        // A session that is too far ahead stays on its frame. It keeps the first input that it was given
+        // for that frame, and drops the later ones.
+        let frame = Some(session.current_frame());
+        reply["took"] = (frame != self.fed_frame).into();
+        self.fed_frame = frame;
+        session.add_local_input(self.seat, widen(token))?;
+        game.run(session.advance_frame()?)?;
+        let count = (session.confirmed_frame() + 1) as usize;
+        reply["confirmed"] = game.confirm(count).into();
+        reply["predicted"] = game.frames_past(count).into();
+        Ok(reply)
+    }
 }
 
 fn watch(session: &mut SpectatorSession<Game>, game: &mut Game) -> Result<Value> {
@@ -168,7 +251,7 @@ fn watch(session: &mut SpectatorSession<Game>, game: &mut Game) -> Result<Value>
             "playing"
         }
     };
-    let state = if has_lost_a_node(session.events()) {
+    let state = if News::of(session.events()).has_lost_a_node {
         "disconnected"
     } else {
         state

@@ -6,12 +6,17 @@
 //   client to relay: frames confirmed or LEAVING, number of the first input, inputs...
 //   relay to client: inputs played, frame count or NOT_ENDED, number of the first frame, a word for each seat of each frame...
 //
-// A client is a player or a spectator. It may join at any time, and replays the match from frame 0.
+// A client is a player or a spectator. It may join at any time, and replays the match from frame 0. So does one that
+// comes back on a new connection within REJOIN_MS.
 
 export const MAX_PLAYERS = 4;
 export const TIMEOUT_MS = 2000;
-/** The most inputs, or frames, in a packet. */
+/** How long the relay keeps the seat of a client that has fallen silent. */
+export const REJOIN_MS = 4000;
+/** The most frames in a packet. */
 const WINDOW = 64;
+/** stack.recovery.lag: the relay plays one input in a tick, so a backlog of them never shrinks. */
+const MAX_UNPLAYED = 16;
 export const MAX_DATAGRAM = 4 * (3 + WINDOW * MAX_PLAYERS); // stack.link.datagram
 const NOT_ENDED = 0xffffffff;
 const LEAVING = 0xffffffff;
@@ -29,6 +34,7 @@ function decode(bytes: Buffer): number[] {
 
 /** What the relay knows of a client. */
 interface Member {
+  connection: number;
   heardAt: number;
   confirmed: number;
   played: number;
@@ -46,12 +52,14 @@ export class Relay {
 
   constructor(private readonly players: number) {}
 
-  receive(now: number, from: number, packet: Buffer): void {
+  receive(now: number, from: number, connection: number, packet: Buffer): void {
     const [confirmed, first, ...inputs] = decode(packet);
     if (confirmed === LEAVING) this.drop(from);
     if (this.gone.has(from) || confirmed === undefined || first === undefined) return;
-    const member = this.members.get(from) ?? { heardAt: now, confirmed: 0, played: 0, queue: [] };
-    if (confirmed > this.history.length || first > member.played || inputs.length > WINDOW) return;
+    let member = this.members.get(from);
+    // stack.rejoin.recover: on a new connection, every count begins again.
+    if (!member || connection > member.connection) member = { connection, heardAt: now, confirmed: 0, played: 0, queue: [] };
+    if (confirmed > this.history.length || first > member.played || inputs.length > MAX_UNPLAYED) return;
 
     this.members.set(from, member);
     member.heardAt = now;
@@ -64,14 +72,14 @@ export class Relay {
   }
 
   /** Returns a packet for each client. stack.frames.agree: a frame is made once, and only here. */
-  tick(now: number): { to: number; packet: Buffer }[] {
-    for (const [node, { heardAt }] of this.members) if (now - heardAt > TIMEOUT_MS) this.drop(node);
+  tick(now: number): { to: number; connection: number; packet: Buffer }[] {
+    for (const [node, { heardAt }] of this.members) if (now - heardAt > REJOIN_MS) this.drop(node);
     if (!this.ended) this.history.push(Array.from({ length: this.players }, (_, seat) => this.nextInput(seat)));
 
     const count = this.ended ? this.history.length : NOT_ENDED;
-    return Array.from(this.members, ([to, { played, confirmed }]) => {
+    return Array.from(this.members, ([to, { connection, played, confirmed }]) => {
       const frames = this.history.slice(confirmed, confirmed + WINDOW);
-      return { to, packet: encode([played, count, confirmed, ...frames.flat()]) };
+      return { to, connection, packet: encode([played, count, confirmed, ...frames.flat()]) };
     });
   }
 
@@ -127,7 +135,7 @@ export class Client {
 
   /** Returns whether there was room for the input. */
   take(input: number): boolean {
-    if (!this.connected || this.unplayed.length >= WINDOW) return false;
+    if (!this.connected || this.unplayed.length >= MAX_UNPLAYED) return false;
     this.unplayed.push(input);
     return true;
   }

@@ -17,14 +17,16 @@ export const replicaHello = {
   max_datagram: game.MAX_DATAGRAM,
   pushes: true,
   leaves: true,
+  rejoins: ["resume", "restart"],
   fuzz: true,
 };
 
 interface Step {
   now: number;
-  receive?: { from: number; packet: string }[] | null;
+  receive?: { from: number; connection?: number; packet: string }[] | null;
   move?: number;
   action?: boolean;
+  rejoin?: boolean;
   push?: number[] | null;
   leave?: number[] | null;
 }
@@ -35,16 +37,22 @@ export function replicaSteps({ node, players }: { node: number; players: number 
     const server = new game.Server();
     return { step: (request: Step) => serverStep(server, request) };
   }
-  const client = new game.Client(node);
-  return { step: (request: Step) => clientStep(client, players, request) };
+  let client = new game.Client(node);
+  return {
+    step(request: Step) {
+      // A restart needs nothing, since it comes here anew.
+      if (request.rejoin) client = new game.Client(node);
+      return clientStep(client, players, request);
+    },
+  };
 }
 
 function serverStep(server: game.Server, { now, receive, push, leave }: Step): object {
-  for (const { from, packet } of receive ?? []) server.receive(from, fromHex(packet));
+  for (const { from, connection = 0, packet } of receive ?? []) server.receive(from, connection, fromHex(packet));
   for (const player of push ?? []) server.push(player);
   for (const player of leave ?? []) server.remove(player);
   return {
-    send: server.tick(now).map(({ player, datagram }) => ({ to: player, packet: toHex(datagram) })),
+    send: server.tick(now).map(({ player, connection, datagram }) => ({ to: player, connection, packet: toHex(datagram) })),
     entities: Array.from(server.avatars(), ([id, { x, shots }]) => ({ id, x, actions: shots })),
   };
 }

@@ -1,6 +1,6 @@
 // Wraps the netcode in relay.ts as the `stack` role (spec/stack.md).
 
-import { Client, MAX_DATAGRAM, MAX_PLAYERS, Relay, TIMEOUT_MS } from "./relay.js";
+import { Client, MAX_DATAGRAM, MAX_PLAYERS, REJOIN_MS, Relay, TIMEOUT_MS } from "./relay.js";
 import { fromHex, toHex, type Steps } from "./role.js";
 
 export const stackHello = {
@@ -18,6 +18,9 @@ export const stackHello = {
   leaves: true,
   joins: true,
   spectators: 2,
+  rejoins: ["resume", "restart"],
+  rejoin_ms: REJOIN_MS,
+  inputs: "exactly_once",
 };
 
 /** Stands for the game: returns its state after one more frame. */
@@ -27,10 +30,11 @@ function simulate(state: number, inputs: number[]): number {
 
 interface Step {
   now: number;
-  receive?: { from: number; packet: string }[] | null;
+  receive?: { from: number; connection?: number; packet: string }[] | null;
   input?: number;
   leave?: boolean;
   end?: boolean;
+  rejoin?: boolean;
 }
 
 /** The players come first, then the relay, then the spectators. */
@@ -42,19 +46,24 @@ function relaySteps(players: number): Steps {
   const relay = new Relay(players);
   return {
     step({ now, receive, end }: Step) {
-      for (const { from, packet } of receive ?? []) relay.receive(now, from, fromHex(packet));
+      for (const { from, connection = 0, packet } of receive ?? []) relay.receive(now, from, connection, fromHex(packet));
       if (end) relay.end();
-      return { send: relay.tick(now).map(({ to, packet }) => ({ to, packet: toHex(packet), label: "frames" })) };
+      return { send: relay.tick(now).map((sent) => ({ ...sent, packet: toHex(sent.packet), label: "frames" })) };
     },
   };
 }
 
 /** A spectator has no seat. */
 function clientSteps(seat: number | undefined, players: number): Steps {
-  const client = new Client(players);
+  let client = new Client(players);
   let game = 0;
   return {
-    step({ now, receive, input, leave }: Step) {
+    step({ now, receive, input, leave, rejoin }: Step) {
+      // A restart needs nothing, since it comes here anew.
+      if (rejoin) {
+        client = new Client(players);
+        game = 0;
+      }
       const confirmed = [];
       for (const { packet } of receive ?? []) {
         for (const { frame, inputs } of client.receive(now, fromHex(packet))) {

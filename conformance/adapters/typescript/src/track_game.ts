@@ -1,7 +1,8 @@
 // A small snapshot game: players run along a track, and fire shots.
 //
 // The host hands each datagram to `receive`, and calls `tick` every TICK_MS for the ones to send. Players are
-// numbered from 0, and each joins with its first datagram. Datagrams are little-endian:
+// numbered from 0, and each joins with its first datagram. One who comes back on a new connection keeps its avatar,
+// and numbers its commands from 1 again. Datagrams are little-endian:
 //
 //   to the server, in every tick:  u32 number of the first command, u8 buttons of each
 //   to a player, every third tick: u32 time, u32 number of its last command that ran,
@@ -83,6 +84,7 @@ function decodeSnapshot(datagram: Buffer): Snapshot | undefined {
 /** What the server knows of a player. */
 interface Member {
   avatar: Avatar;
+  connection: number;
   /** The number of the last command that ran. */
   ack: number;
   /** Each command costs 1, and each tick earns 1. */
@@ -95,12 +97,17 @@ export class Server {
   private readonly gone = new Set<number>();
   private ticks = 0;
 
-  receive(player: number, datagram: Buffer): void {
+  receive(player: number, connection: number, datagram: Buffer): void {
     if (player >= MAX_PLAYERS || this.gone.has(player) || datagram.length < COMMANDS_HEADER_BYTES) return;
     let member = this.members.get(player);
     if (!member) {
-      member = { avatar: { x: 100 * (player + 1), speed: 0, shots: 0 }, ack: 0, credit: MAX_CREDIT };
+      member = { avatar: { x: 100 * (player + 1), speed: 0, shots: 0 }, connection, ack: 0, credit: MAX_CREDIT };
       this.members.set(player, member);
+    }
+    // replica.rejoin.recover
+    if (connection > member.connection) {
+      member.connection = connection;
+      member.ack = 0;
     }
     let number = datagram.readUInt32LE(0);
     for (const buttons of datagram.subarray(COMMANDS_HEADER_BYTES)) {
@@ -128,13 +135,14 @@ export class Server {
     return new Map(Array.from(this.members, ([player, { avatar }]) => [player, avatar]));
   }
 
-  /** Returns each datagram to send, with its player. */
-  tick(now: number): { player: number; datagram: Buffer }[] {
+  /** Returns each datagram to send, with its player and connection. */
+  tick(now: number): { player: number; connection: number; datagram: Buffer }[] {
     for (const member of this.members.values()) member.credit = Math.min(member.credit + 1, MAX_CREDIT);
     if (++this.ticks % SNAPSHOT_TICKS !== 0) return [];
     const avatars = this.avatars();
-    return Array.from(this.members, ([player, { ack }]) => ({
+    return Array.from(this.members, ([player, { connection, ack }]) => ({
       player,
+      connection,
       datagram: encodeSnapshot({ time: now, ack, avatars }),
     }));
   }

@@ -75,17 +75,14 @@ impl Damage {
                         ..
                     },
                 ) if to == Some(node) && roster.has(from) => {
-                    made.push(Incoming {
-                        from: from.0,
-                        packet: packet.0.clone(),
-                    });
+                    made.push(Incoming::new(from.0, packet.0.clone()));
                 }
                 _ => made.extend(self.make_all(step, victim, tick)),
             }
         }
         network.links.traffic.damaged += made.len() as u64;
         if let Some(recorder) = &mut network.recorder {
-            for Incoming { from, packet } in &made {
+            for Incoming { from, packet, .. } in &made {
                 let span = Span::lasting(tick.0, 1).on(Some(*from), Some(node.0));
                 let packet = Hex(packet.clone());
                 recorder.add(span.with(Effect::Inject { packet }));
@@ -96,7 +93,7 @@ impl Damage {
 
     fn remember(&mut self, node: NodeId, arrivals: &[Incoming]) {
         let seen = self.seen.entry(node).or_default();
-        for Incoming { from, packet } in arrivals {
+        for Incoming { from, packet, .. } in arrivals {
             let shape = Shape {
                 from: *from,
                 length: packet.len(),
@@ -172,6 +169,6 @@ impl Damage {
             _ => mangle(packet, other, keep, rng),
         };
         packet.truncate(self.longest);
-        (from != node.0).then_some(Incoming { from, packet })
+        (from != node.0).then(|| Incoming::new(from, packet))
     }
 }

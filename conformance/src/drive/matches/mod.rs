@@ -3,6 +3,7 @@
 mod damage;
 mod nodes;
 mod play;
+mod settings;
 mod sharing;
 pub mod telling;
 mod twins;

@@ -6,26 +6,29 @@ use tickspec_spec::rules::*;
 
 use super::damage::Damage;
 use super::nodes::Nodes;
+use super::settings::NodeSettings;
 use super::telling;
 use crate::base::is_interrupted;
 use crate::contract::{
     Arrow, Endurance, Erased, Halt, Judged, MatchConfig, MatchRecord, Moment, Outcome, Terms,
 };
-use crate::net::{Effect, Ms, Network, NodeId, Recorder, Step, Ticks};
+use crate::net::{Effect, Ms, Network, NodeId, Recorder, Step, Ticks, Turn, Way};
 use crate::roles::matches::{
     Answer, Deadlines, MAX_BURST, MatchJudge, MatchRole, Next, NodeConfig, ReplyOf, RequestOf,
-    Tuning,
+    Tuning, long_outages,
 };
 use crate::subject::Session;
 
 /// A damaged match goes on for this long after its schedule, since a bad value may wait in a queue.
 const TICKS_AFTER_DAMAGE: Ticks = Ticks(20);
+/// Where nodes have clocks of their own, each starts at a time up to this.
+const LATEST_CLOCK: Ms = Ms(600_000);
 
 pub struct Match<'s, 'a, J: MatchJudge> {
     session: &'s mut Session<'a>,
     terms: Terms,
     seed: u64,
-    tuning: Tuning,
+    settings: NodeSettings,
     nodes: Nodes<J::Wire>,
     network: Network,
     pub judge: J,
@@ -42,8 +45,27 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         let terms = J::Role::terms(&session.hello);
         let roster = config.roster(terms.has_server);
         let is_fuzzed = steps.iter().any(Step::is_fuzz);
-        let mut network = Network::new(terms.timing, roster, config.latency_ms.into(), steps);
-        network.scatter_clocks(config.seed, J::LATEST_CLOCK);
+        let settings = NodeSettings::new(session.hello.settings(J::Role::NAME), roster, &steps);
+        let outages = long_outages::<J::Role>(config, &steps, terms);
+        let mut network = Network::new(
+            terms.timing,
+            terms.comeback,
+            roster,
+            config.latency_ms.into(),
+            steps,
+        );
+        for (index, player) in outages {
+            network.allow_long_outage(index, player);
+        }
+        let has_own_clocks = J::HAS_OWN_CLOCKS || terms.timing.frames.is_some();
+        network.set_clocks(
+            config.seed,
+            if has_own_clocks {
+                LATEST_CLOCK
+            } else {
+                Ms::ZERO
+            },
+        );
         network.recorder = session.settings.record.then(Recorder::default);
         let mut deadlines = Deadlines::after(network.schedule().trouble(terms.timing));
         if session.settings.is_impatient {
@@ -57,7 +79,7 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
             session,
             terms,
             seed: config.seed,
-            tuning: Tuning::new(),
+            settings,
             nodes: Nodes::new(roster),
             network,
             outcome,
@@ -67,8 +89,8 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
     }
 
     /// Prepares a match that is measured on the user's own network, which spares nobody.
-    pub fn only_measure(&mut self, tuning: Tuning) {
-        self.tuning = tuning;
+    pub fn only_measure(&mut self, tuning: &Tuning) {
+        self.settings.tune(tuning);
         self.network.links.withdraw_mercy();
         self.judge.only_measure();
     }
@@ -81,10 +103,16 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         self.terms.timing.tick * self.ticks
     }
 
-    fn setup(&self, node: NodeId) -> (NodeId, NodeConfig) {
+    /// Whether a player who has been away is playing again.
+    pub fn is_back(&self, player: NodeId) -> bool {
+        self.judge.is_back(player, &self.network)
+    }
+
+    fn setup(&mut self, node: NodeId) -> (NodeId, NodeConfig) {
+        let settings = self.settings.take_all(node);
         (
             node,
-            NodeConfig::new(node, self.seed, &self.network, &self.tuning),
+            NodeConfig::new(node, self.seed, &self.network, settings),
         )
     }
 
@@ -167,51 +195,71 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
             return Err(Halt::OutOfTime);
         }
         let now = self.now();
-        self.network.advance(now, is_schedule_running);
-        self.session.pulse.set_step(self.ticks + 1);
-        self.reset_returning_nodes(now)?;
-        let mut moment = self.session.settings.record.then(|| Moment {
-            number: (self.ticks - self.origin) as i64,
-            ..Moment::default()
-        });
-        let requests = self.requests(now, moment.as_mut().map(|moment| &mut moment.arrows));
-        let mut replies = match self.exchange(&requests) {
-            Ok(replies) => replies,
-            Err(halt) => {
-                // The damaged packets of this tick may be the cause.
-                self.outcome
-                    .trace
-                    .extend(moment.filter(|moment| !moment.arrows.is_empty()));
-                return Err(halt);
-            }
-        };
-        watch(&replies, &self.judge, now);
-        if let Some(moment) = &mut moment {
-            moment
-                .arrows
-                .extend(telling::deeds(&self.network, &replies, now));
+        if self.judge.may_change_settings() {
+            self.settings
+                .change_until(Some(self.network.schedule().next_tick));
         }
-        let verdict = self.judge_replies(&mut replies, now);
-        self.send(
-            replies,
-            now,
-            moment.as_mut().map(|moment| &mut moment.arrows),
-        );
-        self.outcome.trace.extend(moment);
+        self.network
+            .advance(now, is_schedule_running, |node| self.judge.gait(node));
+        self.session.pulse.set_step(self.ticks + 1);
+        let mut arrows = self.session.settings.record.then(Vec::new);
+        self.follow_turns(now, arrows.as_mut())?;
+        let mut verdict = self.round(now, true, arrows.as_mut(), &mut watch);
+        while matches!(verdict, Ok(Ok(()))) && self.network.has_frames_left() {
+            verdict = self.round(now, false, arrows.as_mut(), &mut watch);
+        }
+        let number = (self.ticks - self.origin) as i64;
+        // Where a node has crashed, the damaged packets of this tick may be the cause.
+        let arrows = arrows.filter(|arrows| verdict.is_ok() || !arrows.is_empty());
+        self.outcome.trace.extend(arrows.map(|arrows| Moment {
+            number,
+            arrows,
+            ..Moment::default()
+        }));
+        let verdict = verdict?;
         self.ticks += 1;
         verdict
     }
 
-    fn reset_returning_nodes(&mut self, now: Ms) -> Result<(), Halt> {
-        for node in self.network.roster().nodes() {
-            if self.network.attendance.is_returning(node, now) {
-                self.nodes.reset(self.session, &[self.setup(node)])?;
+    /// Tells the judge who is taken away or comes back, and starts a program again where that is due.
+    fn follow_turns(&mut self, now: Ms, mut arrows: Option<&mut Vec<Arrow>>) -> Result<(), Halt> {
+        for (player, turn) in std::mem::take(&mut self.network.turns) {
+            self.judge.turn(player, turn, now, &self.network);
+            if let Some(arrows) = &mut arrows {
+                arrows.push(telling::turn(player, turn, self.network.roster()));
+            }
+            if turn == Turn::Rejoin(Way::Restart) {
+                let setup = self.setup(player);
+                self.nodes.reset(self.session, &[setup])?;
             }
         }
         Ok(())
     }
 
-    /// One for each step of this tick.
+    /// Gives each node its next step of this tick, if it has one. What it is asked may depend on its last
+    /// reply, so no node has two at once. The inner result is the judge's, once all have replied.
+    fn round(
+        &mut self,
+        now: Ms,
+        is_first: bool,
+        mut arrows: Option<&mut Vec<Arrow>>,
+        watch: &mut impl FnMut(&[(NodeId, ReplyOf<J>)], &J, Ms),
+    ) -> Result<Result<(), Halt>, Halt> {
+        let requests = self.requests(now, arrows.as_deref_mut());
+        let mut replies = self.exchange(&requests)?;
+        watch(&replies, &self.judge, now);
+        if let Some(arrows) = &mut arrows {
+            arrows.extend(telling::deeds(
+                &self.network,
+                &replies,
+                is_first.then_some(now),
+            ));
+        }
+        let verdict = self.judge_replies(&mut replies, now);
+        self.send(replies, now, arrows);
+        Ok(verdict)
+    }
+
     fn requests(
         &mut self,
         now: Ms,
@@ -220,11 +268,12 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         let roster = self.network.roster();
         let mut requests = Vec::with_capacity(roster.bound());
         for node in roster.nodes() {
-            let mut turn = self.network.turn(node, now, self.judge.pace(node));
-            if let Some(damage) = &mut self.damage
-                && turn.steps > 0
-            {
-                let damaged = damage.datagrams(node, &turn.next.receive, &mut self.network);
+            let Some(mut cue) = self.network.cue(node, now) else {
+                continue;
+            };
+            cue.settings = self.settings.take_changes(node);
+            if let Some(damage) = &mut self.damage {
+                let damaged = damage.datagrams(node, &cue.receive, &mut self.network);
                 if let Some(arrows) = &mut arrows {
                     arrows.extend(
                         damaged
@@ -232,12 +281,13 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
                             .map(|one| telling::damaged(one, node, roster)),
                     );
                 }
-                turn.next.receive.splice(..0, damaged);
+                cue.receive.splice(..0, damaged);
             }
-            for cue in turn {
-                let request = self.judge.request(node, cue, now, &self.network);
-                requests.extend(request.map(|request| (node, request)));
+            if let Some(arrows) = &mut arrows {
+                arrows.extend(telling::news(node, &cue, roster));
             }
+            let request = self.judge.request(node, cue, now, &self.network);
+            requests.extend(request.map(|request| (node, request)));
         }
         requests
     }
@@ -283,9 +333,9 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
     ) {
         let roster = self.network.roster();
         for (node, mut reply) in replies {
+            let is_back = self.network.absences.is_away(node) && self.is_back(node);
             self.network
-                .attendance
-                .note(node, self.judge.standing(node));
+                .note(node, self.judge.standing(node), is_back, now);
             self.network
                 .send(node, std::mem::take(reply.packets()), now, |sending| {
                     self.judge.sent(sending, now);
@@ -325,7 +375,7 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         }
         self.outcome.record = Some(record);
         if let Some(recorder) = self.network.recorder.take() {
-            let spell = |faults| spelled_out(&self.network.schedule().steps, faults);
+            let spell = |faults| spelled_out(&self.network, faults);
             let steps = recorder.faults().map(spell).unwrap_or_default();
             self.outcome.trace.explicit_steps = steps.into_iter().map(Erased::new).collect();
             self.outcome.trace.packets = recorder.packets;
@@ -336,65 +386,21 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
 }
 
 /// A schedule with the faults that really happened in place of its own.
-fn spelled_out(steps: &[Step], faults: &[Step]) -> Vec<Step> {
-    let mut faults = faults.to_vec();
-    let is_replaced = |step: &&Step| step.harm().is_some() || step.is_fuzz();
-    // The match must last as long as it did before.
-    let end = steps.iter().filter(is_replaced).map(Step::reach).max();
-    faults.extend(end.map(|end| Step::new(Effect::Play { frames: 0 }).before(end.0)));
-    faults.extend(steps.iter().filter(|step| !is_replaced(step)).cloned());
-    faults
-}
-
-#[cfg(test)]
-mod tests {
-    use std::sync::{Arc, Mutex};
-
-    use super::*;
-    use crate::base::lock;
-    use crate::contract::StackProfile;
-    use crate::net::Packet;
-    use crate::roles::stack::{Node, NodeReply, NodeStep, StackJudge};
-    use crate::subject::{Settings, Subject};
-
-    /// For each step: its time, how many the node has had, and how many packets it is given.
-    type Diary = Arc<Mutex<Vec<(u64, usize, usize)>>>;
-
-    struct Counter {
-        steps: usize,
-        diary: Option<Diary>,
-    }
-
-    impl Node for Counter {
-        fn step(&mut self, step: &NodeStep) -> NodeReply {
-            self.steps += 1;
-            if let Some(diary) = &self.diary {
-                lock(diary).push((step.now, self.steps, step.receive.len()));
-            }
-            NodeReply {
-                send: vec![Packet::new(1, [0])],
-                ..NodeReply::default()
-            }
+fn spelled_out(network: &Network, faults: &[Step]) -> Vec<Step> {
+    let mut kept = Vec::new();
+    let mut end = None;
+    for (index, step) in network.schedule().steps.iter().enumerate() {
+        let is_long_outage = network
+            .long_outages
+            .iter()
+            .any(|&(outage, _)| outage == index);
+        if (step.harm().is_some() && !is_long_outage) || step.is_fuzz() {
+            end = end.max(Some(step.reach()));
+        } else {
+            kept.push(step.clone());
         }
     }
-
-    #[test]
-    fn a_node_that_comes_back_is_a_new_one_whose_clock_has_run_on() {
-        let diary = Arc::new(Mutex::new(Vec::new()));
-        let shared = diary.clone();
-        let subject = Subject::stack(StackProfile::default(), move |config| Counter {
-            steps: 0,
-            diary: (config.node == 1).then(|| shared.clone()),
-        });
-        let mut session = Session::open(&subject, Settings::default()).unwrap();
-        let restart = Step::new(Effect::Restart).of(1).during(2, 3);
-        let mut game =
-            Match::<StackJudge>::new(&mut session, MatchConfig::default(), vec![restart]);
-        assert!(game.seat().and_then(|()| game.start()).is_ok());
-        assert!((0..7).all(|_| game.watch_tick(|_, _, _| {}).is_ok()));
-        assert_eq!(
-            *lock(&diary),
-            [(0, 1, 0), (16, 2, 2), (80, 1, 0), (96, 2, 2)]
-        );
-    }
+    // The match must last as long as it did before.
+    let play = end.map(|end| Step::new(Effect::Play { frames: 0 }).before(end.0));
+    faults.iter().cloned().chain(play).chain(kept).collect()
 }

@@ -2,7 +2,10 @@
 
 use crate::base::{clip, count};
 use crate::contract::{Arrow, ArrowKind, Case, MatchConfig, Violation};
-use crate::net::{Fate, Incoming, Ms, Network, NodeId, Packet, Roster, Telling, TimeUnit};
+use crate::net::{
+    Cue, Fate, Incoming, Ms, Network, NodeId, Packet, Roster, Separation, Telling, TimeUnit, Turn,
+    Way,
+};
 use crate::roles::matches::{Answer, steps_of};
 
 /// How many of a schedule's steps a story tells.
@@ -13,27 +16,30 @@ const SHORTEST_TEXT: usize = 8;
 const SHOWN_CHARACTERS: usize = 120;
 const SHOWN_BYTES: usize = 40;
 
-/// A note beside each node that something has befallen in this tick, or that has done more than send.
-pub fn deeds(network: &Network, replies: &[(NodeId, impl Answer)], now: Ms) -> Vec<Arrow> {
+fn note(node: NodeId, text: &str, roster: Roster) -> Arrow {
+    Arrow::new(ArrowKind::Call, roster.name(node), roster.name(node), text)
+}
+
+/// A note beside each node that has done more than send. With the time of a tick, it also notes what
+/// has befallen each in that.
+pub fn deeds(network: &Network, replies: &[(NodeId, impl Answer)], now: Option<Ms>) -> Vec<Arrow> {
     let roster = network.roster();
     let mut notes = Vec::new();
     for node in roster.nodes() {
         let reply = replies.iter().find(|(sender, _)| *sender == node);
-        let event = attendance(network, node, reply.is_some(), now);
+        let event = now.and_then(|now| attendance(network, node, now));
         let deed = reply.and_then(|(_, reply)| reply.deed());
-        for text in event.into_iter().chain(deed.as_deref()) {
-            notes.push(Arrow::new(
-                ArrowKind::Call,
-                roster.name(node),
-                roster.name(node),
-                text,
-            ));
-        }
+        notes.extend(
+            event
+                .into_iter()
+                .chain(deed.as_deref())
+                .map(|text| note(node, text, roster)),
+        );
     }
     notes
 }
 
-fn attendance(network: &Network, node: NodeId, is_stepped: bool, now: Ms) -> Option<&'static str> {
+fn attendance(network: &Network, node: NodeId, now: Ms) -> Option<&'static str> {
     let attendance = &network.attendance;
     if attendance.gone_at(node) == Some(now) {
         Some(if attendance.is_leaving(node, now) {
@@ -43,11 +49,44 @@ fn attendance(network: &Network, node: NodeId, is_stepped: bool, now: Ms) -> Opt
         })
     } else if !attendance.is_present(node) {
         None
-    } else if now > Ms::ZERO && attendance.since(node) == now {
+    } else if now > Ms::ZERO && attendance.since(node) == now && !network.absences.is_away(node) {
         Some("joins")
     } else {
-        (!is_stepped).then_some("misses its step")
+        network
+            .has_missed_step(node, now)
+            .then_some("misses its step")
     }
+}
+
+pub fn turn(player: NodeId, turn: Turn, roster: Roster) -> Arrow {
+    let text = match turn {
+        Turn::Separate(Separation::Outage) => "is cut off",
+        Turn::Separate(Separation::Cut(Way::Resume)) => "loses its connection",
+        Turn::Separate(Separation::Cut(Way::Restart)) => "is killed",
+        Turn::Heal => "is no longer cut off",
+        Turn::Rejoin(Way::Resume) => "gets a new connection",
+        Turn::Rejoin(Way::Restart) => "starts again",
+    };
+    note(player, text, roster)
+}
+
+/// What a step tells a node, besides its packets and its input.
+pub fn news(node: NodeId, cue: &Cue, roster: Roster) -> Vec<Arrow> {
+    let closes = cue.closed.iter().map(|closed| {
+        format!(
+            "sees connection {} of {} close",
+            closed.connection,
+            roster.name(NodeId(closed.node))
+        )
+    });
+    let changes = cue
+        .settings
+        .iter()
+        .map(|(name, value)| clip(&format!("sets {name} to {value}"), SHOWN_CHARACTERS));
+    closes
+        .chain(changes)
+        .map(|text| note(node, &text, roster))
+        .collect()
 }
 
 pub fn arrow(from: NodeId, packet: &Packet, fate: Fate, roster: Roster) -> Arrow {
@@ -57,6 +96,9 @@ pub fn arrow(from: NodeId, packet: &Packet, fate: Fate, roster: Roster) -> Arrow
     }
     if fate.copy_after.is_some() {
         text += ", twice";
+    }
+    if let Some(connection) = packet.connection {
+        text += &format!(", to connection {connection}");
     }
     let content = packet
         .label
@@ -85,7 +127,7 @@ fn content(bytes: &[u8]) -> String {
     }
 }
 
-pub fn damaged(Incoming { from, packet }: &Incoming, to: NodeId, roster: Roster) -> Arrow {
+pub fn damaged(Incoming { from, packet, .. }: &Incoming, to: NodeId, roster: Roster) -> Arrow {
     let text = format!(
         "damaged, {} bytes: {}",
         packet.len(),

@@ -1,10 +1,10 @@
-//! A match's *twin* has the same nodes at the same distances, and nothing goes wrong in it. It shows how
+//! A match's *twin* has the same nodes, distances, frames and settings, and nothing goes wrong in it. It shows how
 //! well the netcode plays when it is left alone.
 
 use super::play::Match;
 use crate::base::{flow, lock};
 use crate::contract::{Endurance, Halt, MatchConfig, MatchRecord};
-use crate::net::{Effect, Step};
+use crate::net::{Effect, Step, Ticks};
 use crate::roles::matches::{MatchJudge, MatchRole};
 use crate::subject::{Session, Settings};
 
@@ -12,6 +12,22 @@ use crate::subject::{Session, Settings};
 const SEED: u64 = 0x7717;
 /// Past this many, all are forgotten, so that memory stays flat.
 const MOST_KEPT: usize = 1000;
+
+/// The steps that are no trouble, but change how well a match plays. The settings change in the same order, and at once.
+fn circumstances(steps: &[Step]) -> Vec<Step> {
+    let is_kept = |step: &&Step| {
+        matches!(
+            step.effect,
+            Effect::Latency { .. } | Effect::Frames { .. } | Effect::Set { .. }
+        )
+    };
+    let mut kept = Vec::from_iter(steps.iter().filter(is_kept).cloned());
+    kept.sort_by_key(|step| step.time.first());
+    for (tick, first) in (0..).zip(kept.iter_mut().filter_map(|step| step.time.first_mut())) {
+        *first = Ticks(tick);
+    }
+    kept
+}
 
 /// Plays the twin of a match, with `own_steps` to say how long. It has no record if it fails, which is
 /// for the cases themselves to report.
@@ -27,10 +43,8 @@ pub fn play<J: MatchJudge>(
         clean_start: true,
         ..config
     };
-    let latencies = steps
-        .iter()
-        .filter(|step| matches!(step.effect, Effect::Latency { .. }));
-    let steps = Vec::from_iter(latencies.cloned().chain(own_steps));
+    let mut steps = circumstances(steps);
+    steps.extend(own_steps);
     let key = flow(&(J::Role::NAME, shares, config, &steps));
     if let Some(record) = lock(&session.twins).get(&key) {
         return Ok(record.clone());

@@ -4,9 +4,10 @@
 mod game;
 mod player;
 mod server;
+mod sessions;
 mod view;
 
-use super::{deviations, predictor, replace};
+use super::{deviations, install_own, predictor, replace};
 use crate::contract::{Actions, ReplicaProfile};
 use crate::roles::replica::{ReplicaProtocol, reference};
 use crate::subject::Subject;
@@ -99,6 +100,24 @@ deviations! {
             "takes 8 s with no input for a lost connection";
         LeaverPanic "replica-leaver-panic" STDIO_REPLY_ALIVE
             "panics on a packet from a player who has left";
+        Zombie "replica-zombie" REPLICA_LINK_NOTICE
+            "ignores a player who has timed out, and goes on sending it snapshots";
+        KeepsTimedOut "replica-keeps-timed-out" REPLICA_REST_OWNED
+            "keeps the avatar of a player whose seat has run out";
+        SecondAvatar "replica-second-avatar" REPLICA_REST_OWNED
+            "gives a rejoiner a new avatar, and leaves its old one standing";
+        StaleSequence "replica-stale-sequence" REPLICA_REJOIN_RECOVER
+            "takes a rejoiner's commands for copies of its old ones";
+        StaleBaseline "replica-stale-baseline" REPLICA_REJOIN_RECOVER
+            "tells a rejoiner only what has changed since its old connection";
+        LateClose "replica-late-close" REPLICA_REJOIN_RECOVER
+            "ends a player's new connection when its old one closes";
+        Limbo "replica-limbo" REPLICA_REJOIN_REFUSED
+            "sends snapshots to a player who is too late, and ignores its commands";
+        PerFrame "replica-moves-per-frame" REPLICA_SPEED_EVEN
+            "makes one command in each frame, however long that is";
+        RetunePanic "replica-setting-panic" STDIO_REPLY_ALIVE
+            "panics when a setting changes in play";
     }
     variants {
         Plain "replica-inertia"
@@ -137,11 +156,23 @@ deviations! {
             "stays up to twice as far behind after an outage, which it declares";
         TimesOut "replica-times-out"
             "gives up after 2 s of silence";
+        Sessions "replica-sessions"
+            "keeps a rejoiner's avatar for 8 s, and has frames of any length";
+        Respawns "replica-respawns"
+            "gives a rejoiner a new avatar, elsewhere and with no actions";
+        DropsSilent "replica-drops-silent"
+            "removes a player after 2 s of silence, and says so";
     }
 }
 
 fn install(subject: &mut Subject, kind: Kind) {
-    subject.hello.replica = Some(profile(kind));
+    if let Zombie | KeepsTimedOut | SecondAvatar | StaleSequence | StaleBaseline | LateClose
+    | Limbo | PerFrame | RetunePanic | Sessions | Respawns | DropsSilent = kind
+    {
+        subject.hello.replica = Some(sessions::declared(kind, profile(kind)));
+        return install_own::<ReplicaProtocol>(subject, move |config| sessions::new(config, kind));
+    }
+    subject.hello.replica = Some(profile(kind).into());
     replace::<ReplicaProtocol>(subject, move |config| match kind {
         SourceNoReplay => reference::new(config, |config| {
             Ok(predictor::new(config, predictor::Kind::NoReplay))

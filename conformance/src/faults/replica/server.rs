@@ -11,6 +11,7 @@ const MAX_CREDIT: u64 = MAX_PENDING as u64;
 const CAPPED_CREDIT: u64 = 200;
 const KEYFRAME_TICKS: u64 = 999;
 const PUSH: i64 = 1500;
+const MOST_NODES: usize = 10;
 
 #[derive(Default)]
 struct Seat {
@@ -40,6 +41,35 @@ impl Server {
             seats: BTreeMap::new(),
             gone: BTreeSet::new(),
         }
+    }
+
+    /// A player has a new connection, and numbers its commands from 1 again.
+    pub fn reconnect(&mut self, player: usize) {
+        let Some(old) = self.seats.remove(&player) else {
+            return;
+        };
+        let mut seat = Seat {
+            body: old.body,
+            changed_at: old.changed_at,
+            credit: old.credit,
+            ..Seat::default()
+        };
+        match self.kind {
+            StaleSequence => seat.newest = old.newest,
+            StaleBaseline => seat.seen = old.seen,
+            Respawns | SecondAvatar => {
+                seat.body = Body {
+                    id: self.tick as usize * MOST_NODES + player,
+                    ..Body::default()
+                };
+                seat.changed_at = self.tick;
+            }
+            _ => {}
+        }
+        if self.kind == SecondAvatar {
+            self.seats.insert(seat.body.id, old);
+        }
+        self.seats.insert(player, seat);
     }
 
     fn receive(
@@ -111,7 +141,7 @@ impl Server {
             };
             seat.credit = most_credit.min(seat.credit + 1);
             let most = match self.kind {
-                TrustsClock | Unguarded => u64::MAX,
+                TrustsClock | Unguarded | PerFrame => u64::MAX,
                 NoCatchUp => 1,
                 _ => seat.credit.min(4),
             };
@@ -128,10 +158,12 @@ impl Server {
     }
 
     fn snapshot(&self, seat: &Seat) -> Snapshot {
-        let is_delta = matches!(self.kind, Deltas | LostDelta | NoBaseline)
-            || (self.kind == RareKeyframes
-                && seat.newest > 0
-                && !self.tick.is_multiple_of(KEYFRAME_TICKS));
+        let is_delta = matches!(
+            self.kind,
+            Deltas | LostDelta | NoBaseline | Sessions | StaleBaseline
+        ) || (self.kind == RareKeyframes
+            && seat.newest > 0
+            && !self.tick.is_multiple_of(KEYFRAME_TICKS));
         let news = self
             .seats
             .values()

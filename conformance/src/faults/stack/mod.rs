@@ -5,11 +5,12 @@ mod glue;
 mod peer;
 mod relay;
 mod rollback;
+mod sessions;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{deviations, replace};
+use super::{deviations, install_own, replace};
 use crate::contract::StackProfile;
 use crate::net::Packet;
 use crate::roles::matches::NodeConfig;
@@ -98,6 +99,42 @@ deviations! {
             "a joiner whose server has vanished waits for the map for ever";
         SendLoop "stack-send-loop-spins" STDIO_REPLY_ALIVE
             "the send loop never ends when the list of missing chunks leaves no room for one";
+        WaitsForEver "stack-waits-for-ever" STACK_LINK_NOTICE
+            "the server waits for good for the input of a player who has timed out";
+        PingsOn "stack-pings-after-disconnect" STACK_LINK_NOTICE
+            "a player who has given up goes on pinging, and the server takes that for a sign of life";
+        NearTimeout "stack-timeout-too-short" STACK_LINK_TIMEOUT
+            "a player gives up after seven tenths of the timeout";
+        HastyKick "stack-hasty-kick" STACK_LINK_TIMEOUT
+            "the server drops a node at a quarter of the lag that it declares";
+        LateClose "stack-late-close" STACK_REJOIN_RECOVER
+            "the close of a player's old connection ends its new one";
+        StaleNumbers "stack-stale-input-numbers" STACK_REJOIN_RECOVER
+            "the server takes a rejoiner's inputs for copies of its old ones";
+        StaleSave "stack-stale-save" STACK_REJOIN_RECOVER
+            "a rejoiner is sent the state of the frame before";
+        ShortWindow "stack-short-rejoin-window" STACK_REJOIN_RECOVER
+            "a seat is kept for two thirds of the time that is declared";
+        AbsencesAddUp "stack-absences-add-up" STACK_REJOIN_RECOVER
+            "a player's second absence is counted on from its first";
+        OldTimer "stack-old-timer-fires" STACK_REJOIN_RECOVER
+            "the timer of an absence is not stopped when the player is back";
+        SilentRefusal "stack-silent-refusal" STACK_REJOIN_REFUSED
+            "a player who is too late is sent the frames, and its inputs are ignored";
+        LosesBacklog "stack-loses-backlog" STACK_INPUT_EXACT
+            "the server loses some of the inputs that come in a burst";
+        DoublesInput "stack-doubles-input" STACK_INPUT_EXACT
+            "the server plays a copy of the newest input, if it has no other";
+        FalseDesync "stack-false-desync" STACK_DESYNC_FALSE
+            "the hash in a late packet is compared with that of a newer frame";
+        MissedDesync "stack-missed-desync" STACK_DESYNC_NOTICED
+            "only the first player's hashes are compared";
+        LocalSetting "stack-local-setting" STACK_STATE_AGREE
+            "a graphics option changes the game's state";
+        WindowLowered "stack-window-lowered" STDIO_REPLY_ALIVE
+            "a player panics when its window is lowered below the inputs that are on their way";
+        SharedClock "stack-shared-clock" STACK_RECOVERY_PROGRESS
+            "the server drops inputs whose time is ahead of its own clock";
     }
     variants {
         ConnectTimeout "stack-connect-timeout" "a player tries to connect for five times the timeout";
@@ -113,6 +150,10 @@ deviations! {
         Degrades "stack-degrades" "the input delay grows for good after a silence, which it declares";
         SlowBackoff "stack-slow-backoff" "peers double their pause between repeats, up to 8 s";
         Reliable "stack-reliable" "peers send everything once, on a reliable channel";
+        Sessions "stack-sessions" "frames wait for a player who is away, and whoever is far behind loads the state";
+        PlaysOn "stack-plays-on" "frames do not wait for a player who is away, and it can only restart";
+        Replays "stack-replays" "a player who resumes plays the match again from its first frame";
+        KicksLaggards "stack-kicks-laggards" "the server drops a node that is further behind than its history";
     }
 }
 
@@ -134,6 +175,13 @@ type Make = fn(&NodeConfig, Kind) -> Box<dyn Node>;
 
 fn install(subject: &mut Subject, kind: Kind) {
     let (profile, make): (StackProfile, Make) = match kind {
+        WaitsForEver | PingsOn | NearTimeout | HastyKick | LateClose | StaleNumbers | StaleSave
+        | ShortWindow | AbsencesAddUp | OldTimer | SilentRefusal | LosesBacklog | DoublesInput
+        | FalseDesync | MissedDesync | LocalSetting | WindowLowered | SharedClock | Sessions
+        | PlaysOn | Replays | KicksLaggards => {
+            subject.hello.stack = Some(sessions::declared(kind));
+            return install_own::<NodeProtocol>(subject, move |config| sessions::new(config, kind));
+        }
         TailLoss | StopAndWait | SlowBackoff | Reliable | ClockWrap | SlowMotion | Restages
         | BackwardsTimer | RetriesRunOut => {
             let profile = StackProfile {
@@ -154,7 +202,7 @@ fn install(subject: &mut Subject, kind: Kind) {
         Chunks | SendLoop => (chunks::PROFILE, chunks::new),
         _ => (glue::profile(kind), glue::new),
     };
-    subject.hello.stack = Some(profile);
+    subject.hello.stack = Some(profile.into());
     replace::<NodeProtocol>(subject, move |config| make(config, kind));
 }
 

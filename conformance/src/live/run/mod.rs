@@ -7,6 +7,7 @@ mod one_match;
 mod opening;
 mod output;
 mod programs;
+mod restarts;
 mod wiring;
 
 use super::jobs::play_each;

@@ -3,10 +3,11 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver};
 
-use super::events::{Event, Signals};
+use super::events::{Event, Order, Signals};
 use super::programs::{Commands, Output, Programs};
+use super::restarts::Restarts;
 use super::wiring::{Sending, Wiring};
-use crate::base::{Error, is_interrupted};
+use crate::base::{Error, is_interrupted, lock};
 use crate::contract::{
     Breach, BreachKind, Case, GameRecord, Halt, MatchConfig, MatchRecord, Moment, Outcome,
     RoleRecord, Trace,
@@ -69,6 +70,7 @@ impl PlayedMatch {
 struct LiveMatch<'a> {
     wiring: Wiring,
     attendance: Attendance,
+    restarts: Restarts,
     judge: GameJudge,
     signals: &'a Signals,
     trace: Trace,
@@ -107,6 +109,7 @@ pub fn play(
     let mut this = LiveMatch {
         wiring,
         attendance,
+        restarts: Restarts::new(roster),
         judge: GameJudge::new(terms, course),
         signals: &signals,
         trace: Trace::default(),
@@ -195,6 +198,26 @@ impl LiveMatch<'_> {
             .schedule_began
             .map(|began| Ticks((self.pacing.fair_now - began).0 as u32));
         self.wiring.relay.links.advance(tick, &self.attendance);
+        for player in self.attendance.roster.all_players() {
+            if let Some(order) = self
+                .restarts
+                .order(player, &self.wiring.relay.links.schedule)
+            {
+                self.give(order, player);
+            }
+        }
+    }
+
+    fn give(&mut self, order: Order, player: NodeId) {
+        lock(&self.signals.orders).push((player, order));
+        self.wiring.relay.links.forget_silences(player);
+        match order {
+            Order::Kill => {
+                self.attendance.separate(player);
+                self.judge.is_killed(player, self.pacing.fair_now);
+            }
+            Order::StartAgain => self.attendance.reunite(player, self.wiring.relay.now()),
+        }
     }
 
     fn take(&mut self, event: Event) -> Result<(), Halt> {
@@ -204,6 +227,7 @@ impl LiveMatch<'_> {
                 self.judge
                     .exits(node, &status, self.pacing.fair_now, self.waits_of(node))
             }
+            Event::Line { node, stream, .. } if self.restarts.is_stale(node, stream) => Ok(()),
             Event::Line {
                 node,
                 stream,

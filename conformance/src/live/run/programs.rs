@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-use super::events::{Event, Signals};
+use super::events::{Event, Order, Signals};
 use super::output::{LogFile, Stream, Transcript, terminal};
 use crate::base::{Error, lock};
 use crate::live::ports::Ports;
@@ -25,10 +25,11 @@ const LINES_OF_A_SURVIVOR: usize = 4;
 /// Many languages' generators take only a signed 32-bit seed.
 const SEEDS: u64 = 1 << 31;
 
-/// The numbers of a node's streams.
+/// The numbers of a node's streams. Those of a program that has been started again follow on.
 const STDOUT: usize = 0;
 const STDERR: usize = 1;
 const LOG: usize = 2;
+pub const STREAMS: usize = 3;
 
 /// How a game is started.
 pub struct Commands {
@@ -61,9 +62,13 @@ struct Program {
     transcript: Arc<Mutex<Transcript>>,
     log_file: Option<LogFile>,
     exited_at: Option<Instant>,
+    /// How many programs its node has had before it.
+    life: usize,
+    is_killed: bool,
     /// Some programs end with their input.
     _stdin: ChildStdin,
-    _folder: TempDir,
+    /// It passes to the node's next program, which may find a saved ticket there.
+    folder: Arc<TempDir>,
 }
 
 impl Program {
@@ -129,7 +134,7 @@ impl Programs<'_> {
     fn watch(&self, programs: &mut Vec<Program>) -> Result<(), Error> {
         let server = self.roster.server();
         if let Some(command) = &self.commands.server {
-            programs.push(self.start(server, command)?);
+            programs.push(self.start(server, command, None)?);
         }
         let mut have_players_started = false;
         while !self.signals.is_over.load(Relaxed) {
@@ -143,13 +148,46 @@ impl Programs<'_> {
             if !have_players_started && is_ready() {
                 have_players_started = true;
                 for player in self.roster.all_players() {
-                    programs.push(self.start(player, &self.commands.player)?);
+                    programs.push(self.start(player, &self.commands.player, None)?);
                 }
+            }
+            let orders = std::mem::take(&mut *lock(&self.signals.orders));
+            for (player, order) in orders {
+                self.carry_out(order, player, programs)?;
             }
             programs
                 .iter_mut()
+                .filter(|program| !program.is_killed)
                 .for_each(|program| self.look_at(program));
             std::thread::sleep(LOOK);
+        }
+        Ok(())
+    }
+
+    fn carry_out(
+        &self,
+        order: Order,
+        player: NodeId,
+        programs: &mut Vec<Program>,
+    ) -> Result<(), Error> {
+        let Some(place) = programs.iter().position(|program| program.node == player) else {
+            return Ok(());
+        };
+        match order {
+            Order::Kill => {
+                programs[place].tree.kill();
+                programs[place].is_killed = true;
+            }
+            Order::StartAgain => {
+                let old = programs.swap_remove(place);
+                // Its port is free only once it has ended.
+                old.tree.end();
+                programs.push(self.start(
+                    player,
+                    &self.commands.player,
+                    Some((old.life, old.folder)),
+                )?);
+            }
         }
         Ok(())
     }
@@ -171,23 +209,35 @@ impl Programs<'_> {
         }
     }
 
-    fn start(&self, node: NodeId, command: &[Template]) -> Result<Program, Error> {
+    fn new_folder(&self) -> Result<Arc<TempDir>, Error> {
         let folder = tempfile::Builder::new()
             .prefix("node-")
             .tempdir_in(&self.commands.scratch);
         let folder = folder
             .map_err(|error| Error::Adapter(format!("cannot make a temporary folder: {error}")))?;
+        Ok(Arc::new(folder))
+    }
+
+    /// `before` is the life and the folder of the node's last program, if it has had one.
+    fn start(
+        &self,
+        node: NodeId,
+        command: &[Template],
+        before: Option<(usize, Arc<TempDir>)>,
+    ) -> Result<Program, Error> {
+        let (life, folder) = match before {
+            Some((life, folder)) => (life + 1, folder),
+            None => (0, self.new_folder()?),
+        };
         let fill = |word: &Template| {
-            word.fill(|name| {
-                if name == "dir" {
-                    folder.path().into()
-                } else {
-                    self.value(node, name).into()
-                }
+            word.fill(|name| match name {
+                "dir" => folder.path().into(),
+                "rejoin" => u8::from(life > 0).to_string().into(),
+                _ => self.value(node, name).into(),
             })
         };
         let transcript = Arc::default();
-        let stream = |number| Stream::new(node, number, &transcript, &self.events);
+        let stream = |number| Stream::new(node, life * STREAMS + number, &transcript, &self.events);
         let log_file = self
             .commands
             .log
@@ -218,7 +268,9 @@ impl Programs<'_> {
             log_file,
             exited_at: None,
             _stdin: stdin,
-            _folder: folder,
+            life,
+            is_killed: false,
+            folder,
         })
     }
 

@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Ends, Harm, Ms, NodeId, Ticks};
+use super::{Ends, Harm, Ms, NodeId, Ticks, Way};
 use crate::base::Hex;
 pub use live::{Live, Parting};
 pub use span::Span;
@@ -101,8 +101,12 @@ pub enum Effect {
     Leave,
     /// It gets no more steps.
     Vanish,
-    /// It gets no steps, and is then made anew.
-    Restart,
+    /// Its connection is cut, and afterwards it gets another. The other ends are told so many ticks
+    /// after the cut, or never.
+    Rejoin {
+        way: Way,
+        closed: Option<Ticks>,
+    },
     /// It gets no steps.
     Pause,
     /// It misses this share of its steps, evenly.
@@ -111,6 +115,25 @@ pub enum Effect {
     },
     /// At the end, its clock and its steps run at double rate.
     Hurry,
+    /// Each of its frames has a length from the one to the other.
+    Frames {
+        shortest: Ms,
+        longest: Ms,
+    },
+    /// Its clock gains so many millionths.
+    Drift {
+        ppm: i16,
+    },
+    /// At the end, it holds a direction for as long at its shortest frames, and at its longest.
+    Race,
+
+    // On a node, or on all.
+    /// A setting has this value, from the start or from then on.
+    Set {
+        name: String,
+        /// As text, since a file does not say what type a scalar has. The declared values do.
+        value: String,
+    },
 
     // On a player's inputs, or its avatar.
     /// It is offered each token until it has taken it `takes` times, or else throughout.
@@ -132,6 +155,8 @@ pub enum Effect {
     Act,
     /// The server is told to move its avatar.
     Push,
+    /// It is told to change its game's state: at a tick, or else once all else has been judged.
+    Spoil,
 
     Live(Live),
 }
@@ -240,15 +265,30 @@ impl Step {
     }
 
     pub fn is_trouble(&self) -> bool {
-        self.harm().is_some() || self.misses_steps()
+        self.harm().is_some() || self.misses_steps() || self.is_rejoin()
+    }
+
+    /// Whether nothing but the report of a desync is judged from some tick on.
+    pub fn is_timed_spoil(&self) -> bool {
+        self.effect == Effect::Spoil && self.time != Time::Always
+    }
+
+    pub fn is_rejoin(&self) -> bool {
+        matches!(self.effect, Effect::Rejoin { .. })
     }
 
     /// The tick until which it keeps its match going. An aim at wraps only waits for as long as the match lasts.
     pub fn reach(&self) -> Ticks {
-        if self.harm().is_some_and(Harm::is_sparse) {
-            Ticks::ZERO
-        } else {
-            self.time.end()
+        match self.effect {
+            Effect::Harm(ref harm) if harm.is_sparse() => Ticks::ZERO,
+            Effect::Rejoin {
+                closed: Some(after),
+                ..
+            } => {
+                let told = self.time.first().unwrap_or_default() + after + Ticks(1);
+                self.time.end().max(told)
+            }
+            _ => self.time.end(),
         }
     }
 

@@ -4,9 +4,9 @@
 use serde::{Deserialize, Serialize};
 use tickspec_proto::json::wide;
 
-use super::{Effect, Live, Parting, Span, Step, Target};
+use super::{Effect, Live, Parting, Span, Step, Target, Time};
 use crate::base::{Hex, is_zero};
-use crate::net::{Aim, Blow, Conditions, Harm, Ms, Quarry, RecordedLink, Ticks};
+use crate::net::{Aim, Blow, Conditions, Harm, Ms, NodeId, Quarry, RecordedLink, Ticks, Way};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -79,9 +79,8 @@ pub enum Written {
     Join(Instant),
     Leave(Instant),
     Vanish(Instant),
-    /// No role takes it, so no file has it.
-    #[serde(skip_deserializing)]
-    Restart(Spell),
+    Resume(Cut),
+    Restart(Cut),
     Pause(Spell),
     Slow {
         node: usize,
@@ -91,6 +90,31 @@ pub enum Written {
     },
     Hurry {
         node: usize,
+    },
+    Frames {
+        node: usize,
+        shortest_ms: u32,
+        longest_ms: u32,
+    },
+    Drift {
+        node: usize,
+        ppm: i16,
+    },
+    Race {
+        node: usize,
+    },
+    Set {
+        name: String,
+        value: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        node: Option<usize>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tick: Option<u32>,
+    },
+    Spoil {
+        node: usize,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        tick: Option<u32>,
     },
     Hold {
         node: usize,
@@ -168,6 +192,25 @@ pub struct Spell {
     ticks: u32,
 }
 
+/// One player's connection, for some ticks.
+#[derive(Serialize, Deserialize)]
+pub struct Cut {
+    node: usize,
+    first: u32,
+    ticks: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    closed: Option<u32>,
+}
+
+impl Cut {
+    fn with(self, way: Way) -> Step {
+        let closed = self.closed.map(Ticks);
+        Step::new(Effect::Rejoin { way, closed })
+            .of(self.node)
+            .during(self.first, self.ticks)
+    }
+}
+
 impl Instant {
     fn with(self, effect: Effect) -> Step {
         Step::new(effect).of(self.node).at(self.tick)
@@ -190,6 +233,10 @@ impl Span {
             None => Ok(self),
         }
     }
+}
+
+fn at_or_always(tick: Option<u32>) -> Time {
+    tick.map_or(Time::Always, |tick| Time::At(Ticks(tick)))
 }
 
 impl TryFrom<Written> for Step {
@@ -253,7 +300,33 @@ impl TryFrom<Written> for Step {
             Written::Join(instant) => instant.with(Effect::Join),
             Written::Leave(instant) => instant.with(Effect::Leave),
             Written::Vanish(instant) => instant.with(Effect::Vanish),
-            Written::Restart(spell) => spell.with(Effect::Restart),
+            Written::Resume(cut) => cut.with(Way::Resume),
+            Written::Restart(cut) => cut.with(Way::Restart),
+            Written::Frames {
+                node,
+                shortest_ms,
+                longest_ms,
+            } => {
+                let shortest = shortest_ms.into();
+                let longest = longest_ms.into();
+                Step::new(Effect::Frames { shortest, longest }).of(node)
+            }
+            Written::Drift { node, ppm } => Step::new(Effect::Drift { ppm }).of(node),
+            Written::Race { node } => Step::new(Effect::Race).of(node),
+            Written::Set {
+                name,
+                value,
+                node,
+                tick,
+            } => Step {
+                target: node.map_or(Target::Match, |node| Target::Node(NodeId(node))),
+                time: at_or_always(tick),
+                effect: Effect::Set { name, value },
+            },
+            Written::Spoil { node, tick } => Step {
+                time: at_or_always(tick),
+                ..Step::new(Effect::Spoil).of(node)
+            },
             Written::Pause(spell) => spell.with(Effect::Pause),
             Written::Slow {
                 node,
@@ -383,7 +456,36 @@ impl From<Step> for Written {
             Effect::Join => Self::Join(instant),
             Effect::Leave => Self::Leave(instant),
             Effect::Vanish => Self::Vanish(instant),
-            Effect::Restart => Self::Restart(spell),
+            Effect::Rejoin { way, closed } => {
+                let closed = closed.map(|after| after.0);
+                let cut = Cut {
+                    node,
+                    first,
+                    ticks,
+                    closed,
+                };
+                match way {
+                    Way::Resume => Self::Resume(cut),
+                    Way::Restart => Self::Restart(cut),
+                }
+            }
+            Effect::Frames { shortest, longest } => Self::Frames {
+                node,
+                shortest_ms: plain(shortest),
+                longest_ms: plain(longest),
+            },
+            Effect::Drift { ppm } => Self::Drift { node, ppm },
+            Effect::Race => Self::Race { node },
+            Effect::Set { name, value } => Self::Set {
+                name,
+                value,
+                node: (step.target != Target::Match).then_some(node),
+                tick: step.time.first().map(|tick| tick.0),
+            },
+            Effect::Spoil => Self::Spoil {
+                node,
+                tick: step.time.first().map(|tick| tick.0),
+            },
             Effect::Pause => Self::Pause(spell),
             Effect::Slow { percent } => Self::Slow {
                 node,

@@ -2,7 +2,7 @@
 
 use super::{Effect, Step, Target, Time};
 use crate::base::{clip, count};
-use crate::net::{Ms, Roster, Ticks};
+use crate::net::{Ms, Roster, Ticks, Way};
 
 /// What a schedule's ticks are to the reader.
 #[derive(Clone, Copy, PartialEq)]
@@ -120,7 +120,50 @@ impl Step {
             Effect::Join => format!("{target} joins at {when}"),
             Effect::Leave => format!("{target} leaves at {when}"),
             Effect::Vanish => format!("{target} vanishes at {when}"),
-            Effect::Restart => format!("{target} is away at {when}, and starts again"),
+            Effect::Rejoin { way, closed } => {
+                let deed = match way {
+                    Way::Resume => format!("{target} loses its connection at {when}, and resumes"),
+                    Way::Restart => format!("{target} is killed at {when}, and starts again"),
+                };
+                match closed {
+                    None => deed,
+                    Some(Ticks::ZERO) => format!("{deed} (the close is seen at once)"),
+                    Some(after) => format!(
+                        "{deed} (the close is seen after {})",
+                        count(after.0.into(), "tick")
+                    ),
+                }
+            }
+            Effect::Frames { shortest, longest } if shortest == longest => {
+                format!("{target} has frames of {shortest} ms")
+            }
+            Effect::Frames { shortest, longest } => {
+                format!("{target} has frames of {shortest} to {longest} ms")
+            }
+            Effect::Drift { ppm } => {
+                let percent = f64::from(ppm.unsigned_abs()) / 10_000.0;
+                format!(
+                    "{target}'s clock runs {percent}% {}",
+                    if ppm < 0 { "slow" } else { "fast" }
+                )
+            }
+            Effect::Race => format!("{target} runs at two frame rates"),
+            Effect::Set {
+                ref name,
+                ref value,
+            } => {
+                let setting = format!("`{}` to {}", clip(name, 60), clip(value, 60));
+                match (self.target, self.time) {
+                    (Target::Match, Time::Always) => format!("set {setting}"),
+                    (Target::Match, _) => format!("change {setting} at {when}"),
+                    (_, Time::Always) => format!("set {target}'s {setting}"),
+                    _ => format!("change {target}'s {setting} at {when}"),
+                }
+            }
+            Effect::Spoil if self.time == Time::Always => {
+                format!("{target} spoils its state at the end")
+            }
+            Effect::Spoil => format!("{target} spoils its state at {when}"),
             Effect::Pause => format!("{target} pauses at {when}"),
             Effect::Slow { percent } => format!("{target} misses {percent}% of {when}"),
             Effect::Hurry => format!("{target} doubles its clock"),

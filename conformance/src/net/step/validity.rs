@@ -2,7 +2,7 @@
 
 use super::{Effect, Step};
 use crate::net::harm::validate_lateness;
-use crate::net::{MAX_UDP_BYTES, Roster, Ticks};
+use crate::net::{MAX_DRIFT_PPM, MAX_UDP_BYTES, Ms, Roster, Ticks};
 
 /// The largest share of its steps that a slow node misses.
 pub const MAX_SLOW_PERCENT: u32 = 75;
@@ -79,13 +79,36 @@ impl Step {
                 demand(tap != Some(Ticks::ZERO), "`tap` must be 1 or more")?;
                 demand(turn != Some(Ticks::ZERO), "`turn` must be 1 or more")
             }
-            Effect::Idle | Effect::Fidget | Effect::Act => self.refuse_unless_player(roster),
+            Effect::Idle | Effect::Fidget | Effect::Act | Effect::Race | Effect::Spoil => {
+                self.refuse_unless_player(roster)
+            }
+            Effect::Rejoin { closed, .. } => {
+                self.refuse_unless_player(roster)?;
+                demand(
+                    closed <= Some(Ticks(MAX_LENGTH)),
+                    "`closed` is at most 1,000,000",
+                )
+            }
+            Effect::Frames { shortest, longest } => {
+                self.refuse_unless_player(roster)?;
+                demand(
+                    Ms::ZERO < shortest && shortest <= longest,
+                    "`shortest_ms` must be from 1 to `longest_ms`",
+                )
+            }
+            Effect::Drift { ppm } => {
+                self.refuse_unless_player(roster)?;
+                demand(
+                    (-MAX_DRIFT_PPM..=MAX_DRIFT_PPM).contains(&ppm),
+                    "`ppm` must be from -5000 to 5000",
+                )
+            }
             Effect::Live(ref live) => live.validate(),
             Effect::End
             | Effect::Rest
             | Effect::Leave
             | Effect::Vanish
-            | Effect::Restart
+            | Effect::Set { .. }
             | Effect::Pause
             | Effect::Hurry
             | Effect::Push => Ok(()),
@@ -117,9 +140,9 @@ impl Step {
 
     fn refuse_unless_player(&self, roster: Roster) -> Result<(), String> {
         match self.node() {
-            Some(node) if !roster.is_player(node) => {
-                Err(format!("node {node} is no player, so it has no input"))
-            }
+            Some(node) if !roster.is_player(node) => Err(format!(
+                "node {node} is no player, and this step is for one"
+            )),
             _ => Ok(()),
         }
     }

@@ -5,9 +5,13 @@ use serde::{Deserialize, Serialize};
 use tickspec_spec::Rule;
 
 use super::{draw, simpler};
-use crate::base::{Hex, Random, count, fields, to_json};
-use crate::contract::{Ability, CaseFormat, Engine, Entry, Hello, MatchConfig, Terms};
-use crate::net::{Effect, Impairment, MAX_LATENESS_MS, MAX_SEATED, Step, validate_schedule};
+use crate::base::{Hex, Random, clip, count, fields, to_json};
+use crate::contract::{
+    Ability, CaseFormat, Engine, Entry, Hello, MatchConfig, Terms, validate_settings,
+};
+use crate::net::{
+    Effect, Impairment, MAX_LATENESS_MS, MAX_SEATED, NodeId, Step, validate_schedule,
+};
 
 /// Whether a role takes some kind of step.
 #[derive(Clone, Copy)]
@@ -22,6 +26,8 @@ pub trait MatchRole: Sized + Sync + 'static {
     const NAME: &'static str;
     const MAX_PLAYERS: usize;
     const HAS_SPECTATORS: bool = false;
+    /// Whether the match may depend on player 0, as it does on a server.
+    const MAY_PLAYER_0_HOST: bool = true;
 
     fn terms(hello: &Hello) -> Terms;
 
@@ -107,13 +113,54 @@ fn undeclared<R: MatchRole>(
     }
 }
 
+/// Why a step does not suit what the netcode declares.
+fn mismatch<R: MatchRole>(config: &MatchConfig, step: &Step, hello: &Hello) -> Option<String> {
+    let terms = R::terms(hello);
+    let need = match step.effect {
+        Effect::Rejoin { .. } if step.node() == Some(NodeId(0)) && !terms.has_server => {
+            "a server, for player 0 to rejoin"
+        }
+        Effect::Frames { shortest, longest } => {
+            let [least, most] = terms.timing.frames?;
+            return (shortest < least || longest > most)
+                .then(|| format!("needs a `frame_ms` that covers {shortest} to {longest}"));
+        }
+        Effect::Spoil if config.players < 2 => "2 players, for one to be spoiled",
+        Effect::Set {
+            ref name,
+            ref value,
+        } => {
+            let setting = hello.settings(R::NAME).get(name);
+            match setting.filter(|setting| setting.value_of(value).is_some()) {
+                None => {
+                    let value = clip(value, 60);
+                    return Some(format!(
+                        "needs a setting `{}` with the value {value}",
+                        clip(name, 60)
+                    ));
+                }
+                Some(setting) if step.node().is_some() && !setting.is_per_node() => {
+                    "a setting whose `scope` is `node`"
+                }
+                Some(setting) if step.time.first().is_some() && !setting.is_live => {
+                    "a setting that is `live`"
+                }
+                Some(_) => return None,
+            }
+        }
+        _ => return None,
+    };
+    Some(format!("needs {need}"))
+}
+
 impl<R: MatchRole> CaseFormat for R {
     type Config = MatchConfig;
     type Step = Step;
     type Expect = NoExpectation;
 
     fn validate_hello(hello: &Hello) -> Result<(), String> {
-        R::validate_profile(hello)
+        R::validate_profile(hello)?;
+        validate_settings(hello.settings(R::NAME), R::NAME)
     }
 
     fn validate_impairment(impairment: &Impairment, hello: &Hello) -> Result<(), String> {
@@ -145,6 +192,8 @@ impl<R: MatchRole> CaseFormat for R {
             return Err(format!("a `{}` takes no `{kind}` step", R::NAME));
         } else if step.is_departure() && !config.clean_start {
             return Err("a node goes only after a clean start; set `clean_start: true`".to_owned());
+        } else if (step.is_rejoin() || step.is_timed_spoil()) && !config.clean_start {
+            return Err("this step needs a clean start; set `clean_start: true`".to_owned());
         }
         step.validate(config.widest_roster())?;
         R::validate_own(config, step)
@@ -181,6 +230,11 @@ impl<R: MatchRole> CaseFormat for R {
         };
         misfit(config, R::terms(hello), hello, R::NAME)
             .or_else(lacked)
+            .or_else(|| {
+                steps
+                    .iter()
+                    .find_map(|step| mismatch::<R>(config, step, hello))
+            })
             .or_else(|| R::own_misfit(config, &steps, hello))
     }
 

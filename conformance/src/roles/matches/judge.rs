@@ -2,7 +2,7 @@
 
 use super::{Deadlines, MatchRole, NodeConfig};
 use crate::contract::{Halt, Hello, Judged, MatchConfig, MatchRecord, Plot, Protocol, Tally};
-use crate::net::{Cue, Ms, Network, NodeId, Packet, Sending, Standing, Step};
+use crate::net::{Cue, Gait, Ms, Network, NodeId, Packet, Sending, Standing, Step, Turn};
 
 pub type RequestOf<J> = <<J as MatchJudge>::Wire as Protocol>::Request;
 pub type ReplyOf<J> = <<J as MatchJudge>::Wire as Protocol>::Reply;
@@ -33,8 +33,8 @@ pub trait MatchJudge {
     type Role: MatchRole;
     type Wire: Protocol<Setup = NodeConfig, Reply: Answer>;
 
-    /// Each node's clock starts at a time of its own, up to this.
-    const LATEST_CLOCK: Ms;
+    /// Whether each node's clock starts at a time of its own, whatever the netcode declares.
+    const HAS_OWN_CLOCKS: bool;
 
     /// Adds what the reference declares.
     fn declare_reference(hello: &mut Hello);
@@ -50,10 +50,19 @@ pub trait MatchJudge {
 
     fn next(&mut self, now: Ms, network: &Network, tally: &mut Tally) -> Judged<Next>;
 
-    /// How many steps a node gets in this tick, if it gets any.
-    fn pace(&self, _node: NodeId) -> u32 {
-        1
+    /// How a node's time passes in this tick.
+    fn gait(&self, _node: NodeId) -> Gait {
+        Gait::Usual
     }
+
+    /// Whether the settings that are due may change in this tick.
+    fn may_change_settings(&self) -> bool;
+
+    /// Is told that a player is taken away, or comes back.
+    fn turn(&mut self, player: NodeId, turn: Turn, now: Ms, network: &Network);
+
+    /// Whether a player who has been away is playing again.
+    fn is_back(&self, player: NodeId, network: &Network) -> bool;
 
     /// What a node is asked in one step. With none, it does not get the step.
     fn request(
@@ -64,7 +73,7 @@ pub trait MatchJudge {
         network: &Network,
     ) -> Option<RequestOf<Self>>;
 
-    /// Judges the replies of this tick.
+    /// Judges one reply of each node that has had a step. A tick has as many such rounds as any node has frames in it.
     fn judge(
         &mut self,
         replies: &mut [(NodeId, ReplyOf<Self>)],

@@ -1,5 +1,6 @@
 //! What the roles of whole matches have in common: `stack`, `replica` and `run`.
 
+mod absences;
 pub mod draw;
 mod format;
 mod judge;
@@ -9,6 +10,7 @@ mod simpler;
 pub mod situations;
 mod transport;
 
+pub use absences::{AbsenceRules, excludes_absences, long_outages};
 pub use format::{MatchRole, Takes, entries, steps_of};
 pub use judge::{Answer, MatchJudge, Next, ReplyOf, RequestOf};
 pub use node::{NodeConfig, Tuning};

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::base::is_zero;
 use crate::net::{Network, NodeId};
 
-/// Numbers that a node may tune, by name.
-pub type Tuning = BTreeMap<String, serde_json::Number>;
+/// The values of a node's settings, by name.
+pub type Tuning = BTreeMap<String, serde_json::Value>;
 
 /// Which node to be.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -28,14 +28,16 @@ pub struct NodeConfig {
     /// For any randomness that the node needs.
     #[serde(default)]
     pub seed: u32,
-    /// Numbers that `tickspec simulate` passes on, for the node to tune.
+    /// This node's value of each setting that is declared, and any numbers that `tickspec simulate` passes on.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    #[cfg_attr(feature = "cli", schemars(with = "BTreeMap<String, f64>"))]
-    pub settings: BTreeMap<String, serde_json::Number>,
+    pub settings: BTreeMap<String, serde_json::Value>,
+    /// Whether it is a player who was in this match, and whose program has started again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub rejoin: bool,
 }
 
 impl NodeConfig {
-    pub(crate) fn new(node: NodeId, seed: u64, network: &Network, settings: &Tuning) -> Self {
+    pub(crate) fn new(node: NodeId, seed: u64, network: &Network, settings: Tuning) -> Self {
         let roster = network.roster();
         let late = roster
             .nodes()
@@ -47,7 +49,8 @@ impl NodeConfig {
             late: late.map(|other| other.0).collect(),
             // Many languages' generators take only a signed 32-bit seed.
             seed: seed as u32 >> 1,
-            settings: settings.clone(),
+            settings,
+            rejoin: network.absences.has_rejoined(node),
         }
     }
 }

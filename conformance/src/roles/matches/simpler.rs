@@ -57,6 +57,17 @@ fn plainer_effects(effect: &Effect) -> Vec<Effect> {
     match *effect {
         Effect::Harm(ref harm) => harm.simpler().into_iter().map(Effect::Harm).collect(),
         Effect::Hold { takes: Some(_) } => vec![Effect::Hold { takes: None }],
+        Effect::Rejoin {
+            way,
+            closed: Some(_),
+        } => vec![Effect::Rejoin { way, closed: None }],
+        Effect::Frames { shortest, longest } if shortest < longest => {
+            let steady = |length| Effect::Frames {
+                shortest: length,
+                longest: length,
+            };
+            vec![steady(longest), steady(shortest)]
+        }
         Effect::Slow { .. } => vec![Effect::Pause],
         Effect::Move {
             direction,

@@ -75,6 +75,13 @@ pub const DEPARTURE: Situation = of_step("a node goes", Step::is_departure);
 pub const LATECOMER: Situation = of_step("a player is late", |step| step.effect == Effect::Join);
 pub const ENDING: Situation = of_step("the match is ended", |step| step.effect == Effect::End);
 pub const PUSH: Situation = of_step("an avatar is pushed", |step| step.effect == Effect::Push);
+pub const REJOINER: Situation = of_step("a player rejoins", Step::is_rejoin);
+pub const SETTING: Situation = of_step("a setting is not the default", |step| {
+    matches!(step.effect, Effect::Set { .. })
+});
+pub const OWN_PACE: Situation = of_step("a player has its own frames or clock", |step| {
+    matches!(step.effect, Effect::Frames { .. } | Effect::Drift { .. })
+});
 
 /// One bug often shows under loss, delay and a pause alike. Only who is there, and in which part of the
 /// match, tells two bugs apart.
@@ -84,6 +91,7 @@ pub const CAUSES: &[&str] = &[
     LATECOMER.name,
     ENDING.name,
     PUSH.name,
+    REJOINER.name,
 ];
 
 /// Those of a role's situations that a case is in.

@@ -12,8 +12,6 @@ use crate::net::{MAX_UDP_BYTES, Ms, Network, NodeId, Packet, Roster, Waits};
 const UNFRAGMENTED_BYTES: usize = 1472;
 /// A match in which a node sends more packets than this in a step cannot go on.
 pub const MAX_BURST: usize = 5000;
-/// A node that counts in ticks may round by one at either end of a wait.
-const ROUNDING_TICKS: u64 = 2;
 /// A shrinker waits so many times less long.
 const IMPATIENCE: u64 = 5;
 /// Play that stands still on a healthy network goes on within this, and so many times the trouble,
@@ -226,7 +224,7 @@ impl Transport {
     /// A node gives up on the match. `deed` says how, such as "disconnects".
     pub fn judge_disconnect(&self, node: NodeId, deed: &str, waits: Waits) -> Halt {
         let timing = self.terms.timing;
-        let has_passed = |limit: &Ms, waited: Ms| waited + timing.tick * ROUNDING_TICKS >= *limit;
+        let has_passed = |limit: &Ms, waited: Ms| waited >= timing.earliest_expiry(*limit);
         let silence_limit = timing
             .timeout
             .filter(|limit| has_passed(limit, waits.longest_silence));

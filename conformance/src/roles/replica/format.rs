@@ -4,19 +4,26 @@ use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
 use crate::contract::{Ability, Actions, Hello, MatchConfig, ReplicaProfile, Terms};
-use crate::net::{Effect, Step, Ticks};
-use crate::roles::matches::{MatchRole, Takes};
+use crate::net::{Effect, Step, Ticks, Way};
+use crate::roles::matches::{AbsenceRules, MatchRole, Takes};
 
 /// The judge keeps a whole leg in memory.
 const LAST_TICK: Ticks = Ticks(100_000);
 /// A game for two may wait for both before it begins.
 pub const PLAYERS_FOR_A_JOINER: usize = 3;
 
+pub const ABSENCE_RULES: AbsenceRules = AbsenceRules {
+    notice: REPLICA_LINK_NOTICE,
+    recover: REPLICA_REJOIN_RECOVER,
+    refused: REPLICA_REJOIN_REFUSED,
+};
+
 pub struct ReplicaRole;
 
 impl MatchRole for ReplicaRole {
     const NAME: &'static str = "replica";
     const MAX_PLAYERS: usize = 8;
+    const MAY_PLAYER_0_HOST: bool = false;
 
     fn terms(hello: &Hello) -> Terms {
         ReplicaProfile::of(hello).terms()
@@ -58,9 +65,23 @@ impl MatchRole for ReplicaRole {
             Effect::Hurry => Takes::IfDeclared("max_speed", |hello| {
                 ReplicaProfile::of(hello).max_speed.is_some()
             }),
+            Effect::Rejoin {
+                way: Way::Resume, ..
+            } => Takes::IfDeclared("rejoins", |hello| ReplicaProfile::of(hello).rejoins.resume),
+            Effect::Rejoin {
+                way: Way::Restart, ..
+            } => Takes::IfDeclared("rejoins", |hello| ReplicaProfile::of(hello).rejoins.restart),
+            Effect::Frames { .. } | Effect::Drift { .. } | Effect::Race => {
+                Takes::IfDeclared("frame_ms", |hello| {
+                    ReplicaProfile::of(hello).frame_ms.is_some()
+                })
+            }
+            Effect::Set { .. } => {
+                Takes::IfDeclared("settings", |hello| !hello.settings(Self::NAME).is_empty())
+            }
             Effect::HandshakeDrop { .. }
             | Effect::End
-            | Effect::Restart
+            | Effect::Spoil
             | Effect::Hold { .. }
             | Effect::Idle
             | Effect::Fidget
@@ -76,6 +97,7 @@ impl MatchRole for ReplicaRole {
             Effect::Push if !config.clean_start => {
                 "this step needs a clean start; set `clean_start: true`"
             }
+            Effect::Set { .. } if step.time.end() <= LAST_TICK => return Ok(()),
             _ if step.node() == Some(config.widest_roster().server()) => {
                 "this step is for a player, and that node is the server"
             }
@@ -122,6 +144,13 @@ impl MatchRole for ReplicaRole {
             REPLICA_ACTION_ALL if profile.actions != Some(Actions::ExactlyOnce) => {
                 "`actions` is not `exactly_once`"
             }
+            REPLICA_SPEED_EVEN
+                if profile
+                    .frame_ms
+                    .is_none_or(|[shortest, longest]| shortest == longest) =>
+            {
+                "no range of `frame_ms` is declared"
+            }
             REPLICA_SPEED_LIMIT if profile.max_speed.is_none() => "`max_speed` is not declared",
             REPLICA_LINK_DATAGRAM if profile.max_datagram.is_none() => {
                 "`max_datagram` is not declared"
@@ -129,7 +158,7 @@ impl MatchRole for ReplicaRole {
             REPLICA_BUDGET_BYTES if profile.max_bytes_per_second.is_none() => {
                 "`max_bytes_per_second` is not declared"
             }
-            _ => return None,
+            _ => return ABSENCE_RULES.lack(rule, profile.terms()),
         })
     }
 }

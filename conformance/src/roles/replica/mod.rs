@@ -14,12 +14,15 @@ pub use format::ReplicaRole;
 pub use judge::ReplicaJudge;
 pub use protocol::{Avatar, Replica, ReplicaProtocol, ReplicaReply, ReplicaStep, Request};
 
-const SITUATIONS: [Situation; 5] = [
+const SITUATIONS: [Situation; 8] = [
     s::TROUBLE,
     s::OLD_PACKETS,
     s::PUSH,
     s::DEPARTURE,
     s::LATECOMER,
+    s::REJOINER,
+    s::SETTING,
+    s::OWN_PACE,
 ];
 
 impl Protocol for ReplicaProtocol {

@@ -1,12 +1,14 @@
 //! One node of a replica, as the protocol and the Rust API see it.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 #[cfg(feature = "cli")]
 use tickspec_proto::json::Float;
 use tickspec_proto::json::float;
 
 use crate::base::{any_text, optional_text, units};
-use crate::net::{Incoming, Packet};
+use crate::net::{Closed, Incoming, Packet};
 use crate::roles::matches::Answer;
 
 /// A player or the server of any snapshot netcode, with its own game and its own packets.
@@ -37,6 +39,15 @@ pub struct ReplicaStep {
     /// The players that the server is to remove.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub leave: Vec<usize>,
+    /// Tells a player that it has a new connection from this step on.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub rejoin: bool,
+    /// The connections of other nodes that have closed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub closed: Vec<Closed>,
+    /// The settings that change now, with their new values.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub settings: BTreeMap<String, serde_json::Value>,
 }
 
 /// A player's avatar, as one node has it.

@@ -7,7 +7,7 @@ use tickspec_reference::codec::MAX_DATAGRAM;
 use super::{Avatar, Replica, ReplicaReply, ReplicaStep};
 use crate::base::{to_json, unknown};
 use crate::contract::{Actions, ReplicaProfile};
-use crate::net::Packet;
+use crate::net::{Packet, Rejoins};
 use crate::roles::matches::NodeConfig;
 use crate::roles::predictor::{Predictor, PredictorConfig};
 use crate::roles::shared::{move_to, point};
@@ -39,6 +39,10 @@ pub const PROFILE: ReplicaProfile = ReplicaProfile {
     max_datagram: Some(MAX_DATAGRAM),
     reuse: true,
     fuzz: true,
+    rejoins: Rejoins::BOTH,
+    // The server takes back one who is later than that, too.
+    rejoin_ms: Some(15_000),
+    frame_ms: Some([20, TICK_MS]),
     // A full datagram in every tick, and as much again.
     max_bytes_per_second: Some(2 * MAX_DATAGRAM as u64 * 1000 / TICK_MS as u64),
     ..ReplicaProfile::DEFAULT
@@ -46,12 +50,15 @@ pub const PROFILE: ReplicaProfile = ReplicaProfile {
 
 pub fn new(
     config: &NodeConfig,
-    make_predictor: impl Fn(&PredictorConfig) -> Result<Box<dyn Predictor>, String>,
+    make_predictor: impl Fn(&PredictorConfig) -> Result<Box<dyn Predictor>, String> + 'static,
 ) -> Result<Box<dyn Replica>, String> {
     let mut authority = Authority::new(config.players).map_err(|error| error.to_string())?;
     if config.node == config.players {
         (0..HEAD_START).for_each(|_| drop(authority.tick()));
-        return Ok(Box::new(Server(authority)));
+        return Ok(Box::new(Server {
+            authority,
+            connections: vec![0; config.players],
+        }));
     }
     let mut settings = to_json(&PredictorConfig {
         player: config.node as u32,
@@ -62,11 +69,13 @@ pub fn new(
         if !SETTINGS.contains(&name.as_str()) {
             return Err(unknown("setting", name, &SETTINGS));
         }
-        settings[name] = value.clone().into();
+        settings[name] = value.clone();
     }
     let settings = serde_json::from_value(settings).map_err(|error| error.to_string())?;
     Ok(Box::new(Player {
         predictor: make_predictor(&settings)?,
+        make_predictor: Box::new(move || make_predictor(&settings)),
+        is_rejoining: config.rejoin,
         server: config.players,
         clock: None,
         heard_at: None,
@@ -74,12 +83,26 @@ pub fn new(
     }))
 }
 
-struct Server(Authority);
+struct Server {
+    authority: Authority,
+    /// The newest connection that each player has been heard on.
+    connections: Vec<u32>,
+}
 
 impl Replica for Server {
     fn step(&mut self, step: &ReplicaStep) -> ReplicaReply {
-        let Self(authority) = self;
+        let Self {
+            authority,
+            connections,
+        } = self;
         for incoming in &step.receive {
+            // [replica.rejoin.recover] [replica.rest.owned] A rejoiner keeps its avatar.
+            if let Some(known) = connections.get_mut(incoming.from)
+                && incoming.connection > *known
+            {
+                *known = incoming.connection;
+                authority.reconnect(incoming.from);
+            }
             authority.receive(incoming.from, &incoming.packet);
         }
         for unit in authority.arena().units().to_vec() {
@@ -93,10 +116,9 @@ impl Replica for Server {
                     .place(unit.owner, point(x - PUSH.copysign(x), 0.0));
             }
         }
-        let send = authority
-            .tick()
-            .into_iter()
-            .map(|sent| Packet::new(sent.seat, sent.datagram));
+        let send = authority.tick().into_iter().map(|sent| {
+            Packet::new(sent.seat, sent.datagram).to_connection(connections[sent.seat])
+        });
         let arena = authority.arena();
         let avatars = arena.units().iter().map(|unit| Avatar {
             actions: Some(arena.attacks()[unit.owner as usize]),
@@ -112,6 +134,9 @@ impl Replica for Server {
 
 struct Player {
     predictor: Box<dyn Predictor>,
+    make_predictor: Box<dyn Fn() -> Result<Box<dyn Predictor>, String>>,
+    /// Whether the server is yet to answer on its new connection.
+    is_rejoining: bool,
     server: usize,
     /// The times of its last step, and of its last packet.
     clock: Option<u64>,
@@ -145,16 +170,25 @@ impl Replica for Player {
         let elapsed_ms = step
             .now
             .saturating_sub(self.clock.replace(step.now).unwrap_or(step.now));
+        if step.rejoin {
+            self.predictor = (self.make_predictor)().expect("it has taken these settings before");
+            self.is_rejoining = true;
+            self.heard_at = None;
+        }
+        self.is_rejoining &= step.receive.is_empty();
         self.predictor.update(elapsed_ms as f64 / 1000.0);
         for incoming in &step.receive {
             self.predictor.receive(&incoming.packet);
             self.heard_at = Some(step.now);
         }
         let took = self.give_order(step);
+        // A predictor sends nothing before its first snapshot, so an empty packet shows the server where it is.
+        let greeting = self.is_rejoining.then(Vec::new);
         let send = self
             .predictor
             .take_sent()
             .into_iter()
+            .chain(greeting)
             .map(|packet| Packet::new(self.server, packet));
         let shown = self.predictor.get_frontend_snapshot().units;
         ReplicaReply {

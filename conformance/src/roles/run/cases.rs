@@ -3,7 +3,7 @@
 use super::RunRole;
 use crate::base::Random;
 use crate::contract::{CaseRequest, GameProfile, MatchConfig, Script};
-use crate::net::{Effect, Ends, Roster, Span, Step};
+use crate::net::{Effect, Ends, Roster, Span, Step, Way};
 use crate::roles::matches::{draw, entries, search};
 
 /// How long case 0 plays before its progress is judged.
@@ -16,6 +16,9 @@ const LONGEST_OUTAGE_MS: u32 = 900_000;
 const OWN_NETWORK_MS: u32 = 6000;
 /// The cases below this are the calm one and the two outages, with no latency.
 const FIRST_RANDOM_CASE: u64 = 3;
+/// Where players may restart, this case has that alone, with an absence of so long.
+const PLAIN_RESTART: u64 = 4;
+const USUAL_ABSENCE_MS: u32 = 500;
 /// One case in so many has faults in its handshake.
 const CASES_PER_HANDSHAKE: u64 = 3;
 /// So many of a link's first packets are each lost alone, and after that any few of so many.
@@ -53,6 +56,18 @@ pub fn generate(rng: &mut Random, case: &CaseRequest<'_>) -> Script<RunRole> {
         }
         (1, None) => vec![outage.on(None, Some(0)).dropped()],
         (2, None) => vec![outage.on(Some(0), None).dropped()],
+        (PLAIN_RESTART, None) if game.restarts && (game.has_server || game.players > 1) => {
+            let restart = Effect::Rejoin {
+                way: Way::Restart,
+                closed: None,
+            };
+            let absence = USUAL_ABSENCE_MS.min(search::longest_outage_ms(timing) / 2);
+            vec![
+                Step::new(restart)
+                    .of(game.players - 1)
+                    .during(CALM_MS, absence),
+            ]
+        }
         (index, None) => {
             config.latency_ms = latency_ms;
             let mut steps = search::for_a_game::<RunRole>(config, case.hello, rng);

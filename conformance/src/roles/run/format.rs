@@ -4,7 +4,7 @@ use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
 use crate::contract::{Ability, GameProfile, Hello, MatchConfig, Terms};
-use crate::net::{Effect, Live, MAX_SEATED, Step, Target};
+use crate::net::{Effect, Live, MAX_SEATED, Step, Target, Way};
 use crate::roles::matches::{MatchRole, Takes};
 
 pub struct RunRole;
@@ -34,6 +34,9 @@ impl MatchRole for RunRole {
             | Effect::HandshakeDrop { .. }
             | Effect::Play { .. }
             | Effect::Live(Live::Split { .. } | Live::Merge { .. }) => Takes::Always,
+            Effect::Rejoin {
+                way: Way::Restart, ..
+            } => Takes::IfDeclared("--restarts", |hello| GameProfile::of(hello).restarts),
             Effect::Damage { .. }
             | Effect::Inject { .. }
             | Effect::Linger { .. }
@@ -42,7 +45,14 @@ impl MatchRole for RunRole {
             | Effect::Join
             | Effect::Leave
             | Effect::Vanish
-            | Effect::Restart
+            | Effect::Rejoin {
+                way: Way::Resume, ..
+            }
+            | Effect::Frames { .. }
+            | Effect::Drift { .. }
+            | Effect::Race
+            | Effect::Set { .. }
+            | Effect::Spoil
             | Effect::Pause
             | Effect::Slow { .. }
             | Effect::Hurry
@@ -61,6 +71,14 @@ impl MatchRole for RunRole {
             "a step of `run` has no `nth`"
         } else if matches!(step.effect, Effect::Play { frames: 1.. }) {
             "a `play` of `run` has no `frames`"
+        } else if matches!(
+            step.effect,
+            Effect::Rejoin {
+                closed: Some(_),
+                ..
+            }
+        ) {
+            "a `restart` of `run` has no `closed`, since the system closes a program's connections"
         } else if !step
             .target
             .nodes()

@@ -68,7 +68,12 @@ impl MatchRole for ServerRole {
             | Effect::End
             | Effect::Rest
             | Effect::Join
-            | Effect::Restart
+            | Effect::Rejoin { .. }
+            | Effect::Frames { .. }
+            | Effect::Drift { .. }
+            | Effect::Race
+            | Effect::Set { .. }
+            | Effect::Spoil
             | Effect::Pause
             | Effect::Slow { .. }
             | Effect::Hurry

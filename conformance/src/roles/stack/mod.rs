@@ -16,7 +16,7 @@ pub use format::StackRole;
 pub use judge::{StackJudge, TRANSPORT_RULES, Tokens};
 pub use protocol::{Confirmed, Node, NodeProtocol, NodeReply, NodeState, NodeStep, Request};
 
-const SITUATIONS: [Situation; 15] = [
+const SITUATIONS: [Situation; 18] = [
     s::MANY_PLAYERS,
     s::LATENCY,
     s::SPECTATOR,
@@ -32,6 +32,9 @@ const SITUATIONS: [Situation; 15] = [
     s::DEPARTURE,
     s::LATECOMER,
     s::ENDING,
+    s::REJOINER,
+    s::SETTING,
+    s::OWN_PACE,
 ];
 
 impl Protocol for NodeProtocol {

@@ -1,9 +1,11 @@
 //! One node of a stack, as the protocol and the Rust API see it.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::base::optional_text;
-use crate::net::{Incoming, Packet};
+use crate::net::{Closed, Incoming, Packet};
 use crate::roles::matches::Answer;
 
 /// A player, a spectator or the server of any netcode, with its own wire format.
@@ -32,6 +34,18 @@ pub struct NodeStep {
     /// Tells a node that this step is its last.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub leave: bool,
+    /// Tells a player that it has a new connection from this step on.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub rejoin: bool,
+    /// The connections of other nodes that have closed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub closed: Vec<Closed>,
+    /// The settings that change now, with their new values.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub settings: BTreeMap<String, serde_json::Value>,
+    /// Tells a player to change its final game state, so that it is out of sync.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub spoil: bool,
 }
 
 /// Whether a node is in the match.
@@ -66,6 +80,9 @@ pub struct Confirmed {
     )]
     #[cfg_attr(feature = "cli", schemars(with = "serde_json::Value"))]
     pub hash: Option<String>,
+    /// Whether the node took that state from another, and skipped the frames before it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub loaded: bool,
 }
 
 impl Confirmed {
@@ -75,6 +92,15 @@ impl Confirmed {
             frame,
             inputs,
             hash: None,
+            loaded: false,
+        }
+    }
+
+    /// A frame whose state the node has taken from another, with that state's hash.
+    pub fn loaded(frame: i64, hash: impl ToString) -> Self {
+        Self {
+            loaded: true,
+            ..Self::new(frame, Vec::new()).with_hash(hash)
         }
     }
 
@@ -111,6 +137,12 @@ pub struct NodeReply {
     /// How many frames it first asked for again, if it counts them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub missed: Option<u32>,
+    /// How many frames it has simulated past its last final one, if it predicts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub predicted: Option<u32>,
+    /// Whether it has found that the players' states differ.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub desync: bool,
 }
 
 impl Answer for NodeReply {
@@ -121,7 +153,9 @@ impl Answer for NodeReply {
     fn deed(&self) -> Option<String> {
         Some(match &self.confirmed[..] {
             _ if self.state == NodeState::Disconnected => "disconnects".to_owned(),
+            _ if self.desync => "reports a desync".to_owned(),
             [] => return None,
+            [.., last] if last.loaded => format!("loads frame {}", last.frame),
             [first, .., last] if first.frame != last.frame => {
                 format!("confirms frames {} to {}", first.frame, last.frame)
             }

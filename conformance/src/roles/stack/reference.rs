@@ -9,10 +9,13 @@ use tickspec_reference::codec::{MAX_DATAGRAM, decode_client};
 use super::{Confirmed, Node, NodeReply, NodeState, NodeStep};
 use crate::base::unknown;
 use crate::contract::StackProfile;
-use crate::net::Packet;
+use crate::net::{Incoming, Packet, Rejoins};
 use crate::roles::lockstep_client::{LockstepClient, LockstepClientConfig};
 use crate::roles::matches::NodeConfig;
 use crate::roles::room::{Room, RoomConfig};
+
+/// The server keeps the seat of a silent player for this long.
+const REJOIN_MS: u32 = 30_000;
 
 pub const PROFILE: StackProfile = StackProfile {
     server: true,
@@ -28,6 +31,9 @@ pub const PROFILE: StackProfile = StackProfile {
     joins: true,
     spectators: 4,
     fuzz: true,
+    rejoins: Rejoins::BOTH,
+    rejoin_ms: Some(REJOIN_MS),
+    frame_ms: Some([16, 66]),
     recovery_ms: Some(30_000),
     // A whole repair budget in every tick, for 16 seats.
     max_bytes_per_second: Some(1_000_000),
@@ -60,6 +66,7 @@ pub fn new(
     };
     // A spectator has a seat like any other, which the server kicks.
     let seats = config.players + config.spectators;
+    let patience_ms = timeout_ms.map_or(u64::MAX, |_| REJOIN_MS.into());
     let timeout_ms = timeout_ms.map_or(u64::MAX, u64::from);
     if config.node == config.players {
         let default = RoomConfig::default();
@@ -82,7 +89,7 @@ pub fn new(
             players: config.players,
             on_time: seats - config.late.len().min(seats),
             heard_at: Vec::new(),
-            timeout_ms,
+            patience_ms,
             started: false,
         }));
     }
@@ -92,16 +99,11 @@ pub fn new(
         window: setting("window", default.window)?,
         retry_ms: setting("retry_ms", default.retry_ms)?,
     };
-    let joiner = Joiner::new(
-        Ticket {
-            key: config.node as u64 + 1,
-            epoch: 0,
-        },
-        &[],
-    );
     Ok(Box::new(Player {
         server: config.players,
-        joiner,
+        key: config.node as u64 + 1,
+        has_restarted: config.rejoin,
+        joiner: None,
         client: make_client(&client)?,
         timeout_ms,
         clock: None,
@@ -115,44 +117,76 @@ fn to(node: usize) -> impl Fn(Vec<u8>) -> Packet {
     move |packet| Packet::new(node, packet)
 }
 
+/// A new connection is a new address, as a new port would be.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Address {
+    node: usize,
+    connection: u32,
+}
+
+impl Address {
+    fn of(incoming: &Incoming) -> Self {
+        Self {
+            node: incoming.from,
+            connection: incoming.connection,
+        }
+    }
+
+    fn packet(self, datagram: Vec<u8>) -> Packet {
+        let mut packet = Packet::new(self.node, datagram);
+        // Only the newest is open, so a first connection need not be named.
+        packet.connection = Some(self.connection).filter(|&number| number > 0);
+        packet
+    }
+}
+
 struct Server {
-    gate: Gate<usize>,
+    gate: Gate<Address>,
     room: Box<dyn Room>,
     players: usize,
     /// How many seats must be held for the match to start.
     on_time: usize,
     /// For each seat that is held, when it was last heard. `None` once it has timed out.
     heard_at: Vec<Option<u64>>,
-    timeout_ms: u64,
+    patience_ms: u64,
     started: bool,
 }
 
 impl Server {
     /// Kicks each spectator as it comes, and each seat that has fallen silent.
     fn tend_seats(&mut self, step: &NodeStep) {
-        while let Some(&node) = self.gate.address_of(self.heard_at.len()) {
-            if node > self.players {
+        while let Some(address) = self.gate.address_of(self.heard_at.len()) {
+            if address.node > self.players {
                 self.room.kick(self.heard_at.len());
             }
             self.heard_at.push(Some(step.now));
         }
         for (seat, heard_at) in self.heard_at.iter_mut().enumerate() {
             let Some(at) = heard_at else { continue };
-            let node = self.gate.address_of(seat);
+            let address = self.gate.address_of(seat);
             // Once the match has ended, a player that has it all sends nothing.
             if step.end
                 || step
                     .receive
                     .iter()
-                    .any(|incoming| Some(&incoming.from) == node)
+                    .any(|incoming| Some(&Address::of(incoming)) == address)
             {
                 *at = step.now;
-            } else if step.now.saturating_sub(*at) >= self.timeout_ms {
+            } else if step.now.saturating_sub(*at) >= self.patience_ms {
                 // [stack.leave.survive]
                 self.room.kick(seat);
                 *heard_at = None;
             }
         }
+    }
+
+    fn has_given_up_on(&self, node: usize) -> bool {
+        let mut lost = (0..self.heard_at.len()).filter(|&seat| self.heard_at[seat].is_none());
+        lost.any(|seat| {
+            self.gate
+                .address_of(seat)
+                .is_some_and(|address| address.node == node)
+        })
     }
 }
 
@@ -161,10 +195,16 @@ impl Node for Server {
         let mut send = Vec::new();
         let mut outgoing = Vec::new();
         for incoming in &step.receive {
-            match self.gate.receive(incoming.from, &incoming.packet) {
+            // [stack.rejoin.refused] [stack.link.notice] With no answer, it times out.
+            if self.has_given_up_on(incoming.from) {
+                continue;
+            }
+            let address = Address::of(incoming);
+            // [stack.rejoin.recover] The gate moves a seat to its player's new address.
+            match self.gate.receive(address, &incoming.packet) {
                 Admitted::Seat(seat) => outgoing.extend(self.room.receive(seat, &incoming.packet)),
                 Admitted::Reply(packet) => {
-                    send.push(Packet::new(incoming.from, packet).with_label("answer to a join"))
+                    send.push(address.packet(packet).with_label("answer to a join"))
                 }
                 Admitted::Dropped => {}
             }
@@ -178,10 +218,10 @@ impl Node for Server {
         }
         outgoing.extend(self.room.tick());
         for Outgoing { seat, datagram } in outgoing {
-            if let (Some(&node), Some(Some(_))) =
+            if let (Some(address), Some(Some(_))) =
                 (self.gate.address_of(seat), self.heard_at.get(seat))
             {
-                send.push(to(node)(datagram));
+                send.push(address.packet(datagram));
             }
         }
         NodeReply {
@@ -199,7 +239,10 @@ impl Node for Server {
 /// A player, or a spectator, which is given no input.
 struct Player {
     server: usize,
-    joiner: Joiner,
+    key: u64,
+    has_restarted: bool,
+    /// It is made in the first step.
+    joiner: Option<Joiner>,
     client: Box<dyn LockstepClient>,
     timeout_ms: u64,
     /// The time of its last step, and of the server's last packet. Both begin at its first step.
@@ -215,7 +258,7 @@ impl Node for Player {
     fn step(&mut self, step: &NodeStep) -> NodeReply {
         let before = self.clock.replace(step.now).unwrap_or(step.now);
         let elapsed_ms = step.now.saturating_sub(before) as u32;
-        if !step.receive.is_empty() {
+        if !step.receive.is_empty() || step.rejoin {
             self.heard_at = Some(step.now);
         }
         let mut reply = NodeReply::default();
@@ -228,14 +271,15 @@ impl Node for Player {
             reply.state = NodeState::Disconnected;
             return reply;
         }
-        let mut joins = Vec::from_iter(self.joiner.tick(elapsed_ms));
+        let mut joiner = self.take_joiner(step);
+        let mut joins = Vec::from_iter(joiner.tick(elapsed_ms));
         for incoming in &step.receive {
-            joins.extend(self.joiner.receive(&incoming.packet));
+            joins.extend(joiner.receive(&incoming.packet));
             joins.extend(self.client.receive(&incoming.packet));
         }
         let joins = joins.into_iter().map(to(self.server));
         reply.send.extend(joins.map(|join| join.with_label("join")));
-        if let Some(Ok(welcome)) = self.joiner.outcome() {
+        if let Some(Ok(welcome)) = self.joiner.insert(joiner).outcome() {
             self.play(&mut reply);
             // A leaver lets go of its keys, so that its seat need not wait for the timeout.
             let input = if step.leave {
@@ -256,6 +300,24 @@ impl Node for Player {
 }
 
 impl Player {
+    /// [stack.rejoin.recover] A rejoiner shows its key again, with a higher epoch than ever before. One that
+    /// has restarted has forgotten its last, but that rose far more slowly than its clock.
+    fn take_joiner(&mut self, step: &NodeStep) -> Joiner {
+        let ticket = match self.joiner.take() {
+            Some(joiner) if !step.rejoin => return joiner,
+            Some(joiner) => joiner.successor(),
+            None => Ticket {
+                key: self.key,
+                epoch: if self.has_restarted {
+                    step.now as u32
+                } else {
+                    0
+                },
+            },
+        };
+        Joiner::new(ticket, &[])
+    }
+
     /// Plays every frame that is ready.
     fn play(&mut self, reply: &mut NodeReply) {
         while let Some((frame, words)) = self.client.consume() {

@@ -1,6 +1,7 @@
 //! Measures what a network does to a match's players.
 
 mod meter;
+mod rejoin;
 mod replica;
 mod stack;
 
@@ -91,7 +92,7 @@ impl Scenario {
         &self,
         game: &mut Match<'_, '_, J>,
     ) -> Result<Option<Simulation>, Error> {
-        game.only_measure(self.settings.clone());
+        game.only_measure(&self.settings);
         match game.seat() {
             Err(halt) if !self.settings.is_empty() => {
                 bad_usage!("the match did not start: {}", why(halt)?)

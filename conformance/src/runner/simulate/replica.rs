@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gauge, Scenario, Simulation, percentile, stopped};
+use super::{Gauge, Scenario, Simulation, percentile, rejoin, stopped};
 use crate::base::Error;
 use crate::contract::ReplicaProfile;
 use crate::drive::Match;
@@ -33,6 +33,7 @@ pub const GAUGE: Gauge = Gauge {
         ("p99 ms", "behind_p99_ms", 0, 1.0),
         ("up B/s", "up_bytes_per_second", 0, 1.0),
         ("down B/s", "down_bytes_per_second", 0, 1.0),
+        ("rejoin ms", "rejoin_ms", 0, 1.0),
     ],
     charts: &[
         ("Time until an input shows", &[0, 1]),
@@ -55,6 +56,8 @@ struct Measurement {
     behind_p99_ms: Option<u64>,
     up_bytes_per_second: f64,
     down_bytes_per_second: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rejoin_ms: Option<u64>,
 }
 
 /// One player's own avatar in the current stroke. Positions count in the stroke's direction.
@@ -225,6 +228,7 @@ fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulation,
         behind_p99_ms: percentile(&meter.behind, 99),
         up_bytes_per_second: meter.up as f64 / player_seconds,
         down_bytes_per_second: meter.down as f64 / player_seconds,
+        rejoin_ms: rejoin::median_time::<ReplicaJudge>(session, scenario)?,
     };
     scenario.conclude(&record, seconds, &measurement)
 }

@@ -4,8 +4,9 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::meter::Meter;
-use super::{Gauge, Scenario, Simulation, percentile, stopped};
+use super::{Gauge, Scenario, Simulation, percentile, rejoin, stopped};
 use crate::base::Error;
+use crate::contract::{Prediction, RoleRecord};
 use crate::drive::Match;
 use crate::net::{Ms, NodeId};
 use crate::roles::stack::{StackJudge, StackRole};
@@ -30,6 +31,7 @@ pub const GAUGE: Gauge = Gauge {
         ("down B/s", "down_bytes_per_second", 0, 1.0),
         ("missed %", "missed", 3, 100.0),
         ("frozen", "frozen", 0, 1.0),
+        ("rejoin ms", "rejoin_ms", 0, 1.0),
     ],
     charts: &[
         ("Stalls a minute", &[0]),
@@ -56,6 +58,10 @@ struct Measurement {
     missed: Option<f64>,
     /// How many players had been waiting for 5 s or more at the end.
     frozen: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rejoin_ms: Option<u64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    predicted: Vec<Prediction>,
 }
 
 fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulation, Error> {
@@ -105,6 +111,11 @@ fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulation,
             .filter(|_| frozen == 0)
             .map(|missed| missed as f64 / meter.frames.max(1) as f64),
         frozen,
+        rejoin_ms: rejoin::median_time::<StackJudge>(session, scenario)?,
+        predicted: match &record.own {
+            Some(RoleRecord::Stack(record)) => record.predicted(),
+            _ => Vec::new(),
+        },
     };
     scenario.conclude(&record, seconds, &measurement)
 }

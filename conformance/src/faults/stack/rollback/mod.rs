@@ -72,6 +72,8 @@ struct Peer {
     game: Option<Game>,
     feed: Feed,
     ticks: u64,
+    /// When it last heard from nobody.
+    isolated_at: u64,
     /// The frame from which it frees no slot.
     stuck_from: Option<usize>,
 }
@@ -95,6 +97,7 @@ pub fn new(config: &NodeConfig, kind: Kind) -> Box<dyn Node> {
         game: (node == 0).then(|| Game::new(SETTINGS, node, kind)),
         feed: Feed::new(config, kind),
         ticks: 0,
+        isolated_at: 0,
         stuck_from: None,
     })
 }
@@ -105,15 +108,12 @@ impl Node for Peer {
         for (from, message) in received(step) {
             self.receive(from, message, step.now, &mut reply);
         }
-        for other in self.others() {
-            let heard_at = self.remotes[other].heard_at;
-            if heard_at.is_some_and(|at| step.now - at >= TIMEOUT_MS.into()) {
-                if self.kind == SilentIdler && self.remotes.len() == 2 {
-                    reply.state = NodeState::Disconnected;
-                    return reply;
-                }
-                self.seats[other].has_gone = true;
+        for other in self.timed_out(step.now) {
+            if self.kind == SilentIdler && self.remotes.len() == 2 {
+                reply.state = NodeState::Disconnected;
+                return reply;
             }
+            self.seats[other].has_gone = true;
         }
         self.settle_departures();
         let has_met_all = self
@@ -146,6 +146,25 @@ impl Peer {
         seats
             .filter(|&seat| seat != self.node && !self.seats[seat].has_gone)
             .collect()
+    }
+
+    /// A peer that hears nobody may be the one who is cut off, and must not tell the rest that one of them has
+    /// gone. It gives up on them all at once, or on none.
+    fn timed_out(&mut self, now: u64) -> Vec<usize> {
+        let timeout = u64::from(TIMEOUT_MS);
+        let silence = |other: usize| self.remotes[other].heard_at.map_or(0, |at| now - at);
+        let mut others = self.others();
+        let shortest = others
+            .iter()
+            .map(|&other| silence(other))
+            .min()
+            .unwrap_or(0);
+        if shortest > timeout / 4 {
+            self.isolated_at = now;
+        }
+        let is_sure = shortest >= timeout || now - self.isolated_at >= timeout;
+        others.retain(|&other| is_sure && silence(other) >= timeout);
+        others
     }
 
     fn receive(&mut self, from: usize, message: Message, now: u64, reply: &mut NodeReply) {

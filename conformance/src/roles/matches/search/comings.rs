@@ -35,6 +35,12 @@ fn mark_timeout(scene: &mut Scene<'_>, vanishes_at: u32, timeouts: u32) {
         && (scene.extreme.is_some() || scene.rng.one_in(2))
     {
         scene.mark(vanishes_at + timeouts * scene.ticks(timeout.0 as u32), None);
+        // Its seat is given up later still.
+        if let (Some(window), Some(_)) = (scene.netcode.comeback.window, scene.extreme) {
+            let expiry =
+                vanishes_at + scene.ticks(u32::try_from((timeout + window).0).unwrap_or(u32::MAX));
+            scene.lay(Step::new(Effect::Play { frames: 0 }).before(expiry));
+        }
     }
 }
 
@@ -49,11 +55,22 @@ fn goes(scene: &Scene<'_>, node: usize) -> bool {
         .is_some()
 }
 
+/// So far, the only trouble in a scene is an absence. One who joined after its own would never be away.
+fn is_away(scene: &Scene<'_>, node: usize) -> bool {
+    let mut absences = scene.drafts.iter().filter(|step| step.is_trouble());
+    absences.any(|step| step.target.nodes().iter().any(|own| own.0 == node))
+}
+
 pub fn join(scene: &mut Scene<'_>) {
     let players = scene.config.players;
     let early =
         Vec::from_iter((1..players).filter(|&node| scene.has(&Effect::Join, node).is_none()));
-    let free = Vec::from_iter(early.iter().copied().filter(|&node| !goes(scene, node)));
+    let free = Vec::from_iter(
+        early
+            .iter()
+            .copied()
+            .filter(|&node| !goes(scene, node) && !is_away(scene, node)),
+    );
     // Without a clean start, player 0 may wait for the other.
     let fewest = if scene.config.clean_start {
         FEWEST_AT_THE_START

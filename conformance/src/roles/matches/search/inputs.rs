@@ -271,7 +271,7 @@ pub fn keep_to_the_track(scene: &mut Scene<'_>) {
             .is_some_and(|harm| harm.outage_left(Ms::ZERO) == Ms::NEVER);
         if step.effect == Effect::Pause {
             forbidden.push(ticks.start.saturating_sub(margin)..ticks.end + Ticks(1));
-        } else if is_outage && !is_from_server {
+        } else if (is_outage && !is_from_server) || step.is_rejoin() {
             forbidden.push(ticks.start.saturating_sub(margin)..ticks.start + Ticks(1));
         }
     }
@@ -291,4 +291,20 @@ pub fn keep_to_the_track(scene: &mut Scene<'_>) {
         };
         !held.is_empty()
     });
+}
+
+pub fn spoil(scene: &mut Scene<'_>) {
+    let moment = scene.moment();
+    let last = scene.config.players - 1;
+    let player = scene
+        .extreme
+        .map_or_else(|| scene.player(moment), |version| [0, last][version]);
+    scene.add(Step::new(Effect::Spoil).of(player).at(moment.tick));
+}
+
+/// Trouble may leave the detection of desyncs broken, and nothing else.
+pub fn spoil_at_the_end(scene: &mut Scene<'_>) {
+    let moment = scene.moment();
+    let player = scene.player(moment);
+    scene.steps.push(Step::new(Effect::Spoil).of(player));
 }

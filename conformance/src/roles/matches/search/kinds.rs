@@ -3,8 +3,8 @@
 
 use super::scene::Scene;
 use super::seating::Seating::{self, *};
-use super::{comings, inputs, people, streams, troubles};
-use crate::net::{Effect, Live, Ms, Parting};
+use super::{absences, comings, inputs, machines, people, streams, troubles};
+use crate::net::{Effect, Live, Ms, Parting, Way};
 
 /// Kinds are drawn layer by layer, in this order, so that the later can crowd round the earlier.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,6 +19,8 @@ pub enum Layer {
     Storm,
     Aim,
     Finale,
+    /// These hold for the whole match.
+    Machine,
 }
 
 /// What a match must be played on, for a kind to mean anything.
@@ -26,6 +28,9 @@ pub enum Layer {
 pub enum Medium {
     Any,
     Simulated,
+    /// A simulated one, of netcode that has a timeout, or that has settings.
+    TimedOut,
+    Tunable,
     Streams,
     /// A simulated network has them too.
     Datagrams,
@@ -100,6 +105,19 @@ const LINGER: &Effect = &Effect::Linger {
     frames: 0,
     time: Ms::ZERO,
 };
+const RESUME: &Effect = &Effect::Rejoin {
+    way: Way::Resume,
+    closed: None,
+};
+const RESTART: &Effect = &Effect::Rejoin {
+    way: Way::Restart,
+    closed: None,
+};
+const DRIFT: &Effect = &Effect::Drift { ppm: 0 };
+const REJOINS: &[Seating] = &[
+    Playing, Playing, Playing, Playing, Playing, Company, Playing, Playing, Party, Party, Party,
+    Party, Playing,
+];
 
 #[rustfmt::skip]
 pub const KINDS: &[Kind] = &[
@@ -133,6 +151,17 @@ pub const KINDS: &[Kind] = &[
     kind(Layer::Storm, troubles::storm, 25, 1),
     kind(Layer::Aim, troubles::aim, 100, 1),
     kind(Layer::Finale, inputs::linger, 5, 1).needs(LINGER).extremes(&[Handshake, Playing]),
+
+    kind(Layer::Company, absences::cut_off, 6, 1).on(Medium::TimedOut).seating(Company).rough().extremes(&[Playing, Playing, Party, Party, Playing]),
+    kind(Layer::Company, absences::resume, 20, 2).needs(RESUME).seating(Company).rough().extremes(REJOINS),
+    kind(Layer::Company, absences::restart, 20, 2).needs(RESTART).seating(Company).rough().extremes(REJOINS),
+    kind(Layer::Company, inputs::spoil, 4, 1).needs(&Effect::Spoil).seating(Playing).extremes(&[Playing, Party]),
+    kind(Layer::Input, machines::change, 25, 3).on(Medium::Tunable).extremes(&[Playing]),
+    kind(Layer::Input, machines::drift_apart, 0, 1).needs(DRIFT).extremes(&[Playing]),
+    kind(Layer::Input, machines::race, 0, 1).needs(&Effect::Race).extremes(&[Playing]),
+    kind(Layer::Machine, machines::settings, 60, 1).on(Medium::Tunable),
+    kind(Layer::Machine, inputs::spoil_at_the_end, 70, 1).needs(&Effect::Spoil),
+    kind(Layer::Machine, machines::pace, 30, 1).needs(DRIFT),
 ];
 
 /// Whatever takes this is a server, with people round it.

@@ -3,9 +3,11 @@
 //! A case turns on a random few of the [kinds](kinds) of step that the netcode takes, and crowds some of each
 //! round one another in a [scene](scene). The engines differ only in which kinds they insist on.
 
+mod absences;
 mod comings;
 mod inputs;
 mod kinds;
+mod machines;
 mod marathon;
 mod people;
 mod plan;
@@ -15,10 +17,12 @@ mod seating;
 mod streams;
 mod troubles;
 
-use super::{MatchRole, Takes, draw, entries};
+use super::{MatchRole, Takes, draw, entries, excludes_absences};
 use crate::base::Random;
-use crate::contract::{CaseFormat, CaseRequest, Entry, Generator, Hello, MatchConfig, Script};
-use crate::net::{Effect, Span, Step, Timing};
+use crate::contract::{
+    CaseFormat, CaseRequest, DeclaredSettings, Entry, Generator, Hello, MatchConfig, Script,
+};
+use crate::net::{Comeback, Effect, Span, Step, Timing};
 use kinds::{KINDS, Kind, LIVE_KINDS, Layer, Medium};
 use plan::Plan;
 pub use real_time::{for_a_game, for_a_server};
@@ -31,6 +35,8 @@ const CASES_PER_MARATHON: u64 = 500;
 const LAPS: u64 = 4;
 /// Past this many cases of `play`, some have twice as many steps.
 const PLAIN_CASES: u64 = 1000;
+/// Long enough for two actions.
+const BRIEF_PLAY_MS: u32 = 400;
 /// The user's own network holds for at least so long, and at most so long.
 const OWN_NETWORK_MS: [u32; 2] = [4000, 60_000];
 
@@ -55,6 +61,8 @@ struct Netcode<'a> {
     hello: &'a Hello,
     timing: Timing,
     has_server: bool,
+    comeback: Comeback,
+    settings: &'a DeclaredSettings,
     takes: fn(&Effect) -> Takes,
     can_play: fn(&MatchConfig, &Step, &Hello) -> bool,
 }
@@ -66,6 +74,8 @@ impl<'a> Netcode<'a> {
             hello,
             timing: terms.timing,
             has_server: terms.has_server,
+            comeback: terms.comeback,
+            settings: hello.settings(R::NAME),
             takes: R::takes,
             can_play: |config, step, hello| {
                 R::validate_step(config, step).is_ok()
@@ -95,6 +105,8 @@ impl<'a> Netcode<'a> {
         match medium {
             Medium::Any => true,
             Medium::Simulated => !self.hello.is_of_real_programs(),
+            Medium::TimedOut => self.has(Medium::Simulated) && self.timing.timeout.is_some(),
+            Medium::Tunable => !self.settings.is_empty(),
             Medium::Streams => carriers.is_some_and(|carriers| carriers.has_streams),
             Medium::Datagrams => carriers.is_none_or(|carriers| carriers.has_datagrams),
         }
@@ -185,7 +197,12 @@ fn stage<R: MatchRole>(plans: &[Plan], rng: &mut Random, case: &CaseRequest<'_>)
         scene.is_last = index + 1 == plans.len();
         plan.perform(&mut scene);
     }
-    finish::<R>(config, scene.steps, rng, case)
+    let netcode = Netcode::of::<R>(case.hello);
+    let mut steps = scene.steps;
+    if netcode.has_legs() && steps.iter().any(Step::is_rejoin) && !rng.one_in(3) {
+        absences::surround_with_play(&config, &mut steps, netcode.ticks(BRIEF_PLAY_MS));
+    }
+    finish::<R>(config, steps, rng, case)
 }
 
 fn finish<R: MatchRole>(
@@ -213,6 +230,17 @@ fn finish<R: MatchRole>(
         ));
     }
     steps.retain(|step| netcode.can_play(&config, step));
+    // Some steps cannot share a case. The rarer is kept.
+    if steps.iter().any(|step| step.is_timed_spoil()) {
+        steps.retain(|step| !step.is_departure() && step.effect != Effect::End);
+    }
+    if steps
+        .iter()
+        .any(|step| excludes_absences::<R>(step, config.widest_roster()))
+    {
+        steps.retain(|step| !step.is_rejoin());
+    }
+    absences::silence_the_deaf::<R>(config, &mut steps, case.hello);
     (config, entries(steps))
 }
 

@@ -117,17 +117,25 @@ fn is_harmful(kind: &Kind) -> bool {
 }
 
 fn is_input(kind: &Kind) -> bool {
-    matches!(kind.layer, Layer::Input | Layer::Backdrop)
+    matches!(kind.layer, Layer::Input | Layer::Backdrop | Layer::Machine)
 }
 
-/// Each kind has `chances` chances.
+/// Each kind has `chances` chances, unless it holds for the whole match.
 fn some_of(
     kinds: impl Iterator<Item = &'static Kind>,
     chances: u32,
     rng: &mut Random,
 ) -> Vec<&'static Kind> {
+    let percent = |kind: &Kind| {
+        kind.percent
+            * if kind.layer == Layer::Machine {
+                1
+            } else {
+                chances
+            }
+    };
     kinds
-        .filter(|kind| rng.range(1..=100) <= chances * kind.percent)
+        .filter(|kind| rng.range(1..=100) <= percent(kind))
         .collect()
 }
 

@@ -11,7 +11,7 @@ use crate::net::{Effect, Span, Step, Ticks};
 /// Netcode that declares no timeout promises to survive any outage, and is given this one.
 pub const OUTAGE_WITH_NO_TIMEOUT_MS: u32 = 32_000;
 /// No step is drawn longer, whatever the timeout, so that a schedule stays within its own limit.
-const LONGEST_STEP: u32 = 30_000;
+pub const LONGEST_STEP: u32 = 30_000;
 /// A scene is drawn round this tick, so that steps can come before it, and is then moved to its place.
 const ORIGIN: u32 = 2 * LONGEST_STEP;
 /// In one scene. With more, one fault hides another.

@@ -18,8 +18,8 @@ fn default_cases(role: &'static dyn AnyRole, hello: &Hello) -> Vec<Case> {
 
 fn hello(stack: StackProfile, replica: ReplicaProfile) -> Hello {
     Hello {
-        stack: Some(stack),
-        replica: Some(replica),
+        stack: Some(stack.into()),
+        replica: Some(replica.into()),
         ..Hello::default()
     }
 }

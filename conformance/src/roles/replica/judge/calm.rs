@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::net::{Ends, Ms, Network, NodeId, Roster, Sending};
+use crate::net::{Effect, Ends, Ms, Network, NodeId, Roster, Sending, Step, drift_over};
 
 /// A packet is old if it is overtaken by this much, whatever the first probe took.
 const SURELY_OLD: Ms = Ms(600);
@@ -49,6 +49,9 @@ pub struct Calm {
     tick: Ms,
     /// The server's own is zero.
     distances: Vec<Distance>,
+    /// By node: how long its own frames may hold up a round trip, and how fast its clock drifts.
+    frame_waits: Vec<Ms>,
+    drifts: Vec<i16>,
     /// The longest round trip that prediction hides.
     predicted: Ms,
     /// A packet that is overtaken by this much is old.
@@ -71,7 +74,19 @@ impl Calm {
         let roster = network.roster();
         let tick = network.timing.tick;
         let mut distances = roster.for_each(Distance::default());
+        let mut frame_waits = roster.for_each(Ms::ZERO);
+        let mut drifts = roster.for_each(0);
         for player in roster.all_players() {
+            let races = |step: &Step| step.effect == Effect::Race && step.node() == Some(player);
+            let racing_frame = network
+                .schedule()
+                .steps
+                .iter()
+                .any(races)
+                .then(|| network.timing.longest_step());
+            let frame = racing_frame.or(network.own_frame(player));
+            frame_waits[player] = frame.map_or(Ms::ZERO, |frame| frame.max(tick) * 2);
+            drifts[player] = network.drift_of(player);
             let up = Ends::new(player, roster.server());
             distances[player] = Distance {
                 up: in_whole_ticks(network.links.latency(up), tick),
@@ -82,6 +97,8 @@ impl Calm {
             roster,
             tick,
             distances,
+            frame_waits,
+            drifts,
             predicted: predict_ms.unwrap_or(0).into(),
             old_after: SURELY_OLD,
             steady_until: Ms::NEVER,
@@ -104,6 +121,11 @@ impl Calm {
         round_trips.max().unwrap_or_default()
     }
 
+    /// By how much a node's own frames and clock may put it out, over a stretch of time.
+    pub fn clock_slack(&self, node: NodeId, time: Ms) -> Ms {
+        self.frame_waits[node] + drift_over(time, self.drifts[node])
+    }
+
     pub fn is_steady(&self) -> bool {
         self.steady_until == Ms::NEVER
     }
@@ -111,7 +133,8 @@ impl Calm {
     /// Until when a player's prediction must be right.
     pub fn own_until(&self, player: NodeId) -> Ms {
         let distance = self.distances[player];
-        if distance.is_even() && distance.round_trip() <= self.predicted {
+        if distance.is_even() && distance.round_trip() + self.frame_waits[player] <= self.predicted
+        {
             self.own_until
         } else {
             Ms::ZERO
@@ -189,6 +212,11 @@ impl Calm {
         if network.links.traffic.steps_missed > 0 || self.roster.all_players().any(has_vanished) {
             self.upset(now);
         }
+        if network.absences.has_begun {
+            self.upset(now);
+            // A rejoiner's avatar may vanish and return.
+            self.ordered_until = self.ordered_until.min(now);
+        }
         for late in self.late.extract_if(.., |late| late.arrival <= now) {
             if network.newest_news[late.to] < Some(late.sent_at + self.old_after) {
                 self.remote_until = self.remote_until.min(now);
@@ -200,10 +228,9 @@ impl Calm {
                 Some(sent_at) > network.newest_news[player] && network.is_present(player)
             });
             // Its news is as old as on a steady network whose round trip is this long.
-            if missed
-                .front()
-                .is_some_and(|&since| now - since + self.distances[player].up > self.predicted)
-            {
+            if missed.front().is_some_and(|&since| {
+                now - since + self.distances[player].up + self.frame_waits[player] > self.predicted
+            }) {
                 self.own_until = self.own_until.min(now);
                 missed.truncate(1);
             }
@@ -230,12 +257,13 @@ impl Calm {
 mod tests {
     use super::*;
     use crate::contract::{MatchConfig, ReplicaProfile};
-    use crate::net::{Effect, Packet, Span, Step};
+    use crate::net::{Comeback, Gait, Packet, Span};
 
     fn network(latency_ms: u64, step: Step) -> Network {
         let timing = ReplicaProfile::DEFAULT.timing();
         Network::new(
             timing,
+            Comeback::default(),
             MatchConfig::default().roster(true),
             Ms(latency_ms),
             vec![step],
@@ -247,14 +275,14 @@ mod tests {
         for (latency_ms, delay_ms) in [(0, 1), (0, 16), (0, 40), (10, 6), (10, 7), (32, 20)] {
             let mut network = network(latency_ms, Span::lasting(0, 1).delayed(delay_ms));
             let mut calm = Calm::new(&network, None);
-            network.advance(Ms::ZERO, true);
+            network.advance(Ms::ZERO, true, |_| Gait::Usual);
             let packet = Packet::new(0, Vec::new());
             network.send(NodeId(2), vec![packet], Ms::ZERO, |sending| {
                 calm.sent(sending, Ms::ZERO)
             });
             let arrival = (16..).step_by(16).map(Ms).find(|&now| {
-                network.advance(now, false);
-                let has_come = !network.turn(NodeId(0), now, 1).next.receive.is_empty();
+                network.advance(now, false, |_| Gait::Usual);
+                let has_come = !network.cue(NodeId(0), now).unwrap().receive.is_empty();
                 calm.observe(now, &network);
                 has_come
             });

@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use super::entities::Entities;
 use crate::base::clip;
-use crate::net::{Network, NodeId, Roster};
+use crate::net::{Ms, Network, NodeId, Roster, Standing, Turn, Way};
 
 /// The most characters of an id in a report.
 pub const ID_WIDTH: usize = 40;
@@ -19,6 +19,22 @@ pub struct Member {
     /// Whether it is offered an action, and how many it has taken.
     pub is_offered: bool,
     pub taken: u64,
+    /// How many of those were lost in a rejoin.
+    pub forgiven: u64,
+    /// Whether it has been away since the last agreement, in netcode that rejoins.
+    pub is_returning: bool,
+    /// The avatars that were its own before it was away.
+    pub former: Vec<String>,
+    /// What a disconnect in its last reply amounts to.
+    pub disconnect: Option<Standing>,
+    /// When it disconnected for good.
+    pub quit_at: Option<Ms>,
+}
+
+impl Member {
+    pub fn has_owned(&self, id: &str) -> bool {
+        self.own.iter().chain(&self.former).any(|own| own == id)
+    }
 }
 
 pub struct Cast {
@@ -77,9 +93,65 @@ impl Cast {
         owners.max_by_key(|&player| (self[player].is_present, self[player].taken))
     }
 
+    /// Whether an avatar is that of a player who has disconnected.
+    pub fn is_abandoned(&self, id: &str) -> bool {
+        let is_of_a_quitter = |member: &Member| member.quit_at.is_some() && member.has_owned(id);
+        self.members.iter().any(is_of_a_quitter) && self.movers().all(|(_, own)| own != id)
+    }
+
+    /// The most actions that an avatar may have done. A rejoiner may be given any avatar before it says so.
+    pub fn most_actions(&self, id: &str) -> u64 {
+        let is_anothers = self
+            .players()
+            .any(|(_, member)| !member.is_returning && member.own.as_deref() == Some(id));
+        let returning = self
+            .members
+            .iter()
+            .filter(|member| member.is_returning && !is_anothers);
+        let owner = self.owner(id).map(|owner| &self[owner]);
+        returning
+            .chain(owner)
+            .map(|member| member.taken)
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// How many actions the server counts for a player's avatar.
+    pub fn actions_done(&self, player: NodeId) -> u64 {
+        let avatar = self[player]
+            .own
+            .as_deref()
+            .and_then(|id| self.real().get(id));
+        avatar.and_then(|avatar| avatar.actions).unwrap_or(0)
+    }
+
+    pub fn turn(&mut self, player: NodeId, turn: Turn, network: &Network) {
+        let member = &mut self[player];
+        member.is_settled = false;
+        member.is_returning = network.absences.takes_rejoins();
+        let own = member
+            .own
+            .clone()
+            .filter(|own| !member.former.contains(own));
+        member.former.extend(own);
+        if let Turn::Rejoin(way) = turn {
+            member.disconnect = None;
+            if way == Way::Restart {
+                member.own = None;
+                member.shown = Entities::default();
+            }
+        }
+    }
+
     pub fn settle(&mut self) {
-        for member in &mut self.members {
+        for node in self.roster.nodes() {
+            let done = self.actions_done(node);
+            let member = &mut self[node];
             member.is_settled = member.is_present;
+            if member.is_returning && member.is_present {
+                member.is_returning = false;
+                member.forgiven = member.taken.saturating_sub(done);
+            }
         }
     }
 

@@ -11,12 +11,15 @@ mod world;
 
 use tickspec_spec::rules::*;
 
+use super::format::ABSENCE_RULES;
 use super::{Avatar, ReplicaProtocol, ReplicaReply, ReplicaRole, Request};
 use crate::contract::{
     Halt, Hello, Judged, MatchConfig, MatchRecord, Plot, ReplicaProfile, ReplicaRecord, Responses,
     RoleRecord, Tally, Violation, endure,
 };
-use crate::net::{Cue, Effect, Ms, Network, NodeId, Sending, Standing, Step};
+use crate::net::{
+    Cue, Disconnect, Effect, Gait, Ms, Network, NodeId, Sending, Standing, Step, Turn,
+};
 use crate::roles::matches::{BurstScope, Deadlines, MatchJudge, Next, Transport, TransportRules};
 use calm::Calm;
 use cast::Cast;
@@ -55,6 +58,8 @@ pub struct ReplicaJudge {
     phase: Phase,
     agenda: Agenda,
     has_started: bool,
+    /// Whether the server has said that it gives up on a player.
+    has_server_given_up: bool,
     /// The time of the last tick.
     now: Ms,
     /// How long agreement, or a quick probe, is waited for.
@@ -81,6 +86,17 @@ fn replica_record(record: &MatchRecord) -> Option<&ReplicaRecord> {
     }
 }
 
+/// Once a player has been away, a rule about the match itself is broken by failing to survive that.
+fn as_it_matters(violation: Violation, network: &Network) -> Violation {
+    let is_freeze = [REPLICA_REST_AGREE, REPLICA_RECOVERY_CONTROL].contains(&violation.rule);
+    match ABSENCE_RULES.at_stake(is_freeze, network) {
+        Some(rule) if is_freeze || violation.rule == REPLICA_LINK_TIMEOUT => {
+            violation.as_breach_of(rule)
+        }
+        _ => violation,
+    }
+}
+
 impl ReplicaJudge {
     /// Each player's own avatar, as it last drew it.
     pub fn own_avatars(&self) -> impl Iterator<Item = &Avatar> {
@@ -104,10 +120,10 @@ impl ReplicaJudge {
         } else if reply.disconnected && is_hurried {
             tally.exercise(REPLICA_SPEED_LIMIT);
             return Err(Halt::Over);
-        } else if reply.disconnected {
-            tally.exercise(REPLICA_LINK_TIMEOUT);
-            let waits = network.waits_of(node, self.now);
-            return Err(self.transport.judge_disconnect(node, "disconnects", waits));
+        }
+        self.cast[node].disconnect = None;
+        if reply.disconnected {
+            self.judge_disconnect(node, network, tally)?;
         }
         let shown = Entities::new(std::mem::take(&mut reply.entities));
         if !is_hurried {
@@ -130,6 +146,29 @@ impl ReplicaJudge {
             }
         }
         self.cast[node].shown = shown;
+        Ok(())
+    }
+
+    fn judge_disconnect(
+        &mut self,
+        node: NodeId,
+        network: &Network,
+        tally: &mut Tally,
+    ) -> Result<(), Halt> {
+        tally.exercise(REPLICA_LINK_TIMEOUT);
+        match network.absences.disconnect_of(node, self.now) {
+            Disconnect::Passing => self.cast[node].disconnect = Some(Standing::Lapsed),
+            Disconnect::Allowed if node == self.cast.server() => self.has_server_given_up = true,
+            Disconnect::Allowed => {
+                self.cast[node].disconnect = Some(Standing::Quit);
+                self.cast[node].quit_at = Some(self.now);
+                self.agenda.vanishers.insert(node);
+            }
+            Disconnect::Unexplained => {
+                let waits = network.waits_of(node, self.now);
+                return Err(self.transport.judge_disconnect(node, "disconnects", waits));
+            }
+        }
         Ok(())
     }
 
@@ -166,15 +205,23 @@ impl MatchJudge for ReplicaJudge {
     type Role = ReplicaRole;
     type Wire = ReplicaProtocol;
 
-    const LATEST_CLOCK: Ms = Ms(600_000);
+    const HAS_OWN_CLOCKS: bool = true;
 
     fn declare_reference(hello: &mut Hello) {
-        hello.replica = Some(super::reference::PROFILE);
+        hello.replica = Some(super::reference::PROFILE.into());
     }
 
     fn new(config: MatchConfig, hello: &Hello, network: &Network, deadlines: Deadlines) -> Self {
         let profile = ReplicaProfile::of(hello);
         let cast = Cast::new(network.roster());
+        let absences = &network.absences;
+        // A server may keep a leaver's seat for as long as anyone's.
+        let keeps_seats =
+            absences.takes_rejoins() && network.schedule().steps.iter().any(Step::is_departure);
+        let mut grace = Ms::ZERO;
+        if absences.is_anyone_ever_away() || keeps_seats {
+            grace = absences.longest_wait();
+        }
         Self {
             profile,
             tick: network.timing.tick,
@@ -191,12 +238,13 @@ impl MatchJudge for ReplicaJudge {
             } else {
                 Phase::Schedule
             },
-            agenda: Agenda::new(&network.schedule().steps),
+            agenda: Agenda::new(config.clean_start, network),
             has_started: false,
+            has_server_given_up: false,
             now: Ms::ZERO,
-            deadline: deadlines.longest_wait(),
+            deadline: deadlines.longest_wait() + grace,
             healed_at: Ms::ZERO,
-            catching_up: deadlines.catching_up(),
+            catching_up: deadlines.catching_up() + grace,
             action_due_at: Ms::ZERO,
             first_probe: None,
             gauge: None,
@@ -227,9 +275,21 @@ impl MatchJudge for ReplicaJudge {
     fn next(&mut self, now: Ms, network: &Network, tally: &mut Tally) -> Judged<Next> {
         // The schedule's first phase is not over before it has started.
         if self.has_started || !matches!(self.phase, Phase::Schedule) {
-            let Some(phase) = self.next_phase(now, network, tally)? else {
-                // No node has disconnected.
+            let is_deserted = network.absences.has_begun
+                && self
+                    .cast
+                    .roster
+                    .all_players()
+                    .all(|player| network.is_out(player));
+            let phase = if is_deserted {
+                Ok(None)
+            } else {
+                self.next_phase(now, network, tally)
+            };
+            let Some(phase) = phase.map_err(|violation| as_it_matters(violation, network))? else {
+                // No node has disconnected before its time.
                 tally.exercise(REPLICA_LINK_TIMEOUT);
+                ABSENCE_RULES.exercise(network, tally);
                 return Ok(Next::EndMatch);
             };
             self.phase = phase;
@@ -240,15 +300,41 @@ impl MatchJudge for ReplicaJudge {
                 self.has_started = true;
                 Next::StartSchedule
             }
-            Phase::Rest(_) | Phase::Probe(_) | Phase::Lull(_) | Phase::Hurry { .. } => Next::Wait,
+            Phase::Rest(_)
+            | Phase::Probe(_)
+            | Phase::Lull(_)
+            | Phase::Hurry { .. }
+            | Phase::Lap(_) => Next::Wait,
         })
     }
 
-    fn pace(&self, node: NodeId) -> u32 {
+    fn gait(&self, node: NodeId) -> Gait {
         match self.phase {
-            Phase::Hurry { player, .. } if player == node => 2,
-            _ => 1,
+            Phase::Hurry { player, .. } if player == node => Gait::Doubled,
+            Phase::Lap(lap) => lap.gait(node),
+            _ => Gait::Usual,
         }
+    }
+
+    fn may_change_settings(&self) -> bool {
+        self.agenda.is_retuning
+    }
+
+    fn turn(&mut self, player: NodeId, turn: Turn, _now: Ms, network: &Network) {
+        self.cast.turn(player, turn, network);
+    }
+
+    fn is_back(&self, player: NodeId, network: &Network) -> bool {
+        let member = &self.cast[player];
+        let has_news = network
+            .absences
+            .returned_at(player)
+            .is_some_and(|at| network.newest_news[player] >= Some(at));
+        let has_avatar = member
+            .own
+            .as_deref()
+            .is_some_and(|id| member.shown.has(id) && self.cast.real().has(id));
+        has_news && has_avatar && member.disconnect.is_none()
     }
 
     fn request(&mut self, node: NodeId, cue: Cue, now: Ms, network: &Network) -> Option<Request> {
@@ -268,8 +354,16 @@ impl MatchJudge for ReplicaJudge {
         tally: &mut Tally,
     ) -> Result<(), Halt> {
         self.follow(replies, now, network);
-        for (node, reply) in replies {
-            self.judge_reply(*node, reply, network, tally)?;
+        for (node, reply) in replies
+            .iter_mut()
+            .filter(|(node, _)| network.is_present(*node))
+        {
+            match self.judge_reply(*node, reply, network, tally) {
+                Err(Halt::Broken(violation, _)) => {
+                    return Err(as_it_matters(violation, network).into());
+                }
+                other => other?,
+            }
         }
         Ok(())
     }
@@ -295,9 +389,10 @@ impl MatchJudge for ReplicaJudge {
     }
 
     fn standing(&self, node: NodeId) -> Standing {
-        match self.cast[node].own {
-            Some(_) => Standing::Connected,
-            None => Standing::Connecting,
+        match (self.cast[node].disconnect, &self.cast[node].own) {
+            (Some(standing), _) => standing,
+            (None, Some(_)) => Standing::Connected,
+            (None, None) => Standing::Connecting,
         }
     }
 
@@ -307,7 +402,7 @@ impl MatchJudge for ReplicaJudge {
             if sending.fate.is_late() {
                 self.calm.ordered_until = Ms::ZERO;
             }
-        } else if self.cast[sending.ends.to].is_present {
+        } else if sending.is_carried {
             self.calm.sent(sending, now);
         }
     }
@@ -340,6 +435,7 @@ impl MatchJudge for ReplicaJudge {
                 profile: &record.profile,
                 best: &record.responses,
                 calm: &calm.responses,
+                clock_slack: record.clock_slack,
             };
             comparison.judge(tally)?;
         }

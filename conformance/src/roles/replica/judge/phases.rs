@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::ReplicaJudge;
 use super::motion::recovery::{Comparison, blend, watched_ticks};
-use super::motion::{HURRIED_HOLD, Leg, Probe, Showing};
+use super::motion::{HURRIED_HOLD, Lap, Leg, Probe, Race, Showing};
 use super::world::Rest;
 use crate::contract::{Judged, Responses, Tally};
 use crate::net::{Effect, Ms, Network, NodeId, Step, Ticks};
@@ -22,6 +22,7 @@ pub enum Phase {
         player: NodeId,
         began: Ms,
     },
+    Lap(Lap),
 }
 
 /// What the schedule has yet to ask of the judge, and the judge of the server.
@@ -29,9 +30,13 @@ pub enum Phase {
 pub struct Agenda {
     rests: BTreeSet<Ticks>,
     pub pushes: BTreeSet<(Ticks, NodeId)>,
-    /// The players that have said goodbye in this tick.
-    pub leavers: Vec<NodeId>,
-    /// The players that vanish, until the server is told to remove them.
+    /// The ticks before which settings change.
+    retunes: BTreeSet<Ticks>,
+    /// Whether they do so in this tick, and whether the next probe is a first one.
+    pub is_retuning: bool,
+    is_calibrating: bool,
+    pub race: Option<Race>,
+    /// The players that vanish or have disconnected, until the server is told to remove them.
     pub vanishers: BTreeSet<NodeId>,
     /// How long the match is yet to linger, once it has recovered.
     linger: Option<Ms>,
@@ -42,20 +47,27 @@ pub struct Agenda {
 }
 
 impl Agenda {
-    pub fn new(steps: &[Step]) -> Self {
-        let mut agenda = Self::default();
-        for step in steps {
-            let tick = step.time.first().unwrap_or_default();
-            match (&step.effect, step.node()) {
-                (Effect::Rest, _) if tick > Ticks::ZERO => agenda.rests.insert(tick),
-                (Effect::Push, Some(player)) => agenda.pushes.insert((tick, player)),
-                (Effect::Vanish, Some(player)) => agenda.vanishers.insert(player),
-                (&Effect::Linger { time, .. }, _) => agenda
-                    .linger
-                    .replace(time.max(agenda.linger.unwrap_or_default()))
-                    .is_none(),
-                _ => continue,
-            };
+    pub fn new(has_clean_start: bool, network: &Network) -> Self {
+        let mut agenda = Self {
+            is_calibrating: has_clean_start,
+            // The timeouts that an outage has started may fire long after it.
+            linger: (!network.long_outages.is_empty()).then(|| network.absences.timeouts()),
+            ..Self::default()
+        };
+        for step in &network.schedule().steps {
+            match (&step.effect, step.node(), step.time.first()) {
+                (Effect::Rest, _, Some(tick)) if tick > Ticks::ZERO => {
+                    _ = agenda.rests.insert(tick)
+                }
+                (Effect::Set { .. }, _, Some(tick)) => _ = agenda.retunes.insert(tick),
+                (Effect::Push, Some(player), Some(tick)) => {
+                    _ = agenda.pushes.insert((tick, player))
+                }
+                (Effect::Vanish, Some(player), _) => _ = agenda.vanishers.insert(player),
+                (Effect::Race, Some(player), _) => agenda.race = Some(Race::new(player)),
+                (&Effect::Linger { time, .. }, ..) => agenda.linger = agenda.linger.max(Some(time)),
+                _ => {}
+            }
         }
         agenda
     }
@@ -69,30 +81,48 @@ impl ReplicaJudge {
         network: &Network,
         tally: &mut Tally,
     ) -> Judged<Option<Phase>> {
+        self.agenda.is_retuning = false;
+        let is_upset_anew =
+            network.absences.has_begun && network.absences.changed_at >= self.leg.began;
         match std::mem::take(&mut self.phase) {
-            Phase::Schedule => Ok(self.after_schedule(now, network)),
+            // Somebody has rejoined or dropped out.
+            Phase::Probe(_) | Phase::Lull(_) if is_upset_anew => {
+                self.healed_at = now;
+                Ok(Some(Phase::Rest(Rest::new(now))))
+            }
+            Phase::Schedule => self.after_schedule(now, network, tally),
             Phase::Rest(rest) => self.after_rest(rest, now, network, tally),
-            Phase::Probe(probe) => self.after_probe(probe, now, tally),
+            Phase::Probe(probe) => self.after_probe(probe, now, network, tally),
             Phase::Lull(until) if now >= until => Ok(Some(self.probe(now))),
             Phase::Hurry { player, began } if now >= began + HURRIED_HOLD * 2 => {
                 self.judge_speed(player, began + HURRIED_HOLD, tally)?;
                 Ok(None)
             }
-            phase @ (Phase::Hurry { .. } | Phase::Lull(_)) => Ok(Some(phase)),
+            Phase::Lap(lap) if lap.is_over(now) => {
+                self.end_lap(lap, now);
+                Ok(Some(Phase::Rest(Rest::new(now))))
+            }
+            phase @ (Phase::Hurry { .. } | Phase::Lull(_) | Phase::Lap(_)) => Ok(Some(phase)),
         }
     }
 
-    fn after_schedule(&mut self, now: Ms, network: &Network) -> Option<Phase> {
+    fn after_schedule(
+        &mut self,
+        now: Ms,
+        network: &Network,
+        tally: &mut Tally,
+    ) -> Judged<Option<Phase>> {
         let schedule = network.schedule();
-        let is_rest_due = self.agenda.rests.remove(&schedule.next_tick);
+        let is_rest_due = self.agenda.rests.remove(&schedule.next_tick)
+            || self.agenda.retunes.contains(&schedule.next_tick);
         if schedule.outline.ticks == Ticks::ZERO && self.has_clean_start {
             // They have only just agreed.
-            self.finale(now, network)
+            self.finale(now, network, tally)
         } else if is_rest_due || schedule.is_over() {
             self.healed_at = now;
-            Some(Phase::Rest(Rest::new(now)))
+            Ok(Some(Phase::Rest(Rest::new(now))))
         } else {
-            Some(Phase::Schedule)
+            Ok(Some(Phase::Schedule))
         }
     }
 
@@ -110,19 +140,24 @@ impl ReplicaJudge {
         self.cast.settle();
         self.calm.forget_mishaps();
         self.leg = Leg::new(&self.cast, now);
-        Ok(if !self.has_started && self.first_probe.is_none() {
-            Some(self.probe(now))
+        if self.has_started && self.agenda.retunes.remove(&network.schedule().next_tick) {
+            self.agenda.is_retuning = true;
+            self.agenda.is_calibrating = true;
+            Ok(Some(Phase::Rest(Rest::new(now))))
+        } else if self.agenda.is_calibrating {
+            Ok(Some(self.probe(now)))
         } else if self.has_started && network.schedule().is_over() {
-            self.finale(now, network)
+            self.finale(now, network, tally)
         } else {
-            Some(Phase::Schedule)
-        })
+            Ok(Some(Phase::Schedule))
+        }
     }
 
     fn after_probe(
         &mut self,
         mut probe: Probe,
         now: Ms,
+        network: &Network,
         tally: &mut Tally,
     ) -> Judged<Option<Phase>> {
         match self.showing(&mut probe, tally)? {
@@ -133,7 +168,8 @@ impl ReplicaJudge {
                 return Ok(Some(Phase::Rest(Rest::new(now))));
             }
         }
-        if !self.has_started {
+        self.record.clock_slack = network.clock_slack(now);
+        if std::mem::take(&mut self.agenda.is_calibrating) {
             let times = probe.responses.values().map(|response| response.time);
             self.calm.note_first_probe(times.max().unwrap_or_default());
             self.first_probe = Some(probe.responses);
@@ -167,6 +203,7 @@ impl ReplicaJudge {
             profile: &self.profile,
             best: &gauge.best,
             calm,
+            clock_slack: self.record.clock_slack,
         };
         if comparison.is_good() {
             comparison.judge(tally)?;
@@ -181,7 +218,7 @@ impl ReplicaJudge {
 
     fn probe(&mut self, now: Ms) -> Phase {
         self.leg.is_probe = true;
-        let is_measured = self.has_started && self.gauge.is_some();
+        let is_measured = !self.agenda.is_calibrating && self.gauge.is_some();
         let watched_ticks = if is_measured {
             watched_ticks(&self.profile)
         } else {
@@ -197,7 +234,14 @@ impl ReplicaJudge {
     }
 
     /// What follows the last leg's agreement.
-    fn finale(&mut self, now: Ms, network: &Network) -> Option<Phase> {
+    fn finale(&mut self, now: Ms, network: &Network, tally: &mut Tally) -> Judged<Option<Phase>> {
+        let lap = self.next_lap(now, tally)?;
+        Ok(lap
+            .map(Phase::Lap)
+            .or_else(|| self.last_phase(now, network)))
+    }
+
+    fn last_phase(&mut self, now: Ms, network: &Network) -> Option<Phase> {
         let steps = &network.schedule().steps;
         let mut hurried = steps
             .iter()

@@ -20,12 +20,12 @@ impl ReplicaJudge {
     ) -> Option<ReplicaStep> {
         // A leaver is removed by the server, and is told nothing.
         if cue.leave {
-            self.agenda.leavers.push(player);
             return None;
         }
         let mut direction = match self.phase {
             Phase::Schedule => self.follow_schedule(player, network),
             Phase::Probe(ref probe) => probe.directions[player],
+            Phase::Lap(lap) => lap.direction(player, now),
             Phase::Hurry {
                 player: hurried,
                 began,
@@ -39,17 +39,20 @@ impl ReplicaJudge {
             Phase::Rest(_) | Phase::Lull(_) | Phase::Hurry { .. } => 0,
         };
         let member = &mut self.cast[player];
-        if member.own.is_none() {
+        if member.own.is_none() || !network.is_present(player) {
             direction = 0;
             member.is_offered = false;
         } else if direction != 0 {
-            self.leg.inputs[player].hold(direction, now, self.tick);
+            self.leg.inputs[player].hold(direction, cue.frame);
         }
         Some(ReplicaStep {
             now: cue.now.0,
             receive: cue.receive,
             direction: Some(direction),
             action: member.is_offered,
+            rejoin: cue.rejoin,
+            settings: cue.settings,
+            closed: cue.closed,
             ..ReplicaStep::default()
         })
     }
@@ -80,7 +83,9 @@ impl ReplicaJudge {
     }
 
     pub(super) fn ask_server(&mut self, cue: Cue, now: Ms, network: &Network) -> ReplicaStep {
-        let mut leave = std::mem::take(&mut self.agenda.leavers);
+        let players = self.cast.roster.all_players();
+        let mut leave =
+            Vec::from_iter(players.filter(|&player| network.attendance.is_leaving(player, now)));
         leave.extend(self.given_up(now, network));
         let numbers = |players: Vec<NodeId>| players.into_iter().map(|player| player.0).collect();
         ReplicaStep {
@@ -88,6 +93,8 @@ impl ReplicaJudge {
             receive: cue.receive,
             push: numbers(self.pushed(network)),
             leave: numbers(leave),
+            settings: cue.settings,
+            closed: cue.closed,
             ..ReplicaStep::default()
         }
     }
@@ -99,7 +106,9 @@ impl ReplicaJudge {
             && Some(tick) <= network.schedule().tick
         {
             self.agenda.pushes.pop_first();
+            // The server may have no avatar of a player who is away.
             if network.is_present(player)
+                && !network.absences.is_away(player)
                 && let Some(id) = &self.cast[player].own
                 && let Some(path) = self.paths.get_mut(id)
             {
@@ -111,14 +120,20 @@ impl ReplicaJudge {
         pushed
     }
 
-    /// The players who have vanished, and whom the server is now to remove. It is told well before its
-    /// timeout, since nothing is judged after a disconnect.
+    /// The players whom the server is now to remove. Of one who has vanished, it is told well before its
+    /// timeout. Of one who has disconnected, it is told only if it has shown no timeout of its own.
     fn given_up(&mut self, now: Ms, network: &Network) -> Vec<NodeId> {
         let patience = network
             .timing
             .timeout
             .map_or(LONGEST_ABSENCE, |timeout| LONGEST_ABSENCE.min(timeout / 2));
+        let has_own_timeout = self.has_server_given_up || network.absences.takes_rejoins();
         let is_overdue = |&player: &NodeId| {
+            if let Some(at) = self.cast[player].quit_at {
+                return self.profile.leaves
+                    && !has_own_timeout
+                    && now - at >= network.absences.timeouts();
+            }
             network.attendance.vanished_at(player).is_some_and(|at| {
                 let silence = network.links.silence(
                     Ends::new(player, self.cast.server()),

@@ -113,6 +113,10 @@ impl Hashes {
         Ok(())
     }
 
+    pub fn forget(&mut self, node: NodeId) {
+        self.by_frame.retain(|_, hash| hash.node != node);
+    }
+
     /// Whether the game's lines suggest that its players' states are compared.
     pub fn are_promised(&self) -> bool {
         let roster = self.terms.roster();

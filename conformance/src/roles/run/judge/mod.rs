@@ -65,6 +65,7 @@ pub struct GameJudge {
     /// When every player had printed a frame, and sent a packet.
     pub started_at: Option<Ms>,
     pub schedule_began: Option<Ms>,
+    has_killed: bool,
     stage: Stage,
 }
 
@@ -83,6 +84,7 @@ impl GameJudge {
             traffic: None,
             started_at: None,
             schedule_began: None,
+            has_killed: false,
             stage: Stage::Starting,
         }
     }
@@ -162,7 +164,18 @@ impl GameJudge {
         Ok(())
     }
 
+    /// What the player has printed is forgotten, since its last inputs may never reach the others.
+    pub fn is_killed(&mut self, player: NodeId, now: Ms) {
+        self.progress[player] = Progress::after_restart(now);
+        self.hashes.forget(player);
+        self.has_killed = true;
+    }
+
     pub fn disconnects(&mut self, node: NodeId, now: Ms, waits: Waits) -> Result<(), Halt> {
+        // A node may give up on a killed player's connection. Whether it takes the player back shows in the frames.
+        if self.has_killed && !matches!(self.stage, Stage::Cut(_)) {
+            return Ok(());
+        }
         self.leaves(node, "disconnects", now, waits)
     }
 

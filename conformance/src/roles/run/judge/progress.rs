@@ -33,6 +33,17 @@ pub struct Progress {
 }
 
 impl Progress {
+    /// It has yet to pass every frame.
+    pub fn after_restart(now: Ms) -> Self {
+        Self {
+            frame: Some(Rising {
+                value: 0,
+                rose_at: now,
+            }),
+            ..Self::default()
+        }
+    }
+
     pub fn note(&mut self, frame: &Frame, now: Ms) {
         let new = |value| Rising {
             value,

@@ -42,7 +42,12 @@ impl Recovery {
         Self {
             players: terms.profile.players,
             deadlines: Deadlines {
-                patience: terms.patience,
+                // A program that is started again has as long as it had to start.
+                patience: if course.has_restart {
+                    terms.start.max(terms.patience)
+                } else {
+                    terms.patience
+                },
                 trouble: course.trouble,
             },
             healed_at: now.max(schedule_began + course.healed),

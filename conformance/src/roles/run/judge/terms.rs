@@ -34,13 +34,18 @@ pub struct Course {
     pub trouble: Ms,
     pub healed: Ms,
     pub end: Ms,
+    pub has_restart: bool,
 }
 
 impl Course {
     pub fn of(schedule: &Schedule, has_clean_start: bool, timing: Timing) -> Self {
-        let faults = schedule.steps.iter().filter(|step| step.is_fault());
+        let faults = schedule
+            .steps
+            .iter()
+            .filter(|step| step.is_fault() || step.is_rejoin());
         Self {
             has_clean_start,
+            has_restart: schedule.steps.iter().any(|step| step.is_rejoin()),
             trouble: schedule.trouble(timing),
             healed: timing.time(
                 faults

@@ -4,6 +4,7 @@ use crate::contract::GameProfile;
 const SERVER: usize = 2;
 const TERMS: GameTerms = GameTerms {
     profile: GameProfile {
+        restarts: false,
         players: 2,
         has_server: true,
         timeout_ms: Some(4000),
@@ -16,6 +17,7 @@ const TERMS: GameTerms = GameTerms {
     is_strict: false,
 };
 const COURSE: Course = Course {
+    has_restart: false,
     has_clean_start: true,
     trouble: Ms(2000),
     healed: Ms(2000),

@@ -4,8 +4,9 @@ use tickspec_spec::rules::*;
 
 use super::StackJudge;
 use super::players::Player;
+use super::recovery::Stage;
 use crate::contract::{Halt, Judged, Tally, fail};
-use crate::net::{Ms, Network, NodeId};
+use crate::net::{Disconnect, Ms, Network, NodeId, Standing};
 
 /// The news that the host has gone may pass through one other node.
 const HOPS_OF_THE_NEWS: u64 = 2;
@@ -13,18 +14,23 @@ const HOPS_OF_THE_NEWS: u64 = 2;
 const TICKS_PER_HOP: u64 = 2;
 
 impl StackJudge {
-    /// Judges the first node that disconnects in a tick.
+    /// Judges a node that says it has disconnected, and returns what that amounts to.
     pub(super) fn judge_disconnect(
         &mut self,
         node: NodeId,
         now: Ms,
         network: &Network,
         tally: &mut Tally,
-    ) -> Result<(), Halt> {
+    ) -> Result<Standing, Halt> {
+        if network.absences.disconnect_of(node, now) == Disconnect::Passing {
+            return Ok(Standing::Lapsed);
+        } else if self.may_give_up(node, network) {
+            return Ok(Standing::Quit);
+        }
         let remaining = self
             .roster
             .all_players()
-            .filter(|&player| !network.attendance.is_gone(player));
+            .filter(|&player| !network.is_out(player));
         // A match may end when one player is left of several.
         let is_alone = remaining.count() == 1 && self.roster.players > 1;
         if is_alone && (self.roster.is_player(node) || self.roster.is_server(node)) {
@@ -37,10 +43,43 @@ impl StackJudge {
         {
             Halt::Broken(violation, _) if is_alone => {
                 self.early_disconnect.get_or_insert(violation);
-                Ok(())
+                Ok(Standing::Quit)
             }
             halt => Err(halt),
         }
+    }
+
+    /// Whether a node, or a player whom it cannot do without, has been away or behind for too long.
+    fn may_give_up(&self, node: NodeId, network: &Network) -> bool {
+        let is_forsaken = |node: NodeId| network.absences.is_lost(node) || self.laggards.has(node);
+        let players = self.roster.all_players();
+        let others = players
+            .clone()
+            .filter(|&player| !is_forsaken(player) && !network.is_out(player));
+        let must_play_on = self.profile.leaves && !is_forsaken(NodeId(0)) && others.count() > 1;
+        is_forsaken(node) || (players.clone().any(is_forsaken) && !must_play_on)
+    }
+
+    /// Whether a player who was cut off has dropped the others, as they have dropped it. With no server,
+    /// neither side can know that it is the one who has gone.
+    pub(super) fn plays_alone(&self, node: NodeId, now: Ms, network: &Network) -> bool {
+        let (true, Some(returned_at)) = (
+            network.absences.is_lost(node),
+            network.absences.returned_at(node),
+        ) else {
+            return false;
+        };
+        let player = &self.players[node];
+        let healthy_since = returned_at.max(self.stage_began);
+        self.profile.leaves
+            && !self.roster.has_server
+            && matches!(
+                self.stage,
+                Stage::Recovering(_) | Stage::Advancing | Stage::StillAdvancing
+            )
+            && now > healthy_since + network.timing.timeout.unwrap_or_default()
+            && player.freshness[node] > self.tokens.epoch
+            && player.freshness[NodeId(0)] <= self.tokens.epoch
     }
 
     /// Whether everyone who was playing has disconnected, or has shown that it plays on.
@@ -70,7 +109,8 @@ impl StackJudge {
             tally.exercise(STACK_LEAVE_NOTICE);
             return Ok(true);
         };
-        let mut allowed = timeout * HOPS_OF_THE_NEWS;
+        // A player may try to rejoin before it gives up.
+        let mut allowed = timeout * HOPS_OF_THE_NEWS + self.profile.rejoin_ms.unwrap_or(0).into();
         if player.frames == 0 {
             allowed += connect_timeout.unwrap_or_default();
         }

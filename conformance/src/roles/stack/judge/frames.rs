@@ -13,9 +13,10 @@ const KEPT_FRAMES: i64 = 1024;
 /// A wrong token is looked for in so many frames on each side.
 const SEARCHED_FRAMES: i64 = 256;
 
-/// The first accounts of a frame, each with the node that gave it.
+/// The first accounts of a frame, each with the node that gave it. One that has loaded the frame gives no inputs.
+#[derive(Default)]
 struct Account {
-    inputs: (Vec<Vec<i64>>, NodeId),
+    inputs: Option<(Vec<Vec<i64>>, NodeId)>,
     hash: Option<(String, NodeId)>,
 }
 
@@ -47,28 +48,33 @@ impl Frames {
         &mut self,
         node: NodeId,
         frame: i64,
-        inputs: &[Vec<i64>],
+        inputs: Option<&[Vec<i64>]>,
         hash: Option<String>,
         offers: &Tokens,
         tally: &mut Tally,
     ) -> Judged {
         let name = |node| self.roster.name(node);
-        let Some(account) = self.accounts.get_mut(&frame) else {
-            let account = Account {
-                inputs: (inputs.to_vec(), node),
-                hash: hash.map(|hash| (hash, node)),
-            };
-            self.accounts.insert(frame, account);
-            return Ok(());
-        };
-        tally.exercise(STACK_FRAMES_AGREE);
-        if inputs != account.inputs.0 {
-            fail!(
-                STACK_FRAMES_AGREE,
-                "the same inputs everywhere",
-                self.difference(node, frame, inputs, offers)
-            );
+        let account = self.accounts.entry(frame).or_default();
+        match (inputs, &account.inputs) {
+            (Some(inputs), Some(first)) => {
+                tally.exercise(STACK_FRAMES_AGREE);
+                if inputs != first.0 {
+                    let first = first.clone();
+                    fail!(
+                        STACK_FRAMES_AGREE,
+                        "the same inputs everywhere",
+                        self.difference(node, frame, inputs, &first, offers)
+                    );
+                }
+            }
+            (Some(inputs), None) => account.inputs = Some((inputs.to_vec(), node)),
+            (None, _) => {}
         }
+        let history = if inputs.is_some() {
+            "whose inputs they agree on"
+        } else {
+            "which one of them has loaded"
+        };
         match (hash, &account.hash) {
             (Some(hash), Some((first, witness))) => {
                 let hint = if self.evidence.is_empty() {
@@ -82,14 +88,16 @@ impl Frames {
                     hash == *first,
                     "the same hash everywhere",
                     format!(
-                        "after frame {frame}, whose inputs they agree on, {} has the hash {}, but {} has {}{hint}",
+                        "after frame {frame}, {history}, {} has the hash {}, but {} has {}{hint}",
                         name(node),
                         clip(&hash, 100),
                         name(*witness),
                         clip(first, 100)
                     )
                 );
-                self.evidence.note(frame, inputs, &hash);
+                if let Some(inputs) = inputs {
+                    self.evidence.note(frame, inputs, &hash);
+                }
             }
             (Some(hash), None) => account.hash = Some((hash, node)),
             (None, _) => {}
@@ -98,8 +106,14 @@ impl Frames {
     }
 
     /// How a node's inputs for a frame differ from the first account of it.
-    fn difference(&self, node: NodeId, frame: i64, inputs: &[Vec<i64>], offers: &Tokens) -> String {
-        let (first, witness) = &self.accounts[&frame].inputs;
+    fn difference(
+        &self,
+        node: NodeId,
+        frame: i64,
+        inputs: &[Vec<i64>],
+        (first, witness): &(Vec<Vec<i64>>, NodeId),
+        offers: &Tokens,
+    ) -> String {
         let mut seats = 0..inputs.len().max(first.len());
         let seat = seats
             .find(|&seat| tokens(inputs, seat) != tokens(first, seat))
@@ -126,8 +140,11 @@ impl Frames {
     /// away a prediction that was taken for the real input.
     fn origin(&self, token: i64, frame: i64, seat: usize, offers: &Tokens) -> String {
         let has_token = |other: &i64| {
-            let account = self.accounts.get(other);
-            account.is_some_and(|account| tokens(&account.inputs.0, seat).contains(&token))
+            let inputs = self
+                .accounts
+                .get(other)
+                .and_then(|account| account.inputs.as_ref());
+            inputs.is_some_and(|(inputs, _)| tokens(inputs, seat).contains(&token))
         };
         let mut others = (1..=SEARCHED_FRAMES)
             .flat_map(|by| [frame.saturating_sub(by), frame.saturating_add(by)]);

@@ -45,6 +45,10 @@ impl SettledLoads {
 
     pub fn begin_settling(&mut self, now: Ms) {
         self.recovered_at = Some(now);
+        // A match recovers anew when somebody drops out.
+        self.loads
+            .iter_mut()
+            .for_each(|loads| loads.fill(Load::default()));
         let time = now - self.counted_from;
         self.early_rate = (time >= Ms::SECOND).then(|| Load {
             packets: self.early.packets * Ms::SECOND.0 / time.0,

@@ -1,7 +1,11 @@
 //! The judge of a stack.
 
+mod accounts;
+mod desyncs;
 mod disconnects;
+mod exact;
 mod frames;
+mod laggards;
 mod loads;
 mod pace;
 mod players;
@@ -12,14 +16,19 @@ mod tokens;
 use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
+use super::format::ABSENCE_RULES;
 use super::{NodeProtocol, NodeReply, NodeState, NodeStep, Request, StackRole};
 use crate::contract::{
     Halt, Hello, Judged, MatchConfig, MatchRecord, RoleRecord, StackProfile, StackRecord, Tally,
     Violation, endure,
 };
-use crate::net::{Cue, Effect, Ms, Network, NodeId, Roster, Schedule, Standing, Step};
+use crate::net::{Cue, Effect, Ms, Network, NodeId, Roster, Schedule, Standing, Step, Turn, Way};
 use crate::roles::matches::{BurstScope, Deadlines, MatchJudge, Next, Transport, TransportRules};
+use accounts::Withheld;
+use desyncs::Spoil;
+use exact::Ledger;
 use frames::Frames;
+use laggards::Laggards;
 use loads::SettledLoads;
 use pace::Gauge;
 use players::Players;
@@ -39,8 +48,11 @@ pub const TRANSPORT_RULES: TransportRules = TransportRules {
     timeout_setting: "`timeout_ms`",
 };
 
-/// These keep their own id after a node has gone. The others are about the match itself.
-const RULES_APART_FROM_LEAVING: [Rule; 6] = [
+/// These keep their own id after a node has gone, or has been away. The others are about the match itself.
+const RULES_APART_FROM_LEAVING: [Rule; 9] = [
+    STACK_INPUT_EXACT,
+    STACK_DESYNC_FALSE,
+    STACK_DESYNC_NOTICED,
     STACK_RECOVERY_PROMPT,
     STACK_LEAVE_NOTICE,
     STACK_LINK_DATAGRAM,
@@ -56,7 +68,14 @@ pub struct StackJudge {
     pub tokens: Tokens,
     players: Players,
     frames: Frames,
+    /// By node.
+    withheld: Vec<Withheld>,
+    has_disagreed: bool,
     seats: Seats,
+    /// Only where exact inputs are promised, and tokens show whose they are.
+    ledger: Option<Ledger>,
+    laggards: Laggards,
+    spoil: Spoil,
     transport: Transport,
     loads: SettledLoads,
     stage: Stage,
@@ -64,6 +83,7 @@ pub struct StackJudge {
     deadlines: Deadlines,
     /// Only in a match that is compared with its twin, or is one.
     gauge: Option<Gauge>,
+    recovery_began: Ms,
     recovered_at: Ms,
     /// When a player was last held to one input, or to none.
     steered_at: Ms,
@@ -114,21 +134,28 @@ impl StackJudge {
         network: &Network,
         tally: &mut Tally,
     ) -> Result<(), Halt> {
-        self.players.note_leavers(network);
-        // Whatever a leaver says in its last step, only its packets count.
-        let disconnects = |node: NodeId, reply: &NodeReply| {
-            network.is_present(node) && reply.state == NodeState::Disconnected
-        };
-        let quitter = replies
-            .iter()
-            .find(|(node, reply)| disconnects(*node, reply));
-        if let Some(&(node, _)) = quitter
-            && !is_orphaned(network)
-        {
-            self.judge_disconnect(node, now, network, tally)?;
+        match self.spoil {
+            Spoil::Done(spoiled, _) => {
+                return self.follow_spoiled(spoiled, replies, now, network, tally);
+            }
+            // The rest of this tick's rounds.
+            Spoil::Noticed => return Ok(()),
+            _ => {}
         }
-        for (node, reply) in replies.iter() {
-            self.players.note_state(*node, reply);
+        self.players.note_leavers(network);
+        self.laggards.observe(&self.players, now, network);
+        for &(node, ref reply) in replies.iter() {
+            let disconnect = match reply.state {
+                // Whatever a leaver says in its last step, only its packets count.
+                NodeState::Disconnected if !network.is_present(node) || is_orphaned(network) => {
+                    Some(Standing::Quit)
+                }
+                NodeState::Disconnected => Some(self.judge_disconnect(node, now, network, tally)?),
+                _ => self
+                    .plays_alone(node, now, network)
+                    .then_some(Standing::Quit),
+            };
+            self.players.note_state(node, reply, disconnect);
         }
         if is_orphaned(network) {
             for (node, _) in replies
@@ -144,74 +171,41 @@ impl StackJudge {
         for (node, reply) in replies.iter_mut() {
             self.transport.judge_step(*node, &reply.send, now, tally)?;
             self.loads.add(*node, &self.transport.last_step, now);
-            if network.is_present(*node) && !disconnects(*node, reply) {
+            if network.is_present(*node) && self.players[*node].standing != Standing::Quit {
                 self.judge_frames(*node, reply, now, network, tally)?;
             }
         }
         for &(node, ref reply) in replies.iter() {
+            if network.is_present(node) {
+                endure!(tally, self.judge_desync_report(node, reply, network, tally));
+            }
             if self.roster.is_player(node) && reply.took {
-                self.tokens
-                    .taken(node, takes_per_token(node, network.schedule()));
+                self.note_take(node, now, network);
             }
         }
         Ok(())
     }
 
-    fn judge_frames(
-        &mut self,
-        node: NodeId,
-        reply: &mut NodeReply,
-        now: Ms,
-        network: &Network,
-        tally: &mut Tally,
-    ) -> Judged {
-        if !reply.confirmed.is_empty() {
-            endure!(tally, self.judge_promptness(node, now, network, tally));
+    fn note_take(&mut self, player: NodeId, now: Ms, network: &Network) {
+        if let (Some(ledger), Some(token)) = (&mut self.ledger, self.tokens.on_offer(player)) {
+            ledger.note_take(player, token, now);
         }
-        for confirmed in reply.confirmed.drain(..) {
-            let inputs = frames::normalised(confirmed.inputs);
-            self.players
-                .confirm(node, confirmed.frame, now, network, tally)?;
-            // What a leaver has confirmed may never reach the others.
-            if !network.attendance.is_to_go(node) {
-                let verdict = self.frames.judge(
-                    node,
-                    confirmed.frame,
-                    &inputs,
-                    confirmed.hash,
-                    &self.tokens,
-                    tally,
-                );
-                // Netcode that notices a desync may do anything about it.
-                let desync = |violation| Violation {
-                    spoils: true,
-                    ..self.after_going(violation)
-                };
-                tally.endure(verdict.map_err(desync))?;
-            }
-            for (seat, list) in (0..).zip(&inputs) {
-                for &token in list {
-                    self.seats
-                        .judge(seat, token, &self.players, &self.tokens, tally)?;
-                    self.players
-                        .trace(node, seat, token, &mut self.tokens, network);
-                }
-            }
-            self.frames.forget_before(self.players.settled(network));
-        }
-        Ok(())
+        self.tokens
+            .taken(player, takes_per_token(player, network.schedule()));
     }
 
-    /// Once a node has gone, a rule about the match itself is broken by failing to survive that.
-    fn after_going(&self, mut violation: Violation) -> Violation {
-        let keeps_its_id =
-            violation.through.is_some() || RULES_APART_FROM_LEAVING.contains(&violation.rule);
-        if self.players.leaver.is_some() && !keeps_its_id {
-            violation.expected += &format!(" ({})", violation.rule);
-            violation.through = Some(violation.rule);
-            violation.rule = STACK_LEAVE_SURVIVE;
+    /// Once a node has gone or has been away, a rule about the match itself is broken by failing to survive that.
+    fn as_it_matters(&self, violation: Violation, network: &Network) -> Violation {
+        if violation.through.is_some() || RULES_APART_FROM_LEAVING.contains(&violation.rule) {
+            return violation;
         }
-        violation
+        let is_freeze = violation.rule == STACK_RECOVERY_PROGRESS;
+        let must_survive = self.players.leaver.is_some() && self.profile.leaves;
+        match ABSENCE_RULES.at_stake(is_freeze, network) {
+            Some(rule) => violation.as_breach_of(rule),
+            None if must_survive => violation.as_breach_of(STACK_LEAVE_SURVIVE),
+            None => violation,
+        }
     }
 }
 
@@ -219,21 +213,28 @@ impl MatchJudge for StackJudge {
     type Role = StackRole;
     type Wire = NodeProtocol;
 
-    /// The chapter promises every node the same `now`, and adapters may rely on that.
-    const LATEST_CLOCK: Ms = Ms::ZERO;
+    /// Without `frame_ms`, the chapter promises every node the same `now`, and adapters may rely on that.
+    const HAS_OWN_CLOCKS: bool = false;
 
     fn declare_reference(hello: &mut Hello) {
-        hello.stack = Some(super::reference::PROFILE);
+        hello.stack = Some(super::reference::PROFILE.into());
     }
 
     fn new(config: MatchConfig, hello: &Hello, network: &Network, deadlines: Deadlines) -> Self {
         let profile = StackProfile::of(hello);
         let roster = network.roster();
+        let tokens = Tokens::new(config.players, profile.input_bits, config.seed);
         Self {
             roster,
             has_clean_start: config.clean_start,
             profile,
-            tokens: Tokens::new(config.players, profile.input_bits, config.seed),
+            ledger: (profile.inputs.is_some() && !tokens.are_shared()).then(|| Ledger::new(roster)),
+            tokens,
+            withheld: roster.for_each(Withheld::default()),
+            has_disagreed: false,
+            laggards: Laggards::new(profile.max_lag_ms, network),
+            spoil: Spoil::of(&network.schedule().steps),
+            recovery_began: Ms::ZERO,
             players: Players::new(roster),
             frames: Frames::new(roster),
             seats: Seats::default(),
@@ -264,7 +265,25 @@ impl MatchJudge for StackJudge {
 
     fn next(&mut self, now: Ms, network: &Network, tally: &mut Tally) -> Judged<Next> {
         self.advance(now, network, tally)
-            .map_err(|violation| self.after_going(violation))
+            .map_err(|violation| self.as_it_matters(violation, network))
+    }
+
+    fn may_change_settings(&self) -> bool {
+        self.stage != Stage::Start
+    }
+
+    fn turn(&mut self, player: NodeId, turn: Turn, now: Ms, network: &Network) {
+        self.players.turn(player, turn, now, network);
+        if let Turn::Rejoin(way) = turn {
+            self.withheld[player] = Withheld::default();
+            if way == Way::Restart {
+                self.tokens.withdraw(player);
+            }
+        }
+    }
+
+    fn is_back(&self, player: NodeId, _network: &Network) -> bool {
+        self.players[player].back_at.is_some()
     }
 
     fn request(&mut self, node: NodeId, cue: Cue, now: Ms, network: &Network) -> Option<Request> {
@@ -284,6 +303,10 @@ impl MatchJudge for StackJudge {
             input,
             end: cue.end,
             leave: cue.leave,
+            rejoin: cue.rejoin,
+            closed: cue.closed,
+            settings: cue.settings,
+            spoil: self.is_spoiling(node, now, network),
         }))
     }
 
@@ -295,7 +318,7 @@ impl MatchJudge for StackJudge {
         tally: &mut Tally,
     ) -> Result<(), Halt> {
         match self.judge_tick(replies, now, network, tally) {
-            Err(Halt::Broken(violation, _)) => Err(self.after_going(violation).into()),
+            Err(Halt::Broken(violation, _)) => Err(self.as_it_matters(violation, network).into()),
             other => other,
         }
     }
@@ -313,15 +336,32 @@ impl MatchJudge for StackJudge {
     }
 
     fn record(mut self, record: &mut MatchRecord, now: Ms, network: &Network) {
+        let mut watched_until = now;
+        if self.spoil.has_happened() {
+            // No frame has been counted since.
+            watched_until = self
+                .players
+                .seated()
+                .iter()
+                .map(|player| player.advanced_at)
+                .max()
+                .unwrap_or(now);
+        }
         record.own = Some(RoleRecord::Stack(StackRecord {
             is_seatless: self.players.are_seatless(),
-            play: self.players.play(&self.tokens, network, now),
+            play: self.players.play(&self.tokens, network, watched_until),
             has_shared_tokens: self.tokens.are_shared(),
             hashes: self.frames.evidence,
             loads: self.loads.measured(now, network),
             rate: self.loads.early_rate,
             pace: self.gauge.and_then(|gauge| gauge.finding),
             length: network.timing.ticks(now),
+            predictions: self
+                .players
+                .seated()
+                .iter()
+                .map(|player| player.predictions)
+                .collect(),
         }));
         record.bypass = self.players.bypass;
     }

@@ -118,10 +118,14 @@ impl Gauge {
         let latest = present
             .max_by_key(|&player| players[player].freshened_at)
             .unwrap_or_default();
+        // A twin's clocks do not drift.
+        let slack = self
+            .yardstick
+            .map_or(Ms::ZERO, |_| network.clock_slack(now));
         let pace = Pace {
             frames_per_second: frames(slowest) as f64 / (now - since).seconds(),
             slowest,
-            lag: players[latest].freshened_at.saturating_sub(since),
+            lag: players[latest].freshened_at.saturating_sub(since + slack),
             latest,
             tick: network.timing.tick,
             latency: network.links.longest_latency(),

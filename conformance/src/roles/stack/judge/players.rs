@@ -5,9 +5,9 @@ use std::ops::{Index, IndexMut};
 use tickspec_spec::rules::*;
 
 use super::tokens::Tokens;
-use crate::contract::{Judged, Play, Tally, fail, require};
-use crate::net::{Ms, Network, NodeId, Roster, Standing};
-use crate::roles::stack::{NodeReply, NodeState};
+use crate::contract::{Depth, Judged, Play, Tally, fail, require};
+use crate::net::{Ms, Network, NodeId, Roster, Standing, Turn, Way};
+use crate::roles::stack::{Confirmed, NodeReply, NodeState};
 
 #[derive(Clone, Default)]
 pub struct Player {
@@ -28,15 +28,26 @@ pub struct Player {
     pub freshness: Vec<u32>,
     /// When one of those last rose.
     pub freshened_at: Ms,
+    /// When the newest token that it has confirmed was offered, and how old that was by then.
+    newest_offer_at: Ms,
+    pub token_age: Ms,
     pub finished: bool,
+    /// Whether it has been away, and has not yet used that to go back to an earlier frame.
+    may_go_back: bool,
+    /// Since it was last away: when it first confirmed a token of its own that was offered after its return.
+    pub back_at: Option<Ms>,
+    pub predictions: Depth,
 }
 
 /// Indexed by node. Of the server, only the standing is kept.
 pub struct Players {
     pub roster: Roster,
     all: Vec<Player>,
-    /// The first node that went. From then on seats may move, and a wait may outlast the timeout.
+    /// The first node that went, or dropped out. From then on a wait may outlast the timeout.
     pub leaver: Option<NodeId>,
+    /// They may once a node has gone, or has been away.
+    pub may_seats_move: bool,
+    skipped: u64,
     /// The longest wait for a frame, and the longest part of one that came after the last fault.
     longest_stall: Ms,
     pub longest_healthy_stall: Ms,
@@ -68,6 +79,8 @@ impl Players {
             roster,
             all: roster.for_each(player),
             leaver: None,
+            may_seats_move: false,
+            skipped: 0,
             longest_stall: Ms::ZERO,
             longest_healthy_stall: Ms::ZERO,
             bypass: None,
@@ -93,14 +106,28 @@ impl Players {
 
     pub fn note_leavers(&mut self, network: &Network) {
         if self.leaver.is_none() {
-            self.leaver = self
-                .roster
-                .nodes()
-                .find(|&node| network.attendance.is_gone(node));
+            self.leaver = self.roster.nodes().find(|&node| network.is_out(node));
+        }
+        self.may_seats_move = self.leaver.is_some() || network.absences.has_begun;
+    }
+
+    pub fn turn(&mut self, node: NodeId, turn: Turn, now: Ms, network: &Network) {
+        let player = &mut self.all[node];
+        player.back_at = None;
+        // It may also reconnect unasked, after an outage.
+        player.may_go_back = network.absences.takes_rejoins() && turn != Turn::Rejoin(Way::Restart);
+        let Turn::Rejoin(way) = turn else { return };
+        player.state = NodeState::Connecting;
+        player.standing = Standing::Connecting;
+        player.advanced_at = now;
+        if way == Way::Restart {
+            player.first_frame = None;
+            player.last_frame = None;
         }
     }
 
-    pub fn note_state(&mut self, node: NodeId, reply: &NodeReply) {
+    /// `disconnect` is what a disconnect in the reply amounts to.
+    pub fn note_state(&mut self, node: NodeId, reply: &NodeReply, disconnect: Option<Standing>) {
         let player = &mut self.all[node];
         // Until a player plays, its seat may be a placeholder.
         let is_settled = reply.state == NodeState::Playing || !reply.confirmed.is_empty();
@@ -109,55 +136,84 @@ impl Players {
         {
             player
                 .seats
-                .retain(|&other| self.leaver.is_some() && other != seat);
+                .retain(|&other| self.may_seats_move && other != seat);
             player.seats.push(seat);
             // One that names a new seat in every step must not cost ever more.
             player
                 .seats
                 .drain(..player.seats.len().saturating_sub(self.roster.bound()));
         }
-        if reply.state == NodeState::Disconnected {
-            player.standing = Standing::Quit;
+        if let Some(standing) = disconnect {
+            player.standing = standing;
         } else if is_settled {
             player.standing = Standing::Connected;
+        } else if player.standing == Standing::Lapsed {
+            player.standing = Standing::Connecting;
+        }
+        if let Some(frames) = reply.predicted {
+            player.predictions.note(frames);
         }
         player.state = reply.state;
         player.finished |= reply.finished;
     }
 
-    pub fn confirm(
-        &mut self,
-        node: NodeId,
-        frame: i64,
-        now: Ms,
-        network: &Network,
-        tally: &mut Tally,
-    ) -> Judged {
-        if self.roster.is_server(node) {
-            return Ok(());
+    /// Whether a player who has been away begins again at this frame.
+    pub fn goes_back(&mut self, node: NodeId, frame: i64) -> bool {
+        let player = &mut self.all[node];
+        let goes_back = player.may_go_back && Some(frame) <= player.last_frame;
+        if goes_back {
+            player.may_go_back = false;
+            player.first_frame = None;
+            player.last_frame = None;
         }
-        if let Some(last) = self.all[node].last_frame {
+        goes_back
+    }
+
+    pub fn judge_order(&self, node: NodeId, confirmed: &Confirmed, tally: &mut Tally) -> Judged {
+        let frame = confirmed.frame;
+        let Some(last) = self.all[node].last_frame else {
+            return Ok(());
+        };
+        let name = || self.roster.name(node);
+        if confirmed.loaded {
+            require!(
+                tally,
+                STACK_FRAMES_CONSECUTIVE,
+                frame > last,
+                "a frame after {last}",
+                format!("{} loads frame {frame} after frame {last}", name())
+            );
+        } else {
             require!(
                 tally,
                 STACK_FRAMES_CONSECUTIVE,
                 frame.checked_sub(last) == Some(1),
                 format!("frame {}", last.saturating_add(1)),
-                format!(
-                    "{} confirms frame {frame} after frame {last}",
-                    self.roster.name(node)
-                )
+                format!("{} confirms frame {frame} after frame {last}", name())
             );
+        }
+        Ok(())
+    }
+
+    pub fn confirm(&mut self, node: NodeId, confirmed: &Confirmed, now: Ms, network: &Network) {
+        if self.roster.is_server(node) {
+            return;
+        }
+        if let Some(last) = self.all[node].last_frame {
             self.note_wait(self.all[node].advanced_at, now, network);
+            if confirmed.loaded {
+                let skipped = confirmed.frame.abs_diff(last).saturating_sub(1);
+                self.skipped = self.skipped.saturating_add(skipped);
+            }
         }
         let player = &mut self.all[node];
-        if player.first_frame.is_none() {
-            player.first_frame = Some(frame);
+        if player.frames == 0 {
             player.started_at = now;
         }
-        player.last_frame = Some(frame);
+        player.first_frame.get_or_insert(confirmed.frame);
+        player.last_frame = Some(confirmed.frame);
         player.advanced_at = now;
         player.frames += 1;
-        Ok(())
     }
 
     /// Follows a token that a node confirms back to each player whose it may be.
@@ -183,6 +239,14 @@ impl Players {
                 if player.freshness[owner] <= offer.epoch {
                     player.freshness[owner] = offer.epoch + 1;
                     player.freshened_at = player.advanced_at;
+                }
+                if offer.at > player.newest_offer_at {
+                    player.newest_offer_at = offer.at;
+                    player.token_age = player.advanced_at.saturating_sub(offer.at);
+                }
+                let returned_at = network.absences.returned_at(node);
+                if owner == node && returned_at.is_some_and(|at| offer.first_at >= at) {
+                    player.back_at.get_or_insert(player.advanced_at);
                 }
                 may_have_come |= owner == node || network.newest_news[node] >= Some(offer.first_at);
                 stranger = Some(owner);
@@ -274,6 +338,7 @@ impl Players {
             play.time += until - player.started_at;
             self.note_wait(player.advanced_at, until, network);
         }
+        play.skipped = self.skipped;
         play.longest_stall = self.longest_stall;
         play.longest_healthy_stall = self.longest_healthy_stall;
         play
@@ -282,7 +347,7 @@ impl Players {
     fn note_wait(&mut self, since: Ms, until: Ms, network: &Network) {
         self.longest_stall = self.longest_stall.max(until - since);
         // The wait for a node that has gone is as long as the timeout, however good the netcode.
-        if self.leaver.is_none() {
+        if self.leaver.is_none() && !network.absences.has_begun {
             let healthy_since = since.max(network.links.last_trouble.unwrap_or_default());
             self.longest_healthy_stall = self
                 .longest_healthy_stall

@@ -3,13 +3,15 @@
 use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
+use super::desyncs::Spoil;
 use super::pace::Reading;
 use super::players::Player;
 use super::{StackJudge, is_orphaned};
 use crate::contract::{Judged, Tally, endure, fail, require};
-use crate::net::{Ms, Network, NodeId};
+use crate::net::{Ms, Network, NodeId, Standing};
 use crate::roles::matches::{Deadlines, Next, prompt_recovery};
 use crate::roles::stack::NodeState;
+use crate::roles::stack::format::ABSENCE_RULES;
 
 /// How long players who are slow to overlap get to confirm a frame in common.
 const OVERLAP: Ms = Ms(5000);
@@ -19,8 +21,6 @@ const PLAY_TICKS_PER_FRAME: u64 = 4;
 const LINGER_TICKS_PER_FRAME: u64 = 8;
 /// The longest that a match waits for a timer which its trouble may have started.
 const MAX_TIMER_WAIT: Ms = Ms(1000);
-/// One node must time out on a leaver, and another may have to time out before it hears of that.
-const TIMEOUTS_TO_SETTLE_A_LEAVER: u64 = 2;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stage {
@@ -52,14 +52,42 @@ impl StackJudge {
     ) -> Judged<Next> {
         if is_orphaned(network) {
             self.stage = Stage::Orphaned;
+        } else if let Spoil::Done(spoiled, since) = self.spoil {
+            return self.await_desync_report(spoiled, since, now, network);
+        } else if let Spoil::Noticed = self.spoil {
+            return Ok(Next::EndMatch);
+        } else if let Spoil::Now(player) = self.spoil {
+            // Its next frame may be in a later tick.
+            return Ok(if network.is_present(player) {
+                Next::Wait
+            } else {
+                Next::EndMatch
+            });
+        } else if self
+            .roster
+            .all_players()
+            .all(|player| network.is_out(player))
+        {
+            ABSENCE_RULES.exercise(network, tally);
+            return Ok(Next::EndMatch);
+        } else if self.is_upset_anew(network) {
+            self.stage = Stage::Healing(now);
+            self.stage_began = now;
         }
         while self.is_stage_over(now, network, tally)? {
             self.stage = self.following_stage(network);
             self.stage_began = now;
             match self.stage {
                 Stage::Faults => return Ok(Next::StartSchedule),
-                Stage::Over => return Ok(Next::EndMatch),
-                Stage::Recovering(_) => self.tokens.epoch += 1,
+                Stage::Over => {
+                    return self
+                        .conclude(network, tally)
+                        .map(|()| self.after_the_end(network));
+                }
+                Stage::Recovering(_) => {
+                    self.tokens.epoch += 1;
+                    self.recovery_began = now;
+                }
                 Stage::Advancing | Stage::StillAdvancing => {
                     self.tokens.epoch += 1;
                     self.recovered_at = now;
@@ -84,6 +112,37 @@ impl StackJudge {
             _ => network.schedule().outline.end.is_some(),
         };
         Ok(if is_running { Next::Tick } else { Next::Wait })
+    }
+
+    /// Whether somebody has rejoined or dropped out since recovery began, so that it must begin again.
+    fn is_upset_anew(&self, network: &Network) -> bool {
+        let is_after_healing = matches!(
+            self.stage,
+            Stage::Recovering(_) | Stage::Advancing | Stage::Lingering | Stage::StillAdvancing
+        );
+        let has_changed = network.absences.has_begun || self.players.leaver.is_some();
+        is_after_healing && has_changed && network.absences.changed_at >= self.recovery_began
+    }
+
+    /// Judges what has had to wait for the end.
+    fn conclude(&mut self, network: &Network, tally: &mut Tally) -> Judged {
+        if is_orphaned(network) {
+            return Ok(());
+        }
+        self.judge_withheld(network, tally)?;
+        if network.schedule().outline.end.is_none() {
+            self.seats.judge_moves(&self.players, network, tally)?;
+        }
+        self.judge_exactness(network, tally)?;
+        ABSENCE_RULES.exercise(network, tally);
+        Ok(())
+    }
+
+    /// Whether timeouts on somebody who has gone, or has been cut off, may yet fire.
+    fn is_settling(&self, network: &Network) -> bool {
+        self.players.leaver.is_some()
+            || network.absences.is_anyone_lost()
+            || !network.long_outages.is_empty()
     }
 
     /// Leaves only the check that the players share a frame, for a match that has been measured.
@@ -124,7 +183,7 @@ impl StackJudge {
             Stage::Healing(_) => Stage::Recovering(self.recovery_budget(network)),
             Stage::Recovering(_) => Stage::Advancing,
             Stage::Advancing => Stage::Lingering,
-            Stage::Lingering if outline.linger.is_some() || self.players.leaver.is_some() => {
+            Stage::Lingering if outline.linger.is_some() || self.is_settling(network) => {
                 Stage::StillAdvancing
             }
             Stage::Lingering | Stage::StillAdvancing => Stage::Overlapping,
@@ -139,7 +198,7 @@ impl StackJudge {
     /// Everyone has confirmed the tokens of this round.
     fn is_measured(&mut self, now: Ms, network: &Network, tally: &mut Tally) -> bool {
         // Until a leaver has been dealt with, the pace says nothing.
-        let is_early = self.stage == Stage::Advancing && self.players.leaver.is_some();
+        let is_early = self.stage == Stage::Advancing && self.is_settling(network);
         let Some(gauge) = self.gauge.as_mut().filter(|_| !is_early) else {
             return true;
         };
@@ -181,7 +240,7 @@ impl StackJudge {
         }
         let unsettled = last_trouble
             .max(self.steered_at)
-            .max(network.attendance.changed_at);
+            .max(network.company_changed_at());
         let waited = now.saturating_sub(stalled_at.max(unsettled));
         let declared = self.profile.recovery_ms.unwrap_or(0).into();
         let allowed = prompt_recovery(waited, network).max(declared)
@@ -221,8 +280,10 @@ impl StackJudge {
 
     fn has_lingered(&self, now: Ms, network: &Network, tally: &mut Tally) -> Judged<bool> {
         let linger = network.schedule().outline.linger.unwrap_or_default();
-        let mut until =
-            self.stage_began + self.loads.linger(network).max(self.leaver_wait(network));
+        let mut until = self.stage_began + self.loads.linger(network);
+        if self.is_settling(network) {
+            until = until.max(self.stage_began + network.absences.timeouts());
+        }
         if let Some(timeout) = network.timing.timeout
             && network.links.last_trouble.is_some()
         {
@@ -246,7 +307,6 @@ impl StackJudge {
             return Ok(false);
         }
         self.players.judge_shared(network, tally)?;
-        self.seats.judge_moves(&self.players, network, tally)?;
         if self.players.leaver.is_some() {
             tally.exercise(STACK_LEAVE_SURVIVE);
         }
@@ -255,9 +315,13 @@ impl StackJudge {
 
     /// The budget does not cover connecting, joining or waiting for a leaver.
     fn recovery_budget(&self, network: &Network) -> Option<Ms> {
-        let has_come_or_gone =
-            |node| network.attendance.is_late(node) || network.attendance.is_gone(node);
+        let has_come_or_gone = |node| {
+            network.attendance.is_late(node)
+                || network.is_out(node)
+                || network.absences.is_ever_away(node)
+        };
         let is_plain = network.links.last_trouble.is_some()
+            && self.laggards.is_empty()
             && !self.roster.nodes().any(has_come_or_gone)
             && self.players.seated().iter().all(|player| player.frames > 0);
         if is_plain {
@@ -296,11 +360,14 @@ impl StackJudge {
         deadlines
     }
 
-    /// How long it may take to settle that a node has gone.
+    /// How long it may take to settle that a node has gone, is away, or has been dropped.
     fn leaver_wait(&self, network: &Network) -> Ms {
-        match (self.players.leaver, network.timing.timeout) {
-            (Some(_), Some(timeout)) => timeout * TIMEOUTS_TO_SETTLE_A_LEAVER,
-            _ => Ms::ZERO,
+        if !self.laggards.is_empty() {
+            network.absences.longest_wait() + self.profile.max_lag_ms.unwrap_or(0).into()
+        } else if self.players.leaver.is_some() || network.absences.has_begun {
+            network.absences.longest_wait()
+        } else {
+            Ms::ZERO
         }
     }
 
@@ -315,7 +382,7 @@ impl StackJudge {
         let unsettled = self
             .stage_began
             .max(self.steered_at)
-            .max(network.attendance.changed_at);
+            .max(network.company_changed_at());
         let healthy = now.saturating_sub(last_trouble.max(unsettled));
         if healthy <= self.longest_stall(network) {
             return Ok(());
@@ -357,7 +424,9 @@ impl StackJudge {
     }
 
     fn are_fresh(&self, now: Ms, network: &Network, tally: &mut Tally) -> Judged<bool> {
-        let is_fresh = |_, player: &Player| self.unheard(player, network).is_none();
+        let is_fresh = |_, player: &Player| {
+            player.standing != Standing::Lapsed && self.unheard(player, network).is_none()
+        };
         self.have_all(STACK_RECOVERY_PROGRESS, is_fresh, now, network, tally)
     }
 
@@ -397,6 +466,7 @@ impl StackJudge {
         let player = &self.players[node];
         let unheard = self.unheard(player, network).unwrap_or_default();
         let symptom = match player.last_frame {
+            _ if player.standing == Standing::Lapsed => "stays disconnected".to_owned(),
             None if player.state == NodeState::Connecting => "never connects".to_owned(),
             None => "never confirms a frame".to_owned(),
             Some(frame) if is_stalled => format!("never passes frame {frame}"),

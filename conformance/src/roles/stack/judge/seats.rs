@@ -14,7 +14,7 @@ use crate::net::{Network, NodeId};
 pub struct Seats {
     /// A token for each seat that was confirmed before anyone had claimed the seat.
     unclaimed: HashMap<i64, i64>,
-    /// Once a node has gone, a player may be moved to a seat before it hears of that. For each such
+    /// Once a node has gone or has been away, a player may be moved to a seat before it hears of that. For each such
     /// seat and player, a token that it has yet to account for.
     moves: BTreeMap<(i64, NodeId), i64>,
 }
@@ -64,7 +64,7 @@ impl Seats {
             self.unclaimed.insert(seat, token);
             return Ok(());
         }
-        if players.leaver.is_some()
+        if players.may_seats_move
             && let Some(owner) = all().find(|&player| was_offered(player))
         {
             // With few input bits, a token may be several players'.

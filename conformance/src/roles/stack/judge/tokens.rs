@@ -96,6 +96,10 @@ impl Tokens {
         *hand.on_offer.insert(token)
     }
 
+    pub fn on_offer(&self, player: NodeId) -> Option<u32> {
+        self.hands[player].on_offer
+    }
+
     /// Takes back the token on offer, so that the next offer is of another. A frame may still have it.
     pub fn withdraw(&mut self, player: NodeId) {
         let hand = &mut self.hands[player];

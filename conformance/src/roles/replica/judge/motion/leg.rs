@@ -1,6 +1,7 @@
 //! The record of a leg. It is judged at its end, when it is known what the server did.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::track::Track;
 use crate::contract::Plot;
@@ -34,16 +35,20 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    /// Notes that it holds a direction for the tick that begins now.
-    pub fn hold(&mut self, direction: i8, now: Ms, tick: Ms) {
+    /// Notes that it holds a direction for one frame.
+    pub fn hold(&mut self, direction: i8, frame: Range<Ms>) {
         self.has_turned |= self.direction == -direction;
         self.direction = direction;
-        let is_unbroken = self.held > Ms::ZERO && self.last.end == now;
+        // A clock that drifts may put two frames a millisecond apart.
+        let is_unbroken = self.held > Ms::ZERO && frame.start <= self.last.end + Ms(1);
         if !is_unbroken {
-            self.last.start = now;
+            self.last = Hold {
+                start: frame.start,
+                end: frame.start,
+            };
         }
-        self.last.end = now + tick;
-        self.held += tick;
+        self.held += frame.end.saturating_sub(self.last.end);
+        self.last.end = self.last.end.max(frame.end);
         if self.last.length() > self.longest.length() {
             self.longest = self.last;
         }

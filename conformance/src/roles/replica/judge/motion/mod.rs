@@ -3,6 +3,7 @@
 mod leg;
 mod paths;
 mod probe;
+mod race;
 pub mod recovery;
 mod speed;
 mod track;
@@ -11,4 +12,5 @@ mod views;
 pub use leg::Leg;
 pub use paths::Paths;
 pub use probe::{Probe, Showing};
+pub use race::{Lap, Race};
 pub use speed::HURRIED_HOLD;

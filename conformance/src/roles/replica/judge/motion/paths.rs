@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::track::Extent;
+use crate::net::NodeId;
 use crate::roles::replica::judge::entities::Entities;
 
 pub struct Path {
@@ -28,6 +29,14 @@ impl Paths {
                 self.0.insert(avatar.id.clone(), path);
             }
         }
+    }
+
+    /// The direction from a player's avatar to where it started.
+    pub fn homeward(&self, player: NodeId, id: &str, real: &Entities) -> i8 {
+        let start = self.get(id).map_or(0.0, |path| path.start);
+        let away = real.get(id).map_or(0.0, |avatar| avatar.x - start);
+        let goes_left = away > 0.0 || (away == 0.0 && player.0 % 2 == 1);
+        if goes_left { -1 } else { 1 }
     }
 
     pub fn get(&self, id: &str) -> Option<&Path> {

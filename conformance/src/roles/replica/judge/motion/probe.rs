@@ -46,10 +46,7 @@ impl Probe {
         let mut directions = cast.roster.for_each(0);
         let mut waiting = BTreeMap::new();
         for (mover, id) in cast.movers() {
-            let start = paths.get(id).map_or(0.0, |path| path.start);
-            let away = cast.real().get(id).map_or(0.0, |avatar| avatar.x - start);
-            let goes_left = away > 0.0 || (away == 0.0 && mover.0 % 2 == 1);
-            let homeward = if goes_left { -1 } else { 1 };
+            let homeward = paths.homeward(mover, id, cast.real());
             directions[mover] = given_up
                 .as_ref()
                 .map_or(homeward, |last| -last.directions[mover]);
@@ -176,7 +173,9 @@ impl ReplicaJudge {
             .profile
             .prompt_latency_ms()
             .is_some_and(|least| self.calm.distance(node).up >= least.into());
-        if is_far && self.calm.own_until(node) > self.now {
+        // A prediction waits for a frame too, which must be the far shorter wait.
+        let is_telling = self.calm.clock_slack(node, Ms::ZERO) * 2 <= by_packet;
+        if is_far && is_telling && self.calm.own_until(node) > self.now {
             require!(
                 tally,
                 REPLICA_OWN_PROMPT,

@@ -63,6 +63,8 @@ pub struct Comparison<'a> {
     pub profile: &'a ReplicaProfile,
     pub best: &'a Responses,
     pub calm: &'a Responses,
+    /// What the players' own frames and clocks may add to each time.
+    pub clock_slack: Ms,
 }
 
 /// One sight of a comparison.
@@ -77,7 +79,12 @@ impl Comparison<'_> {
     fn rows(&self) -> impl Iterator<Item = Row> {
         self.best.iter().filter_map(|(&sight, &best)| {
             let calm = *self.calm.get(&sight)?;
-            let limit = limit(sight, calm, self.profile);
+            let mut limit = limit(sight, calm, self.profile);
+            limit.time += self.clock_slack;
+            if self.clock_slack > Ms::ZERO {
+                // Frames and ticks beat against each other, so how many ticks show a move is a matter of chance.
+                limit.still_ticks = u64::MAX;
+            }
             Some(Row {
                 sight,
                 best,
@@ -111,7 +118,7 @@ impl Comparison<'_> {
             tally,
             self.slowest().map_or(Ok(()), |row| Err(self.lag(&row)))
         );
-        if !self.profile.degrades {
+        if !self.profile.degrades && self.clock_slack == Ms::ZERO {
             tally.exercise(REPLICA_RECOVERY_SMOOTH);
         }
         endure!(

@@ -120,6 +120,20 @@ impl ReplicaJudge {
         most
     }
 
+    /// How far a view may be out through the viewer's own frames and clock alone.
+    fn clock_margin(&self, view: &View<'_>) -> f64 {
+        let slack = self.calm.clock_slack(view.viewer, view.inputs.held);
+        if slack == Ms::ZERO {
+            return 0.0;
+        }
+        // The server may have missed a press that was shorter than its tick.
+        let travel = view
+            .real
+            .travel(TRAVEL_WINDOW)
+            .max(view.shown.travel(TRAVEL_WINDOW));
+        travel * slack.0 as f64 / view.inputs.held.min(TRAVEL_WINDOW).0 as f64
+    }
+
     fn predicts(&self, viewer: NodeId, mover: NodeId) -> bool {
         viewer == mover && self.profile.predict_ms.is_some()
     }
@@ -148,6 +162,7 @@ impl ReplicaJudge {
                 self.profile.remote_margin() + slip,
             )
         };
+        let allowed = allowed + self.clock_margin(view);
         let server_fell = real.fall(inputs.direction, Ms::NEVER).depth > self.profile.tolerance;
         if until <= self.leg.began || allowed.is_infinite() || inputs.has_turned || server_fell {
             return Ok(());
@@ -180,7 +195,7 @@ impl ReplicaJudge {
     }
 
     fn judge_own_rest(&self, view: &View<'_>, tally: &mut Tally) -> Judged {
-        let margin = self.profile.own_margin();
+        let margin = self.profile.own_margin() + self.clock_margin(view);
         if !self.calm.is_steady()
             || self.calm.own_until(view.mover) == Ms::ZERO
             || margin.is_infinite()
@@ -189,7 +204,10 @@ impl ReplicaJudge {
         }
         let released_at = view.inputs.last.end;
         // The last move is one tick before the end of its hold.
-        let still_from = released_at + self.tick + self.profile.coast_ms.into();
+        let still_from = released_at
+            + self.tick
+            + self.profile.coast_ms.into()
+            + self.calm.clock_slack(view.mover, Ms::ZERO);
         let end = view.real.last().x;
         let error = |x: f64| (x - end).abs();
         let worst = view.shown.worst(still_from, error);
@@ -221,7 +239,7 @@ impl ReplicaJudge {
         for viewer in self.cast.roster.all_players() {
             for (id, shown) in &self.leg.tracks[viewer] {
                 // A leaver's id may have passed to another player since.
-                let is_own = self.cast[viewer].own.as_ref() == Some(id);
+                let is_own = self.cast[viewer].has_owned(id);
                 if !(is_own && self.predicts(viewer, viewer)) {
                     endure!(tally, self.judge_path(viewer, id, shown, tally));
                 }
@@ -298,7 +316,12 @@ impl ReplicaJudge {
         if self.calm.steady_until < middle.end || view.inputs.has_turned {
             return Ok(());
         }
-        let ticks = (middle.end - middle.start).0 / self.tick.0;
+        let frame = (self.calm.clock_slack(view.viewer, Ms::ZERO) / 2).max(self.tick);
+        let mut ticks = (middle.end - middle.start).0 / frame.0;
+        if self.calm.clock_slack(view.mover, Ms::ZERO) > Ms::ZERO {
+            // A server may move an avatar only as its player's frames bring commands.
+            ticks = ticks.min(view.real.changes(start + edge..end - edge));
+        }
         let still = ticks.saturating_sub(view.shown.changes(middle));
         require!(
             tally,

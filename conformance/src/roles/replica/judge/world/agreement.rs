@@ -48,9 +48,15 @@ impl ReplicaJudge {
         network: &Network,
         tally: &mut Tally,
     ) -> Judged<bool> {
-        let is_quiet = now > self.calm.quiet_at && now > self.action_due_at;
-        match self.judge_at_rest(rest) {
-            Err(violation) if now > rest.began + self.deadline => return Err(violation),
+        let is_quiet = now
+            > self
+                .calm
+                .quiet_at
+                .max(self.action_due_at)
+                .max(network.absences.settled_at());
+        let deadline = rest.began.max(network.absences.changed_at) + self.deadline;
+        match self.judge_at_rest(rest, network) {
+            Err(violation) if now > deadline => return Err(violation),
             Ok(()) if is_quiet => {}
             verdict => {
                 let frozen =
@@ -75,6 +81,7 @@ impl ReplicaJudge {
             return Ok(false);
         }
         tally.exercise(REPLICA_REST_AGREE);
+        tally.exercise(REPLICA_REST_OWNED);
         if self.profile.actions == Some(Actions::ExactlyOnce)
             && self.cast.players().any(|(_, player)| player.taken > 0)
         {
@@ -91,7 +98,8 @@ impl ReplicaJudge {
     /// It is judged once they agree, so that a match that never does is told as that.
     fn judge_promptness(&self, rest: &Rest, network: &Network, tally: &mut Tally) -> Judged {
         // A handshake and a removal have timers of their own.
-        let has_same_company = network.attendance.changed_at < self.leg.began
+        let has_same_company = network.company_changed_at() < self.leg.began
+            && !network.absences.is_anyone_lost()
             && self.cast.players().all(|(_, player)| player.is_settled);
         if self.profile.degrades || self.calm.is_steady() || !has_same_company {
             return Ok(());
@@ -109,7 +117,7 @@ impl ReplicaJudge {
     }
 
     /// What would be broken if this were the deadline.
-    fn judge_at_rest(&self, rest: &Rest) -> Result<(), Violation> {
+    fn judge_at_rest(&self, rest: &Rest, network: &Network) -> Result<(), Violation> {
         // Otherwise a player who is only just behind an avatar that never stops would be blamed.
         let is_moving =
             self.now < self.moved_at + STILL && self.now > rest.began + self.deadline / 2;
@@ -136,7 +144,7 @@ impl ReplicaJudge {
             .real()
             .iter()
             .filter_map(|avatar| self.cast.owner(&avatar.id));
-        if let Some(leaver) = owners.find(|&owner| !self.cast[owner].is_present) {
+        if let Some(leaver) = owners.find(|&owner| network.attendance.is_gone(owner)) {
             fail!(
                 REPLICA_REST_AGREE,
                 "no avatar of a leaver, by the deadline",
@@ -146,6 +154,7 @@ impl ReplicaJudge {
                 )
             );
         }
+        self.judge_owned(network)?;
         if rest
             .streak
             .as_ref()
@@ -163,8 +172,46 @@ impl ReplicaJudge {
         Ok(())
     }
 
+    fn judge_owned(&self, network: &Network) -> Judged {
+        let is_owned = |avatar: &&Avatar| self.cast.movers().any(|(_, own)| own == avatar.id);
+        let strays = Vec::from_iter(self.cast.real().iter().filter(|avatar| !is_owned(avatar)));
+        let may_have_one = |&player: &NodeId| {
+            !network.attendance.has_come(player)
+                || (network.attendance.has_quit(player) && !self.profile.leaves)
+        };
+        if strays.len() <= self.cast.roster.all_players().filter(may_have_one).count() {
+            return Ok(());
+        }
+        let last_owner = |avatar: &Avatar| {
+            self.cast
+                .roster
+                .all_players()
+                .find(|&player| self.cast[player].has_owned(&avatar.id))
+        };
+        let stray = strays
+            .iter()
+            .find(|avatar| last_owner(avatar).is_some())
+            .unwrap_or(&strays[0]);
+        let story = match last_owner(stray) {
+            Some(player) if self.cast[player].is_present => {
+                format!("which was player {player}'s before it rejoined")
+            }
+            Some(player) => format!("whose player {player} has disconnected"),
+            None => "which no player calls its `own`".to_owned(),
+        };
+        fail!(
+            REPLICA_REST_OWNED,
+            "only avatars that players own, by the deadline",
+            format!(
+                "the server still has the avatar `{}`, {story}",
+                clip(&stray.id, ID_WIDTH)
+            )
+        )
+    }
+
+    /// A server may repeat the last key of a player who has disconnected, so that avatar may be anywhere.
     fn is_close(&self, one: &Avatar, other: &Avatar) -> bool {
-        (one.x - other.x).abs() <= self.profile.tolerance
+        (one.x - other.x).abs() <= self.profile.tolerance || self.cast.is_abandoned(&one.id)
     }
 
     fn is_as_it_was(&self, before: &Entities) -> bool {
@@ -177,6 +224,9 @@ impl ReplicaJudge {
     }
 
     fn mistaken_own(&self, player: NodeId) -> Option<String> {
+        if self.cast[player].disconnect.is_some() {
+            return Some("stays disconnected".to_owned());
+        }
         let Some(own) = &self.cast[player].own else {
             return Some("has not said which avatar is its `own`".to_owned());
         };
@@ -230,14 +280,13 @@ impl ReplicaJudge {
     }
 
     fn judge_actions_done(&self) -> Judged {
-        for (player, id) in self.cast.movers() {
-            let taken = self.cast[player].taken;
-            let done = self
-                .cast
-                .real()
-                .get(id)
-                .and_then(|avatar| avatar.actions)
-                .unwrap_or(0);
+        for (player, member) in self
+            .cast
+            .players()
+            .filter(|(_, member)| !member.is_returning)
+        {
+            let taken = member.taken - member.forgiven;
+            let done = self.cast.actions_done(player);
             if done < taken {
                 fail!(
                     REPLICA_ACTION_ALL,

@@ -40,7 +40,7 @@ pub fn judge_actions_once(real: &Entities, cast: &Cast, tally: &mut Tally) -> Ju
         let Some(done @ 1..) = avatar.actions else {
             continue;
         };
-        let taken = cast.owner(&avatar.id).map_or(0, |owner| cast[owner].taken);
+        let taken = cast.most_actions(&avatar.id);
         require!(
             tally,
             REPLICA_ACTION_ONCE,
