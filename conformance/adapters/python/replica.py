@@ -43,7 +43,9 @@ class Steps:
     def server_step(self, server: game.Server, request: Json) -> Json:
         for arrival in request["receive"]:
             connection = arrival.get("connection", 0)
-            server.receive(arrival["from"], connection, bytes.fromhex(arrival["packet"]))
+            server.receive(
+                arrival["from"], connection, bytes.fromhex(arrival["packet"])
+            )
         for player in request.get("push") or []:
             server.push(player)
         for player in request.get("leave") or []:

@@ -144,11 +144,10 @@ fn no_timeout_lets_a_stack_that_never_resends_pass() {
             profile.timeout_ms = Some(timeout_ms)
         })
         .unwrap();
-        assert_eq!(
-            report.broken_rules(),
-            ["stack.recovery.progress"],
-            "{timeout_ms} ms"
-        );
+        // An outage that outlasts the timeout freezes it too, under a rule of its own.
+        let mut broken = report.broken_rules();
+        broken.retain(|rule| *rule != "stack.link.notice");
+        assert_eq!(broken, ["stack.recovery.progress"], "{timeout_ms} ms");
         assert!(
             check(Design::default(), |profile| profile.timeout_ms =
                 Some(timeout_ms))
@@ -165,7 +164,7 @@ fn a_stack_whose_silences_hold_back_every_fault_is_no_pass() {
         ..NEVER_RESENDS
     };
     let report = plan(slow, |profile| profile.timeout_ms = Some(200))
-        .case("stack/outage")
+        .case("stack/outage/one-tick")
         .run()
         .unwrap();
     assert!(
@@ -367,7 +366,10 @@ fn a_room_behind_a_shim_leaves_the_rules_about_bytes_unchecked() {
 #[test]
 fn a_match_that_stops_has_no_figures() {
     let ran = run("simulate --duration 60 --loss 10% --fault stack-rewritten-frame");
-    ran.gives(1, &["frozen - - - - - - - - - - note: the match stopped"]);
+    ran.gives(
+        1,
+        &["frozen rejoin ms - - - - - - - - - - - note: the match stopped"],
+    );
 }
 
 #[test]

@@ -198,7 +198,7 @@ fn a_step_that_is_cut_short_says_so_and_a_reliable_packet_is_only_held_up() {
         );
         scratch.run(&format!("replay case.yaml -- SELF adapter {adapter}"))
     };
-    replay(200, "--variant replica-times-out").gives(0, &["a step of replica/long was cut short"]);
+    replay(80, "--variant replica-times-out").gives(0, &["a step of replica/long was cut short"]);
     assert!(
         !replay(20, "--variant replica-times-out")
             .exits(0)

@@ -23,7 +23,20 @@ impl AbsenceRules {
         };
         let mut rejoiners = network.roster().all_players().filter(is_rejoiner);
         if !absences.is_anyone_lost() {
-            rejoiners.next().map(|_| self.recover)
+            // Until somebody has a new connection, no rejoin can be at fault.
+            let has_anyone_rejoined = network
+                .roster()
+                .all_players()
+                .any(|player| absences.has_rejoined(player));
+            let is_unnoticed =
+                is_freeze && !has_anyone_rejoined && !network.long_outages.is_empty();
+            rejoiners.next().map(|_| {
+                if is_unnoticed {
+                    self.notice
+                } else {
+                    self.recover
+                }
+            })
         } else if rejoiners.any(|player| absences.is_lost(player) && network.is_present(player)) {
             Some(self.refused)
         } else {

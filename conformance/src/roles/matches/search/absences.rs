@@ -339,6 +339,13 @@ fn rejoin(scene: &mut Scene<'_>, way: Way) {
             let meanwhile = back - eventful.min(length) / 2;
             change_the_world(scene, player, meanwhile, version != 9, version != 11);
         }
+        // The second absence meets whatever the first has left running.
+        Some(version @ (12 | 13)) => {
+            let close = [Close::Never, Close::AtOnce][version - 12];
+            let length = (latest / 2).min(all_timers / 3).max(1);
+            let again = away(scene, way, player, first, length, close) + all_timers;
+            away(scene, way, player, again, length, close);
+        }
         Some(_) => {
             scene.lead = ticks(scene, OLD_MATCH);
             away(scene, way, player, first, brief, any_close);

@@ -28,8 +28,9 @@ pub enum Layer {
 pub enum Medium {
     Any,
     Simulated,
-    /// A simulated one, of netcode that has a timeout, or that has settings.
+    /// A simulated one, of netcode that has a timeout, that drops who falls behind, or that has settings.
     TimedOut,
+    Impatient,
     Tunable,
     Streams,
     /// A simulated network has them too.
@@ -116,7 +117,7 @@ const RESTART: &Effect = &Effect::Rejoin {
 const DRIFT: &Effect = &Effect::Drift { ppm: 0 };
 const REJOINS: &[Seating] = &[
     Playing, Playing, Playing, Playing, Playing, Company, Playing, Playing, Party, Party, Party,
-    Party, Playing,
+    Party, Playing, Playing, Playing,
 ];
 
 #[rustfmt::skip]
@@ -156,8 +157,10 @@ pub const KINDS: &[Kind] = &[
     kind(Layer::Company, absences::resume, 20, 2).needs(RESUME).seating(Company).rough().extremes(REJOINS),
     kind(Layer::Company, absences::restart, 20, 2).needs(RESTART).seating(Company).rough().extremes(REJOINS),
     kind(Layer::Company, inputs::spoil, 4, 1).needs(&Effect::Spoil).seating(Playing).extremes(&[Playing, Party]),
-    kind(Layer::Input, machines::change, 25, 3).on(Medium::Tunable).extremes(&[Playing]),
-    kind(Layer::Input, machines::drift_apart, 0, 1).needs(DRIFT).extremes(&[Playing]),
+    kind(Layer::Input, machines::change, 25, 3).on(Medium::Tunable).extremes(&[Playing; 3]),
+    kind(Layer::Input, machines::try_the_limits, 0, 1).on(Medium::Tunable).extremes(&[Playing; 4]),
+    kind(Layer::Input, troubles::near_the_lag_limit, 0, 1).on(Medium::Impatient).extremes(&[Playing]),
+    kind(Layer::Input, machines::drift_apart, 0, 1).needs(DRIFT).extremes(&[Playing; 3]),
     kind(Layer::Input, machines::race, 0, 1).needs(&Effect::Race).extremes(&[Playing]),
     kind(Layer::Machine, machines::settings, 60, 1).on(Medium::Tunable),
     kind(Layer::Machine, inputs::spoil_at_the_end, 70, 1).needs(&Effect::Spoil),

@@ -2,8 +2,9 @@
 
 use super::inputs::all_busy;
 use super::scene::Scene;
+use super::troubles;
 use crate::contract::Setting;
-use crate::net::{Effect, MAX_DRIFT_PPM, NodeId, Step};
+use crate::net::{Effect, MAX_DRIFT_PPM, NodeId, Span, Step};
 
 /// In this time the clocks drift apart by a second.
 const LONG_DRIFT_MS: u32 = 100_000;
@@ -51,8 +52,58 @@ pub fn settings(scene: &mut Scene<'_>) {
     }
 }
 
-/// A live setting changes. At its limit, each goes through all its values and back.
+/// Every player runs for long enough to be judged, after all that has been drawn.
+fn run_on(scene: &mut Scene<'_>) {
+    let first = scene.extent().end + scene.ticks(CHANGE_EVERY_MS);
+    scene.lay(Step::new(Effect::Play { frames: 0 }).before(first));
+    let ticks = first..first + scene.ticks(LONG_RUN_MS);
+    for step in all_busy(&scene.config, ticks, None, scene.direction) {
+        scene.lay(step);
+    }
+}
+
+/// Netcode may count a limit in frames of the default length. So each value of each setting meets calm play, and
+/// then the worst trouble that must be survived.
+pub fn try_the_limits(scene: &mut Scene<'_>) {
+    let version = scene.extreme.unwrap_or(0);
+    for (name, setting) in scene.netcode.settings {
+        let others = setting.values.len().saturating_sub(1).max(1);
+        let value = setting.choices().nth(1 + version % others);
+        scene.steps.extend(value.map(|value| set(name, value)));
+    }
+    run_on(scene);
+    troubles::near_the_lag_limit(scene);
+    let first = scene.extent().end + scene.ticks(LONG_RUN_MS);
+    scene.lay(Step::new(Effect::Rest).before(first));
+    scene.lay(Span::lasting(first, scene.longest_outage()).dropped());
+    scene.is_complete = true;
+}
+
+/// Each live setting starts at one end of its range and jumps to the other, which shows what was worked out only
+/// once.
+fn swing(scene: &mut Scene<'_>, is_upward: bool) {
+    let tick = scene.moment().tick;
+    for (name, setting) in scene.netcode.settings {
+        let mut values = Vec::from_iter(setting.choices());
+        let size = |value: &String| value.parse().unwrap_or(0.0);
+        values.sort_by(|one, other| f64::total_cmp(&size(one), &size(other)));
+        if !is_upward {
+            values.reverse();
+        }
+        if let ([first, .., last], true) = (&values[..], setting.is_live) {
+            scene.steps.push(set(name, first.clone()));
+            scene.lay(set(name, last.clone()).at(tick));
+        }
+    }
+    run_on(scene);
+    scene.is_complete = true;
+}
+
+/// A live setting changes. At its limit, each goes through all its values and back, or swings.
 pub fn change(scene: &mut Scene<'_>) {
+    if let Some(version @ 1..) = scene.extreme {
+        return swing(scene, version == 1);
+    }
     let live = Vec::from_iter(
         scene
             .netcode
@@ -137,29 +188,23 @@ pub fn pace(scene: &mut Scene<'_>) {
     }
 }
 
-/// The clocks drift apart for long before the scene, in which every player runs.
+/// The clocks drift apart for long before the scene, in which every player runs. The drift of a player who is watched
+/// excuses some jerks, so in two versions only the watcher's clock drifts.
 pub fn drift_apart(scene: &mut Scene<'_>) {
+    let version = scene.extreme.unwrap_or(0);
+    let drifts = [
+        [MAX_DRIFT_PPM, -MAX_DRIFT_PPM],
+        [MAX_DRIFT_PPM, 0],
+        [-MAX_DRIFT_PPM, 0],
+    ][version];
     for player in 0..scene.config.players {
-        let ppm = if player % 2 == 0 {
-            MAX_DRIFT_PPM
-        } else {
-            -MAX_DRIFT_PPM
-        };
-        scene
-            .steps
-            .push(Step::new(Effect::Drift { ppm }).of(player));
+        let ppm = drifts[player % 2];
+        let step = Step::new(Effect::Drift { ppm }).of(player);
+        scene.steps.extend((ppm != 0).then_some(step));
     }
     scene.lead = scene.ticks(LONG_DRIFT_MS);
-    let first = scene.moment().tick;
-    scene.lay(Step::new(Effect::Play { frames: 0 }).before(first));
-    for step in all_busy(
-        &scene.config,
-        first..first + scene.ticks(LONG_RUN_MS),
-        None,
-        scene.direction,
-    ) {
-        scene.lay(step);
-    }
+    run_on(scene);
+    scene.is_complete = version > 0;
 }
 
 pub fn race(scene: &mut Scene<'_>) {

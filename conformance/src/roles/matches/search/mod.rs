@@ -100,12 +100,22 @@ impl<'a> Netcode<'a> {
         self.takes(&Effect::Rest)
     }
 
+    fn max_lag_ms(self) -> Option<u32> {
+        self.hello
+            .stack
+            .as_ref()?
+            .profile
+            .max_lag_ms
+            .filter(|_| !self.has_legs())
+    }
+
     fn has(self, medium: Medium) -> bool {
         let carriers = self.hello.carriers.get();
         match medium {
             Medium::Any => true,
             Medium::Simulated => !self.hello.is_of_real_programs(),
             Medium::TimedOut => self.has(Medium::Simulated) && self.timing.timeout.is_some(),
+            Medium::Impatient => self.max_lag_ms().is_some(),
             Medium::Tunable => !self.settings.is_empty(),
             Medium::Streams => carriers.is_some_and(|carriers| carriers.has_streams),
             Medium::Datagrams => carriers.is_none_or(|carriers| carriers.has_datagrams),

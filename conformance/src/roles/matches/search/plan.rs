@@ -104,8 +104,10 @@ impl Plan {
             (kind.draw)(scene);
             scene.extreme = None;
         }
-        for kind in &self.draws {
-            (kind.draw)(scene);
+        if !scene.is_complete {
+            for kind in &self.draws {
+                (kind.draw)(scene);
+            }
         }
         keep_to_the_track(scene);
         scene.end();

@@ -47,6 +47,8 @@ pub struct Scene<'a> {
     pub extreme: Option<usize>,
     /// Only the server's packets may be harmed.
     pub is_gentle: bool,
+    /// A kind at its limit may want nothing else in the scene.
+    pub is_complete: bool,
     /// Whether no scene follows it.
     pub is_last: bool,
     /// Whether it begins with the match itself.
@@ -69,6 +71,7 @@ impl<'a> Scene<'a> {
             marks: Vec::new(),
             extreme: None,
             is_gentle: false,
+            is_complete: false,
             is_last: true,
             is_handshake: false,
             lead: 0,

@@ -21,6 +21,8 @@ const STALE_MS: u32 = 620;
 /// A storm lasts for at least so long, and a storm or an aim goes on for up to so long after the last mark.
 const SHORTEST_STORM_MS: u32 = 500;
 const AFTERMATH_MS: u32 = 1500;
+/// In percent of a limit.
+const NEAR_THE_LIMIT: [u32; 4] = [45, 65, 80, 90];
 
 /// One player is further off than the rest, in one direction or both.
 pub fn distance(scene: &mut Scene<'_>) {
@@ -52,6 +54,33 @@ pub fn outage(scene: &mut Scene<'_>) {
         scene.lay(span.on(span.to, span.from).dropped());
     }
     scene.add(span.dropped());
+}
+
+/// A player falls further behind each time, up to where it may be dropped. Once it has been that far, a drop is
+/// excused for good, so the short spells come first.
+pub fn near_the_lag_limit(scene: &mut Scene<'_>) {
+    let Some(limit_ms) = scene.netcode.max_lag_ms() else {
+        return;
+    };
+    let excused = scene.ticks(limit_ms / 2).saturating_sub(scene.round_trip());
+    let player = scene.config.players - 1;
+    let mut first = scene.extent().end;
+    for percent in NEAR_THE_LIMIT {
+        let span = Span::lasting(first, (excused * percent / 100).max(1));
+        let stride = span.ticks + scene.ticks(2 * AFTERMATH_MS);
+        scene.lay(
+            Step::new(Effect::Pause)
+                .of(player)
+                .during(first, span.ticks),
+        );
+        scene.lay(
+            span.during(first + stride, span.ticks)
+                .on(None, Some(player))
+                .dropped(),
+        );
+        first += 2 * stride;
+    }
+    scene.is_complete = true;
 }
 
 /// One of the first packets of each link is lost: at its limit the first up, and then each of the first three down.
