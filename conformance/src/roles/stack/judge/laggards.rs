@@ -42,8 +42,11 @@ impl Laggards {
             let distance = highest
                 .zip(player.last_frame)
                 .map(|(highest, own)| highest.saturating_sub(own));
-            let trails = player.last_frame < old_lead.map(|&(_, frame)| frame)
-                || distance >= Some(most_frames);
+            // One who has no frame yet trails only from when it came.
+            let is_new =
+                player.last_frame.is_none() && now < network.attendance.since(node) + enough;
+            let is_behind_old_lead = player.last_frame < old_lead.map(|&(_, frame)| frame);
+            let trails = (is_behind_old_lead && !is_new) || distance >= Some(most_frames);
             let is_stalled = player.frames > 0 && now - player.advanced_at >= enough;
             let is_unheard = network.links.silence_around(node, now, &network.attendance) >= enough;
             // A server need not say how far it has come, so old tokens are all that shows who trails it.
