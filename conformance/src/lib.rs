@@ -47,7 +47,9 @@ pub mod internals {
 
 pub use api::{Check, oracle};
 pub use base::Error;
-pub use contract::{Actions, Engine, Inputs, ReplicaProfile, Setting, StackProfile};
+pub use contract::{
+    Actions, Engine, Field, Inputs, ReplicaProfile, Setting, StackProfile, WorldProfile,
+};
 pub use net::{Closed, Incoming, Packet, Rejoins};
 pub use report::Report;
 pub use roles::authority::{Authority, AuthorityConfig};
@@ -56,7 +58,7 @@ pub use roles::frame_buffer::FrameBuffer;
 pub use roles::lockstep_client::{LockstepClient, LockstepClientConfig};
 pub use roles::matches::NodeConfig;
 pub use roles::predictor::{Predictor, PredictorConfig};
-pub use roles::replica::{Avatar, Replica, ReplicaReply, ReplicaStep};
+pub use roles::replica::{Avatar, Change, Replica, ReplicaReply, ReplicaStep};
 pub use roles::room::{Room, RoomConfig};
 pub use roles::stack::{Confirmed, Node, NodeReply, NodeState, NodeStep};
 pub use subject::Subject;

@@ -18,6 +18,7 @@ namespace Tickspec
             ["predictor"] = config => new PredictorSteps(config), // role: predictor
             ["stack"] = config => new StackSteps(config), // role: stack
             ["replica"] = config => new ReplicaSteps(config), // role: replica
+            // only for world: ["replica"] = config => new WorldSteps(config),
         };
 
         static readonly string[] Features =
@@ -59,6 +60,7 @@ namespace Tickspec
             ["features"] = Json.List(Features.Distinct(), name => name),
             ["stack"] = StackSteps.Hello(), // role: stack
             ["replica"] = ReplicaSteps.Hello(), // role: replica
+            // only for world: ["replica"] = WorldSteps.Hello(),
         };
     }
 }

@@ -1,23 +1,23 @@
 #nullable enable
+using System;
+using System.Linq;
 
 namespace Tickspec
 {
     // Outside the namespace, this would lose to a project's own global Server or Client.
     using TrackGame;
 
-    /// <summary>Wraps the game in TrackGame.cs as the <c>replica</c> role (spec/replica.md).</summary>
+    /// <summary>
+    /// The <c>replica</c> role (spec/replica.md): the avatars below, and the world in World.cs, on one connection. To
+    /// begin with avatars alone, take <c>world</c> out of <c>Hello</c>, and have Program.cs use <c>AvatarSteps</c>.
+    /// </summary>
     sealed class ReplicaSteps : IRole
     {
-        readonly int serverNode;
-        readonly Server? server;
-        Client? client;
+        /// <summary>The first byte of a packet says whose it is.</summary>
+        readonly (string Mark, IRole Steps)[] channels;
 
-        public ReplicaSteps(JsonNode config)
-        {
-            serverNode = config.Int("players");
-            if (config.Int("node") == serverNode) server = new Server();
-            else client = new Client(config.Int("node"));
-        }
+        public ReplicaSteps(JsonNode config) =>
+            channels = new (string, IRole)[] { ("00", new AvatarSteps(config)), ("01", new WorldSteps(config)) };
 
         public static JsonObject Hello() => new()
         {
@@ -31,17 +31,61 @@ namespace Tickspec
             ["smooth"] = true,
             ["actions"] = "exactly_once",
             ["max_speed"] = Rules.TopSpeed * 1000.0 / Rules.TickMs,
-            ["max_datagram"] = Rules.MaxDatagram,
+            ["max_datagram"] = Rules.MaxDatagram + 1, // With the byte for its channel.
             ["pushes"] = true,
             ["leaves"] = true,
             ["rejoins"] = new JsonArray { "resume", "restart" },
             ["fuzz"] = true,
+            ["world"] = WorldSteps.World(),
         };
 
         public JsonObject Step(string op, JsonNode request)
         {
+            var arrivals = request["receive"].Items().ToLookup(arrival => Unmark(arrival));
+            var reply = new JsonObject();
+            var sends = new JsonArray();
+            foreach (var (mark, steps) in channels)
+            {
+                request["receive"] = Json.List(arrivals[mark], arrival => arrival);
+                foreach (var (field, value) in steps.Step(op, request).Fields) reply[field] = value;
+                foreach (var send in reply["send"].Items())
+                {
+                    send["packet"] = mark + send.Text("packet");
+                    sends.Add(send);
+                }
+            }
+            reply["send"] = sends;
+            return reply;
+        }
+
+        /// <summary>Takes the first byte off a packet, and returns it.</summary>
+        static string Unmark(JsonNode arrival)
+        {
+            var packet = arrival.Text("packet");
+            var length = Math.Min(2, packet.Length);
+            arrival["packet"] = packet.Substring(length);
+            return packet.Substring(0, length);
+        }
+    }
+
+    /// <summary>Wraps the game in TrackGame.cs.</summary>
+    sealed class AvatarSteps : IRole
+    {
+        readonly int serverNode;
+        readonly Server? server;
+        Client? client;
+
+        public AvatarSteps(JsonNode config)
+        {
+            serverNode = config.Int("players");
+            if (config.Int("node") == serverNode) server = new Server();
+            else client = new Client(config.Int("node"));
+        }
+
+        public JsonObject Step(string op, JsonNode request)
+        {
             if (op != "step") throw Json.UnknownOp(op);
-            // A restart needs nothing, since it is a new ReplicaSteps.
+            // A restart needs nothing, since it is a new AvatarSteps.
             if (request.Bool("rejoin")) client = new Client(client!.Player);
             return server != null ? ServerStep(server, request) : ClientStep(client!, request);
         }

@@ -16,6 +16,8 @@ import room  # role: room
 import stack  # role: stack
 import stdio_loop
 
+# only for world: import world
+
 Json = dict[str, Any]
 
 
@@ -33,6 +35,7 @@ ROLES: dict[str, Callable[[Json, bool], Role]] = {
     "predictor": predictor.Steps,  # role: predictor
     "stack": stack.Steps,  # role: stack
     "replica": replica.Steps,  # role: replica
+    # only for world: "replica": world.Steps,
 }
 FEATURES = ["repair_budget", "kick", "end", "arbiter"]
 
@@ -53,6 +56,7 @@ class Adapter:
                 "features": FEATURES,
                 "stack": stack.HELLO,  # role: stack
                 "replica": replica.HELLO,  # role: replica
+                # only for world: "replica": world.HELLO,
             }
         node = request.get("node")
         if request["op"] == "reset":

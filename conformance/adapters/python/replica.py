@@ -1,10 +1,15 @@
-"""Wraps the game in track_game.py as the `replica` role: spec/replica.md."""
+"""Wraps the game in track_game.py as the `replica` role: spec/replica.md.
+
+The world in world.py runs beside it. To begin with avatars alone, take `world` out of
+HELLO, and have adapter.py use `AvatarSteps`.
+"""
 
 from __future__ import annotations
 
 from typing import Any
 
 import track_game as game
+import world
 
 Json = dict[str, Any]
 
@@ -19,16 +24,17 @@ HELLO = {
     "smooth": True,
     "actions": "exactly_once",
     "max_speed": game.TOP_SPEED * 1000 / game.TICK_MS,
-    "max_datagram": game.MAX_DATAGRAM,
+    "max_datagram": game.MAX_DATAGRAM + 1,  # With the byte for its channel.
     "pushes": True,
     "leaves": True,
     "rejoins": ["resume", "restart"],
     "fuzz": True,
+    "world": world.WORLD,
 }
 BUTTONS = {-1: game.LEFT, 0: 0, 1: game.RIGHT}
 
 
-class Steps:
+class AvatarSteps:
     def __init__(self, config: Json, _messages: bool) -> None:
         node, self.server_node = config["node"], config["players"]
         self.node = game.Server() if node == self.server_node else game.Client(node)
@@ -78,3 +84,26 @@ class Steps:
         if client.predicted is not None:
             reply["own"] = client.player
         return reply
+
+
+class Steps:
+    """Both on one connection. The first byte of a packet says whose it is."""
+
+    def __init__(self, config: Json, messages: bool) -> None:
+        avatars = AvatarSteps(config, messages)
+        self.channels = {"00": avatars.step, "01": world.Steps(config, messages).step}
+
+    def step(self, request: Json) -> Json:
+        reply: Json = {}
+        sends = []
+        for channel, step in self.channels.items():
+            receive = [
+                arrival | {"packet": arrival["packet"][2:]}
+                for arrival in request["receive"]
+                if arrival["packet"].startswith(channel)
+            ]
+            reply |= step(request | {"receive": receive})
+            for send in reply["send"]:
+                send["packet"] = channel + send["packet"]
+                sends.append(send)
+        return reply | {"send": sends}

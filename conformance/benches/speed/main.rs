@@ -10,6 +10,7 @@ mod baseline;
 mod declarations;
 mod proxy;
 mod recording;
+mod worlds;
 
 use std::io::{Seek, Write};
 use std::process::{Command, Stdio};
@@ -26,7 +27,7 @@ const PYTHON_ADAPTER: [&str; 2] = [
 ];
 const RUST_ADAPTER: [&str; 2] = [TICKSPEC, "adapter"];
 
-const PARTS: [(&str, fn()); 13] = [
+const PARTS: [(&str, fn()); 14] = [
     ("rust", rust_pipe),
     ("python", python_pipe),
     ("matches", matches),
@@ -34,6 +35,7 @@ const PARTS: [(&str, fn()); 13] = [
     ("jobs", jobs),
     ("stack", stack),
     ("scale", scale),
+    ("world", worlds::compare),
     ("proxy", proxy),
     ("server", server),
     ("faults", first_failures),
@@ -51,6 +53,7 @@ fn main() {
         ["--bare"] => bare::answer(),
         ["--record", folder, adapter @ ..] => recording::pass_on(folder.as_ref(), adapter),
         ["--memory", cases] => print_peak_memory(cases.parse().ok()),
+        ["--world", entities] => worlds::measure(entities.parse().unwrap()),
         wanted => PARTS
             .iter()
             .filter(|(name, _)| wanted.is_empty() || wanted.contains(name))
@@ -349,9 +352,17 @@ fn print_peak_memory(cases: Option<u64>) {
         .into_iter()
         .fold(Check::new(Subject::reference()), Check::cases)
         .assert_passes();
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
-    println!("{}", peak.unwrap_or("measured only on Linux"));
+    let peak = peak_memory().map(|kilobytes| format!("{kilobytes} kB"));
+    println!("{}", peak.as_deref().unwrap_or("measured only on Linux"));
+}
+
+/// In kilobytes.
+fn peak_memory() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let peak = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))?;
+    peak.split_whitespace().next()?.parse().ok()
 }
 
 /// From start to exit, over stdio.

@@ -130,7 +130,7 @@ pub fn only(mut subject: Subject, role: &str) -> Subject {
 
 /// The reference with one role replaced by the known fault or legal variant of this name.
 pub fn deviant(name: &str) -> Option<Subject> {
-    let mut deviations = EXTRAS.iter().flat_map(|role| role.deviations);
+    let mut deviations = EXTRAS.iter().flat_map(|role| role.deviations());
     let mut subject = Subject::reference();
     (deviations.find(|deviation| deviation.name == name)?.install)(&mut subject);
     subject.hello.name = name.to_owned();

@@ -4,7 +4,9 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use crate::base::normalised;
-use crate::contract::{FEATURES, PacketForm, Protocol, ReplicaProfile, Setting, StackProfile};
+use crate::contract::{
+    FEATURES, PacketForm, Protocol, ReplicaProfile, Setting, StackProfile, WorldProfile,
+};
 use crate::registry::DRIVERS;
 use crate::roles::authority::{Authority, AuthorityConfig, AuthorityRole};
 use crate::roles::codec::{Codec, CodecConfig, CodecRole, Configured};
@@ -178,6 +180,16 @@ impl Subject {
             .map(|replica| &mut replica.settings);
         for settings in of_stack.into_iter().chain(of_replica) {
             settings.insert(name.to_owned(), setting.clone());
+        }
+        self
+    }
+
+    /// Declares a replica's world. Each node finds what it is to do in the `changes` of a step, and reports
+    /// its `world` in the reply.
+    #[must_use]
+    pub fn world(mut self, world: WorldProfile) -> Self {
+        if let Some(replica) = &mut self.hello.replica {
+            replica.more.world = Some(world);
         }
         self
     }

@@ -102,7 +102,7 @@ pub fn list(arguments: ListArgs) -> CommandResult {
 fn deviations(variants: bool) -> impl Iterator<Item = (&'static str, &'static Deviation)> {
     let all = EXTRAS
         .iter()
-        .flat_map(|role| role.deviations.iter().map(|own| (role.name, own)));
+        .flat_map(|role| role.deviations().map(|own| (role.name, own)));
     all.filter(move |(_, deviation)| deviation.breaks.is_none() == variants)
 }
 

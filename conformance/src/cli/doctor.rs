@@ -26,13 +26,17 @@ use crate::subject::{Session, Subject};
 type Ability = (&'static str, &'static str, fn(&Hello) -> bool);
 
 #[rustfmt::skip]
-const ABILITIES: [Ability; 6] = [
+const ABILITIES: [Ability; 10] = [
     ("stack/away/resume", "a player resumes", |hello| StackProfile::of(hello).rejoins.resume),
     ("stack/away/late-close", "a player restarts", |hello| StackProfile::of(hello).rejoins.restart),
     ("stack/promises/spoiled", "a spoiled state is noticed", |hello| StackProfile::of(hello).detects_desyncs),
     ("replica/away/missed-move", "a player resumes", |hello| ReplicaProfile::of(hello).rejoins.resume),
     ("replica/away/one-avatar", "a player restarts", |hello| ReplicaProfile::of(hello).rejoins.restart),
     ("replica/frames/race", "a player runs at two frame rates", |hello| ReplicaProfile::of(hello).frame_ms.is_some()),
+    ("replica/world/resume", "a player resumes in a world", |hello| ReplicaProfile::of(hello).rejoins.resume),
+    ("replica/world/restart", "a player restarts in a world", |hello| ReplicaProfile::of(hello).rejoins.restart),
+    ("replica/world/each-change", "the server makes each change", |hello| hello.world().is_some_and(|world| !world.changes.is_empty())),
+    ("replica/world/each-command", "a player gives each command", |hello| hello.world().is_some_and(|world| !world.commands.is_empty())),
 ];
 
 #[derive(Args)]
@@ -207,6 +211,10 @@ fn try_case(
         .wire
         .take_if(|_| !role.is_match() && !role.is_lockstep());
     let report = runner::run(DRIVERS, &subject, options, None)?;
+    // A vector may need more than the netcode has, such as other players, avatars or a world.
+    if report.totals().steps == 0 && report.totals().skipped > 0 {
+        return Ok(true);
+    }
     if let Some(error) = report.error {
         return Err(error);
     }
@@ -217,8 +225,6 @@ fn try_case(
             failure.violation.actual,
             failure_text(failure)
         ),
-        // A vector may need other players than the netcode has.
-        None if report.totals().steps == 0 => String::new(),
         None => format!("ok    {}: {}\n", role.name(), deed(report.totals().steps)),
     })?;
     print_notes(report.obstacles())?;

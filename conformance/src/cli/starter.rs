@@ -13,6 +13,8 @@ use crate::registry::DRIVERS;
 const FILES: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/starters.rs"));
 /// What `--role` calls a driver, which is no adapter, and has a folder of its own in each language.
 const DRIVER: &str = "driver";
+/// What it calls a replica with no avatars.
+const WORLD: &str = "world";
 const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -45,7 +47,7 @@ pub struct NewArgs {
     language: Option<Language>,
     /// The folder to write to [default: tickspec-ROLE]
     dir: Option<PathBuf>,
-    /// The role that it plays, or `driver` to check a server as it ships
+    /// The role that it plays, `world` for a replica with no avatars, or `driver` to check a server as it ships
     #[arg(long, required = true)]
     role: Option<String>,
 }
@@ -157,19 +159,12 @@ impl Language {
         )
     }
 
-    /// The files that are common or for the role. In them, a line that ends with the comment
-    /// `role: NAME` is kept only for that role.
+    /// The files that are common or for the role.
     fn files(self, role: &str) -> Vec<(String, String)> {
         let lists = self
             .lists()
             .filter(|&(owner, _)| owner == role || (owner == "common" && role != DRIVER));
-        let keep = |line: &str| match ["# role: ", "// role: "]
-            .iter()
-            .find_map(|mark| line.rsplit_once(mark))
-        {
-            Some((code, owner)) => (owner.trim() == role).then(|| format!("{}\n", code.trim_end())),
-            None => Some(format!("{line}\n")),
-        };
+        let keep = |line| line_for(role, line);
         // A manifest is stored under another name, since cargo leaves a nested package out of a
         // crate.
         lists
@@ -182,6 +177,20 @@ impl Language {
             })
             .collect()
     }
+}
+
+/// A line that ends with the comment `role: NAME` is kept only for that role. A comment `only for NAME: CODE` becomes
+/// that code, which the whole adapter cannot have beside another role's.
+fn line_for(role: &str, line: &str) -> Option<String> {
+    for comment in ["#", "//"] {
+        if let Some((code, owner)) = line.rsplit_once(&format!("{comment} role: ")) {
+            return (owner.trim() == role).then(|| format!("{}\n", code.trim_end()));
+        } else if let Some((indent, rest)) = line.split_once(&format!("{comment} only for ")) {
+            let code = rest.strip_prefix(role)?.strip_prefix(": ")?;
+            return Some(format!("{indent}{code}\n"));
+        }
+    }
+    Some(format!("{line}\n"))
 }
 
 pub fn new(arguments: &NewArgs) -> CommandResult {
@@ -218,7 +227,7 @@ fn wire_file(proto: &Path) -> CommandResult {
 }
 
 fn starter(language: Language, role: &str, folder: Option<PathBuf>) -> CommandResult {
-    let roles = [role_names(DRIVERS), vec![DRIVER]].concat();
+    let roles = [role_names(DRIVERS), vec![WORLD, DRIVER]].concat();
     if !roles.contains(&role) {
         return Err(Error::Usage(unknown("role", role, &roles)));
     }

@@ -196,7 +196,7 @@ impl<R: Role> AnyRole for R {
         steps.into_iter().map(Erased::new).collect()
     }
 
-    fn simpler_together(&self, entries: &[Entry]) -> Vec<Vec<Entry>> {
-        <R as CaseFormat>::simpler_together(entries)
+    fn simpler_together(&self, entries: &[Entry], hello: &Hello) -> Vec<Vec<Entry>> {
+        <R as CaseFormat>::simpler_together(entries, hello)
     }
 }

@@ -287,7 +287,7 @@ pub trait AnyRole: Sync {
     fn is_same_kind(&self, one: &Erased, other: &Erased) -> bool;
     fn fit(&self, before: &Erased, config: &Erased, step: &Erased) -> Erased;
     fn simpler(&self, config: &Erased, step: &Erased, hello: &Hello) -> Vec<Erased>;
-    fn simpler_together(&self, entries: &[Entry]) -> Vec<Vec<Entry>>;
+    fn simpler_together(&self, entries: &[Entry], hello: &Hello) -> Vec<Vec<Entry>>;
 
     /// Whether the rule is its own, or one of the protocol.
     fn can_break(&self, rule: Rule) -> bool {

@@ -20,6 +20,8 @@ pub enum Engine {
     Play,
     /// Matches that each lose or repeat one packet of the handshake or the first frames.
     Sweep,
+    /// Matches that change a replica's world, in calm and in trouble.
+    World,
 }
 
 impl Engine {
@@ -31,13 +33,14 @@ impl Engine {
             Engine::Pairs => "pairs",
             Engine::Play => "play",
             Engine::Sweep => "sweep",
+            Engine::World => "world",
         }
     }
 
     /// Whether its matches take the network that the user asks for, in place of their own.
     pub(crate) fn takes_any_network(self) -> bool {
         match self {
-            Engine::Models | Engine::Pairs | Engine::Play => true,
+            Engine::Models | Engine::Pairs | Engine::Play | Engine::World => true,
             Engine::Vectors | Engine::Fuzz | Engine::Sweep => false,
         }
     }

@@ -5,7 +5,10 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Declared, DeclaredSettings, GameProfile, ReplicaProfile, ServerProfile, StackProfile};
+use super::{
+    Declared, DeclaredSettings, GameProfile, ReplicaProfile, ServerProfile, StackProfile,
+    WithWorld, WorldProfile,
+};
 use crate::base::{Data, to_json};
 use crate::net::Carriers;
 use crate::wire::Format;
@@ -44,7 +47,7 @@ pub struct Hello {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stack: Option<Declared<StackProfile>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub replica: Option<Declared<ReplicaProfile>>,
+    pub replica: Option<Declared<ReplicaProfile, WithWorld>>,
     /// No part of the reply: the user gives it.
     #[serde(skip)]
     pub wire: Option<Arc<Format>>,
@@ -114,7 +117,7 @@ impl Hello {
     pub fn abilities(&self) -> Vec<(String, bool)> {
         let roles = [
             ("stack", StackProfile::of(self).abilities()),
-            ("replica", ReplicaProfile::of(self).abilities()),
+            ("replica", ReplicaProfile::of(self).abilities(self.world())),
         ];
         let mut named = Vec::new();
         for (role, abilities) in roles {
@@ -134,6 +137,11 @@ impl Hello {
             ("replica", _, Some(replica)) => &replica.settings,
             _ => &NONE,
         }
+    }
+
+    /// A replica's, if it has one.
+    pub fn world(&self) -> Option<&WorldProfile> {
+        self.replica.as_ref()?.more.world.as_ref()
     }
 
     pub fn takes_bytes(&self) -> bool {

@@ -218,7 +218,7 @@ impl MatchRecord {
 
     /// Whether any step of the schedule has had an effect.
     pub fn has_met_trouble(&self) -> bool {
-        self.traffic.harmed > 0
+        self.traffic.harmed + self.traffic.cuts > 0
             || matches!(&self.own, Some(RoleRecord::Server(record)) if record.troubles > 0)
     }
 
@@ -277,7 +277,7 @@ impl MatchRecord {
         self.weigh_timeout(found);
         match own {
             RoleRecord::Stack(record) => record.weigh(found),
-            RoleRecord::Replica(record) => record.weigh(found),
+            RoleRecord::Replica(record) => record.weigh(is_check, found),
             RoleRecord::Game(record) => record.weigh(found),
             RoleRecord::Server(record) => record.weigh(found),
         }
@@ -306,6 +306,8 @@ impl MatchRecord {
             found.limit("no fault was tried");
         } else if is_live && reliable > 0 {
             // That TCP loses nothing is no gap in the test.
+        } else if reliable == sent && self.traffic.cuts > 0 {
+            found.limit("no packet could be lost but with its connection, since all were sent as `reliable`");
         } else if reliable == sent {
             found.limit("no packet could be lost, since all were sent as `reliable`");
         } else if lost == 0 && is_check {

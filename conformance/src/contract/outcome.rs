@@ -76,6 +76,8 @@ pub enum Halt {
     Excused,
     /// A node has rightly ended the match.
     Over,
+    /// The netcode is such that no verdict is possible, for this reason.
+    Unjudgeable(String),
     /// The session's time or its steps have run out, or the run has been stopped.
     OutOfTime,
     Fatal(Error),

@@ -150,7 +150,7 @@ pub trait CaseFormat: Sized + Sync + 'static {
     fn fit(_before: &Self::Config, _config: &Self::Config, _step: &mut Self::Step) {}
 
     /// Simpler forms of a case that need several of its steps changed at once.
-    fn simpler_together(_entries: &[Entry]) -> Vec<Vec<Entry>> {
+    fn simpler_together(_entries: &[Entry], _hello: &Hello) -> Vec<Vec<Entry>> {
         Vec::new()
     }
 

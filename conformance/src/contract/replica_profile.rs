@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use tickspec_proto::json::Float;
 use tickspec_proto::json::float;
 
-use super::{Ability, Terms};
+use super::{Ability, Terms, WorldProfile};
 use crate::net::{Comeback, Rejoins, Timing};
 
 /// Prediction is tried at no longer a round trip than this.
@@ -14,7 +14,7 @@ const LONGEST_PREDICTION_MS: u32 = 500;
 const SHORTEST_PREDICTION_TICKS: u32 = 4;
 const MAX_COAST_MS: u32 = 10_000;
 
-/// What a game promises of its one-shot actions.
+/// What a game promises of its one-shot actions, events or commands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
@@ -92,6 +92,9 @@ pub struct ReplicaProfile {
     /// The shortest and the longest frame of a player, if players have their own frame rates and clocks.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub frame_ms: Option<[u32; 2]>,
+    /// Whether its players move avatars. Otherwise it has only a world.
+    #[serde(skip_serializing_if = "Clone::clone")]
+    pub avatars: bool,
 }
 
 impl Default for ReplicaProfile {
@@ -126,6 +129,7 @@ impl ReplicaProfile {
         rejoin_ms: None,
         steps_after_disconnect: false,
         frame_ms: None,
+        avatars: true,
     };
 
     pub(crate) fn terms(&self) -> Terms {
@@ -174,13 +178,15 @@ impl ReplicaProfile {
         Err(problem.to_owned())
     }
 
-    pub(crate) fn abilities(&self) -> Vec<Ability> {
-        vec![
+    pub(crate) fn abilities(&self, world: Option<&WorldProfile>) -> Vec<Ability> {
+        let of_avatars = [
             Ability::new("predict_ms", "500", self.predict_ms.is_some()),
             Ability::flag("smooth", self.smooth),
             Ability::new("actions", r#""exactly_once""#, self.actions.is_some()),
-            Ability::new("max_players", "3", self.max_players > 2),
             Ability::flag("pushes", self.pushes),
+        ];
+        let of_any = [
+            Ability::new("max_players", "3", self.max_players > 2),
             Ability::flag("leaves", self.leaves),
             Ability::flag("fuzz", self.fuzz),
             Ability::new(
@@ -188,7 +194,17 @@ impl ReplicaProfile {
                 r#"["resume","restart"]"#,
                 !self.rejoins.is_neither(),
             ),
-        ]
+            Ability::new(
+                "world",
+                r#"{"changes":["spawn","remove"]}"#,
+                world.is_some(),
+            ),
+        ];
+        of_avatars
+            .into_iter()
+            .filter(|_| self.avatars)
+            .chain(of_any)
+            .collect()
     }
 
     /// The steady delay each way at which a prediction must be prompt.

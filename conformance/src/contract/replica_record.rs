@@ -9,6 +9,7 @@ use crate::net::{Ms, NodeId, Ticks};
 
 /// How many times `max_speed` a player with a doubled clock may cover.
 pub const SPEED_ALLOWANCE: f64 = 1.25;
+const FEW_SIGHTINGS: u64 = 3;
 
 /// One player's move, as one node shows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,6 +27,42 @@ pub struct Response {
 }
 
 pub type Responses = BTreeMap<Sight, Response>;
+
+/// Whether a replica's world has really been put to the test.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct WorldRecord {
+    /// Whether the server's world has had reason to change, and whether it did.
+    pub was_due_to_change: bool,
+    pub has_changed: bool,
+    /// How often a player showed a change before any packet can have brought it, and how often after.
+    pub early_sightings: u64,
+    pub timely_sightings: u64,
+    /// Whether a case ended because the runner's own changes had made the world too large.
+    pub was_overfilled: bool,
+}
+
+impl WorldRecord {
+    fn add(&mut self, other: Self) {
+        self.was_due_to_change |= other.was_due_to_change;
+        self.has_changed |= other.has_changed;
+        self.early_sightings += other.early_sightings;
+        self.timely_sightings += other.timely_sightings;
+        self.was_overfilled |= other.was_overfilled;
+    }
+
+    fn weigh(self, is_check: bool, found: &mut Shortfalls) {
+        if is_check && self.was_due_to_change && !self.has_changed {
+            found.hollow("the server's `world` never changed: carry out each of a step's `changes`, and report the result");
+        }
+        // A few may be chance, as when a value goes there and back.
+        if self.early_sightings > self.timely_sightings + FEW_SIGHTINGS {
+            found.hollow("players showed the server's changes before any packet can have brought them, so its world does not travel by `send` and `receive`");
+        }
+        if self.was_overfilled {
+            found.limit("some cases ended early with over 4,096 entities: have the adapter ignore a change that would make more");
+        }
+    }
+}
 
 /// Of one match, or the worst of several.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -51,6 +88,8 @@ pub struct ReplicaRecord {
     pub clock_slack: Ms,
     #[serde(skip)]
     pub profile: ReplicaProfile,
+    #[serde(skip)]
+    pub world: WorldRecord,
 }
 
 impl ReplicaRecord {
@@ -60,6 +99,7 @@ impl ReplicaRecord {
         self.hurried_speed = self.hurried_speed.max(other.hurried_speed);
         self.has_met_wall |= other.has_met_wall;
         self.profile = other.profile;
+        self.world.add(other.world);
     }
 
     /// A sentence for each slack that is declared. Slack is on trust, so a reader must be shown.
@@ -90,7 +130,8 @@ impl ReplicaRecord {
             .collect()
     }
 
-    pub fn weigh(&self, found: &mut Shortfalls) {
+    pub fn weigh(&self, is_check: bool, found: &mut Shortfalls) {
+        self.world.weigh(is_check, found);
         found.limits.extend(self.slack());
         let ticks = self.profile.tolerance / self.tick_travel;
         if ticks.is_finite() && ticks >= 0.5 {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Terms;
+use super::{Fields, Terms, validate_fields};
 use crate::net::{MAX_SEATED, Ms, Timing};
 
 const MAX_TICK_MS: f64 = 1000.0;
@@ -55,6 +55,9 @@ pub struct ServerProfile {
     pub forge: bool,
     #[serde(default)]
     pub promises: Vec<Promise>,
+    /// The fields of a world's entities that are not compared exactly.
+    #[serde(default, skip_serializing_if = "Fields::is_empty")]
+    pub fields: Fields,
 }
 
 impl ServerProfile {
@@ -71,7 +74,7 @@ impl ServerProfile {
         } else if self.max_input > MAX_INPUT_BYTES {
             format!("`max_input` is at most {MAX_INPUT_BYTES}")
         } else {
-            return Ok(());
+            return validate_fields(&self.fields, "hello");
         })
     }
 

@@ -110,29 +110,37 @@ pub fn validate_settings(settings: &DeclaredSettings, role: &str) -> Result<(), 
     Ok(())
 }
 
-/// A role's object in `hello`. Its settings are kept apart, so that a profile stays `Copy`.
+/// What a role declares if it has only a profile and settings.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+pub struct NothingMore {}
+
+/// A role's object in `hello`. Its settings and any `more` are kept apart, so that a profile stays `Copy`.
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "cli", schemars(rename = "Declared{P}"))]
-pub struct Declared<P> {
+pub struct Declared<P, M = NothingMore> {
     #[serde(flatten)]
     pub profile: P,
     /// The settings that a check may vary, by name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub settings: DeclaredSettings,
+    #[serde(flatten)]
+    pub more: M,
 }
 
-impl<P> From<P> for Declared<P> {
+impl<P, M: Default> From<P> for Declared<P, M> {
     fn from(profile: P) -> Self {
         Self {
             profile,
             settings: DeclaredSettings::new(),
+            more: M::default(),
         }
     }
 }
 
 /// A derived one would not say which field of the profile is wrong.
-impl<'de, P: DeserializeOwned> Deserialize<'de> for Declared<P> {
+impl<'de, P: DeserializeOwned, M: DeserializeOwned> Deserialize<'de> for Declared<P, M> {
     fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]
         struct Apart {
@@ -144,6 +152,7 @@ impl<'de, P: DeserializeOwned> Deserialize<'de> for Declared<P> {
         Ok(Self {
             profile: serde_path_to_error::deserialize(&object).map_err(D::Error::custom)?,
             settings: apart.settings,
+            more: serde_path_to_error::deserialize(&object).map_err(D::Error::custom)?,
         })
     }
 }

@@ -53,6 +53,25 @@ pub struct Plot {
     pub lines: Vec<(String, Vec<(f64, f64)>)>,
 }
 
+/// The server's world beside one player's.
+#[derive(Clone, Debug)]
+pub struct WorldTable {
+    pub player: String,
+    /// The entities that differ come first.
+    pub rows: Vec<WorldRow>,
+    pub entities_left_out: usize,
+}
+
+/// One field of an entity, or an entity as a whole.
+#[derive(Clone, Debug)]
+pub struct WorldRow {
+    pub id: String,
+    pub field: String,
+    pub real: String,
+    pub shown: String,
+    pub differs: bool,
+}
+
 /// One step.
 #[derive(Clone, Debug, Default)]
 pub struct Moment {
@@ -70,6 +89,7 @@ pub struct Trace {
     /// The failure in one sentence, from a role whose steps do not speak for themselves.
     pub story: Option<String>,
     pub plots: Vec<Plot>,
+    pub worlds: Option<WorldTable>,
     /// Steps that spell out what the case left to chance, for the shrinker to start from.
     pub explicit_steps: Vec<Erased>,
     /// The first packets of a match.

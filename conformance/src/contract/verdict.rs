@@ -65,7 +65,7 @@ impl Violation {
     }
 
     /// The same, as the way in which a wider rule is broken.
-    pub fn as_breach_of(mut self, wider: Rule) -> Self {
+    pub fn into_breach_of(mut self, wider: Rule) -> Self {
         self.expected += &format!(" ({})", self.rule);
         self.through = Some(self.rule);
         self.rule = wider;

@@ -45,8 +45,8 @@ pub use rejoins::{Comeback, Rejoins, Way, time_to_rejoin};
 pub use roster::{Ends, MAX_SEATED, Roster};
 pub use schedule::{Schedule, validate_schedule};
 pub use step::{
-    Effect, Live, MAX_SLOW_PERCENT, Parting, Span, Step, Target, Telling, Time, TimeUnit,
-    direction_name,
+    Changes, Effect, Live, MAX_CHANGES_PER_STEP, MAX_SLOW_PERCENT, PICKS, Parting, Span, Step,
+    Target, Telling, Time, TimeUnit, direction_name,
 };
 pub use timing::{Timing, drift_over};
 #[cfg(test)]

@@ -288,6 +288,7 @@ impl Network {
                 self.attendance.separate(player);
                 if separation != Separation::Outage {
                     self.connections.cut(player, closed_at);
+                    self.links.traffic.cuts += 1;
                     self.stations[player].is_resuming = false;
                 }
             }

@@ -128,6 +128,8 @@ pub struct Traffic {
     /// The steps that the schedule meant nodes to miss, and those that they did.
     pub steps_targeted: u64,
     pub steps_missed: u64,
+    /// How often a connection was cut, with all that was on its way.
+    pub cuts: u64,
 }
 
 impl Traffic {
@@ -142,5 +144,6 @@ impl Traffic {
         self.damaged += other.damaged;
         self.steps_targeted += other.steps_targeted;
         self.steps_missed += other.steps_missed;
+        self.cuts += other.cuts;
     }
 }

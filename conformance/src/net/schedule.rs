@@ -7,6 +7,7 @@ use super::{Effect, Ends, Harm, Ms, NodeId, Step, Ticks, Timing};
 
 /// The most steps that hold in one tick. Each is tried on every packet.
 const MAX_AT_ONCE: usize = 10_000;
+const MAX_CHANGES: u64 = 100_000;
 /// A gap between two faults counts as trouble, up to this long.
 const TROUBLED_GAP: Ms = Ms(10_000);
 /// A fault that waits for a wrap counts as trouble for so long.
@@ -215,6 +216,13 @@ pub fn validate_schedule(steps: &[&Step]) -> Result<(), String> {
         && (has_rejoin || has(Effect::End) || steps.iter().any(|step| step.is_departure()))
     {
         return Err("in a case with a `spoil` at a `tick`, nobody goes or rejoins, and the match has no `end`".to_owned());
+    }
+    let number_of = |step: &&Step| {
+        let ticks = step.time.stretch()?;
+        Some(u64::from(step.changes()?.count) * u64::from((ticks.end - ticks.start).0))
+    };
+    if steps.iter().filter_map(number_of).sum::<u64>() > MAX_CHANGES {
+        return Err("a case has at most 100,000 changes".to_owned());
     }
     let stretches = || steps.iter().filter_map(|step| step.time.stretch());
     let mut firsts = Vec::from_iter(stretches().map(|ticks| ticks.start));

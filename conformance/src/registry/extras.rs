@@ -42,19 +42,25 @@ pub static STORED_DRIVERS: LazyLock<Vec<Driver>> =
 
 pub struct RoleExtras {
     pub name: &'static str,
-    pub deviations: &'static [Deviation],
+    tables: &'static [&'static [Deviation]],
     instantiate: fn(&Subject, Value) -> Instantiated,
     /// The schemas of its configuration, its steps and its reply.
     pub schemas: [fn(&mut SchemaGenerator) -> Schema; 3],
 }
 
-const fn extras<P>(deviations: &'static [Deviation]) -> RoleExtras
+impl RoleExtras {
+    pub fn deviations(&self) -> impl Iterator<Item = &'static Deviation> + use<> {
+        self.tables.iter().copied().flatten()
+    }
+}
+
+const fn extras<P>(tables: &'static [&'static [Deviation]]) -> RoleExtras
 where
     P: Protocol<Setup: JsonSchema, Request: JsonSchema, Reply: JsonSchema>,
 {
     RoleExtras {
         name: P::NAME,
-        deviations,
+        tables,
         instantiate: adapter::instantiate::<P>,
         schemas: [
             P::Setup::json_schema,
@@ -65,14 +71,17 @@ where
 }
 
 pub const EXTRAS: &[RoleExtras] = &[
-    extras::<CodecRole>(faults::codec::DEVIATIONS),
-    extras::<RoomRole>(faults::room::DEVIATIONS),
-    extras::<FrameBufferRole>(faults::frame_buffer::DEVIATIONS),
-    extras::<ClientRole>(faults::lockstep_client::DEVIATIONS),
-    extras::<AuthorityRole>(faults::authority::DEVIATIONS),
-    extras::<PredictorRole>(faults::predictor::DEVIATIONS),
-    extras::<NodeProtocol>(faults::stack::DEVIATIONS),
-    extras::<ReplicaProtocol>(faults::replica::DEVIATIONS),
+    extras::<CodecRole>(&[faults::codec::DEVIATIONS]),
+    extras::<RoomRole>(&[faults::room::DEVIATIONS]),
+    extras::<FrameBufferRole>(&[faults::frame_buffer::DEVIATIONS]),
+    extras::<ClientRole>(&[faults::lockstep_client::DEVIATIONS]),
+    extras::<AuthorityRole>(&[faults::authority::DEVIATIONS]),
+    extras::<PredictorRole>(&[faults::predictor::DEVIATIONS]),
+    extras::<NodeProtocol>(&[faults::stack::DEVIATIONS]),
+    extras::<ReplicaProtocol>(&[
+        faults::replica::DEVIATIONS,
+        faults::replica::world::DEVIATIONS,
+    ]),
 ];
 
 /// Begins a case, for `tickspec adapter`.

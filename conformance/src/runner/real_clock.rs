@@ -74,7 +74,13 @@ impl Comparable for ReplicaJudge {
                 "is in another state",
             ),
             (reply.send.len().to_string(), PACKETS),
-            (format!("{places:?}"), "has the avatars elsewhere"),
+            (
+                format!(
+                    "{places:?} {:?}",
+                    reply.world.as_ref().map(|world| world.len())
+                ),
+                "has the avatars elsewhere, or other entities",
+            ),
         ]
     }
 

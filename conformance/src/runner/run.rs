@@ -141,7 +141,7 @@ fn weigh(
     shortfall::weigh(&roles, report, subject, hello, options, is_check);
     let mut scope = Scope::Replay;
     if is_check {
-        let has_default_cases = shortfall::has_default_cases(&roles, report, options);
+        let has_default_cases = shortfall::has_default_cases(&roles, report, hello, options);
         report.shard = Some(shard::describe(report, hello, options, has_default_cases));
         scope = if has_default_cases && !options.is_sharded() {
             Scope::DefaultCases

@@ -48,10 +48,19 @@ pub fn weigh(
 }
 
 /// Whether the flags leave out some default case of a role that ran, other than by sharding.
-fn selects_fewer(roles: &[&dyn AnyRole], report: &Report, options: &Options) -> bool {
+fn selects_fewer(
+    roles: &[&dyn AnyRole],
+    report: &Report,
+    hello: &Hello,
+    options: &Options,
+) -> bool {
     let ran = roles.iter().filter(|role| report.ran(role.name()));
     let mut usual = ran
-        .flat_map(|role| role.generators())
+        .flat_map(|role| {
+            role.generators()
+                .into_iter()
+                .filter(|&(engine, _)| role.runs(engine, hello))
+        })
         .map(|(_, counts)| counts.usual);
     options.is_filtered()
         || options
@@ -60,13 +69,18 @@ fn selects_fewer(roles: &[&dyn AnyRole], report: &Report, options: &Options) -> 
 }
 
 /// Whether each role that was to run has played all its default cases, or all of this shard's.
-pub fn has_default_cases(roles: &[&dyn AnyRole], report: &Report, options: &Options) -> bool {
+pub fn has_default_cases(
+    roles: &[&dyn AnyRole],
+    report: &Report,
+    hello: &Hello,
+    options: &Options,
+) -> bool {
     let has_lost_cases = report.roles.iter().any(|role| {
         role.is_unfinished || role.has_doubts || role.skip_reasons.contains_key(DIED_TOO_OFTEN)
     });
     !has_lost_cases
         && !report.has_stopped(options.fail_fast)
-        && !selects_fewer(roles, report, options)
+        && !selects_fewer(roles, report, hello, options)
 }
 
 fn requests(
@@ -85,7 +99,7 @@ fn requests(
     if report.roles.iter().any(|role| role.is_unfinished) && options.time.is_some() {
         found.limit("the time ran out before the default cases did");
     }
-    if is_check && selects_fewer(roles, report, options) {
+    if is_check && selects_fewer(roles, report, hello, options) {
         found.limit(SOME_CASES);
     }
     let engines = options.engines.iter();

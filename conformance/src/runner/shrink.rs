@@ -258,7 +258,7 @@ impl<T: Trial> Shrinker<T> {
     }
 
     fn simplify_together(&mut self) {
-        let simpler = |this: &Self| this.role.simpler_together(&this.best.entries);
+        let simpler = |this: &Self| this.role.simpler_together(&this.best.entries, &this.hello);
         while simpler(self)
             .into_iter()
             .any(|entries| self.try_entries(entries))

@@ -35,9 +35,13 @@ impl Fields {
         }
         let as_object = fields(value);
         for (name, item) in as_object.filter(|(name, _)| *name != "fixed") {
-            if name == "settings" {
-                // The settings' own names are the user's to choose.
-                fields(item).for_each(|(_, setting)| self.visit(setting));
+            if name == "settings" || (name == "fields" && value.get("id").is_none()) {
+                // The names of settings, and of a world's fields, are the user's to choose.
+                fields(item).for_each(|(_, member)| self.visit(member));
+                continue;
+            }
+            // So is all within the world of a reply.
+            if ["world", "hidden"].contains(&name.as_str()) && value.get("id").is_some() {
                 continue;
             }
             self.has_decoded_packet |= name == "packet" && item.is_object();

@@ -8,6 +8,7 @@ mod normalise;
 mod pipes;
 mod process;
 mod process_tree;
+mod repeats;
 pub mod reply;
 pub mod request;
 
@@ -18,3 +19,4 @@ pub use logs::Logs;
 pub use pipes::read_chunks;
 pub use process::{MAX_LINE, Process};
 pub use process_tree::{ProcessTree, kill_all};
+pub use repeats::LastWorld;

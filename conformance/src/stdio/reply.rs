@@ -92,6 +92,8 @@ fn parse_slowly<T: DeserializeOwned>(text: &str, id: u64) -> Result<T, NoReply> 
             "write UTF-8, not UTF-16"
         } else if text.contains("NaN") || text.contains("Infinity") {
             "write a float that is not finite as a string, such as \"NaN\""
+        } else if error.to_string().contains("recursion") {
+            "it nests too deeply, and the fields of a world have at most 32 levels"
         } else if error.is_eof() {
             "write each reply on one line, without indentation"
         } else {

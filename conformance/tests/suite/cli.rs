@@ -324,7 +324,7 @@ fn colour_obeys_the_environment_and_a_closed_pipe_is_no_panic() {
         Ran::of(
             scratch
                 .command(TICKSPEC)
-                .args(["check", "--case", "room/tail"])
+                .args(["check", "--case", "stack/outage/one-tick"])
                 .env_remove("NO_COLOR")
                 .envs(variables.iter().copied()),
         )
@@ -344,7 +344,7 @@ fn colour_obeys_the_environment_and_a_closed_pipe_is_no_panic() {
         "list",
         "faults",
         "completions bash",
-        "check --case room/tail",
+        "check --case stack/outage/one-tick",
     ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);

@@ -164,7 +164,7 @@ fn a_stack_whose_silences_hold_back_every_fault_is_no_pass() {
         ..NEVER_RESENDS
     };
     let report = plan(slow, |profile| profile.timeout_ms = Some(200))
-        .case("stack/outage/one-tick")
+        .case("stack/outage/total")
         .run()
         .unwrap();
     assert!(

@@ -40,3 +40,4 @@ mod traces;
 mod udp;
 mod udp_wire;
 mod wire;
+mod world;

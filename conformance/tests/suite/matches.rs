@@ -118,6 +118,8 @@ fn a_stack_that_declares_nothing_is_sent_nothing_new_and_is_told_what_it_could_d
     let report = Check::new(subject)
         .engine(Engine::Play)
         .cases(14)
+        // Twins share a seed, so two at once would mix their diaries.
+        .jobs(1)
         .run()
         .unwrap();
     assert!(report.passed(), "{report}");

@@ -185,11 +185,11 @@ fn every_planted_bug_and_correct_design_is_there() {
     };
     assert_eq!(
         counts(""),
-        "{authority: 24, codec: 11, frame_buffer: 14, lockstep_client: 29, predictor: 33, replica: 51, room: 51, stack: 58}"
+        "{authority: 24, codec: 11, frame_buffer: 14, lockstep_client: 29, predictor: 33, replica: 69, room: 51, stack: 58}"
     );
     assert_eq!(
         counts("--variants"),
-        "{authority: 4, codec: 2, lockstep_client: 7, predictor: 8, replica: 21, room: 11, stack: 14}"
+        "{authority: 4, codec: 2, lockstep_client: 7, predictor: 8, replica: 27, room: 11, stack: 14}"
     );
     assert_eq!(crate::run::FAULTS.len(), 10);
     let manual = std::fs::read_to_string(workspace().join("docs/power.md")).unwrap();

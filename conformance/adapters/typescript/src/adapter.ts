@@ -8,6 +8,7 @@ import { authoritySteps } from "./authority.js"; // role: authority
 import { predictorSteps } from "./predictor.js"; // role: predictor
 import { stackHello, stackSteps } from "./stack.js"; // role: stack
 import { replicaHello, replicaSteps } from "./replica.js"; // role: replica
+// only for world: import { worldHello, worldSteps } from "./world.js";
 
 /** How to make each role from its configuration. */
 const roles: Record<string, (config: never) => Steps> = {
@@ -19,6 +20,7 @@ const roles: Record<string, (config: never) => Steps> = {
   predictor: predictorSteps, // role: predictor
   stack: stackSteps, // role: stack
   replica: replicaSteps, // role: replica
+  // only for world: replica: worldSteps,
 };
 
 const features: string[] = [
@@ -38,6 +40,7 @@ const control: Steps = {
     features: [...new Set(features)],
     stack: stackHello, // role: stack
     replica: replicaHello, // role: replica
+    // only for world: replica: worldHello,
   }),
   reset: ({ node, role, config }: { node?: number; role: string; config: never }) => {
     running.delete(node);

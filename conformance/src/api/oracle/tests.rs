@@ -21,7 +21,7 @@ fn gives_the_runners_verdicts<S: Step>(run: fn(&S, &mut Api<S>) -> S::Reply) {
         .find(|own| own.name == S::ROLE.name())
         .unwrap();
     let mut verdicts = Vec::new();
-    for (seed, deviation) in (0..).step_by(4).zip(extras.deviations) {
+    for (seed, deviation) in (0..).step_by(4).zip(extras.deviations()) {
         let subject = deviant(deviation.name).unwrap();
         let mut session = Session::open(&subject, Settings::default()).unwrap();
         for seed in seed..seed + 4 {

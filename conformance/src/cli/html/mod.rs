@@ -9,7 +9,7 @@ use tickspec_spec::Rule;
 use super::markup::to_ascii;
 use super::sweep::{Row, Sweep};
 use crate::base::{clip, count};
-use crate::contract::Plot;
+use crate::contract::{Plot, WorldTable};
 use crate::report::text::{counts, reservations};
 use crate::report::{Conclusion, Failure, Report, RuleStatus, Warning};
 use chart::Series;
@@ -121,10 +121,26 @@ fn failure(index: usize, failure: &Failure) -> Markup {
                 }
             }
             @if !failure.logs.is_empty() { h3 { "Last log lines" } pre { (failure.logs.join("\n")) } }
+            @if let Some(table) = &failure.trace.worlds { (worlds(table)) }
             (positions(failure))
             (avatars(failure))
             (diagram::render(index, failure))
         }
+    }
+}
+
+/// The server's world beside a player's, when the rule broke.
+fn worlds(table: &WorldTable) -> Markup {
+    html! {
+        h3 { "Worlds" }
+        .scroll { table.worlds {
+            tr { th { "Entity" } th { "Field" } th { "The server has" } th { (table.player) " shows" } th {} }
+            @for row in &table.rows { tr.differs[row.differs] {
+                @for text in [&row.id, &row.field, &row.real, &row.shown] { td { code { (text) } } }
+                td { @if row.differs { "differs" } }
+            } }
+        } }
+        @if table.entities_left_out > 0 { p.note { "Entities that are left out: " (table.entities_left_out) } }
     }
 }
 

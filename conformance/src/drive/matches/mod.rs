@@ -9,10 +9,10 @@ pub mod telling;
 mod twins;
 
 use super::JobSource;
-use crate::base::Error;
+use crate::base::{Error, bad_adapter};
 use crate::contract::{Breach, BreachKind, Case, Endurance, Halt, MatchConfig, Outcome};
 use crate::net::{Step, Telling, TimeUnit};
-use crate::roles::matches::{MatchJudge, MatchRole, steps_of};
+use crate::roles::matches::{MatchJudge, MatchRole, played_steps};
 use crate::subject::Session;
 pub use play::Match;
 
@@ -45,7 +45,7 @@ fn play_case<J: MatchJudge>(
     shares: bool,
 ) -> Result<Outcome, Error> {
     let config: MatchConfig = *case.config.get();
-    let steps = Vec::from_iter(steps_of(&case.entries).into_iter().cloned());
+    let steps = Vec::from_iter(played_steps(&case.entries).into_iter().cloned());
     let twin = |session: &mut Session<'_>, own_steps| {
         twins::play::<J>(session, config, &steps, own_steps, shares)
     };
@@ -85,7 +85,13 @@ fn play_case<J: MatchJudge>(
     outcome.breach = match result {
         Err(Halt::Fatal(error)) => return Err(error),
         Err(Halt::Broken(violation, kind)) => Some(breach(violation, kind)),
-        Ok(()) | Err(Halt::Excused | Halt::Over | Halt::OutOfTime) => {
+        // A rule that is broken says more. And a shrinker's candidate is only one that does not fail.
+        Err(Halt::Unjudgeable(why))
+            if outcome.earlier_breaches.is_empty() && session.settings.wanted.is_none() =>
+        {
+            return bad_adapter!("no verdict is possible, since in {} {why}", case.id());
+        }
+        Ok(()) | Err(Halt::Excused | Halt::Over | Halt::Unjudgeable(_) | Halt::OutOfTime) => {
             outcome.has_endured = !outcome.earlier_breaches.is_empty();
             outcome.earlier_breaches.pop()
         }

@@ -7,7 +7,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use crate::base::{catch_panic, to_json};
 use crate::contract::{BreachKind, Halt, Protocol, Violation};
 use crate::net::{NodeId, Roster};
-use crate::stdio::{Process, reply, request};
+use crate::stdio::{LastWorld, Process, reply, request};
 use crate::subject::Session;
 
 /// A process that several nodes share goes by this number.
@@ -25,6 +25,8 @@ pub struct Nodes<P: Protocol> {
     /// One of these two is empty.
     instances: BTreeMap<NodeId, Box<P::Api>>,
     processes: BTreeMap<NodeId, Process>,
+    /// By node, if the netcode has a world.
+    last_worlds: BTreeMap<NodeId, LastWorld>,
     /// The process whose reply did not come. Then the others may still owe theirs.
     culprit: Option<NodeId>,
     /// Whether every node but that one has answered all the same.
@@ -39,6 +41,7 @@ impl<P: Protocol> Nodes<P> {
             has_own_server: false,
             instances: BTreeMap::new(),
             processes: BTreeMap::new(),
+            last_worlds: BTreeMap::new(),
             culprit: None,
             is_settled: true,
         }
@@ -88,8 +91,12 @@ impl<P: Protocol> Nodes<P> {
             self.processes.insert(host, process).map(Process::kill);
         }
         let write = |setup: &_, out: &mut _| request::write_reset(P::NAME, &to_json(setup), out);
-        self.exchange::<IgnoredAny, _>(session, setups, write)
-            .map(drop)
+        self.exchange::<IgnoredAny, _>(session, setups, write)?;
+        if session.hello.world().is_some() {
+            self.last_worlds
+                .extend(setups.iter().map(|&(node, _)| (node, LastWorld::default())));
+        }
+        Ok(())
     }
 
     /// Gives each of these nodes its request.
@@ -129,7 +136,11 @@ impl<P: Protocol> Nodes<P> {
             let host = self.host(node);
             let process = self.processes.get_mut(&host).expect("every node is seated");
             let reply = match process.read_reply(timeout) {
-                Ok(line) => reply::parse(line, id).map_err(|problem| problem.breach()),
+                Ok(line) => {
+                    let last_world = self.last_worlds.get_mut(&node);
+                    let line = last_world.map_or(line.into(), |last| last.unless_repeated(line));
+                    reply::parse(&line, id).map_err(|problem| problem.breach())
+                }
                 Err(silence) => Err(process.breach(silence, timeout)),
             };
             match reply {

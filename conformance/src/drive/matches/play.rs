@@ -287,6 +287,9 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
                 arrows.extend(telling::news(node, &cue, roster));
             }
             let request = self.judge.request(node, cue, now, &self.network);
+            if let (Some(arrows), Some(request)) = (&mut arrows, &request) {
+                arrows.extend(J::order(request).map(|text| telling::note(node, &text, roster)));
+            }
             requests.extend(request.map(|request| (node, request)));
         }
         requests
@@ -361,7 +364,7 @@ impl<'s, 'a, J: MatchJudge> Match<'s, 'a, J> {
         let now = self.now();
         let traffic = self.network.links.traffic;
         if self.session.settings.record {
-            self.outcome.trace.plots = self.judge.plots();
+            self.judge.illustrate(&mut self.outcome.trace);
         }
         let mut record =
             MatchRecord::of_network(traffic, &self.network.schedule().steps, is_excused);

@@ -16,7 +16,7 @@ const SHORTEST_TEXT: usize = 8;
 const SHOWN_CHARACTERS: usize = 120;
 const SHOWN_BYTES: usize = 40;
 
-fn note(node: NodeId, text: &str, roster: Roster) -> Arrow {
+pub fn note(node: NodeId, text: &str, roster: Roster) -> Arrow {
     Arrow::new(ArrowKind::Call, roster.name(node), roster.name(node), text)
 }
 

@@ -6,9 +6,10 @@ mod player;
 mod server;
 mod sessions;
 mod view;
+pub mod world;
 
 use super::{deviations, install_own, predictor, replace};
-use crate::contract::{Actions, ReplicaProfile};
+use crate::contract::{Actions, Declared, ReplicaProfile, WithWorld, WorldProfile};
 use crate::roles::replica::{ReplicaProtocol, reference};
 use crate::subject::Subject;
 use Kind::*;
@@ -118,6 +119,8 @@ deviations! {
             "makes one command in each frame, however long that is";
         RetunePanic "replica-setting-panic" STDIO_REPLY_ALIVE
             "panics when a setting changes in play";
+        RegainedJerky "replica-regained-jerky" REPLICA_REMOTE_SMOOTH
+            "no longer interpolates an avatar that has once been hidden";
     }
     variants {
         Plain "replica-inertia"
@@ -162,6 +165,10 @@ deviations! {
             "gives a rejoiner a new avatar, elsewhere and with no actions";
         DropsSilent "replica-drops-silent"
             "removes a player after 2 s of silence, and says so";
+        Interest "replica-interest"
+            "sends each player only the avatars near it";
+        Cloaks "replica-cloaks"
+            "hides avatars and reveals them when it is told to";
     }
 }
 
@@ -172,7 +179,12 @@ fn install(subject: &mut Subject, kind: Kind) {
         subject.hello.replica = Some(sessions::declared(kind, profile(kind)));
         return install_own::<ReplicaProtocol>(subject, move |config| sessions::new(config, kind));
     }
-    subject.hello.replica = Some(profile(kind).into());
+    let mut declared: Declared<_, WithWorld> = profile(kind).into();
+    declared.more.world = matches!(kind, Cloaks | RegainedJerky).then(|| WorldProfile {
+        changes: vec!["cloak".to_owned(), "uncloak".to_owned()],
+        ..WorldProfile::default()
+    });
+    subject.hello.replica = Some(declared);
     replace::<ReplicaProtocol>(subject, move |config| match kind {
         SourceNoReplay => reference::new(config, |config| {
             Ok(predictor::new(config, predictor::Kind::NoReplay))

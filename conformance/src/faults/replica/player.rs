@@ -158,6 +158,7 @@ impl Replica for Player {
         self.offset *= 0.8;
         if let Some(own) = self.own {
             reply.own = Some(own.id.to_string());
+            reply.world = matches!(self.kind, Cloaks | RegainedJerky).then(Default::default);
             if !matches!(self.kind, Waits | NoPrediction | NoResend) {
                 reply
                     .entities

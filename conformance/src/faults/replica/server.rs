@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::Kind::{self, *};
 use super::game::{ACCELERATION, Body, Command, Commands, MAX_PENDING, Snapshot, interval, packet};
-use crate::roles::replica::{Replica, ReplicaReply, ReplicaStep};
+use crate::roles::replica::{Hidden, Replica, ReplicaReply, ReplicaStep};
 
 /// Enough for every command that a player can have waiting.
 const MAX_CREDIT: u64 = MAX_PENDING as u64;
 const CAPPED_CREDIT: u64 = 200;
 const KEYFRAME_TICKS: u64 = 999;
 const PUSH: i64 = 1500;
+/// Players start 5,000 apart.
+const SIGHT: i64 = 7000;
 const MOST_NODES: usize = 10;
 
 #[derive(Default)]
@@ -31,6 +33,7 @@ pub struct Server {
     tick: u64,
     seats: BTreeMap<usize, Seat>,
     gone: BTreeSet<usize>,
+    cloaked: BTreeSet<usize>,
 }
 
 impl Server {
@@ -40,6 +43,7 @@ impl Server {
             tick: 100,
             seats: BTreeMap::new(),
             gone: BTreeSet::new(),
+            cloaked: BTreeSet::new(),
         }
     }
 
@@ -157,6 +161,24 @@ impl Server {
         }
     }
 
+    fn hides(&self, other: &Seat, from: &Seat) -> bool {
+        let is_far = self.kind == Interest && (other.body.x - from.body.x).abs() > SIGHT;
+        is_far || (self.cloaked.contains(&other.body.id) && other.body.id != from.body.id)
+    }
+
+    fn hidden(&self) -> Hidden {
+        let hidden_from = |seat| {
+            self.seats
+                .values()
+                .filter(move |other| self.hides(other, seat))
+                .map(|other| other.body.id.to_string())
+        };
+        self.seats
+            .iter()
+            .map(|(&player, seat)| (player, hidden_from(seat).collect()))
+            .collect()
+    }
+
     fn snapshot(&self, seat: &Seat) -> Snapshot {
         let is_delta = matches!(
             self.kind,
@@ -164,10 +186,8 @@ impl Server {
         ) || (self.kind == RareKeyframes
             && seat.newest > 0
             && !self.tick.is_multiple_of(KEYFRAME_TICKS));
-        let news = self
-            .seats
-            .values()
-            .filter(|other| !is_delta || other.changed_at > seat.seen);
+        let visible = || self.seats.values().filter(|other| !self.hides(other, seat));
+        let news = visible().filter(|other| !is_delta || other.changed_at > seat.seen);
         let rounded = |other: &Seat| match self.kind {
             Rounds => Body {
                 x: (other.body.x + 5).div_euclid(10) * 10,
@@ -179,7 +199,7 @@ impl Server {
             tick: self.tick,
             ack: seat.newest - seat.queue.len() as u64,
             own: seat.body.id,
-            ids: self.seats.values().map(|seat| seat.body.id).collect(),
+            ids: visible().map(|seat| seat.body.id).collect(),
             bodies: news.map(rounded).collect(),
         }
     }
@@ -188,6 +208,14 @@ impl Server {
 impl Replica for Server {
     fn step(&mut self, step: &ReplicaStep) -> ReplicaReply {
         self.tick += 1;
+        for change in &step.changes {
+            let id = change.pick as usize % self.seats.len().max(1);
+            if change.what == "cloak" {
+                self.cloaked.insert(id);
+            } else {
+                self.cloaked.remove(&id);
+            }
+        }
         for incoming in &step.receive {
             if let Ok(commands) = serde_json::from_slice(&incoming.packet) {
                 self.receive(incoming.from, commands);
@@ -198,6 +226,9 @@ impl Replica for Server {
         self.advance(&step.push);
 
         let mut reply = ReplicaReply::default();
+        if matches!(self.kind, Interest | Cloaks | RegainedJerky) {
+            reply.hidden = Some(self.hidden());
+        }
         for (&id, seat) in &self.seats {
             reply.disconnected |= self.kind == KicksIdle && self.tick > seat.changed_at + 400;
             reply.entities.push(seat.body.avatar(seat.body.x as f64));

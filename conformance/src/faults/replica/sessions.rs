@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Kind::{self, *};
 use super::game::{TICK_MS, TIMEOUT_MS};
 use super::{player, server};
-use crate::contract::{Declared, ReplicaProfile, Setting};
+use crate::contract::{Declared, ReplicaProfile, Setting, WithWorld};
 use crate::net::{Incoming, Rejoins};
 use crate::roles::matches::NodeConfig;
 use crate::roles::replica::{Replica, ReplicaReply, ReplicaStep};
@@ -18,7 +18,7 @@ fn rejoins(kind: Kind) -> bool {
     !matches!(kind, DropsSilent | Zombie)
 }
 
-pub fn declared(kind: Kind, mut profile: ReplicaProfile) -> Declared<ReplicaProfile> {
+pub fn declared(kind: Kind, mut profile: ReplicaProfile) -> Declared<ReplicaProfile, WithWorld> {
     profile.timeout_ms = Some(TIMEOUT_MS);
     profile.frame_ms = Some([7, 50]);
     if rejoins(kind) {
@@ -30,8 +30,8 @@ pub fn declared(kind: Kind, mut profile: ReplicaProfile) -> Declared<ReplicaProf
     }
     let setting = Setting::new([true, false]).per_node().live();
     Declared {
-        profile,
         settings: [("shadows".to_owned(), setting)].into(),
+        ..profile.into()
     }
 }
 

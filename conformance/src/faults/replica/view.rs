@@ -18,6 +18,8 @@ pub struct View {
     roster: BTreeMap<usize, Body>,
     seen: BTreeSet<u64>,
     has_run_dry: bool,
+    /// The avatars that a snapshot has lacked, after another had them.
+    once_missing: BTreeSet<usize>,
 }
 
 impl View {
@@ -29,6 +31,7 @@ impl View {
             roster: BTreeMap::new(),
             seen: BTreeSet::new(),
             has_run_dry: false,
+            once_missing: BTreeSet::new(),
         }
     }
 
@@ -52,6 +55,8 @@ impl View {
             || matches!(self.kind, StaleRoster | PlaysByArrival)
             || (self.kind == DropsOnlyCopies && is_new)
         {
+            self.once_missing
+                .extend(self.roster.keys().filter(|id| !snapshot.ids.contains(id)));
             self.roster.retain(|_, _| self.kind == KeepsLeaver);
             self.roster
                 .extend(snapshot.bodies.iter().map(|&body| (body.id, body)));
@@ -93,7 +98,8 @@ impl View {
     }
 
     fn position(&self, newest: &Body) -> f64 {
-        if matches!(self.kind, Jumps | Steps | PlaysByArrival | DropsOnlyCopies) {
+        let is_regained = self.kind == RegainedJerky && self.once_missing.contains(&newest.id);
+        if is_regained || matches!(self.kind, Jumps | Steps | PlaysByArrival | DropsOnlyCopies) {
             return newest.x as f64;
         }
         let mut samples = self

@@ -203,6 +203,7 @@ impl LiveMatch<'_> {
                 .restarts
                 .order(player, &self.wiring.relay.links.schedule)
             {
+                self.wiring.relay.links.traffic.cuts += u64::from(matches!(order, Order::Kill));
                 self.give(order, player);
             }
         }

@@ -1,6 +1,7 @@
 //! The steps of a match's schedule: what its network does, and what its people do. A step is an
 //! effect, on a target, at a time.
 
+mod change;
 mod live;
 mod span;
 mod syntax;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Ends, Harm, Ms, NodeId, Ticks, Way};
 use crate::base::Hex;
+pub use change::{Changes, MAX_CHANGES_PER_STEP, PICKS};
 pub use live::{Live, Parting};
 pub use span::Span;
 pub use telling::{Telling, TimeUnit, direction_name};
@@ -135,6 +137,9 @@ pub enum Effect {
         value: String,
     },
 
+    /// On the match, the server is told to change its world. On a player, that player is given commands.
+    Change(Changes),
+
     // On a player's inputs, or its avatar.
     /// It is offered each token until it has taken it `takes` times, or else throughout.
     Hold {
@@ -231,6 +236,13 @@ impl Step {
         }
     }
 
+    pub fn changes(&self) -> Option<&Changes> {
+        match &self.effect {
+            Effect::Change(changes) => Some(changes),
+            _ => None,
+        }
+    }
+
     pub fn live(&self) -> Option<&Live> {
         match &self.effect {
             Effect::Live(live) => Some(live),
@@ -312,6 +324,7 @@ impl Step {
         discriminant(&self.effect) == discriminant(&other.effect)
             && self.harm().map(discriminant) == other.harm().map(discriminant)
             && self.live().map(discriminant) == other.live().map(discriminant)
+            && self.changes().map(|own| &own.what) == other.changes().map(|own| &own.what)
     }
 }
 

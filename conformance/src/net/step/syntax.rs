@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 use tickspec_proto::json::wide;
 
-use super::{Effect, Live, Parting, Span, Step, Target, Time};
+use super::{Changes, Effect, Live, Parting, Span, Step, Target, Time};
 use crate::base::{Hex, is_zero};
 use crate::net::{Aim, Blow, Conditions, Harm, Ms, NodeId, Quarry, RecordedLink, Ticks, Way};
 
@@ -137,6 +137,7 @@ pub enum Written {
     },
     Act(Spell),
     Push(Instant),
+    Change(Deed),
     Split {
         on: Span,
         bytes: usize,
@@ -200,6 +201,31 @@ pub struct Cut {
     ticks: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     closed: Option<u32>,
+}
+
+/// Changes to a world: the server's, or with `node`, that player's commands.
+#[derive(Serialize, Deserialize)]
+pub struct Deed {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    node: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    what: Option<String>,
+    pick: u32,
+    tick: u32,
+    #[serde(default = "one", skip_serializing_if = "is_one")]
+    ticks: u32,
+    #[serde(default = "one", skip_serializing_if = "is_one")]
+    count: u32,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    stride: u32,
+}
+
+fn one() -> u32 {
+    1
+}
+
+fn is_one(number: &u32) -> bool {
+    *number == 1
 }
 
 impl Cut {
@@ -361,6 +387,24 @@ impl TryFrom<Written> for Step {
             }
             Written::Act(spell) => spell.with(Effect::Act),
             Written::Push(instant) => instant.with(Effect::Push),
+            Written::Change(Deed {
+                node,
+                what,
+                pick,
+                tick,
+                ticks,
+                count,
+                stride,
+            }) => Step {
+                target: node.map_or(Target::Match, |node| Target::Node(NodeId(node))),
+                ..Step::new(Effect::Change(Changes {
+                    what,
+                    pick,
+                    count,
+                    stride,
+                }))
+                .during(tick, ticks)
+            },
             Written::Split { on, bytes } => {
                 on.without_ms()?.with(Effect::Live(Live::Split { bytes }))
             }
@@ -516,6 +560,20 @@ impl From<Step> for Written {
             },
             Effect::Act => Self::Act(spell),
             Effect::Push => Self::Push(instant),
+            Effect::Change(Changes {
+                what,
+                pick,
+                count,
+                stride,
+            }) => Self::Change(Deed {
+                node: (step.target != Target::Match).then_some(node),
+                what,
+                pick,
+                tick: first,
+                ticks,
+                count,
+                stride,
+            }),
             Effect::Live(live) => match live {
                 Live::Split { bytes } => Self::Split { on, bytes },
                 Live::Merge { within } => Self::Merge(Span {

@@ -187,6 +187,17 @@ impl Step {
                     turns.unwrap_or_default()
                 )
             }
+            Effect::Change(ref changes) => {
+                let deed = changes.tell(
+                    self.time
+                        .stretch()
+                        .is_some_and(|ticks| ticks.end - ticks.start == Ticks(1)),
+                );
+                match self.target {
+                    Target::Match => format!("the server does {deed} at {when}"),
+                    _ => format!("{target} does {deed} at {when}"),
+                }
+            }
             Effect::Act => format!("{target} acts at {when}"),
             Effect::Push => format!("push {target} at {when}"),
             Effect::Live(ref live) => match self.target {

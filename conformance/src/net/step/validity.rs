@@ -103,6 +103,10 @@ impl Step {
                     "`ppm` must be from -5000 to 5000",
                 )
             }
+            Effect::Change(ref changes) => {
+                self.refuse_unless_player(roster)?;
+                changes.validate()
+            }
             Effect::Live(ref live) => live.validate(),
             Effect::End
             | Effect::Rest

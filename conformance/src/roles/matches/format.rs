@@ -10,7 +10,7 @@ use crate::contract::{
     Ability, CaseFormat, Engine, Entry, Hello, MatchConfig, Terms, validate_settings,
 };
 use crate::net::{
-    Effect, Impairment, MAX_LATENESS_MS, MAX_SEATED, NodeId, Step, validate_schedule,
+    Changes, Effect, Impairment, MAX_LATENESS_MS, MAX_SEATED, NodeId, Step, validate_schedule,
 };
 
 /// Whether a role takes some kind of step.
@@ -70,6 +70,20 @@ pub fn steps_of(entries: &[Entry]) -> Vec<&Step> {
     entries.iter().map(|entry| entry.step.get()).collect()
 }
 
+/// As [`steps_of`], with each change as often as its entry repeats it. Any other step only holds again in the same ticks.
+pub fn played_steps(entries: &[Entry]) -> Vec<&Step> {
+    let played = entries.iter().flat_map(|entry| {
+        let step: &Step = entry.step.get();
+        let times = if step.changes().is_some() {
+            entry.repeat
+        } else {
+            1
+        };
+        std::iter::repeat_n(step, times as usize)
+    });
+    played.collect()
+}
+
 /// Why a match is too large, too small or too slow for the netcode.
 fn misfit(config: &MatchConfig, terms: Terms, hello: &Hello, role: &str) -> Option<String> {
     let sizes = terms.max_players.min(2)..=terms.max_players;
@@ -124,6 +138,21 @@ fn mismatch<R: MatchRole>(config: &MatchConfig, step: &Step, hello: &Hello) -> O
             let [least, most] = terms.timing.frames?;
             return (shortest < least || longest > most)
                 .then(|| format!("needs a `frame_ms` that covers {shortest} to {longest}"));
+        }
+        Effect::Change(Changes { ref what, .. }) => {
+            let is_command = step.node().is_some();
+            let list = if is_command { "commands" } else { "changes" };
+            let declared = hello.world()?.kinds(is_command);
+            return match what {
+                Some(what) if !declared.contains(what) => Some(format!(
+                    "needs `{}` among the world's `{list}`",
+                    clip(what, 60)
+                )),
+                None if declared.is_empty() => {
+                    Some(format!("needs a world that declares `{list}`"))
+                }
+                _ => None,
+            };
         }
         Effect::Spoil if config.players < 2 => "2 players, for one to be spoiled",
         Effect::Set {
@@ -200,7 +229,7 @@ impl<R: MatchRole> CaseFormat for R {
     }
 
     fn validate_entries(entries: &[Entry]) -> Result<(), String> {
-        validate_schedule(&steps_of(entries))
+        validate_schedule(&played_steps(entries))
     }
 
     fn validate_expect(_: &MatchConfig, _: &NoExpectation) -> Result<(), String> {
@@ -217,7 +246,13 @@ impl<R: MatchRole> CaseFormat for R {
     }
 
     fn runs(engine: Engine, hello: &Hello) -> bool {
-        engine != Engine::Fuzz || R::terms(hello).fuzz
+        match engine {
+            Engine::Fuzz => R::terms(hello).fuzz,
+            Engine::World => hello
+                .world()
+                .is_some_and(|world| world.changes.len() + world.commands.len() > 0),
+            _ => true,
+        }
     }
 
     fn unsupported(config: &MatchConfig, entries: &[Entry], hello: &Hello) -> Option<String> {
@@ -274,14 +309,26 @@ impl<R: MatchRole> CaseFormat for R {
         }
     }
 
-    fn simpler_together(entries: &[Entry]) -> Vec<Vec<Entry>> {
-        simpler::sooner(&steps_of(entries))
+    fn simpler_together(entries: &[Entry], hello: &Hello) -> Vec<Vec<Entry>> {
+        let steps = played_steps(entries);
+        let spelled = hello
+            .world()
+            .and_then(|world| simpler::spelled_out(&steps, world));
+        let forms = spelled
             .into_iter()
-            .map(self::entries)
-            .collect()
+            .chain(simpler::sooner(&steps))
+            .chain(simpler::with_smaller_picks(&steps));
+        forms.map(self::entries).collect()
     }
 
-    fn simpler(config: &MatchConfig, step: &Step, _hello: &Hello) -> Vec<Step> {
-        simpler::forms_of(step, config.widest_roster())
+    fn simpler(config: &MatchConfig, step: &Step, hello: &Hello) -> Vec<Step> {
+        let mut forms = simpler::forms_of(step, config.widest_roster());
+        forms.extend(
+            hello
+                .world()
+                .into_iter()
+                .flat_map(|world| simpler::named_changes(step, world)),
+        );
+        forms
     }
 }

@@ -1,7 +1,7 @@
 //! What the driver of a simulated match asks of its judge.
 
 use super::{Deadlines, MatchRole, NodeConfig};
-use crate::contract::{Halt, Hello, Judged, MatchConfig, MatchRecord, Plot, Protocol, Tally};
+use crate::contract::{Halt, Hello, Judged, MatchConfig, MatchRecord, Protocol, Tally, Trace};
 use crate::net::{Cue, Gait, Ms, Network, NodeId, Packet, Sending, Standing, Step, Turn};
 
 pub type RequestOf<J> = <<J as MatchJudge>::Wire as Protocol>::Request;
@@ -90,9 +90,13 @@ pub trait MatchJudge {
     /// Is told what the network does to each packet.
     fn sent(&mut self, _sending: Sending<'_>, _now: Ms) {}
 
-    fn plots(&self) -> Vec<Plot> {
-        Vec::new()
+    /// What a node is told to do in a step, for the diagram.
+    fn order(_request: &RequestOf<Self>) -> Option<String> {
+        None
     }
+
+    /// Adds what else a report is to draw of the match, as it stands.
+    fn illustrate(&self, _trace: &mut Trace) {}
 
     /// Adds how well the match was played to what the network did.
     fn record(self, record: &mut MatchRecord, now: Ms, network: &Network);

@@ -1,6 +1,92 @@
 //! Simpler forms of a schedule, which the shrinker cannot reach by making one number smaller.
 
-use crate::net::{Effect, Roster, Step, Target, Ticks, Time};
+use std::collections::BTreeSet;
+
+use crate::contract::WorldProfile;
+use crate::net::{Changes, Effect, Roster, Step, Target, Ticks, Time};
+
+/// A pick counts modulo what exists. Its remainder by each of these keeps that by more and more small numbers.
+const COMMON_MULTIPLES: [u32; 5] = [6, 12, 60, 840, 27_720];
+/// Every pick below this is tried as well.
+const SMALL_PICKS: u32 = 4;
+/// With more picks than this, it pays to remove steps first.
+const FEW_PICKS: usize = 8;
+const FEW_CHANGES: usize = 32;
+
+fn smaller_picks(pick: u32) -> BTreeSet<u32> {
+    let remainders = COMMON_MULTIPLES.map(|multiple| pick % multiple);
+    (0..SMALL_PICKS)
+        .chain(remainders)
+        .filter(|&smaller| smaller < pick)
+        .collect()
+}
+
+/// Changes that share a pick may have to go on sharing it, so it is replaced in all at once.
+pub fn with_smaller_picks(steps: &[&Step]) -> Vec<Vec<Step>> {
+    let picks = BTreeSet::from_iter(steps.iter().filter_map(|step| Some(step.changes()?.pick)));
+    let replaced = |old: u32, new: u32| {
+        let mut steps = Vec::from_iter(steps.iter().copied().cloned());
+        for step in &mut steps {
+            if let Effect::Change(changes) = &mut step.effect
+                && changes.pick == old
+            {
+                changes.pick = new;
+            }
+        }
+        steps
+    };
+    let few = picks.iter().rev().filter(|_| picks.len() <= FEW_PICKS);
+    few.flat_map(|&old| {
+        smaller_picks(old)
+            .into_iter()
+            .map(move |new| replaced(old, new))
+    })
+    .collect()
+}
+
+/// The same schedule with a step for each change, where a few come in turn. Those that do not matter can then go.
+pub fn spelled_out(steps: &[&Step], world: &WorldProfile) -> Option<Vec<Step>> {
+    let singles = |step: &Step| {
+        let changes = step.changes().filter(|changes| changes.what.is_none())?;
+        let ticks = step.time.stretch()?;
+        let mut singles = Vec::new();
+        for tick in ticks.start.0..ticks.end.0 {
+            for (what, pick) in changes.due(
+                Ticks(tick) - ticks.start,
+                world.kinds(step.node().is_some()),
+            ) {
+                let effect = Effect::Change(Changes::one(Some(what.to_owned()), pick));
+                singles.push(Step { effect, ..*step }.during(tick, 1));
+            }
+        }
+        (singles.len() <= FEW_CHANGES).then_some(singles)
+    };
+    let spelled = Vec::from_iter(
+        steps
+            .iter()
+            .flat_map(|&step| singles(step).unwrap_or_else(|| vec![step.clone()])),
+    );
+    spelled.iter().ne(steps.iter().copied()).then_some(spelled)
+}
+
+/// Each one kind of change, for a step that takes all in turn.
+pub fn named_changes(step: &Step, world: &WorldProfile) -> Vec<Step> {
+    let Some(changes) = step.changes().filter(|changes| changes.what.is_none()) else {
+        return Vec::new();
+    };
+    let named = |name: &String| Step {
+        effect: Effect::Change(Changes {
+            what: Some(name.clone()),
+            ..changes.clone()
+        }),
+        ..*step
+    };
+    world
+        .kinds(step.node().is_some())
+        .iter()
+        .map(named)
+        .collect()
+}
 
 /// Every step sooner, by as much as the earliest allows or by half of that.
 pub fn sooner(steps: &[&Step]) -> Vec<Vec<Step>> {
@@ -67,6 +153,18 @@ fn plainer_effects(effect: &Effect) -> Vec<Effect> {
                 longest: length,
             };
             vec![steady(longest), steady(shortest)]
+        }
+        Effect::Change(ref changes) => {
+            let with_pick = |pick| {
+                Effect::Change(Changes {
+                    pick,
+                    ..changes.clone()
+                })
+            };
+            smaller_picks(changes.pick)
+                .into_iter()
+                .map(with_pick)
+                .collect()
         }
         Effect::Slow { .. } => vec![Effect::Pause],
         Effect::Move {

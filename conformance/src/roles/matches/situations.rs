@@ -75,6 +75,7 @@ pub const DEPARTURE: Situation = of_step("a node goes", Step::is_departure);
 pub const LATECOMER: Situation = of_step("a player is late", |step| step.effect == Effect::Join);
 pub const ENDING: Situation = of_step("the match is ended", |step| step.effect == Effect::End);
 pub const PUSH: Situation = of_step("an avatar is pushed", |step| step.effect == Effect::Push);
+pub const CHANGE: Situation = of_step("the world is changed", |step| step.changes().is_some());
 pub const REJOINER: Situation = of_step("a player rejoins", Step::is_rejoin);
 pub const SETTING: Situation = of_step("a setting is not the default", |step| {
     matches!(step.effect, Effect::Set { .. })

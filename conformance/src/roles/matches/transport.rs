@@ -87,6 +87,11 @@ impl Deadlines {
         self.trouble * 20
     }
 
+    /// For a world in which nothing changes at all, and so nobody is catching up.
+    pub fn longest_freeze(self) -> Ms {
+        self.patience + self.longest_stall()
+    }
+
     pub fn longest_wait(self) -> Ms {
         self.patience * 2 + self.catching_up()
     }
@@ -121,6 +126,8 @@ pub struct Transport {
     meters: Vec<Vec<Meter>>,
     /// By receiver, what the step that was judged last has sent.
     pub last_step: Vec<Load>,
+    /// The most packets in a step. It grows with a replica's world.
+    pub most_packets: usize,
 }
 
 impl Transport {
@@ -131,6 +138,7 @@ impl Transport {
             roster,
             meters: roster.for_each(roster.for_each(Meter::default())),
             last_step: roster.for_each(Load::default()),
+            most_packets: MAX_BURST,
         }
     }
 
@@ -177,10 +185,10 @@ impl Transport {
         tally: &mut Tally,
     ) -> Judged {
         let roster = self.roster;
-        if self.rules.burst_scope == BurstScope::Node && packets.len() > MAX_BURST {
+        if self.rules.burst_scope == BurstScope::Node && packets.len() > self.most_packets {
             fail!(
                 self.rules.burst,
-                "at most 5,000 packets in one step",
+                format!("at most {} packets in one step", self.most_packets),
                 format!("{} sends {} at once", roster.name(from), packets.len())
             );
         }
@@ -198,7 +206,7 @@ impl Transport {
         for to in roster.nodes() {
             let Load { packets, bytes } = self.last_step[to];
             let sends = || format!("{} sends {}", roster.name(from), roster.name(to));
-            if packets > MAX_BURST as u64 {
+            if packets > self.most_packets as u64 {
                 fail!(
                     self.rules.burst,
                     "at most 5,000 packets on a link in one tick",

@@ -3,7 +3,9 @@
 use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
 
-use crate::contract::{Ability, Actions, Hello, MatchConfig, ReplicaProfile, Terms};
+use crate::contract::{
+    Ability, Actions, Hello, MatchConfig, ReplicaProfile, Terms, validate_world,
+};
 use crate::net::{Effect, Step, Ticks, Way};
 use crate::roles::matches::{AbsenceRules, MatchRole, Takes};
 
@@ -20,6 +22,28 @@ pub const ABSENCE_RULES: AbsenceRules = AbsenceRules {
 
 pub struct ReplicaRole;
 
+fn lack_of_a_world(rule: Rule, hello: &Hello) -> Option<&'static str> {
+    let Some(world) = hello.world() else {
+        return Some("`world` is not declared");
+    };
+    Some(match rule {
+        REPLICA_WORLD_SETTLE if world.settle_ms.is_none() => "`world.settle_ms` is not declared",
+        REPLICA_EVENT_ONCE | REPLICA_EVENT_ALL if world.events.is_none() => {
+            "`world.events` is not declared"
+        }
+        REPLICA_EVENT_ALL if world.events != Some(Actions::ExactlyOnce) => {
+            "`world.events` is not `exactly_once`"
+        }
+        REPLICA_COMMAND_ONCE | REPLICA_COMMAND_ALL if world.delivery.is_none() => {
+            "`world.delivery` is not declared"
+        }
+        REPLICA_COMMAND_ALL if world.delivery != Some(Actions::ExactlyOnce) => {
+            "`world.delivery` is not `exactly_once`"
+        }
+        _ => return None,
+    })
+}
+
 impl MatchRole for ReplicaRole {
     const NAME: &'static str = "replica";
     const MAX_PLAYERS: usize = 8;
@@ -30,11 +54,13 @@ impl MatchRole for ReplicaRole {
     }
 
     fn validate_profile(hello: &Hello) -> Result<(), String> {
-        ReplicaProfile::of(hello).validate()
+        let profile = ReplicaProfile::of(hello);
+        profile.validate()?;
+        validate_world(hello.world(), &profile)
     }
 
     fn abilities(hello: &Hello) -> Vec<Ability> {
-        ReplicaProfile::of(hello).abilities()
+        ReplicaProfile::of(hello).abilities(hello.world())
     }
 
     /// Prediction is judged best at the limit of what it hides.
@@ -53,8 +79,15 @@ impl MatchRole for ReplicaRole {
             | Effect::Rest
             | Effect::Join
             | Effect::Pause
-            | Effect::Slow { .. }
-            | Effect::Move { .. } => Takes::Always,
+            | Effect::Slow { .. } => Takes::Always,
+            Effect::Move { .. } => {
+                Takes::IfDeclared("avatars", |hello| ReplicaProfile::of(hello).avatars)
+            }
+            Effect::Change(_) => Takes::IfDeclared("world", |hello| hello.world().is_some()),
+            Effect::Race => Takes::IfDeclared("frame_ms", |hello| {
+                let profile = ReplicaProfile::of(hello);
+                profile.avatars && profile.frame_ms.is_some()
+            }),
             Effect::Act => Takes::IfDeclared("actions", |hello| {
                 ReplicaProfile::of(hello).actions.is_some()
             }),
@@ -71,7 +104,7 @@ impl MatchRole for ReplicaRole {
             Effect::Rejoin {
                 way: Way::Restart, ..
             } => Takes::IfDeclared("rejoins", |hello| ReplicaProfile::of(hello).rejoins.restart),
-            Effect::Frames { .. } | Effect::Drift { .. } | Effect::Race => {
+            Effect::Frames { .. } | Effect::Drift { .. } => {
                 Takes::IfDeclared("frame_ms", |hello| {
                     ReplicaProfile::of(hello).frame_ms.is_some()
                 })
@@ -116,7 +149,17 @@ impl MatchRole for ReplicaRole {
 
     fn lack(rule: Rule, hello: &Hello) -> Option<&'static str> {
         let profile = ReplicaProfile::of(hello);
+        let group = rule.id().split('.').nth(1).unwrap_or_default();
+        if ["world", "event", "command"].contains(&group) {
+            return lack_of_a_world(rule, hello);
+        }
         Some(match rule {
+            _ if !profile.avatars
+                && !["link", "budget", "rejoin"].contains(&group)
+                && rule.chapter() == Self::NAME =>
+            {
+                "`avatars` is false"
+            }
             REPLICA_OWN_PROMPT | REPLICA_OWN_REST | REPLICA_OWN_FORWARD
                 if profile.predict_ms.is_none() =>
             {

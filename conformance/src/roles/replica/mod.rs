@@ -12,12 +12,15 @@ use crate::contract::{Engine, FindSituations, Generator, Protocol, Role};
 
 pub use format::ReplicaRole;
 pub use judge::ReplicaJudge;
-pub use protocol::{Avatar, Replica, ReplicaProtocol, ReplicaReply, ReplicaStep, Request};
+pub use protocol::{
+    Avatar, Change, Hidden, Replica, ReplicaProtocol, ReplicaReply, ReplicaStep, Request, World,
+};
 
-const SITUATIONS: [Situation; 8] = [
+const SITUATIONS: [Situation; 9] = [
     s::TROUBLE,
     s::OLD_PACKETS,
     s::PUSH,
+    s::CHANGE,
     s::DEPARTURE,
     s::LATECOMER,
     s::REJOINER,
@@ -46,6 +49,7 @@ impl Role for ReplicaRole {
 
     const GENERATORS: &'static [(Engine, Generator<Self>)] = &[
         (Engine::Models, search::models()),
+        (Engine::World, search::world(300)),
         (Engine::Play, search::play(72)),
         (Engine::Fuzz, search::fuzz(18)),
     ];

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 #[cfg(feature = "cli")]
 use tickspec_proto::json::Float;
 use tickspec_proto::json::float;
@@ -47,7 +48,47 @@ pub struct ReplicaStep {
     pub closed: Vec<Closed>,
     /// The settings that change now, with their new values.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub settings: BTreeMap<String, serde_json::Value>,
+    pub settings: BTreeMap<String, Value>,
+    /// What the server is to do to its world, or a player to command, in order, as the step begins.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<Change>,
+}
+
+/// One thing that is to happen in a world. A node ignores one that does not apply.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Change {
+    /// One of the names that the world declares.
+    pub what: String,
+    /// Chooses its target and its value, modulo what exists. It is below 2^31.
+    pub pick: u32,
+}
+
+/// Each entity's object of fields, by id.
+pub type World = BTreeMap<String, Value>;
+/// By player, the ids that the server keeps from it.
+pub type Hidden = BTreeMap<usize, Vec<String>>;
+
+#[derive(Deserialize)]
+struct Id(#[serde(deserialize_with = "any_text")] String);
+
+fn texts(ids: Vec<Id>) -> Vec<String> {
+    ids.into_iter().map(|Id(text)| text).collect()
+}
+
+fn ids<'de, D: Deserializer<'de>>(reader: D) -> Result<Vec<String>, D::Error> {
+    Vec::deserialize(reader).map(texts)
+}
+
+fn ids_by_player<'de, D: Deserializer<'de>>(reader: D) -> Result<Option<Hidden>, D::Error> {
+    let lists = Option::<BTreeMap<usize, Vec<Id>>>::deserialize(reader)?;
+    Ok(lists.map(|lists| {
+        lists
+            .into_iter()
+            .map(|(player, list)| (player, texts(list)))
+            .collect()
+    }))
 }
 
 /// A player's avatar, as one node has it.
@@ -102,6 +143,27 @@ pub struct ReplicaReply {
     /// Whether it has given up.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub disconnected: bool,
+    /// Its whole view of the world: each entity's object of fields, by id. `None` is "as before".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub world: Option<BTreeMap<String, Value>>,
+    /// From the server: by player, the ids of the entities and avatars that it keeps from it. `None` is "as before".
+    #[serde(
+        deserialize_with = "ids_by_player",
+        skip_serializing_if = "Option::is_none"
+    )]
+    #[cfg_attr(
+        feature = "cli",
+        schemars(with = "Option<BTreeMap<usize, Vec<Value>>>")
+    )]
+    pub hidden: Option<BTreeMap<usize, Vec<String>>>,
+    /// The ids of the events that the server has raised in this step, or that a player has played.
+    #[serde(deserialize_with = "ids", skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<Value>"))]
+    pub events: Vec<String>,
+    /// The ids of the commands that a player has given in this step, or that the server has taken up.
+    #[serde(deserialize_with = "ids", skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "cli", schemars(with = "Vec<Value>"))]
+    pub commands: Vec<String>,
 }
 
 impl Answer for ReplicaReply {
@@ -117,6 +179,10 @@ impl Answer for ReplicaReply {
         match own {
             _ if self.disconnected => Some("disconnects".to_owned()),
             Some(own) if self.took => Some(format!("acts at {}", units(own.x))),
+            _ if !self.events.is_empty() => Some(format!("events: {}", self.events.join(", "))),
+            _ if !self.commands.is_empty() => {
+                Some(format!("commands: {}", self.commands.join(", ")))
+            }
             _ => None,
         }
     }

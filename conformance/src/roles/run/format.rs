@@ -53,6 +53,7 @@ impl MatchRole for RunRole {
             | Effect::Race
             | Effect::Set { .. }
             | Effect::Spoil
+            | Effect::Change(_)
             | Effect::Pause
             | Effect::Slow { .. }
             | Effect::Hurry

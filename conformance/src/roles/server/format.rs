@@ -74,6 +74,7 @@ impl MatchRole for ServerRole {
             | Effect::Race
             | Effect::Set { .. }
             | Effect::Spoil
+            | Effect::Change(_)
             | Effect::Pause
             | Effect::Slow { .. }
             | Effect::Hurry

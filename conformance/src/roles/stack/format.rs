@@ -75,6 +75,7 @@ impl MatchRole for StackRole {
             | Effect::Move { .. }
             | Effect::Act
             | Effect::Push
+            | Effect::Change(_)
             | Effect::Live(_) => Takes::Never,
         }
     }

@@ -152,6 +152,7 @@ fn why(halt: Halt) -> Result<String, Error> {
         }
         Halt::Broken(violation, _) => Ok(format!("{} ({})", violation.actual, violation.rule)),
         Halt::Excused | Halt::Over | Halt::OutOfTime => Ok("a node timed out".to_owned()),
+        Halt::Unjudgeable(why) => Err(Error::Adapter(why)),
         Halt::Fatal(error) => Err(error),
     }
 }

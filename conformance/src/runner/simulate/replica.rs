@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Gauge, Scenario, Simulation, percentile, rejoin, stopped};
-use crate::base::Error;
+use crate::base::{Error, bad_usage};
 use crate::contract::ReplicaProfile;
 use crate::drive::Match;
 use crate::net::{Effect, Ms, NodeId, Step};
@@ -163,6 +163,9 @@ impl Meter {
 fn measure(session: &mut Session<'_>, scenario: &Scenario) -> Result<Simulation, Error> {
     let players = scenario.players;
     let profile = ReplicaProfile::of(&session.hello);
+    if !profile.avatars {
+        return bad_usage!("simulate measures how avatars move, and this replica has none");
+    }
     let (ticks, mut steps) = scenario.network(&ReplicaRole, &session.hello)?;
     let stroke = profile.timing().ticks(STROKE).0;
     let direction_at = |tick: u32| {

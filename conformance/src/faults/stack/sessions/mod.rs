@@ -55,10 +55,10 @@ pub fn declared(kind: Kind) -> Declared<StackProfile> {
         ("particles", Setting::new([true, false]).per_node().live()),
     ];
     Declared {
-        profile,
         settings: settings
             .map(|(name, setting)| (name.to_owned(), setting))
             .into(),
+        ..profile.into()
     }
 }
 

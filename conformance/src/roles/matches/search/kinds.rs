@@ -3,7 +3,7 @@
 
 use super::scene::Scene;
 use super::seating::Seating::{self, *};
-use super::{absences, comings, inputs, machines, people, streams, troubles};
+use super::{absences, changes, comings, duels, inputs, machines, people, streams, troubles};
 use crate::net::{Effect, Live, Ms, Parting, Way};
 
 /// Kinds are drawn layer by layer, in this order, so that the later can crowd round the earlier.
@@ -97,7 +97,7 @@ impl Kind {
 }
 
 const HOLD: &Effect = &Effect::Hold { takes: None };
-const MOVE: &Effect = &Effect::Move {
+pub const MOVE: &Effect = &Effect::Move {
     direction: 1,
     tap: None,
     turn: None,
@@ -166,6 +166,21 @@ pub const KINDS: &[Kind] = &[
     kind(Layer::Machine, inputs::spoil_at_the_end, 70, 1).needs(&Effect::Spoil),
     kind(Layer::Machine, machines::pace, 30, 1).needs(DRIFT),
 ];
+
+/// Those for a replica with a world. They have an engine of their own, which also plays their limits.
+#[rustfmt::skip]
+pub const WORLD_KINDS: &[Kind] = &[
+    kind(Layer::Input, changes::bunch, 70, 3),
+    kind(Layer::Input, changes::run, 25, 1),
+    kind(Layer::Input, changes::flood, 3, 1).extremes(&[Party; 16]),
+    kind(Layer::Input, changes::churn, 0, 1).extremes(&[Playing; 6]),
+    kind(Layer::Company, changes::quiet, 2, 1).seating(Party).extremes(&[Party; 4]),
+    kind(Layer::Trouble, changes::reversal, 35, 3).rough().extremes(&[Playing; 12]),
+    kind(Layer::Backdrop, changes::at_the_edges, 70, 1),
+];
+pub const BEFORE_DUELS: &Kind = &kind(Layer::Input, duels::first_leg, 100, 1);
+pub const DUEL: &Kind = &kind(Layer::Input, duels::duel, 100, 1);
+pub const RUN_ON: &Kind = &kind(Layer::Input, machines::run_on, 100, 1);
 
 /// Whatever takes this is a server, with people round it.
 const CLOSE: &Effect = &Effect::Live(Live::Close);

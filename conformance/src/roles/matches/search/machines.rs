@@ -53,7 +53,7 @@ pub fn settings(scene: &mut Scene<'_>) {
 }
 
 /// Every player runs for long enough to be judged, after all that has been drawn.
-fn run_on(scene: &mut Scene<'_>) {
+pub fn run_on(scene: &mut Scene<'_>) {
     let first = scene.extent().end + scene.ticks(CHANGE_EVERY_MS);
     scene.lay(Step::new(Effect::Play { frames: 0 }).before(first));
     let ticks = first..first + scene.ticks(LONG_RUN_MS);

@@ -4,6 +4,7 @@
 
 use super::Netcode;
 use super::inputs::{TURN_MS, all_busy};
+use super::palette::each_in_turn;
 use super::troubles::{any_aim, any_weather};
 use crate::base::Random;
 use crate::contract::MatchConfig;
@@ -32,6 +33,7 @@ const GENTLE_BLOWS: [Blow; 5] = [
     Blow::LateCopy,
     Blow::LateCopy,
 ];
+const CHANGES_EVERY_MS: u32 = 300;
 const GENTLE_LOSS: f64 = 0.05;
 const ROUGH_LOSS: f64 = 0.3;
 
@@ -117,6 +119,13 @@ impl Course<'_> {
         }
         self.steps
             .extend(all_busy(self.config, first..end, turn, direction));
+        // A world changes now and then through a straight run, and so across the wrap.
+        if let Some(world) = self.netcode.world().filter(|_| turn.is_none()) {
+            let pause = self.netcode.ticks(CHANGES_EVERY_MS) as usize + world.changes.len();
+            for tick in (first..end).step_by(pause) {
+                self.steps.extend(each_in_turn(world, 1, tick, self.rng));
+            }
+        }
     }
 
     /// The players go to and fro, and at each wrap run straight, since a turn would excuse a jump back.

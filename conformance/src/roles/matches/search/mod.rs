@@ -4,11 +4,14 @@
 //! round one another in a [scene](scene). The engines differ only in which kinds they insist on.
 
 mod absences;
+mod changes;
 mod comings;
+mod duels;
 mod inputs;
 mod kinds;
 mod machines;
 mod marathon;
+mod palette;
 mod people;
 mod plan;
 mod real_time;
@@ -21,9 +24,10 @@ use super::{MatchRole, Takes, draw, entries, excludes_absences};
 use crate::base::Random;
 use crate::contract::{
     CaseFormat, CaseRequest, DeclaredSettings, Entry, Generator, Hello, MatchConfig, Script,
+    WorldProfile,
 };
 use crate::net::{Comeback, Effect, Span, Step, Timing};
-use kinds::{KINDS, Kind, LIVE_KINDS, Layer, Medium};
+use kinds::{KINDS, Kind, LIVE_KINDS, Layer, Medium, WORLD_KINDS};
 use plan::Plan;
 pub use real_time::{for_a_game, for_a_server};
 use scene::Scene;
@@ -35,6 +39,10 @@ const CASES_PER_MARATHON: u64 = 500;
 const LAPS: u64 = 4;
 /// Past this many cases of `play`, some have twice as many steps.
 const PLAIN_CASES: u64 = 1000;
+/// One in so many cases of `world` has a kind of change at its limit.
+const CASES_PER_WORLD_LIMIT: u64 = 7;
+const CASES_PER_DUELS: u64 = 3;
+const DUELS_PER_CASE: usize = 6;
 /// Long enough for two actions.
 const BRIEF_PLAY_MS: u32 = 400;
 /// The user's own network holds for at least so long, and at most so long.
@@ -53,6 +61,11 @@ pub const fn pairs<R: MatchRole>() -> Generator<R> {
 /// Any kinds together.
 pub const fn play<R: MatchRole>(cases: u64) -> Generator<R> {
     Generator::new(any::<R>, cases, 0)
+}
+
+/// Changes to a world, in legs that are calm and legs that are not.
+pub const fn world<R: MatchRole>(cases: u64) -> Generator<R> {
+    Generator::new(changing::<R>, cases, 0)
 }
 
 /// What the search knows of the netcode that it makes cases for.
@@ -100,6 +113,13 @@ impl<'a> Netcode<'a> {
         self.takes(&Effect::Rest)
     }
 
+    /// A replica's, if anything can be done to it.
+    fn world(self) -> Option<&'a WorldProfile> {
+        self.hello
+            .world()
+            .filter(|world| self.has_legs() && world.changes.len() + world.commands.len() > 0)
+    }
+
     fn max_lag_ms(self) -> Option<u32> {
         self.hello
             .stack
@@ -126,7 +146,8 @@ impl<'a> Netcode<'a> {
         let live = LIVE_KINDS
             .iter()
             .filter(move |_| self.hello.is_of_real_programs());
-        let all = KINDS.iter().chain(live);
+        let of_a_world = WORLD_KINDS.iter().filter(move |_| self.world().is_some());
+        let all = KINDS.iter().chain(live).chain(of_a_world);
         all.filter(move |kind| {
             self.has(kind.medium) && kind.needs.is_none_or(|effect| self.takes(effect))
         })
@@ -157,6 +178,40 @@ fn any<R: MatchRole>(rng: &mut Random, case: &CaseRequest<'_>) -> Script<R> {
         if rng.one_in(2) {
             plans.push(Plan::any(netcode, is_dense, rng));
         }
+    }
+    stage::<R>(&plans, rng, case)
+}
+
+fn changing<R: MatchRole>(rng: &mut Random, case: &CaseRequest<'_>) -> Script<R> {
+    let netcode = Netcode::of::<R>(case.hello);
+    if netcode.world().is_none() {
+        return any::<R>(rng, case);
+    } else if case.index % CASES_PER_WORLD_LIMIT == CASES_PER_WORLD_LIMIT - 1 {
+        let mut limits = Vec::from_iter(
+            WORLD_KINDS
+                .iter()
+                .flat_map(|kind| (0..kind.extremes.len()).map(move |version| (kind, version))),
+        );
+        limits.sort_by_key(|&(_, version)| version);
+        let (kind, version) = limits[(case.index / CASES_PER_WORLD_LIMIT) as usize % limits.len()];
+        return stage::<R>(&[Plan::at_limit(kind, version, netcode, rng)], rng, case);
+    }
+    if case.index % CASES_PER_DUELS == 1 {
+        let legs = [kinds::BEFORE_DUELS]
+            .into_iter()
+            .chain([kinds::DUEL; DUELS_PER_CASE]);
+        return stage::<R>(&Vec::from_iter(legs.map(Plan::only)), rng, case);
+    }
+    // A later change may mend what an earlier one has broken, so there are many short legs. `settle_ms` binds only
+    // until the first harm, so the calm ones come first.
+    let calm_legs = rng.pick(&[0, 0, 1, 2, 4]);
+    let mut plans = Vec::from_iter((0..calm_legs).map(|_| Plan::calm(netcode, rng)));
+    // An avatar that has been hidden and revealed must move as well as before.
+    if calm_legs > 1 && netcode.takes(kinds::MOVE) && rng.one_in(2) {
+        plans.push(Plan::only(kinds::RUN_ON));
+    }
+    for _ in 0..rng.range(u32::from(calm_legs < 2)..=3 - calm_legs / 2) {
+        plans.push(Plan::any(netcode, case.index >= PLAIN_CASES, rng));
     }
     stage::<R>(&plans, rng, case)
 }
@@ -211,6 +266,16 @@ fn stage<R: MatchRole>(plans: &[Plan], rng: &mut Random, case: &CaseRequest<'_>)
     let mut steps = scene.steps;
     if netcode.has_legs() && steps.iter().any(Step::is_rejoin) && !rng.one_in(3) {
         absences::surround_with_play(&config, &mut steps, netcode.ticks(BRIEF_PLAY_MS));
+    }
+    // A world that has frozen agrees for as long as nothing changes, and then everything may be sent afresh. So
+    // most cases that upset it end with a leg in which a little does.
+    let is_upset = steps
+        .iter()
+        .any(|step| step.is_trouble() || step.changes_company());
+    if let Some(world) = netcode.world().filter(|_| is_upset && !rng.one_in(4)) {
+        let end = steps.iter().map(|step| step.reach().0).max().unwrap_or(0);
+        steps.push(Step::new(Effect::Rest).before(end));
+        steps.extend(palette::each_in_turn(world, config.players, end, rng));
     }
     finish::<R>(config, steps, rng, case)
 }
@@ -298,6 +363,11 @@ fn damaged<R: MatchRole>(rng: &mut Random, case: &CaseRequest<'_>) -> Script<R> 
         Some(netcode.ticks(inputs::TURN_MS)),
         1,
     );
+    if let Some(world) = netcode.world() {
+        for tick in (0..damage.time.end().0).step_by(world.changes.len() + 1) {
+            steps.extend(palette::each_in_turn(world, config.players, tick, rng));
+        }
+    }
     steps.push(damage);
     steps.retain(|step| netcode.can_play(&config, step));
     (config, entries(steps))

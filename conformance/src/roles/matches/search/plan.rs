@@ -1,11 +1,11 @@
 //! Which kinds of step a scene has. A few kinds at a time find more than all at once, since one fault
 //! often hides what another needs.
 
-use super::Netcode;
 use super::inputs::keep_to_the_track;
 use super::kinds::{Kind, Layer};
 use super::scene::Scene;
 use super::seating::Seating;
+use super::{Netcode, changes};
 use crate::base::Random;
 use crate::net::Effect;
 
@@ -18,6 +18,7 @@ pub struct Plan {
     /// In the order in which they are drawn.
     draws: Vec<&'static Kind>,
     is_gentle: bool,
+    is_calm: bool,
     pub seating: Seating,
 }
 
@@ -42,6 +43,25 @@ impl Plan {
         // A player who has only just come is not judged.
         plan.seating = plan.seating.max(Seating::Playing);
         plan
+    }
+
+    /// The network stays steady, though players may come and go.
+    pub fn calm(netcode: Netcode<'_>, rng: &mut Random) -> Self {
+        let is_calm = |kind: &&Kind| kind.is_gentle && !is_harmful(kind);
+        let mut plan = Self::of_kinds(some_of(netcode.kinds().filter(is_calm), 1, rng), rng);
+        plan.is_gentle = true;
+        plan.is_calm = true;
+        plan
+    }
+
+    pub fn only(kind: &'static Kind) -> Self {
+        Self {
+            extreme: None,
+            draws: vec![kind],
+            is_gentle: true,
+            is_calm: true,
+            seating: Seating::Playing,
+        }
     }
 
     /// These kinds, and whatever the players press.
@@ -93,12 +113,19 @@ impl Plan {
             extreme: None,
             draws,
             is_gentle: false,
+            is_calm: false,
             seating,
         }
     }
 
     pub fn perform(&self, scene: &mut Scene<'_>) {
         scene.begin(self.is_gentle);
+        scene.may_harm = !self.is_calm;
+        if scene.netcode.world().is_some()
+            && (scene.steps.is_empty() || (self.draws.len() > 1 && scene.rng.one_in(5)))
+        {
+            changes::populate(scene);
+        }
         if let Some((kind, version)) = self.extreme {
             scene.extreme = Some(version);
             (kind.draw)(scene);

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::Netcode;
+use super::palette::Palette;
 use crate::base::Random;
 use crate::contract::MatchConfig;
 use crate::net::{Effect, Span, Step, Ticks};
@@ -47,6 +48,9 @@ pub struct Scene<'a> {
     pub extreme: Option<usize>,
     /// Only the server's packets may be harmed.
     pub is_gentle: bool,
+    /// Otherwise its network is to stay steady.
+    pub may_harm: bool,
+    pub palette: Palette,
     /// A kind at its limit may want nothing else in the scene.
     pub is_complete: bool,
     /// Whether no scene follows it.
@@ -63,6 +67,11 @@ impl<'a> Scene<'a> {
     pub(super) fn new(netcode: Netcode<'a>, config: MatchConfig, rng: &'a mut Random) -> Self {
         Self {
             direction: rng.pick(&[1, -1]),
+            palette: netcode
+                .world()
+                .map(|world| Palette::new(world, rng))
+                .unwrap_or_default(),
+            may_harm: true,
             rng,
             netcode,
             config,
@@ -83,6 +92,9 @@ impl<'a> Scene<'a> {
         self.is_handshake = !self.config.clean_start && self.steps.is_empty();
         self.direction = -self.direction;
         self.marks.clear();
+        if self.netcode.world().is_some() && self.rng.one_in(2) {
+            self.palette.mix(self.rng);
+        }
         let trips = if self.is_handshake {
             HANDSHAKE_TRIPS
         } else {
@@ -125,7 +137,10 @@ impl<'a> Scene<'a> {
         if let Some(first) = at_start.time.first_mut() {
             *first = Ticks::ZERO;
         }
-        let fits = self.drafts.len() < MOST_STEPS && self.netcode.can_play(&self.config, &at_start);
+        // Changes hide nothing, and many bugs need dozens.
+        let others = self.drafts.iter().filter(|draft| draft.changes().is_none());
+        let has_room = step.changes().is_some() || others.count() < MOST_STEPS;
+        let fits = has_room && self.netcode.can_play(&self.config, &at_start);
         self.drafts.extend(fits.then_some(step));
         fits
     }
@@ -160,6 +175,14 @@ impl<'a> Scene<'a> {
 
     pub fn mark(&mut self, tick: u32, node: Option<usize>) {
         self.marks.push(Mark { tick, node });
+    }
+
+    /// What is drawn from now on crowds round a moment so many ticks after all that has been.
+    pub fn start_afresh(&mut self, ticks: u32) {
+        let tick = self.extent().end + ticks;
+        self.marks.clear();
+        self.mark(tick, None);
+        self.lay(Step::new(Effect::Play { frames: 0 }).before(tick));
     }
 
     pub fn has(&self, effect: &Effect, node: usize) -> Option<&Step> {

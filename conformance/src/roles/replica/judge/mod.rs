@@ -1,11 +1,14 @@
-//! The judge of a replica. The rules in `world` hold of every entity, and those in `motion` only of
-//! the avatars' places on the track.
+//! The judge of a replica. The rules in `avatars` hold of every avatar, those in `motion` of their places on the
+//! track, and those in `world` of all other entities.
 
+mod agreement;
+mod avatars;
 mod calm;
 mod cast;
 mod entities;
 mod motion;
 mod phases;
+mod replies;
 mod requests;
 mod world;
 
@@ -14,20 +17,19 @@ use tickspec_spec::rules::*;
 use super::format::ABSENCE_RULES;
 use super::{Avatar, ReplicaProtocol, ReplicaReply, ReplicaRole, Request};
 use crate::contract::{
-    Halt, Hello, Judged, MatchConfig, MatchRecord, Plot, ReplicaProfile, ReplicaRecord, Responses,
-    RoleRecord, Tally, Violation, endure,
+    Halt, Hello, Judged, MatchConfig, MatchRecord, ReplicaProfile, ReplicaRecord, Responses,
+    RoleRecord, Tally, Trace, Violation,
 };
-use crate::net::{
-    Cue, Disconnect, Effect, Gait, Ms, Network, NodeId, Sending, Standing, Step, Turn,
-};
+use crate::net::{Cue, Effect, Gait, Ms, Network, NodeId, Sending, Standing, Step, Turn};
 use crate::roles::matches::{BurstScope, Deadlines, MatchJudge, Next, Transport, TransportRules};
+use agreement::Rest;
+use avatars::Removals;
 use calm::Calm;
 use cast::Cast;
-use entities::{Entities, MAX_ENTITIES};
 use motion::recovery::{Comparison, Gauge};
 use motion::{Leg, Paths};
 use phases::{Agenda, Phase};
-use world::{Removals, Rest};
+use world::WorldJudge;
 
 const TRANSPORT_RULES: TransportRules = TransportRules {
     datagram: REPLICA_LINK_DATAGRAM,
@@ -40,9 +42,6 @@ const TRANSPORT_RULES: TransportRules = TransportRules {
     timeout_setting: "`timeout_ms`",
 };
 
-/// A report blames a ghost on what the network did this shortly before.
-const RECENT: Ms = Ms(500);
-
 pub struct ReplicaJudge {
     profile: ReplicaProfile,
     tick: Ms,
@@ -52,6 +51,9 @@ pub struct ReplicaJudge {
     cast: Cast,
     calm: Calm,
     transport: Transport,
+    world: WorldJudge,
+    /// Why there can be no verdict, once that is known.
+    refusal: Option<String>,
     removals: Removals,
     paths: Paths,
     leg: Leg,
@@ -64,6 +66,7 @@ pub struct ReplicaJudge {
     now: Ms,
     /// How long agreement, or a quick probe, is waited for.
     deadline: Ms,
+    longest_freeze: Ms,
     /// When the last leg's faults ended, and for how long after that a backlog may hide a probe.
     healed_at: Ms,
     catching_up: Ms,
@@ -88,10 +91,15 @@ fn replica_record(record: &MatchRecord) -> Option<&ReplicaRecord> {
 
 /// Once a player has been away, a rule about the match itself is broken by failing to survive that.
 fn as_it_matters(violation: Violation, network: &Network) -> Violation {
-    let is_freeze = [REPLICA_REST_AGREE, REPLICA_RECOVERY_CONTROL].contains(&violation.rule);
+    let is_freeze = [
+        REPLICA_REST_AGREE,
+        REPLICA_WORLD_AGREE,
+        REPLICA_RECOVERY_CONTROL,
+    ]
+    .contains(&violation.rule);
     match ABSENCE_RULES.at_stake(is_freeze, network) {
         Some(rule) if is_freeze || violation.rule == REPLICA_LINK_TIMEOUT => {
-            violation.as_breach_of(rule)
+            violation.into_breach_of(rule)
         }
         _ => violation,
     }
@@ -104,101 +112,6 @@ impl ReplicaJudge {
             .movers()
             .filter_map(|(player, id)| self.cast[player].shown.get(id))
     }
-
-    fn judge_reply(
-        &mut self,
-        node: NodeId,
-        reply: &mut ReplicaReply,
-        network: &Network,
-        tally: &mut Tally,
-    ) -> Result<(), Halt> {
-        // A server may do as it likes with a cheat.
-        let is_hurried = matches!(self.phase, Phase::Hurry { .. });
-        if reply.entities.len() > MAX_ENTITIES {
-            let problem = "`entities` lists over 64 avatars; leave out all that is not a player's";
-            return Err(Violation::bad_line(problem).into());
-        } else if reply.disconnected && is_hurried {
-            tally.exercise(REPLICA_SPEED_LIMIT);
-            return Err(Halt::Over);
-        }
-        self.cast[node].disconnect = None;
-        if reply.disconnected {
-            self.judge_disconnect(node, network, tally)?;
-        }
-        let shown = Entities::new(std::mem::take(&mut reply.entities));
-        if !is_hurried {
-            endure!(tally, world::judge_finite(node, &shown, &self.cast, tally));
-            self.transport
-                .judge_step(node, &reply.send, self.now, tally)?;
-            if node == self.cast.server() {
-                self.follow_server(&shown, tally)?;
-            } else if self.now < self.calm.ordered_until {
-                endure!(tally, self.judge_ghosts(node, &shown, network, tally));
-            }
-        }
-        if !self.is_only_measured || !self.has_started {
-            self.leg.note(node, &shown, self.now);
-        }
-        if shown != self.cast[node].shown {
-            self.changed_at = self.now;
-            if node == self.cast.server() {
-                self.moved_at = self.now;
-            }
-        }
-        self.cast[node].shown = shown;
-        Ok(())
-    }
-
-    fn judge_disconnect(
-        &mut self,
-        node: NodeId,
-        network: &Network,
-        tally: &mut Tally,
-    ) -> Result<(), Halt> {
-        tally.exercise(REPLICA_LINK_TIMEOUT);
-        match network.absences.disconnect_of(node, self.now) {
-            Disconnect::Passing => self.cast[node].disconnect = Some(Standing::Lapsed),
-            Disconnect::Allowed if node == self.cast.server() => self.has_server_given_up = true,
-            Disconnect::Allowed => {
-                self.cast[node].disconnect = Some(Standing::Quit);
-                self.cast[node].quit_at = Some(self.now);
-                self.agenda.vanishers.insert(node);
-            }
-            Disconnect::Unexplained => {
-                let waits = network.waits_of(node, self.now);
-                return Err(self.transport.judge_disconnect(node, "disconnects", waits));
-            }
-        }
-        Ok(())
-    }
-
-    fn follow_server(&mut self, real: &Entities, tally: &mut Tally) -> Judged {
-        self.removals
-            .follow_server(self.cast.real(), real, self.now);
-        self.paths.follow_server(real);
-        if self.profile.actions.is_some() {
-            endure!(tally, world::judge_actions_once(real, &self.cast, tally));
-        }
-        Ok(())
-    }
-
-    fn judge_ghosts(
-        &mut self,
-        player: NodeId,
-        shown: &Entities,
-        network: &Network,
-        tally: &mut Tally,
-    ) -> Judged {
-        let news = network.newest_news[player];
-        let verdict = self.removals.judge(player, shown, news, &self.cast, tally);
-        verdict.map_err(|mut violation| {
-            let cause = self
-                .calm
-                .cause(player, self.now.saturating_sub(RECENT), self.now);
-            violation.actual += &format!(", {}{cause}", self.leg.when(self.now));
-            violation
-        })
-    }
 }
 
 impl MatchJudge for ReplicaJudge {
@@ -208,7 +121,7 @@ impl MatchJudge for ReplicaJudge {
     const HAS_OWN_CLOCKS: bool = true;
 
     fn declare_reference(hello: &mut Hello) {
-        hello.replica = Some(super::reference::PROFILE.into());
+        hello.replica = Some(super::reference::declared());
     }
 
     fn new(config: MatchConfig, hello: &Hello, network: &Network, deadlines: Deadlines) -> Self {
@@ -229,6 +142,8 @@ impl MatchJudge for ReplicaJudge {
             is_only_measured: false,
             calm: Calm::new(network, profile.predict_ms),
             transport: Transport::new(TRANSPORT_RULES, profile.terms(), network.roster()),
+            world: WorldJudge::new(hello.world(), network.roster()),
+            refusal: None,
             removals: Removals::default(),
             paths: Paths::default(),
             leg: Leg::new(&cast, Ms::ZERO),
@@ -243,6 +158,7 @@ impl MatchJudge for ReplicaJudge {
             has_server_given_up: false,
             now: Ms::ZERO,
             deadline: deadlines.longest_wait() + grace,
+            longest_freeze: deadlines.longest_freeze() + grace,
             healed_at: Ms::ZERO,
             catching_up: deadlines.catching_up() + grace,
             action_due_at: Ms::ZERO,
@@ -264,7 +180,7 @@ impl MatchJudge for ReplicaJudge {
     }
 
     fn measure(&mut self, twin: Option<&MatchRecord>) {
-        self.gauge = Some(Gauge {
+        self.gauge = self.profile.avatars.then(|| Gauge {
             yardstick: twin
                 .and_then(replica_record)
                 .map(|record| record.responses.clone()),
@@ -320,8 +236,9 @@ impl MatchJudge for ReplicaJudge {
         self.agenda.is_retuning
     }
 
-    fn turn(&mut self, player: NodeId, turn: Turn, _now: Ms, network: &Network) {
+    fn turn(&mut self, player: NodeId, turn: Turn, now: Ms, network: &Network) {
         self.cast.turn(player, turn, network);
+        self.world.turn(player, turn, now);
     }
 
     fn is_back(&self, player: NodeId, network: &Network) -> bool {
@@ -330,20 +247,29 @@ impl MatchJudge for ReplicaJudge {
             .absences
             .returned_at(player)
             .is_some_and(|at| network.newest_news[player] >= Some(at));
-        let has_avatar = member
-            .own
-            .as_deref()
-            .is_some_and(|id| member.shown.has(id) && self.cast.real().has(id));
-        has_news && has_avatar && member.disconnect.is_none()
+        let has_avatar = member.own.as_deref().is_some_and(|id| {
+            (member.shown.has(id) || self.world.hides(id, player)) && self.cast.real().has(id)
+        });
+        let is_in = if self.profile.avatars {
+            has_avatar
+        } else {
+            self.world.has_joined(player)
+        };
+        has_news && is_in && member.disconnect.is_none()
     }
 
     fn request(&mut self, node: NodeId, cue: Cue, now: Ms, network: &Network) -> Option<Request> {
-        let step = if node == self.cast.server() {
+        let mut step = if node == self.cast.server() {
             self.ask_server(cue, now, network)
         } else {
             self.ask_player(node, cue, now, network)?
         };
+        step.changes = self.world.changes_for(node, now, network);
         Some(Request::Step(step))
+    }
+
+    fn order(Request::Step(step): &Request) -> Option<String> {
+        (!step.changes.is_empty()).then(|| format!("does {}", world::tell_changes(&step.changes)))
     }
 
     fn judge(
@@ -353,6 +279,9 @@ impl MatchJudge for ReplicaJudge {
         network: &Network,
         tally: &mut Tally,
     ) -> Result<(), Halt> {
+        if let Some(why) = self.refusal.take() {
+            return Err(Halt::Unjudgeable(why));
+        }
         self.follow(replies, now, network);
         for (node, reply) in replies
             .iter_mut()
@@ -365,6 +294,11 @@ impl MatchJudge for ReplicaJudge {
                 other => other?,
             }
         }
+        if !matches!(self.phase, Phase::Hurry { .. }) {
+            let disturbed_at = network.company_changed_at().max(self.leg.began);
+            self.world
+                .watch_settling(&self.cast, &self.calm, disturbed_at, now);
+        }
         Ok(())
     }
 
@@ -376,8 +310,9 @@ impl MatchJudge for ReplicaJudge {
             .iter()
             .filter(|&&(node, _)| network.roster().is_player(node))
         {
+            self.world.note_joining(node, reply, now);
             let member = &mut self.cast[node];
-            if reply.own.is_some() {
+            if reply.own.is_some() && self.profile.avatars {
                 member.own.clone_from(&reply.own);
             }
             if reply.took && member.is_offered {
@@ -392,6 +327,9 @@ impl MatchJudge for ReplicaJudge {
         match (self.cast[node].disconnect, &self.cast[node].own) {
             (Some(standing), _) => standing,
             (None, Some(_)) => Standing::Connected,
+            (None, None) if !self.profile.avatars && self.world.has_joined(node) => {
+                Standing::Connected
+            }
             (None, None) => Standing::Connecting,
         }
     }
@@ -407,12 +345,16 @@ impl MatchJudge for ReplicaJudge {
         }
     }
 
-    fn plots(&self) -> Vec<Plot> {
-        self.leg.plots(&self.cast, self.now, self.tick)
+    fn illustrate(&self, trace: &mut Trace) {
+        trace.worlds = self.world.table();
+        if trace.worlds.is_none() {
+            trace.plots = self.leg.plots(&self.cast, self.now, self.tick);
+        }
     }
 
     fn record(mut self, record: &mut MatchRecord, now: Ms, network: &Network) {
         self.record.length = network.timing.ticks(now);
+        self.record.world = self.world.record;
         record.own = Some(RoleRecord::Replica(self.record));
         record.bypass = self.bypass;
     }

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::ReplicaJudge;
+use super::agreement::Rest;
 use super::motion::recovery::{Comparison, blend, watched_ticks};
 use super::motion::{HURRIED_HOLD, Lap, Leg, Probe, Race, Showing};
-use super::world::Rest;
 use crate::contract::{Judged, Responses, Tally};
 use crate::net::{Effect, Ms, Network, NodeId, Step, Ticks};
 
@@ -42,6 +42,8 @@ pub struct Agenda {
     linger: Option<Ms>,
     /// Whether that is what its next rest leads to.
     is_lingering: bool,
+    /// Whether a rest follows that.
+    owes_a_rest: bool,
     /// The last probe, if it was given up.
     given_up: Option<Probe>,
 }
@@ -93,6 +95,10 @@ impl ReplicaJudge {
             Phase::Schedule => self.after_schedule(now, network, tally),
             Phase::Rest(rest) => self.after_rest(rest, now, network, tally),
             Phase::Probe(probe) => self.after_probe(probe, now, network, tally),
+            // A probe shows nothing of a world.
+            Phase::Lull(until) if now >= until && std::mem::take(&mut self.agenda.owes_a_rest) => {
+                Ok(Some(Phase::Rest(Rest::new(now))))
+            }
             Phase::Lull(until) if now >= until => Ok(Some(self.probe(now))),
             Phase::Hurry { player, began } if now >= began + HURRIED_HOLD * 2 => {
                 self.judge_speed(player, began + HURRIED_HOLD, tally)?;
@@ -140,6 +146,7 @@ impl ReplicaJudge {
         self.cast.settle();
         self.calm.forget_mishaps();
         self.leg = Leg::new(&self.cast, now);
+        self.agenda.is_calibrating &= self.profile.avatars;
         if self.has_started && self.agenda.retunes.remove(&network.schedule().next_tick) {
             self.agenda.is_retuning = true;
             self.agenda.is_calibrating = true;
@@ -252,7 +259,9 @@ impl ReplicaJudge {
         {
             return Some(Phase::Hurry { player, began: now });
         }
-        if std::mem::take(&mut self.agenda.is_lingering) {
+        // With no avatars, there is no probe to wait for.
+        if std::mem::take(&mut self.agenda.is_lingering) || !self.profile.avatars {
+            self.agenda.owes_a_rest = self.world.is_declared;
             return self
                 .agenda
                 .linger

@@ -45,10 +45,14 @@ impl ReplicaJudge {
         } else if direction != 0 {
             self.leg.inputs[player].hold(direction, cue.frame);
         }
+        // An input may change the world too, and a player may predict that.
+        if direction != 0 || member.is_offered {
+            self.world.stir(now);
+        }
         Some(ReplicaStep {
             now: cue.now.0,
             receive: cue.receive,
-            direction: Some(direction),
+            direction: self.profile.avatars.then_some(direction),
             action: member.is_offered,
             rejoin: cue.rejoin,
             settings: cue.settings,

@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::base::{clip, fields, flow, printable};
+use crate::contract::{Difference, Fields};
 use crate::net::{Ms, NodeId};
-
-const SHOWN_CHARACTERS: usize = 120;
 
 #[derive(Default)]
 struct View {
@@ -15,14 +13,22 @@ struct View {
     changes: u64,
 }
 
-#[derive(Default)]
 pub struct Worlds {
+    fields: Fields,
     views: BTreeMap<NodeId, View>,
     /// When any last changed.
     pub changed_at: Ms,
 }
 
 impl Worlds {
+    pub fn new(fields: Fields) -> Self {
+        Self {
+            fields,
+            views: BTreeMap::new(),
+            changed_at: Ms::ZERO,
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.views.is_empty()
     }
@@ -58,34 +64,24 @@ impl Worlds {
         let &first = players.first()?;
         let &other = players
             .iter()
-            .find(|&&other| self.of(other) != self.of(first))?;
+            .find(|&&other| self.difference([first, other]).is_some())?;
         Some([first, other])
     }
 
+    fn difference(&self, [first, other]: [NodeId; 2]) -> Option<Difference<'_>> {
+        Difference::of_worlds(self.of(first), self.of(other), &self.fields)
+    }
+
     /// Names the first field in which two players' worlds differ.
-    pub fn tell_difference(&self, [first, other]: [NodeId; 2], names: &[String]) -> String {
-        let mut path = "world".to_owned();
-        let mut one = self.of(first);
-        let mut another = self.of(other);
-        while one.is_object() && another.is_object() {
-            let mut keys = fields(one).chain(fields(another)).map(|(key, _)| key);
-            let Some(key) = keys.find(|&key| one[key] != another[key]) else {
-                break;
-            };
-            path += &format!(".{}", clip(&printable(key), 40));
-            one = &one[key];
-            another = &another[key];
-        }
-        let shown = |value: &Value| match value {
-            Value::Null => "missing".to_owned(),
-            value => clip(&flow(value), SHOWN_CHARACTERS),
+    pub fn tell_difference(&self, players: [NodeId; 2], names: &[String]) -> String {
+        let [first, other] = players.map(|player| &names[player.0]);
+        let tell = |difference: Difference<'_>| {
+            let [one, another] = difference.texts();
+            format!(
+                "`world{}` is {one} for {first}, and {another} for {other}",
+                difference.path()
+            )
         };
-        format!(
-            "`{path}` is {} for {}, and {} for {}",
-            shown(one),
-            names[first.0],
-            shown(another),
-            names[other.0]
-        )
+        self.difference(players).map(tell).unwrap_or_default()
     }
 }

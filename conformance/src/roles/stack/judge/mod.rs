@@ -202,8 +202,8 @@ impl StackJudge {
         let is_freeze = violation.rule == STACK_RECOVERY_PROGRESS;
         let must_survive = self.players.leaver.is_some() && self.profile.leaves;
         match ABSENCE_RULES.at_stake(is_freeze, network) {
-            Some(rule) => violation.as_breach_of(rule),
-            None if must_survive => violation.as_breach_of(STACK_LEAVE_SURVIVE),
+            Some(rule) => violation.into_breach_of(rule),
+            None if must_survive => violation.into_breach_of(STACK_LEAVE_SURVIVE),
             None => violation,
         }
     }

@@ -1,6 +1,6 @@
 //! The record of a leg. It is judged at its end, when it is known what the server did.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::track::Track;
@@ -80,6 +80,8 @@ pub struct Leg {
     pub inputs: Vec<Inputs>,
     /// By node, and then by avatar.
     pub tracks: Vec<BTreeMap<String, Track>>,
+    /// By player, the avatars that have been hidden from it.
+    concealed: Vec<BTreeSet<String>>,
 }
 
 impl Leg {
@@ -90,6 +92,7 @@ impl Leg {
             is_probe: false,
             inputs: cast.roster.for_each(Inputs::default()),
             tracks: cast.roster.for_each(BTreeMap::new()),
+            concealed: cast.roster.for_each(BTreeSet::new()),
         };
         for (node, member) in cast.nodes() {
             leg.note(node, &member.shown, now.saturating_sub(Ms(1)));
@@ -110,6 +113,17 @@ impl Leg {
                     .note(now, avatar.x),
             }
         }
+    }
+
+    pub fn conceal(&mut self, id: &str, player: NodeId) {
+        if !self.is_concealed(id, player) {
+            self.concealed[player].insert(id.to_owned());
+        }
+    }
+
+    /// Then the rules of motion skip that player's view of it.
+    pub fn is_concealed(&self, id: &str, player: NodeId) -> bool {
+        self.concealed[player].contains(id)
     }
 
     pub fn track(&self, node: NodeId, id: &str) -> Option<&Track> {

@@ -95,6 +95,15 @@ impl ReplicaJudge {
     ) -> Judged<Showing> {
         let elapsed = self.now - probe.began;
         let server = self.cast.server();
+        let is_in_view = |sight: &Sight| {
+            self.cast[sight.mover]
+                .own
+                .as_ref()
+                .is_none_or(|id| !self.leg.is_concealed(id, sight.node))
+        };
+        probe.waiting.retain(|sight, _| is_in_view(sight));
+        probe.watching.retain(|sight, _| is_in_view(sight));
+        probe.responses.retain(|sight, _| is_in_view(sight));
         probe.watch(&self.cast);
         for (sight @ Sight { node, mover }, origin) in probe.waiting.clone() {
             let direction = probe.directions[mover];

@@ -94,7 +94,11 @@ impl ReplicaJudge {
         let mut views = Vec::new();
         for (mover, id, real) in self.moves() {
             // A player who has just come may still be setting its clocks.
-            for (viewer, _) in self.cast.players().filter(|(_, member)| member.is_settled) {
+            for (viewer, _) in self
+                .cast
+                .players()
+                .filter(|&(viewer, member)| member.is_settled && !self.leg.is_concealed(id, viewer))
+            {
                 views.extend(self.leg.track(viewer, id).map(|shown| View {
                     viewer,
                     mover,
@@ -240,7 +244,8 @@ impl ReplicaJudge {
             for (id, shown) in &self.leg.tracks[viewer] {
                 // A leaver's id may have passed to another player since.
                 let is_own = self.cast[viewer].has_owned(id);
-                if !(is_own && self.predicts(viewer, viewer)) {
+                let is_predicted = is_own && self.predicts(viewer, viewer);
+                if !is_predicted && !self.leg.is_concealed(id, viewer) {
                     endure!(tally, self.judge_path(viewer, id, shown, tally));
                 }
             }

@@ -93,7 +93,7 @@ impl Room {
             phase: Phase::Lobby,
             trust: Trust::Full,
             ledger: Ledger::new(index),
-            worlds: Worlds::default(),
+            worlds: Worlds::new(stage.terms.profile.fields.clone()),
             probe: None,
             absence: None,
             stall: None,

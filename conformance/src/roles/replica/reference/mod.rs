@@ -1,4 +1,7 @@
-//! The reference authority and predictor, as a replica. An avatar is a player's first scout.
+//! The reference authority and predictor, as a replica. An avatar is a player's first scout. Beside
+//! them runs a small [world], in packets of its own.
+
+mod world;
 
 use tickspec_reference::arena::{self, BOUND, MAX_PLAYERS, PlayerInput};
 use tickspec_reference::authority::Authority;
@@ -6,7 +9,7 @@ use tickspec_reference::codec::MAX_DATAGRAM;
 
 use super::{Avatar, Replica, ReplicaReply, ReplicaStep};
 use crate::base::{to_json, unknown};
-use crate::contract::{Actions, ReplicaProfile};
+use crate::contract::{Actions, Declared, ReplicaProfile, WithWorld};
 use crate::net::{Packet, Rejoins};
 use crate::roles::matches::NodeConfig;
 use crate::roles::predictor::{Predictor, PredictorConfig};
@@ -43,10 +46,19 @@ pub const PROFILE: ReplicaProfile = ReplicaProfile {
     // The server takes back one who is later than that, too.
     rejoin_ms: Some(15_000),
     frame_ms: Some([20, TICK_MS]),
-    // A full datagram in every tick, and as much again.
-    max_bytes_per_second: Some(2 * MAX_DATAGRAM as u64 * 1000 / TICK_MS as u64),
+    // A full datagram of each kind in every tick, and as much again.
+    max_bytes_per_second: Some(4 * MAX_DATAGRAM as u64 * 1000 / TICK_MS as u64),
     ..ReplicaProfile::DEFAULT
 };
+
+pub fn declared() -> Declared<ReplicaProfile, WithWorld> {
+    Declared {
+        more: WithWorld {
+            world: Some(world::profile()),
+        },
+        ..PROFILE.into()
+    }
+}
 
 pub fn new(
     config: &NodeConfig,
@@ -57,6 +69,7 @@ pub fn new(
         (0..HEAD_START).for_each(|_| drop(authority.tick()));
         return Ok(Box::new(Server {
             authority,
+            world: world::Server::new(config.players),
             connections: vec![0; config.players],
         }));
     }
@@ -75,7 +88,7 @@ pub fn new(
     Ok(Box::new(Player {
         predictor: make_predictor(&settings)?,
         make_predictor: Box::new(move || make_predictor(&settings)),
-        is_rejoining: config.rejoin,
+        world: world::Client::new(config.node),
         server: config.players,
         clock: None,
         heard_at: None,
@@ -85,6 +98,7 @@ pub fn new(
 
 struct Server {
     authority: Authority,
+    world: world::Server,
     /// The newest connection that each player has been heard on.
     connections: Vec<u32>,
 }
@@ -93,6 +107,7 @@ impl Replica for Server {
     fn step(&mut self, step: &ReplicaStep) -> ReplicaReply {
         let Self {
             authority,
+            world,
             connections,
         } = self;
         for incoming in &step.receive {
@@ -102,9 +117,14 @@ impl Replica for Server {
             {
                 *known = incoming.connection;
                 authority.reconnect(incoming.from);
+                world.reconnect(incoming.from);
             }
-            authority.receive(incoming.from, &incoming.packet);
+            match world::unwrapped(&incoming.packet) {
+                Some(message) => world.receive(incoming.from, message),
+                None => authority.receive(incoming.from, &incoming.packet),
+            }
         }
+        let mut reply = world.step(step);
         for unit in authority.arena().units().to_vec() {
             let player = unit.owner as usize;
             let x = unit.position.unwrap_or_default().x;
@@ -116,18 +136,22 @@ impl Replica for Server {
                     .place(unit.owner, point(x - PUSH.copysign(x), 0.0));
             }
         }
-        let send = authority.tick().into_iter().map(|sent| {
-            Packet::new(sent.seat, sent.datagram).to_connection(connections[sent.seat])
-        });
+        let snapshots = authority
+            .tick()
+            .into_iter()
+            .map(|sent| Packet::new(sent.seat, sent.datagram));
+        reply.send.splice(..0, snapshots);
+        for packet in &mut reply.send {
+            packet.connection = Some(connections[packet.to]);
+        }
         let arena = authority.arena();
         let avatars = arena.units().iter().map(|unit| Avatar {
             actions: Some(arena.attacks()[unit.owner as usize]),
             ..Avatar::new(unit.id, unit.position.unwrap_or_default().x)
         });
         ReplicaReply {
-            send: send.collect(),
             entities: avatars.collect(),
-            ..ReplicaReply::default()
+            ..reply
         }
     }
 }
@@ -135,8 +159,7 @@ impl Replica for Server {
 struct Player {
     predictor: Box<dyn Predictor>,
     make_predictor: Box<dyn Fn() -> Result<Box<dyn Predictor>, String>>,
-    /// Whether the server is yet to answer on its new connection.
-    is_rejoining: bool,
+    world: world::Client,
     server: usize,
     /// The times of its last step, and of its last packet.
     clock: Option<u64>,
@@ -172,23 +195,24 @@ impl Replica for Player {
             .saturating_sub(self.clock.replace(step.now).unwrap_or(step.now));
         if step.rejoin {
             self.predictor = (self.make_predictor)().expect("it has taken these settings before");
-            self.is_rejoining = true;
+            self.world.reconnect();
             self.heard_at = None;
         }
-        self.is_rejoining &= step.receive.is_empty();
         self.predictor.update(elapsed_ms as f64 / 1000.0);
         for incoming in &step.receive {
-            self.predictor.receive(&incoming.packet);
+            match world::unwrapped(&incoming.packet) {
+                Some(message) => self.world.receive(message),
+                None => self.predictor.receive(&incoming.packet),
+            }
             self.heard_at = Some(step.now);
         }
         let took = self.give_order(step);
-        // A predictor sends nothing before its first snapshot, so an empty packet shows the server where it is.
-        let greeting = self.is_rejoining.then(Vec::new);
+        let (report, reply) = self.world.step(&step.changes);
         let send = self
             .predictor
             .take_sent()
             .into_iter()
-            .chain(greeting)
+            .chain(report)
             .map(|packet| Packet::new(self.server, packet));
         let shown = self.predictor.get_frontend_snapshot().units;
         ReplicaReply {
@@ -204,7 +228,7 @@ impl Replica for Player {
                 .map(|(id, _)| id.to_string()),
             took,
             disconnected: step.now > *self.heard_at.get_or_insert(step.now) + TIMEOUT_MS,
-            ..ReplicaReply::default()
+            ..reply
         }
     }
 }

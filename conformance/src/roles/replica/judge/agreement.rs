@@ -41,7 +41,7 @@ impl Rest {
 }
 
 impl ReplicaJudge {
-    pub(in crate::roles::replica::judge) fn has_agreed(
+    pub(super) fn has_agreed(
         &mut self,
         rest: &mut Rest,
         now: Ms,
@@ -54,10 +54,23 @@ impl ReplicaJudge {
                 .quiet_at
                 .max(self.action_due_at)
                 .max(network.absences.settled_at());
-        let deadline = rest.began.max(network.absences.changed_at) + self.deadline;
+        let began = rest.began.max(network.absences.changed_at);
+        let deadline = began + self.deadline;
+        let frozen_since = began
+            .max(self.world.last_sign_of_life())
+            .max(self.changed_at);
+        let is_world_overdue = now > deadline.min(frozen_since + self.longest_freeze);
+        let is_world_agreed = self.world.is_agreed(&self.cast, rest.began, self.now);
         match self.judge_at_rest(rest, network) {
             Err(violation) if now > deadline => return Err(violation),
-            Ok(()) if is_quiet => {}
+            Ok(()) if is_world_overdue && !is_world_agreed => {
+                self.refusal = Some(
+                    self.world
+                        .judge_at_the_deadline(&self.cast, rest.began, now)?,
+                );
+                return Ok(false);
+            }
+            Ok(()) if is_quiet && is_world_agreed => {}
             verdict => {
                 let frozen =
                     now.saturating_sub(rest.began.max(self.changed_at).max(self.calm.quiet_at));
@@ -80,6 +93,18 @@ impl ReplicaJudge {
         if now < streak.since + LASTING + self.calm.longest_round_trip() {
             return Ok(false);
         }
+        endure!(
+            tally,
+            self.world
+                .judge_agreement(&self.cast, &self.calm, now, tally)
+        );
+        self.record.longest_rest_ms = self
+            .record
+            .longest_rest_ms
+            .max((streak.since - rest.began).0);
+        if !self.profile.avatars {
+            return Ok(true);
+        }
         tally.exercise(REPLICA_REST_AGREE);
         tally.exercise(REPLICA_REST_OWNED);
         if self.profile.actions == Some(Actions::ExactlyOnce)
@@ -87,10 +112,6 @@ impl ReplicaJudge {
         {
             tally.exercise(REPLICA_ACTION_ALL);
         }
-        self.record.longest_rest_ms = self
-            .record
-            .longest_rest_ms
-            .max((streak.since - rest.began).0);
         endure!(tally, self.judge_promptness(rest, network, tally));
         Ok(true)
     }
@@ -118,6 +139,20 @@ impl ReplicaJudge {
 
     /// What would be broken if this were the deadline.
     fn judge_at_rest(&self, rest: &Rest, network: &Network) -> Result<(), Violation> {
+        if !self.profile.avatars {
+            return match self
+                .cast
+                .players()
+                .find(|(_, member)| member.disconnect.is_some())
+            {
+                Some((player, _)) => fail!(
+                    REPLICA_WORLD_AGREE,
+                    "the server's world on every screen, by the deadline",
+                    "player {player} stays disconnected"
+                ),
+                None => Ok(()),
+            };
+        }
         // Otherwise a player who is only just behind an avatar that never stops would be blamed.
         let is_moving =
             self.now < self.moved_at + STILL && self.now > rest.began + self.deadline / 2;
@@ -248,6 +283,12 @@ impl ReplicaJudge {
         let view = &self.cast[player].shown;
         let name = |entity: &Avatar| self.cast.avatar_name(&entity.id, player);
         for real in self.cast.real().iter() {
+            if self.world.hides(&real.id, player) {
+                if view.has(&real.id) {
+                    return Some(format!("shows {}, which is hidden from it", name(real)));
+                }
+                continue;
+            }
             let Some(shown) = view.get(&real.id) else {
                 return Some(format!("does not show {}", name(real)));
             };
@@ -275,8 +316,12 @@ impl ReplicaJudge {
                 name(ghost)
             ));
         }
-        (view.iter().len() > self.cast.real().iter().len())
-            .then(|| "shows an avatar twice".to_owned())
+        let visible = self
+            .cast
+            .real()
+            .iter()
+            .filter(|real| !self.world.hides(&real.id, player));
+        (view.iter().len() > visible.count()).then(|| "shows an avatar twice".to_owned())
     }
 
     fn judge_actions_done(&self) -> Judged {
