@@ -5,14 +5,11 @@ import { register } from "node:module";
 import type Nengi from "nengi";
 import type { Packet } from "./replica.js";
 
-/** What nengi exports, but leaves out of its types. */
-interface Undeclared {
-  ProtocolMap: new (config: Nengi.Config, metaConfig: object) => object;
-  metaConfig: object;
-}
-
 register("./nengi-loader.js", import.meta.url);
-export const nengi: typeof Nengi & Undeclared = (await import(import.meta.resolve("nengi/index-es6.js"))).default;
+export const nengi: typeof Nengi = (await import(import.meta.resolve("nengi/index-es6.js"))).default;
+
+// nengi does not clear the spare bits of a packet's last byte, so two runs of one match would differ.
+Buffer.allocUnsafe = (size) => Buffer.alloc(size);
 
 const OPEN = 1;
 const CLOSED = 3;
@@ -24,7 +21,7 @@ export class Socket extends EventEmitter {
   onmessage?: (event: { data: ArrayBuffer }) => void;
 
   constructor(
-    private readonly peer: number,
+    readonly peer: number,
     private readonly outbox: Packet[],
   ) {
     super();
