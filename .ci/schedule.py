@@ -60,6 +60,7 @@ STAGES = (
     Stage("csharp", with_adapters("csharp")),
     Stage("typescript", with_adapters("typescript")),
     Stage("npm_adapters", with_adapters("npm")),
+    Stage("colyseus", with_adapters("npm")),
     Stage("cpp", with_adapters("cpp")),
     Stage("go", with_adapters("go")),
     Stage("drivers", (*with_adapters("drivers"), "games/node/"), is_alone=True),

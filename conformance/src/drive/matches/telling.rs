@@ -155,17 +155,23 @@ pub fn story(
     violation: &Violation,
 ) -> String {
     let config: &MatchConfig = case.config.get();
-    let steps = steps_of(&case.entries);
+    let mut steps = steps_of(&case.entries);
+    let mut most = TOLD_STEPS;
+    // Changes make sense only in order, and the last often matters most.
+    if steps.iter().any(|step| step.changes().is_some()) {
+        steps.sort_by_key(|step| step.time.first());
+        most *= 2;
+    }
     let mut told = Vec::from_iter(
         steps
             .iter()
-            .take(TOLD_STEPS)
+            .take(most)
             .map(|step| step.tell(config.widest_roster(), telling)),
     );
     if steps.is_empty() {
         told.push("no faults".to_owned());
-    } else if steps.len() > TOLD_STEPS {
-        told.push(format!("{} more", steps.len() - TOLD_STEPS));
+    } else if steps.len() > most {
+        told.push(format!("{} more", steps.len() - most));
     }
     told.extend(remark);
 

@@ -311,14 +311,14 @@ impl<R: MatchRole> CaseFormat for R {
 
     fn simpler_together(entries: &[Entry], hello: &Hello) -> Vec<Vec<Entry>> {
         let steps = played_steps(entries);
-        let spelled = hello
-            .world()
-            .and_then(|world| simpler::spelled_out(&steps, world));
-        let forms = spelled
-            .into_iter()
-            .chain(simpler::sooner(&steps))
-            .chain(simpler::with_smaller_picks(&steps));
-        forms.map(self::entries).collect()
+        let mut forms = Vec::new();
+        if let Some(world) = hello.world() {
+            forms.extend(simpler::lone_changes(&steps, world));
+            forms.extend(simpler::spelled_out(&steps, world));
+        }
+        forms.extend(simpler::sooner(&steps));
+        forms.extend(simpler::with_smaller_picks(&steps));
+        forms.into_iter().map(self::entries).collect()
     }
 
     fn simpler(config: &MatchConfig, step: &Step, hello: &Hello) -> Vec<Step> {

@@ -44,10 +44,10 @@ pub fn with_smaller_picks(steps: &[&Step]) -> Vec<Vec<Step>> {
     .collect()
 }
 
-/// The same schedule with a step for each change, where a few come in turn. Those that do not matter can then go.
+/// The same schedule with a step for each change, where a few come in a run. Those that do not matter can then go.
 pub fn spelled_out(steps: &[&Step], world: &WorldProfile) -> Option<Vec<Step>> {
     let singles = |step: &Step| {
-        let changes = step.changes().filter(|changes| changes.what.is_none())?;
+        let changes = step.changes()?;
         let ticks = step.time.stretch()?;
         let mut singles = Vec::new();
         for tick in ticks.start.0..ticks.end.0 {
@@ -67,6 +67,32 @@ pub fn spelled_out(steps: &[&Step], world: &WorldProfile) -> Option<Vec<Step>> {
             .flat_map(|&step| singles(step).unwrap_or_else(|| vec![step.clone()])),
     );
     spelled.iter().ne(steps.iter().copied()).then_some(spelled)
+}
+
+/// Each kind of change that a long schedule has, after only the first that is declared, with small picks. Taking
+/// changes away one by one may never get there, since each alters what the later picks choose.
+pub fn lone_changes(steps: &[&Step], world: &WorldProfile) -> Vec<Vec<Step>> {
+    let changes = Vec::from_iter(
+        steps
+            .iter()
+            .filter_map(|step| Some((step.node(), step.changes()?.what.as_ref()?))),
+    );
+    if changes.len() <= FEW_PICKS {
+        return Vec::new();
+    }
+    let one =
+        |what: &String, pick| Step::new(Effect::Change(Changes::one(Some(what.clone()), pick)));
+    let opening = world.changes.first().map(|what| one(what, 0).during(0, 1));
+    let mut forms = Vec::new();
+    for (node, what) in BTreeSet::from_iter(changes) {
+        for pick in 0..SMALL_PICKS {
+            let step = one(what, pick).during(1, 1);
+            let step = node.map_or(step.clone(), |node| step.of(node.0));
+            let rest = Step::new(Effect::Rest).before(1);
+            forms.push(opening.iter().cloned().chain([rest, step]).collect());
+        }
+    }
+    forms
 }
 
 /// Each one kind of change, for a step that takes all in turn.

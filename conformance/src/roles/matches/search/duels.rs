@@ -1,15 +1,17 @@
-//! Legs that each have two changes and nothing else, in a small world. Many bugs need the world to be *exactly* as
-//! it was, which any third change would spoil.
+//! Legs that each have two or four changes and nothing else, in a small world. Many bugs need the world to be *exactly* as
+//! it was, which any other change would spoil.
 //!
 //! One change, the *champion*, ends every leg of a case. So whatever it sets is in the baseline, and it undoes
 //! each *challenger* that has changed that.
 
 use super::changes::{SENDING_MS, of_kind};
 use super::scene::Scene;
-use crate::net::{Changes, MAX_LATENESS_MS, PICKS, Span};
+use crate::net::{Changes, Effect, MAX_LATENESS_MS, PICKS, Span, Step};
 
 /// Picks that differ by one of these still choose alike among a few entities, and may choose another value.
 const DETOURS: [u32; 6] = [1, 2, 6, 12, 24, 60];
+/// Longer than most buffers for interpolation.
+const EXCURSION_MS: u32 = 600;
 
 fn lay(scene: &mut Scene<'_>, number: usize, pick: u32, tick: u32) -> bool {
     let step = of_kind(scene, number, Changes::one(None, pick));
@@ -26,7 +28,46 @@ pub fn first_leg(scene: &mut Scene<'_>) {
     lay(scene, champion, pick, tick);
 }
 
+/// The challenger comes between two kinds that may undo each other, as hiding and showing do, and a player misses
+/// some of that. The champion follows once all is well again.
+fn excursion(scene: &mut Scene<'_>) {
+    let (champion, pick) = scene.palette.champion;
+    let kinds = scene.palette.kinds_declared();
+    let out = scene.rng.index(kinds);
+    let back = scene
+        .rng
+        .pick(&[out + 1, out + 1, out + 1, out + kinds - 1]);
+    let detour = scene.rng.pick(&DETOURS) * u32::from(scene.rng.one_in(2));
+    let gap = scene.ticks(SENDING_MS) + 1;
+    let first = scene.moment().tick;
+    let missed = scene.ticks(EXCURSION_MS).max(2 * gap) + scene.rng.pick(&[0, 0, 2 * gap]);
+    let return_at = first + scene.rng.pick(&[2 * gap + 1, missed + gap, missed + gap]);
+    lay(scene, out, pick, first + 1);
+    lay(scene, champion, (pick + detour) % PICKS, first + gap + 1);
+    lay(scene, back, pick, return_at);
+    lay(
+        scene,
+        champion,
+        pick,
+        return_at.max(first + missed) + 2 * gap + scene.round_trip(),
+    );
+    let player = pick as usize % scene.config.players;
+    let trouble = match scene.rng.index(4) {
+        0 | 1 => Step::new(Effect::Pause).of(player).during(first, missed),
+        2 => Span::lasting(first, missed)
+            .on(Some(scene.host()), None)
+            .dropped(),
+        _ => Span::lasting(first, missed)
+            .on(None, Some(scene.host()))
+            .dropped(),
+    };
+    scene.lay(trouble);
+}
+
 pub fn duel(scene: &mut Scene<'_>) {
+    if scene.rng.one_in(4) {
+        return excursion(scene);
+    }
     let (champion, pick) = scene.palette.champion;
     let kinds = scene.palette.kinds_declared();
     let any = scene.rng.index(kinds);

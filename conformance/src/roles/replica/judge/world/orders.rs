@@ -100,7 +100,7 @@ impl Orders {
     pub fn give(&mut self, node: NodeId, now: Ms) -> Vec<Change> {
         let is_first_step = !std::mem::replace(&mut self.has_stepped[node], true);
         let waiting = &mut self.waiting[node];
-        let Some(&(tick, _)) = waiting.front().filter(|_| !is_first_step) else {
+        let Some(&(tick, _)) = waiting.back().filter(|_| !is_first_step) else {
             return Vec::new();
         };
         let count = waiting.len().min(MAX_CHANGES_PER_STEP as usize);
