@@ -12,9 +12,9 @@ const MAX_MONSTERS: usize = 150;
 const MAX_ITEMS: usize = 8;
 
 /// The search takes the first name to make entities, and neighbours to undo each other.
-pub const NAMES: [&str; 15] = [
+pub const NAMES: [&str; 16] = [
     "spawn", "despawn", "hide", "show", "hurt", "dent", "equip", "unequip", "mask", "unmask",
-    "push", "shift", "refill", "blast", "news",
+    "push", "shift", "refill", "blast", "news", "lurk",
 ];
 
 const FLAGS: &str = "--partial-mutations, --hide-and-despawn, --mask-and-unequip, \
@@ -81,6 +81,10 @@ impl Stage {
         }
     }
 
+    fn seat(&self, pick: usize) -> u8 {
+        1 << (pick % self.players)
+    }
+
     fn target(&self, pick: usize) -> Option<Entity> {
         let index = pick.checked_rem(self.monsters.len())?;
         Some(self.monsters[index])
@@ -105,7 +109,9 @@ pub fn carry_out(world: &mut World, changes: &[Change]) -> stdio::Result<Vec<Str
     let mut events = Vec::new();
     for change in changes {
         match change.what.as_str() {
-            "spawn" => spawn(world),
+            "spawn" => spawn(world, 0),
+            // Only a monster that is born hidden shows whether the library leaks one.
+            "lurk" => spawn(world, world.resource::<Stage>().seat(change.pick)),
             "blast" | "news" => events.push(raise(world, &change.what)),
             _ => alter(world, change)?,
         }
@@ -135,7 +141,7 @@ fn begin_step(world: &mut World) {
     }
 }
 
-fn spawn(world: &mut World) {
+fn spawn(world: &mut World, hidden: u8) {
     let mut stage = world.resource_mut::<Stage>();
     if stage.monsters.len() == MAX_MONSTERS {
         return;
@@ -144,6 +150,7 @@ fn spawn(world: &mut World) {
     let number = Number(stage.spawned);
     let parts = (Replicated, number, Wounds(0), Shield(0), Bag::default());
     let monster = world.spawn(parts).id();
+    filter(&mut world.entity_mut(monster), Hidden, hidden);
     world.resource_mut::<Stage>().monsters.push(monster);
 }
 
@@ -167,7 +174,7 @@ fn alter(world: &mut World, change: &Change) -> stdio::Result<()> {
     let Some(target) = stage.admit(change) else {
         return Ok(());
     };
-    let seat = 1 << (change.pick % stage.players);
+    let seat = stage.seat(change.pick);
     let item = change.pick as u8;
     let mut monster = world.entity_mut(target);
     let hidden = monster.get::<Hidden>().map_or(0, |hidden| hidden.0);
