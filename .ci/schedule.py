@@ -51,6 +51,7 @@ STAGES = (
     Stage("games", (*RUNNER, "games/"), waits=True),
     Stage("slow_tests", (*TESTS, "docs/power.md")),
     Stage("rust_adapters", with_adapters("rust", "ggrs", "fortress")),
+    Stage("replicon", with_adapters("replicon")),
     Stage("lint", EVERYTHING, needs=("tools",)),
     Stage("targets", (*TESTS, "reference/"), needs=()),
     Stage("python", with_adapters("python")),

@@ -12,8 +12,9 @@ use super::{CommandResult, program_name};
 use crate::base::{
     Error, bad_usage, clip, command_line, flow, refuse_if_interrupted, without_ci_commands,
 };
-use crate::contract::{AnyRole, Engine, Hello, Protocol, ReplicaProfile, Shortfalls, StackProfile};
+use crate::contract::{AnyRole, Engine, Protocol, Shortfalls};
 use crate::drive::role_names;
+use crate::file::vector;
 use crate::registry::DRIVERS;
 use crate::report::text::failure_text;
 use crate::roles::replica::ReplicaJudge;
@@ -22,21 +23,18 @@ use crate::runner::real_clock::{self, Comparable, Timekeeping};
 use crate::runner::{self, Options, Pattern, misspellings};
 use crate::subject::{Session, Subject};
 
-/// A short vector for each ability that needs code of its own in an adapter, what it shows, and whether it is declared.
-type Ability = (&'static str, &'static str, fn(&Hello) -> bool);
-
-#[rustfmt::skip]
-const ABILITIES: [Ability; 10] = [
-    ("stack/away/resume", "a player resumes", |hello| StackProfile::of(hello).rejoins.resume),
-    ("stack/away/late-close", "a player restarts", |hello| StackProfile::of(hello).rejoins.restart),
-    ("stack/promises/spoiled", "a spoiled state is noticed", |hello| StackProfile::of(hello).detects_desyncs),
-    ("replica/away/missed-move", "a player resumes", |hello| ReplicaProfile::of(hello).rejoins.resume),
-    ("replica/away/one-avatar", "a player restarts", |hello| ReplicaProfile::of(hello).rejoins.restart),
-    ("replica/frames/race", "a player runs at two frame rates", |hello| ReplicaProfile::of(hello).frame_ms.is_some()),
-    ("replica/world/resume", "a player resumes in a world", |hello| ReplicaProfile::of(hello).rejoins.resume),
-    ("replica/world/restart", "a player restarts in a world", |hello| ReplicaProfile::of(hello).rejoins.restart),
-    ("replica/world/each-change", "the server makes each change", |hello| hello.world().is_some_and(|world| !world.changes.is_empty())),
-    ("replica/world/each-command", "a player gives each command", |hello| hello.world().is_some_and(|world| !world.commands.is_empty())),
+/// A short vector for each ability that needs code of its own in an adapter, and what it shows.
+const ABILITIES: [(&str, &str); 10] = [
+    ("stack/away/resume", "a player resumes"),
+    ("stack/away/late-close", "a player restarts"),
+    ("stack/promises/spoiled", "a spoiled state is noticed"),
+    ("replica/away/missed-move", "a player resumes"),
+    ("replica/away/one-avatar", "a player restarts"),
+    ("replica/frames/race", "a player runs at two frame rates"),
+    ("replica/world/resume", "a player resumes in a world"),
+    ("replica/world/restart", "a player restarts in a world"),
+    ("replica/world/each-change", "the server makes each change"),
+    ("replica/world/each-command", "a player gives each command"),
 ];
 
 #[derive(Args)]
@@ -153,8 +151,12 @@ fn try_adapter(arguments: &SubjectArgs) -> CommandResult {
         healthy &= try_case(&subject, role, &options, |steps| {
             format!("reset and {steps} steps")
         })?;
-        for &(case, deed, is_declared) in &ABILITIES {
-            if case.starts_with(&format!("{}/", role.name())) && is_declared(&hello) {
+        let vectors = vector::golden(role)?;
+        for (case, deed) in ABILITIES {
+            if vectors
+                .iter()
+                .any(|vector| vector.id() == case && vector.skip_reason(&hello).is_none())
+            {
                 let options = Options {
                     engines: vec![Engine::Vectors],
                     case_patterns: vec![Pattern::new(case)],
@@ -211,10 +213,6 @@ fn try_case(
         .wire
         .take_if(|_| !role.is_match() && !role.is_lockstep());
     let report = runner::run(DRIVERS, &subject, options, None)?;
-    // A vector may need more than the netcode has, such as other players, avatars or a world.
-    if report.totals().steps == 0 && report.totals().skipped > 0 {
-        return Ok(true);
-    }
     if let Some(error) = report.error {
         return Err(error);
     }

@@ -117,7 +117,10 @@ impl Hello {
     pub fn abilities(&self) -> Vec<(String, bool)> {
         let roles = [
             ("stack", StackProfile::of(self).abilities()),
-            ("replica", ReplicaProfile::of(self).abilities(self.world())),
+            (
+                "replica",
+                ReplicaProfile::of(self).abilities(self.world().is_some()),
+            ),
         ];
         let mut named = Vec::new();
         for (role, abilities) in roles {

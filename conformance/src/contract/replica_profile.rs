@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use tickspec_proto::json::Float;
 use tickspec_proto::json::float;
 
-use super::{Ability, Terms, WorldProfile};
+use super::{Ability, Terms};
 use crate::net::{Comeback, Rejoins, Timing};
 
 /// Prediction is tried at no longer a round trip than this.
@@ -178,7 +178,7 @@ impl ReplicaProfile {
         Err(problem.to_owned())
     }
 
-    pub(crate) fn abilities(&self, world: Option<&WorldProfile>) -> Vec<Ability> {
+    pub(crate) fn abilities(&self, has_world: bool) -> Vec<Ability> {
         let of_avatars = [
             Ability::new("predict_ms", "500", self.predict_ms.is_some()),
             Ability::flag("smooth", self.smooth),
@@ -194,11 +194,7 @@ impl ReplicaProfile {
                 r#"["resume","restart"]"#,
                 !self.rejoins.is_neither(),
             ),
-            Ability::new(
-                "world",
-                r#"{"changes":["spawn","remove"]}"#,
-                world.is_some(),
-            ),
+            Ability::new("world", r#"{"changes":["spawn","remove"]}"#, has_world),
         ];
         of_avatars
             .into_iter()

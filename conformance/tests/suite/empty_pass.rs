@@ -163,9 +163,16 @@ fn a_stack_whose_silences_hold_back_every_fault_is_no_pass() {
         rest: 8,
         ..NEVER_RESENDS
     };
+    // An outage of one player alone would cut it off, and not be held back.
+    let scratch = Scratch::new();
+    scratch.write(
+        "cases.yaml",
+        "version: 1\nrole: stack\ncases:\n\
+         - {name: total, config: {clean_start: true}, steps: [drop: {first: 5, ticks: 50}]}\n\
+         - {name: calm, config: {clean_start: true}, steps: [play: {ticks: 50}]}",
+    );
     let report = plan(slow, |profile| profile.timeout_ms = Some(200))
-        .case("stack/outage/total")
-        .run()
+        .replay(scratch.path("cases.yaml"))
         .unwrap();
     assert!(
         !report.passed() && json(&report)["skipped"].as_u64() > Some(0),

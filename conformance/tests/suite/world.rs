@@ -176,11 +176,11 @@ fn a_failure_names_the_entity_the_field_both_values_and_the_changes() {
     assert_eq!(report.broken_rules(), ["replica.world.agree"]);
     let text = one_line(&report);
     assert!(
-        text.contains("player 1 shows `e0.hp` as [1], but on the server it is "),
+        text.contains("player 1 shows `e7123.hp` as [1], but on the server it is "),
         "{report}"
     );
     assert!(
-        text.contains("on the server, `e0` appeared with `set` 0 at tick 0"),
+        text.contains("on the server, `e7123` appeared with `set` 7123 at tick 3"),
         "{report}"
     );
 }
@@ -391,4 +391,17 @@ for line in sys.stdin:
     );
     assert_eq!(html.matches(r#"<tr class="differs">"#).count(), 1);
     assert!(html.contains("&lt;/code&gt;&lt;img&gt;2") && html.contains("<code>same</code>"));
+}
+
+#[test]
+fn doctor_tries_only_what_a_replica_with_no_avatars_can_do() {
+    let ran = Scratch::new().run("doctor -- SELF adapter --variant world-log");
+    ran.gives(
+        0,
+        &[
+            "a player restarts in a world",
+            "the server makes each change",
+            "a player gives each command",
+        ],
+    );
 }

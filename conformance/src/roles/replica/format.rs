@@ -60,7 +60,7 @@ impl MatchRole for ReplicaRole {
     }
 
     fn abilities(hello: &Hello) -> Vec<Ability> {
-        ReplicaProfile::of(hello).abilities(hello.world())
+        ReplicaProfile::of(hello).abilities(hello.world().is_some())
     }
 
     /// Prediction is judged best at the limit of what it hides.

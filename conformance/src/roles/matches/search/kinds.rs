@@ -3,7 +3,9 @@
 
 use super::scene::Scene;
 use super::seating::Seating::{self, *};
-use super::{absences, changes, comings, duels, inputs, machines, people, streams, troubles};
+use super::{
+    absences, changes, comings, couples, duels, inputs, machines, people, streams, troubles,
+};
 use crate::net::{Effect, Live, Ms, Parting, Way};
 
 /// Kinds are drawn layer by layer, in this order, so that the later can crowd round the earlier.
@@ -180,6 +182,8 @@ pub const WORLD_KINDS: &[Kind] = &[
 ];
 pub const BEFORE_DUELS: &Kind = &kind(Layer::Input, duels::first_leg, 100, 1);
 pub const DUEL: &Kind = &kind(Layer::Input, duels::duel, 100, 1);
+pub const RESTOCK: &Kind = &kind(Layer::Input, couples::restock, 100, 1);
+pub const COUPLES: &Kind = &kind(Layer::Input, couples::couples, 100, 1);
 pub const RUN_ON: &Kind = &kind(Layer::Input, machines::run_on, 100, 1);
 
 /// Whatever takes this is a server, with people round it.

@@ -6,6 +6,7 @@
 mod absences;
 mod changes;
 mod comings;
+mod couples;
 mod duels;
 mod inputs;
 mod kinds;
@@ -41,6 +42,8 @@ const LAPS: u64 = 4;
 const PLAIN_CASES: u64 = 1000;
 /// One in so many cases of `world` has a kind of change at its limit.
 const CASES_PER_WORLD_LIMIT: u64 = 7;
+const CASES_PER_COUPLES: u64 = 6;
+const COUPLES_PER_CASE: usize = 5 * couples::COUPLES_PER_LEG;
 const CASES_PER_DUELS: u64 = 3;
 const DUELS_PER_CASE: usize = 6;
 /// Long enough for two actions.
@@ -186,6 +189,17 @@ fn changing<R: MatchRole>(rng: &mut Random, case: &CaseRequest<'_>) -> Script<R>
     let netcode = Netcode::of::<R>(case.hello);
     if netcode.world().is_none() {
         return any::<R>(rng, case);
+    } else if case.index % CASES_PER_COUPLES == 2 {
+        let legs = [
+            kinds::RESTOCK,
+            kinds::COUPLES,
+            kinds::COUPLES,
+            kinds::COUPLES,
+            kinds::RESTOCK,
+            kinds::COUPLES,
+            kinds::COUPLES,
+        ];
+        return stage::<R>(&legs.map(Plan::only), rng, case);
     } else if case.index % CASES_PER_WORLD_LIMIT == CASES_PER_WORLD_LIMIT - 1 {
         let mut limits = Vec::from_iter(
             WORLD_KINDS
@@ -258,6 +272,8 @@ fn stage<R: MatchRole>(plans: &[Plan], rng: &mut Random, case: &CaseRequest<'_>)
         .unwrap_or_default();
     let config = seat::<R>(seating, rng, case);
     let mut scene = Scene::new(Netcode::of::<R>(case.hello), config, rng);
+    scene.palette.next_couple =
+        (case.index / CASES_PER_COUPLES % u64::from(u16::MAX)) as usize * COUPLES_PER_CASE;
     for (index, plan) in plans.iter().enumerate() {
         scene.is_last = index + 1 == plans.len();
         plan.perform(&mut scene);

@@ -20,6 +20,8 @@ pub struct Palette {
     pub is_one_at_a_time: bool,
     /// The number of a declared kind, and a pick, for a case of duels.
     pub champion: (usize, u32),
+    /// The number of the next ordered pair of declared kinds, for a case of couples.
+    pub next_couple: usize,
 }
 
 fn fresh_pick(rng: &mut Random) -> u32 {
