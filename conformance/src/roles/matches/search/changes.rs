@@ -257,9 +257,9 @@ pub fn flood(scene: &mut Scene<'_>) {
     scene.add(step);
     if scene.extreme.is_some() {
         scene.mark(end + 2 * scene.round_trip(), None);
-        scene
-            .rng
-            .pick(&[comings::join, brief_outage, troubles::storm, bunch])(scene);
+        let sequels: [fn(&mut Scene<'_>); 4] =
+            [comings::join, brief_outage, troubles::storm, bunch];
+        scene.rng.pick(&sequels)(scene);
     }
 }
 
