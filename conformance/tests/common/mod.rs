@@ -65,6 +65,18 @@ impl Scratch {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// Adds a line above the one that starts with `start`, at the same depth.
+    pub fn insert_line(&self, name: &str, line: &str, start: &str) {
+        let source = self.read(name);
+        let below = source
+            .lines()
+            .find(|below| below.trim_start().starts_with(start))
+            .unwrap_or_else(|| panic!("no line of {name} starts with `{start}`"));
+        let indent = &below[..below.len() - below.trim_start().len()];
+        let both = format!("{indent}{line}\n{below}");
+        self.write(name, source.replacen(below, &both, 1));
+    }
+
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command

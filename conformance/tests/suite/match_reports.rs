@@ -219,17 +219,8 @@ fn state_that_outlives_a_reset_is_one_failure_whose_replay_fails() {
     let scratch = Scratch::new();
     scratch.run("new python --role stack .").exits(0);
     let counts = "Steps.made = getattr(Steps, 'made', 0) + 1; self.is_stuck = Steps.made % 7 == 0";
-    let source = scratch
-        .read("stack.py")
-        .replace(
-            "        node, players =",
-            &format!("        {counts}\n        node, players ="),
-        )
-        .replace(
-            "        node, now =",
-            "        if self.is_stuck: return {}\n        node, now =",
-        );
-    scratch.write("stack.py", source);
+    scratch.insert_line("stack.py", counts, "self.number, self.players =");
+    scratch.insert_line("stack.py", "if self.is_stuck: return {}", "node, now =");
     let adapter = [PYTHON, "adapter.py"];
     let report = scratch
         .run_with(

@@ -394,17 +394,8 @@ fn netcode_with_a_global_is_judged_in_processes_of_its_own_whatever_it_declares(
     let check = |setup: &str, step: &str| {
         let scratch = Scratch::new();
         scratch.run("new python --role stack .").exits(0);
-        let source = scratch.read("stack.py").replace(
-            "        node, players =",
-            &format!("        {setup}\n        node, players ="),
-        );
-        scratch.write(
-            "stack.py",
-            source.replace(
-                "        node, now =",
-                &format!("        {step}\n        node, now ="),
-            ),
-        );
+        scratch.insert_line("stack.py", setup, "self.number, self.players =");
+        scratch.insert_line("stack.py", step, "node, now =");
         scratch.run_with(
             "check --case stack/handshake --jobs 1 --",
             &[crate::common::PYTHON, "adapter.py"],
