@@ -25,6 +25,8 @@ pub struct Violation {
     pub detail: Option<Box<Detail>>,
     /// Whether it may be the cause of whatever the same case breaks later.
     pub spoils: bool,
+    /// Whether the match had to be played until a deadline to show it.
+    pub is_overdue: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -47,6 +49,7 @@ impl Violation {
             through: None,
             detail: None,
             spoils: false,
+            is_overdue: false,
         }
     }
 

@@ -8,6 +8,11 @@ use crate::subject::Session;
 
 /// Besides its steps, a try costs so many.
 const STEPS_PER_TRY: u64 = 20;
+/// One step may hold hundreds of frames. Past its usual size, so many bytes of JSON cost as much as a step.
+const USUAL_STEP_BYTES: usize = 200;
+const BYTES_PER_STEP: usize = 10;
+/// Only so many of a case's steps are weighed, since weighing all would take as long as the try.
+const WEIGHED_ENTRIES: usize = 8;
 /// What it takes to start a process.
 const START: Duration = Duration::from_millis(25);
 /// Code that is far slower than usual is given up on, once it has taken so many times as long as was meant,
@@ -50,19 +55,37 @@ impl Budget {
         self.left += part.left;
     }
 
-    /// For a try that started so many processes, and in which a reply was waited for so long.
-    pub fn pay(&mut self, case: &Case, outcome: &Outcome, starts: u64, timeout: Duration) {
+    /// For a try that started so many processes, and in which a reply was waited for so long. Returns the
+    /// work of its steps.
+    pub fn pay(&mut self, case: &Case, outcome: &Outcome, starts: u64, timeout: Duration) -> u64 {
         let has_hung = outcome
             .breach
             .as_ref()
             .is_some_and(|breach| breach.kind == BreachKind::Hung);
         let waited = START * starts as u32 + timeout * u32::from(has_hung);
         let waiting = (waited.as_secs_f64() * self.steps_per_second) as u64;
-        let cost = outcome.steps + STEPS_PER_TRY + case.entries.len() as u64 / 4 + waiting;
+        let work = outcome.steps + cost_of_bulk(case);
+        let cost = work + STEPS_PER_TRY + case.entries.len() as u64 / 4 + waiting;
         self.left = self.left.saturating_sub(cost);
+        work
     }
 
     pub fn is_spent(&self) -> bool {
         self.left == 0 || Instant::now() >= self.deadline
     }
+}
+
+/// What a case's large steps cost.
+fn cost_of_bulk(case: &Case) -> u64 {
+    if case.role.is_match() {
+        return 0;
+    }
+    // An odd stride meets both of two kinds of step that take turns.
+    let stride = (case.entries.len() / WEIGHED_ENTRIES) | 1;
+    let weighed = case.entries.iter().step_by(stride);
+    let sizes = weighed.map(|entry| entry.step.json().to_string().len());
+    let excess: usize = sizes
+        .map(|size| size.saturating_sub(USUAL_STEP_BYTES))
+        .sum();
+    (excess * stride / BYTES_PER_STEP) as u64
 }

@@ -105,9 +105,8 @@ impl Rerun<'_> {
             .driver
             .run(&mut self.session, std::slice::from_ref(case))
             .ok()?;
-        self.budget
-            .pay(case, &outcome, self.session.starts - starts_before, timeout);
-        self.idle_steps += outcome.steps;
+        let starts = self.session.starts - starts_before;
+        self.idle_steps += self.budget.pay(case, &outcome, starts, timeout);
         // Then the adapter has been killed.
         (!is_interrupted()).then_some(outcome)
     }

@@ -240,12 +240,10 @@ impl RoleResults {
         if self.is_live && outcome.rate.is_none() {
             self.failed_situations.insert(situations.clone());
         }
-        // A match that went on to its end has not waited for any deadline.
-        self.failed_steps += if outcome.has_endured {
-            0
-        } else {
-            outcome.steps
-        };
+        // A match that went on to its end has seldom waited for a deadline.
+        if !outcome.has_endured || unknown.iter().any(|breach| breach.violation.is_overdue) {
+            self.failed_steps += outcome.steps;
+        }
         self.failed_fuzz_cases += u64::from(was_fuzzed);
         for (index, breach) in unknown.iter().enumerate() {
             if unknown[..index]

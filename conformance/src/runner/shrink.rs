@@ -328,17 +328,18 @@ impl<T: Trial> Shrinker<T> {
             },
             Value::String(hex) if pointer.ends_with("/packet") || pointer.ends_with("/bytes") => {
                 let mut bytes = const_hex::decode(hex).unwrap_or_default();
-                let mut accept = |bytes: &[u8]| replace(self, const_hex::encode(bytes).into());
+                let accept =
+                    |this: &mut Self, bytes: &[u8]| replace(this, const_hex::encode(bytes).into());
                 while let Some(smaller) = smaller_datagrams(&bytes)
                     .into_iter()
-                    .find(|own| accept(own))
+                    .find(|own| accept(self, own))
                 {
                     bytes = smaller;
                 }
-                shorten(bytes, accept);
+                self.shorten(bytes, accept);
             }
             Value::Array(items) => {
-                let left = shorten(items.clone(), |items| replace(self, items.into()));
+                let left = self.shorten(items.clone(), |this, items| replace(this, items.into()));
                 for index in 0..left.min(FEW_ENTRIES) {
                     self.simplify(part, &format!("{pointer}/{index}"));
                 }
@@ -351,22 +352,26 @@ impl<T: Trial> Shrinker<T> {
             _ => {}
         }
     }
-}
 
-/// Removes runs of items while `accept` takes the rest, and returns how many are left.
-fn shorten<T: Clone>(mut items: Vec<T>, mut accept: impl FnMut(&[T]) -> bool) -> usize {
-    let mut size = items.len();
-    while size > 0 {
-        let mut end = items.len();
-        while end > 0 {
-            let start = end.saturating_sub(size);
-            let rest = [&items[..start], &items[end..]].concat();
-            if accept(&rest) {
-                items = rest;
+    /// Removes runs of items while `accept` takes the rest, and returns how many are left.
+    fn shorten<I: Clone>(
+        &mut self,
+        mut items: Vec<I>,
+        accept: impl Fn(&mut Self, &[I]) -> bool,
+    ) -> usize {
+        let mut size = items.len();
+        while size > 0 {
+            let mut end = items.len();
+            while end > 0 && !self.trial.is_spent() {
+                let start = end.saturating_sub(size);
+                let rest = [&items[..start], &items[end..]].concat();
+                if accept(self, &rest) {
+                    items = rest;
+                }
+                end = start;
             }
-            end = start;
+            size /= 2;
         }
-        size /= 2;
+        items.len()
     }
-    items.len()
 }

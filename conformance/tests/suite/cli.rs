@@ -20,14 +20,22 @@ fn the_reference_passes_in_process_and_over_stdio_and_exercises_every_rule() {
         .json();
     assert_eq!(&direct["passed"], &piped["passed"]);
     assert_eq!(&direct["steps"], &piped["steps"]);
-    assert_eq!(&piped["skipped"], &json!(0));
-    // No role covers these chapters.
-    let is_roleless = |rule: &str| rule.starts_with("admission.") || rule.starts_with("run.");
-    assert!(
-        items(&piped["unchecked"]).all(|rule| is_roleless(rule.as_str().unwrap())),
-        "{}",
-        piped["unchecked"]
-    );
+    // The reference's stack may drop inputs, and sends no hashes. This design is checked for both.
+    assert_eq!(&piped["skipped"], &json!(1));
+    let sessions =
+        "check --strict --role stack --format json -- SELF adapter --variant stack-sessions";
+    let sessions = run(sessions).exits(0).json();
+    // No adapter's role covers these chapters.
+    let is_roleless = |rule: &str| {
+        ["admission.", "run.", "server."]
+            .iter()
+            .any(|chapter| rule.starts_with(chapter))
+    };
+    let by_neither: Vec<_> = items(&piped["unchecked"])
+        .filter(|&rule| items(&sessions["unchecked"]).any(|own| own == rule))
+        .filter(|rule| !is_roleless(rule.as_str().unwrap()))
+        .collect();
+    assert!(by_neither.is_empty(), "{by_neither:?}");
 }
 
 #[test]

@@ -279,6 +279,15 @@ fn a_stack_that_stalls_in_most_matches_is_not_played_to_the_last() {
 }
 
 #[test]
+fn a_stack_that_seldom_regains_its_pace_is_not_played_to_the_last() {
+    let check = "check --role stack --engine play --shrink-time 0.1 -- SELF adapter --fault stack-slow-motion";
+    run(check).gives(
+        1,
+        &["stack.recovery.pace", "many matches had failed already"],
+    );
+}
+
+#[test]
 fn a_failure_lists_the_other_rules_that_its_case_broke() {
     let scratch = Scratch::new();
     let flags = "check --case stack/play --fail-fast --shrink-time 0.1 --report all.json -- SELF adapter --fault stack-join-queue-stuck";

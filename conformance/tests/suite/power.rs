@@ -28,24 +28,32 @@ fn catalogue(flags: &str) -> Vec<Deviation> {
 }
 
 fn prepare(deviation: &Deviation, seed: u64) -> Check {
-    let check = Check::new(tickspec::internals::deviant(&deviation.name).unwrap());
-    tickspec::internals::shrinking_briefly(check)
+    Check::new(tickspec::internals::deviant(&deviation.name).unwrap())
         .role(&deviation.role)
         .seed(seed)
 }
 
-fn check(deviation: &Deviation, seed: u64) -> tickspec::Report {
-    prepare(deviation, seed).run().unwrap()
+fn is_long_match(failure: &Value) -> bool {
+    failure["story"].is_string() && failure["steps"].as_u64() > Some(30)
 }
 
 /// The start of a default run, if that names the fault's rule, and otherwise all of it.
 fn catch(fault: &Deviation, seed: u64) -> tickspec::Report {
-    let first = tickspec::internals::failing_fast(prepare(fault, seed))
-        .run()
-        .unwrap();
+    let first = shrunk(|| tickspec::internals::failing_fast(prepare(fault, seed)));
     match first.broken_rules().contains(&fault.rule.as_str()) {
         true => first,
-        false => check(fault, seed),
+        false => shrunk(|| prepare(fault, seed)),
+    }
+}
+
+/// Brief shrinking is nearly always enough. Where it is not, the default must be.
+fn shrunk(check: impl Fn() -> Check) -> tickspec::Report {
+    let brief = tickspec::internals::shrinking_briefly(check())
+        .run()
+        .unwrap();
+    match crate::common::failures(&brief).iter().any(is_long_match) {
+        true => check().run().unwrap(),
+        false => brief,
     }
 }
 
@@ -92,6 +100,8 @@ fn the_search_alone_catches_every_fault_of_a_match() {
                 .engine(Engine::Play);
             if fault.role == "stack" {
                 check = check.engine(Engine::Pairs).engine(Engine::Sweep);
+            } else {
+                check = check.engine(Engine::World);
             }
             let check = tickspec::internals::never_shrinking(check);
             let report = tickspec::internals::failing_fast(check).run().unwrap();
@@ -135,10 +145,7 @@ fn faults_are_caught(is_wanted: impl Fn(&str) -> bool) {
                 ));
             }
 
-            let is_long = |failure: &Value| {
-                failure["story"].is_string() && failure["steps"].as_u64() > Some(30)
-            };
-            if failures.iter().any(is_long) {
+            if failures.iter().any(is_long_match) {
                 problems.push(format!(
                     "{}, seed {seed}: a match has over 30 steps",
                     fault.name
@@ -160,12 +167,16 @@ fn faults_are_caught(is_wanted: impl Fn(&str) -> bool) {
 
 fn variants_pass(is_wanted: impl Fn(&str) -> bool) {
     let variants = catalogue("--variants");
+    let mut false_alarms = Vec::new();
     for variant in variants.iter().filter(|variant| is_wanted(&variant.name)) {
         for seed in seeds() {
-            let report = check(variant, seed);
-            assert!(report.passed(), "{report}");
+            let report = prepare(variant, seed).run().unwrap();
+            if !report.passed() {
+                false_alarms.push(report.to_string());
+            }
         }
     }
+    assert!(false_alarms.is_empty(), "{}", false_alarms.join("\n"));
 }
 
 /// `TICKSPEC_SEEDS=20` repeats the proof for that many seeds.

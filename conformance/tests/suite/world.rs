@@ -405,3 +405,25 @@ fn doctor_tries_only_what_a_replica_with_no_avatars_can_do() {
         ],
     );
 }
+
+#[test]
+fn an_avatar_that_comes_back_into_view_must_be_drawn_smoothly() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "regained.yaml",
+        "version: 1
+role: replica
+cases:
+  - name: regained
+    config: {players: 2, clean_start: true}
+    steps:
+      - change: {what: cloak, pick: 0, tick: 0}
+      - change: {what: uncloak, pick: 0, tick: 3}
+      - rest: {tick: 3}
+      - move: {node: 0, direction: -1, first: 3, ticks: 100}
+",
+    );
+    let replay = |flags| scratch.run(&format!("replay regained.yaml -- SELF adapter {flags}"));
+    replay("--fault replica-regained-jerky").gives(1, &["FAIL replica.remote.smooth"]);
+    replay("--variant replica-cloaks").exits(0);
+}

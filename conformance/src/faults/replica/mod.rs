@@ -119,7 +119,7 @@ deviations! {
             "makes one command in each frame, however long that is";
         RetunePanic "replica-setting-panic" STDIO_REPLY_ALIVE
             "panics when a setting changes in play";
-        RegainedJerky "replica-regained-jerky" REPLICA_REMOTE_SMOOTH
+        RegainedJerky "replica-regained-jerky" REPLICA_RECOVERY_SMOOTH
             "no longer interpolates an avatar that has once been hidden";
     }
     variants {

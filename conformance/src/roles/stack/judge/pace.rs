@@ -3,7 +3,7 @@
 use tickspec_spec::rules::*;
 
 use super::players::Players;
-use crate::contract::{Judged, Pace, Tally, endure, require};
+use crate::contract::{Judged, Pace, Tally, Violation, endure, require};
 use crate::net::{Ms, Network, NodeId, Roster};
 
 /// A pace is measured over at least so long.
@@ -139,7 +139,7 @@ impl Gauge {
         if is_quick(best, calm) && best.lag <= most_lag(calm) {
             tally.exercise(STACK_RECOVERY_PACE);
             tally.exercise(STACK_RECOVERY_LAG);
-        } else if now - self.began > deadline {
+        } else if now - self.began.max(players.gained_at) > deadline {
             self.finding = Some(best);
         } else {
             self.begin_round(players);
@@ -151,8 +151,15 @@ impl Gauge {
 
 /// `calm` is of a twin that has played for as long, since some netcode slows down with no trouble at all.
 pub fn judge(roster: Roster, best: Pace, calm: Pace, tally: &mut Tally) -> Judged {
-    endure!(tally, judge_frame_rate(roster, best, calm, tally));
-    endure!(tally, judge_lag(roster, best, calm, tally));
+    let overdue = |violation| Violation {
+        is_overdue: true,
+        ..violation
+    };
+    endure!(
+        tally,
+        judge_frame_rate(roster, best, calm, tally).map_err(overdue)
+    );
+    endure!(tally, judge_lag(roster, best, calm, tally).map_err(overdue));
     Ok(())
 }
 

@@ -9,6 +9,11 @@ use crate::contract::{Depth, Judged, Play, Tally, fail, require};
 use crate::net::{Ms, Network, NodeId, Roster, Standing, Turn, Way};
 use crate::roles::stack::{Confirmed, NodeReply, NodeState};
 
+/// A rejoiner that is this many frames behind is catching up. A smaller gap may be mere jitter.
+const FAR_BEHIND: u64 = 100;
+/// It has gained on the others once it has closed one part in so many of the gap.
+const GAP_PARTS: u64 = 10;
+
 #[derive(Clone, Default)]
 pub struct Player {
     /// Its seat. Once a node has gone, seats may move or pass on, so it keeps each that it has had.
@@ -36,6 +41,8 @@ pub struct Player {
     may_go_back: bool,
     /// Since it was last away: when it first confirmed a token of its own that was offered after its return.
     pub back_at: Option<Ms>,
+    /// Since it rejoined: how many frames it was behind at first, or when it last gained on the others.
+    gap: Option<u64>,
     pub predictions: Depth,
 }
 
@@ -47,6 +54,8 @@ pub struct Players {
     pub leaver: Option<NodeId>,
     /// They may once a node has gone, or has been away.
     pub may_seats_move: bool,
+    /// When a rejoiner last gained on the others.
+    pub gained_at: Ms,
     skipped: u64,
     /// The longest wait for a frame, and the longest part of one that came after the last fault.
     longest_stall: Ms,
@@ -80,6 +89,7 @@ impl Players {
             all: roster.for_each(player),
             leaver: None,
             may_seats_move: false,
+            gained_at: Ms::ZERO,
             skipped: 0,
             longest_stall: Ms::ZERO,
             longest_healthy_stall: Ms::ZERO,
@@ -120,6 +130,7 @@ impl Players {
         player.state = NodeState::Connecting;
         player.standing = Standing::Connecting;
         player.advanced_at = now;
+        player.gap = None;
         if way == Way::Restart {
             player.first_frame = None;
             player.last_frame = None;
@@ -163,6 +174,7 @@ impl Players {
         let goes_back = player.may_go_back && Some(frame) <= player.last_frame;
         if goes_back {
             player.may_go_back = false;
+            player.gap = None;
             player.first_frame = None;
             player.last_frame = None;
         }
@@ -214,6 +226,20 @@ impl Players {
         player.last_frame = Some(confirmed.frame);
         player.advanced_at = now;
         player.frames += 1;
+        if network.absences.has_rejoined(node) {
+            self.note_gain(node, confirmed.frame, now);
+        }
+    }
+
+    /// A rejoiner may play the whole match again, which takes the longer the older the match is.
+    fn note_gain(&mut self, node: NodeId, frame: i64, now: Ms) {
+        let last_frames = self.all.iter().filter_map(|player| player.last_frame);
+        let gap = last_frames.max().unwrap_or(frame).abs_diff(frame);
+        let before = self.all[node].gap.get_or_insert(gap);
+        if *before >= FAR_BEHIND && gap <= *before - *before / GAP_PARTS {
+            *before = gap;
+            self.gained_at = now;
+        }
     }
 
     /// Follows a token that a node confirms back to each player whose it may be.

@@ -240,6 +240,7 @@ impl StackJudge {
         }
         let unsettled = last_trouble
             .max(self.steered_at)
+            .max(self.players.gained_at)
             .max(network.company_changed_at());
         let waited = now.saturating_sub(stalled_at.max(unsettled));
         let declared = self.profile.recovery_ms.unwrap_or(0).into();
@@ -382,6 +383,7 @@ impl StackJudge {
         let unsettled = self
             .stage_began
             .max(self.steered_at)
+            .max(self.players.gained_at)
             .max(network.company_changed_at());
         let healthy = now.saturating_sub(last_trouble.max(unsettled));
         if healthy <= self.longest_stall(network) {
@@ -447,7 +449,7 @@ impl StackJudge {
             tally.exercise(rule);
             return Ok(true);
         };
-        let waited = now - self.stage_began;
+        let waited = now - self.stage_began.max(self.players.gained_at);
         let is_stalled = waited.min(now - player.advanced_at) > self.longest_stall(network);
         if is_stalled || waited > self.deadlines().longest_wait() + self.leaver_wait(network) {
             self.blame(rule, node, is_stalled, waited, network)?;

@@ -139,6 +139,7 @@ impl Comparison<'_> {
         let expected = format!("a move within {} ms again", row.limit.time);
         Violation {
             extent: row.best.time.0,
+            is_overdue: true,
             ..Violation::new(REPLICA_RECOVERY_LAG, &expected, &actual)
         }
     }
@@ -155,6 +156,7 @@ impl Comparison<'_> {
         let expected = format!("at most {} such ticks again", row.limit.still_ticks);
         Violation {
             extent: row.best.still_ticks,
+            is_overdue: true,
             ..Violation::new(REPLICA_RECOVERY_SMOOTH, &expected, &actual)
         }
     }
