@@ -89,3 +89,19 @@ fn cost_of_bulk(case: &Case) -> u64 {
         .sum();
     (excess * stride / BYTES_PER_STEP) as u64
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::file::vector::golden;
+    use crate::roles::lockstep_client::ClientRole;
+
+    #[test]
+    fn a_few_steps_with_thousands_of_frames_cost_about_a_step_for_each() {
+        let cases = golden(&ClientRole).unwrap();
+        let cost = |id| cost_of_bulk(cases.iter().find(|case| case.id() == id).unwrap());
+        assert_eq!(cost("lockstep_client/window/one"), 0);
+        let of_4096_frames = cost("lockstep_client/window/default-edge");
+        assert!((1000..8000).contains(&of_4096_frames), "{of_4096_frames}");
+    }
+}
