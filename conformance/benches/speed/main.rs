@@ -19,6 +19,11 @@ use std::time::Instant;
 use serde_json::Value;
 use tickspec::{Check, Subject};
 
+/// What is measured in this process allocates as the `tickspec` command does.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const TICKSPEC: &str = env!("CARGO_BIN_EXE_tickspec");
 const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 const PYTHON_ADAPTER: [&str; 2] = [
@@ -53,7 +58,7 @@ fn main() {
         ["--bare"] => bare::answer(),
         ["--record", folder, adapter @ ..] => recording::pass_on(folder.as_ref(), adapter),
         ["--memory", cases] => print_peak_memory(cases.parse().ok()),
-        ["--world", entities] => worlds::measure(entities.parse().unwrap()),
+        ["--world", entities, when] => worlds::measure(entities.parse().unwrap(), when),
         wanted => PARTS
             .iter()
             .filter(|(name, _)| wanted.is_empty() || wanted.contains(name))

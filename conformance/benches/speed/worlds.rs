@@ -12,8 +12,13 @@ use crate::{medians, peak_memory, this_program};
 
 const SIZES: [&str; 2] = ["400", "4000"];
 
-/// The worst case for the judge: every node reports the whole world in every step.
+/// The worst case is a node that reports its whole world in every step.
+const ALWAYS: &str = "in every step";
+const ON_CHANGE: &str = "when it changes";
+
 struct Node {
+    reports_always: bool,
+    has_reported: bool,
     players: Option<usize>,
     world: BTreeMap<String, Value>,
 }
@@ -36,19 +41,26 @@ impl Replica for Node {
                 .send
                 .extend(players.map(|to| Packet::new(to, packet.clone()).reliable(true)));
         }
-        reply.world = Some(self.world.clone());
+        let has_changed = !step.changes.is_empty() || !step.receive.is_empty();
+        if self.reports_always || has_changed || !self.has_reported {
+            reply.world = Some(self.world.clone());
+            self.has_reported = true;
+        }
         reply
     }
 }
 
 /// Prints the seconds and the peak kilobytes of a few cases, in a process that has done nothing else.
-pub fn measure(entities: usize) {
+pub fn measure(entities: usize, when: &str) {
+    let reports_always = when == ALWAYS;
     let mut profile = ReplicaProfile::default();
     profile.avatars = false;
     profile.tick_ms = 50;
     let mut world = WorldProfile::default();
     world.changes = vec!["hurt".to_owned()];
     let subject = Subject::replica(profile, move |config| Node {
+        reports_always,
+        has_reported: false,
         players: (config.node == config.players).then_some(config.players),
         world: (0..entities)
             .map(|id| (id.to_string(), json!({"hp": 100})))
@@ -57,7 +69,7 @@ pub fn measure(entities: usize) {
     let began = Instant::now();
     Check::new(subject.world(world))
         .case("replica/world/each-change")
-        .case("replica/world/unheard")
+        .case("replica/world/1")
         .jobs(1)
         .assert_passes();
     let kilobytes = peak_memory().unwrap_or(0);
@@ -65,15 +77,20 @@ pub fn measure(entities: usize) {
 }
 
 pub fn compare() {
-    let [time, memory] = medians(5, || {
-        let [small, large] = SIZES.map(|size| {
-            let output = this_program().args(["--world", size]).output().unwrap();
-            serde_json::from_slice::<[f64; 2]>(&output.stdout).unwrap()
+    for when in [ON_CHANGE, ALWAYS] {
+        let [time, memory] = medians(5, || {
+            let [small, large] = SIZES.map(|size| {
+                let output = this_program()
+                    .args(["--world", size, when])
+                    .output()
+                    .unwrap();
+                serde_json::from_slice::<[f64; 2]>(&output.stdout).unwrap()
+            });
+            [large[0] / small[0], large[1] / small[1]]
         });
-        [large[0] / small[0], large[1] / small[1]]
-    });
-    row!(
-        "Ten times the entities",
-        "{time:.1} times the time, and {memory:.1} times the memory"
-    );
+        row!(
+            format!("Ten times the entities, reported {when}"),
+            "{time:.1} times the time, and {memory:.1} times the memory"
+        );
+    }
 }

@@ -427,3 +427,21 @@ cases:
     replay("--fault replica-regained-jerky").gives(1, &["FAIL replica.remote.smooth"]);
     replay("--variant replica-cloaks").exits(0);
 }
+
+#[test]
+fn a_player_may_show_a_level_that_it_has_loaded_by_itself() {
+    let with_wall = |servers_height: u32| {
+        let subject = plain(move |node, _, reply| {
+            let height = if node == SERVER { servers_height } else { 3 };
+            reply.world = Some([("wall".into(), json!({"height": height}))].into());
+        });
+        replay(subject, "").unwrap()
+    };
+    let same = with_wall(3);
+    assert!(same.broken_rules().is_empty(), "{same}");
+    let other = with_wall(4);
+    assert!(
+        other.broken_rules().contains(&"replica.world.real"),
+        "{other}"
+    );
+}

@@ -294,6 +294,9 @@ impl MatchJudge for ReplicaJudge {
                 other => other?,
             }
         }
+        self.world
+            .judge_fresh(self.cast.roster, tally)
+            .map_err(|violation| as_it_matters(violation, network))?;
         if !matches!(self.phase, Phase::Hurry { .. }) {
             let disturbed_at = network.company_changed_at().max(self.leg.began);
             self.world

@@ -42,6 +42,8 @@ struct Viewer {
     /// The ids under which it shows something else than it should. They are kept up as reports come, so that a
     /// tick costs no more than its replies.
     wrong: BTreeSet<String>,
+    /// The ids that it has newly shown or changed in this tick.
+    fresh: Vec<String>,
     /// Whether it has been away since the last agreement.
     was_away: bool,
 }
@@ -264,7 +266,7 @@ impl WorldJudge {
                 self.progressed_at = now;
                 if self.viewers[player].view.has(&id) {
                     endure!(tally, self.judge_secrecy(player, &id));
-                    endure!(tally, self.judge_reality(player, &id, tally));
+                    self.viewers[player].fresh.push(id.clone());
                 }
                 if self.compare(player, id.clone())
                     && let Some(delay) = delay
@@ -305,6 +307,17 @@ impl WorldJudge {
             &actual,
         );
         Err(self.about(violation, player, id))
+    }
+
+    /// This waits until the server has had its step of the tick, since a player that loads the level by itself, or
+    /// runs a timer by itself, has those as soon as the server does.
+    pub fn judge_fresh(&mut self, roster: Roster, tally: &mut Tally) -> Judged {
+        for player in roster.all_players() {
+            for id in std::mem::take(&mut self.viewers[player].fresh) {
+                endure!(tally, self.judge_reality(player, &id, tally));
+            }
+        }
+        Ok(())
     }
 
     fn judge_reality(&mut self, player: NodeId, id: &str, tally: &mut Tally) -> Judged {
