@@ -1,6 +1,6 @@
 //! `run --driver`, on correct servers of three designs.
 
-use crate::common::{PYTHON, Ran, Scratch, TICKSPEC, adapters, workspace};
+use crate::common::{PYTHON, Ran, Scratch, adapters, workspace};
 use crate::run::side_by_side;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -199,7 +199,7 @@ fn an_interrupt_ends_every_process() {
         "import os\nprint(os.getpid(), file=open('ids', 'a'), flush=True)\nHEADER = 4";
     let scratch = Design::Starter.edited(&[("HEADER = 4", notes_itself)]);
     scratch.write("ids", "");
-    let mut command = scratch.command(TICKSPEC);
+    let mut command = scratch.command(crate::common::TICKSPEC);
     command
         .arg("run")
         .args(Design::Starter.words())

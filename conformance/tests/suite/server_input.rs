@@ -1,8 +1,8 @@
 //! `run --driver`, on bad flags, bad drivers, and servers that cannot be reached.
 
-use crate::common::{PYTHON, Scratch, run};
+use crate::common::{Scratch, run};
 use crate::run::side_by_side;
-use crate::server::{Design, free_port};
+use crate::server::Design;
 
 #[test]
 fn bad_flags_are_refused_before_anything_starts() {
@@ -125,6 +125,9 @@ fn a_bad_driver_or_a_hollow_one_gets_no_verdict_and_the_cause() {
 #[cfg(target_os = "linux")]
 #[ignore = "needs Python 3, and plays in real time"]
 fn a_server_that_never_listens_is_told_from_one_on_another_port_or_protocol() {
+    use crate::common::PYTHON;
+    use crate::server::free_port;
+
     let port = free_port(11_100);
     let cases = [
         (
