@@ -41,3 +41,8 @@ mod udp;
 mod udp_wire;
 mod wire;
 mod world;
+
+/// Checks that run in this process are faster with the allocator of the `tickspec` command.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -83,6 +83,16 @@ fn a_default_run_catches_a_sample_of_faults_and_fails_none_of_a_sample_of_varian
     });
 }
 
+fn engines_that_must_catch(fault: &Deviation) -> &'static [Engine] {
+    if fault.role == "stack" {
+        &[Engine::Models, Engine::Play, Engine::Pairs, Engine::Sweep]
+    } else if fault.name.starts_with("world-") {
+        &[Engine::World]
+    } else {
+        &[Engine::Models, Engine::Play, Engine::World]
+    }
+}
+
 /// Vectors were written with these faults in mind, so only this says how good the search is.
 #[test]
 #[ignore = "slow: a search for each fault of a match, on three seeds"]
@@ -95,13 +105,9 @@ fn the_search_alone_catches_every_fault_of_a_match() {
     {
         let mut cases_needed = Vec::new();
         for seed in 1..=*seeds().end().max(&3) {
-            let mut check = prepare(fault, seed)
-                .engine(Engine::Models)
-                .engine(Engine::Play);
-            if fault.role == "stack" {
-                check = check.engine(Engine::Pairs).engine(Engine::Sweep);
-            } else {
-                check = check.engine(Engine::World);
+            let mut check = prepare(fault, seed);
+            for &engine in engines_that_must_catch(fault) {
+                check = check.engine(engine);
             }
             let check = tickspec::internals::never_shrinking(check);
             let report = tickspec::internals::failing_fast(check).run().unwrap();
