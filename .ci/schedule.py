@@ -35,6 +35,8 @@ class Stage:
     waits: bool = False
     # It plays in real time and keeps every processor busy, so it would starve any other.
     is_alone: bool = False
+    # It builds in the shared folder, where another would only wait for cargo's lock.
+    shares_builds: bool = False
 
 
 def with_adapters(*folders: str) -> tuple[str, ...]:
@@ -52,12 +54,12 @@ STAGES = (
     Stage("slow_tests", (*TESTS, "docs/power.md")),
     Stage("rust_adapters", with_adapters("rust", "ggrs", "fortress")),
     Stage("replicon", with_adapters("replicon")),
-    Stage("lint", EVERYTHING, needs=("tools",)),
+    Stage("lint", EVERYTHING, needs=("tools",), shares_builds=True),
     Stage("targets", (*TESTS, "reference/"), needs=()),
+    Stage("fuzz", (*TESTS, "fuzz/"), needs=("tools",), shares_builds=True),
+    Stage("example", (*RUNNER, "example/"), needs=("tools",), shares_builds=True),
     Stage("python", with_adapters("python")),
     Stage("docs", EVERYTHING),
-    Stage("example", (*RUNNER, "example/"), needs=("tools",)),
-    Stage("fuzz", (*TESTS, "fuzz/"), needs=("tools",)),
     Stage("csharp", with_adapters("csharp")),
     Stage("typescript", with_adapters("typescript")),
     Stage("npm_adapters", with_adapters("npm")),
@@ -110,6 +112,15 @@ def run(stage: Stage) -> tuple[bool, float]:
     return done.returncode == 0, seconds
 
 
+def has_room(stage: Stage, running: list[Stage], cores: int) -> bool:
+    if stage.is_alone:
+        return not running
+    if stage.shares_builds and any(other.shares_builds for other in running):
+        return False
+    rivals = sum(other.waits == stage.waits for other in running)
+    return rivals < (1 if stage.waits else cores)
+
+
 def run_all(waiting: list[Stage], stamps: dict[str, Path]) -> dict[str, str]:
     """Runs a stage on each core, and beside them one that waits. Returns what came of each."""
     results = {stage.name: "not run" for stage in waiting}
@@ -119,11 +130,8 @@ def run_all(waiting: list[Stage], stamps: dict[str, Path]) -> dict[str, str]:
     with ThreadPoolExecutor(cores + 1) as pool:
         while True:
             for stage in list(waiting):
-                rivals = sum(other.waits == stage.waits for other in running.values())
-                has_room = rivals < (1 if stage.waits else cores)
-                if stage.is_alone:
-                    has_room = not running
-                if has_room and passed.issuperset(stage.needs):
+                is_ready = passed.issuperset(stage.needs)
+                if is_ready and has_room(stage, list(running.values()), cores):
                     waiting.remove(stage)
                     running[pool.submit(run, stage)] = stage
             if not running:
