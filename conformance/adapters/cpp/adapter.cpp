@@ -1,18 +1,22 @@
 // A tickspec adapter. Build it, and run `tickspec check -- ./adapter`.
 
+#include <cstdint>
 #include <exception>
 #include <iostream>
 #include <map>
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "json.h"
 #include "replica.h"  // role: replica
 #include "role.h"
-#include "stack.h"  // role: stack
+#include "rollback.h"  // role: rollback
+#include "stack.h"     // role: stack
 #include "stdio_loop.h"
+#include "virtual_clock.h"
 
 namespace {
 
@@ -20,8 +24,37 @@ std::vector<Role> all_roles() {
   std::vector<Role> roles;
   roles.push_back(stack_role());    // role: stack
   roles.push_back(replica_role());  // role: replica
+  // only for rollback: roles.push_back(rollback_role());
   return roles;
 }
+
+// Runs a role's node on a clock of its own.
+class ClockedNode : public Node {
+ public:
+  ClockedNode(const Role& role, Json config)
+      : role_(role),
+        config_(std::move(config)),
+        clock_(config_.at("seed").as_integer<std::uint32_t>(),
+               config_.at("node").as_integer<std::uint32_t>()) {}
+
+  Json step(const Json& request) override {
+    Json reply;
+    clock_.run(request.at("now").as_integer<std::int64_t>(), [&] {
+      // `now` may start anywhere, so a node that was made at `reset` would see its clock jump.
+      if (!node_) {
+        node_ = role_.make_node(config_);
+      }
+      reply = node_->step(request);
+    });
+    return reply;
+  }
+
+ private:
+  const Role& role_;
+  Json config_;
+  VirtualClock clock_;
+  std::unique_ptr<Node> node_;
+};
 
 class Adapter {
  public:
@@ -60,7 +93,7 @@ class Adapter {
   std::unique_ptr<Node> make_node(const std::string& name, const Json& config) const {
     for (const Role& role : roles_) {
       if (role.name == name) {
-        return role.make_node(config);
+        return std::make_unique<ClockedNode>(role, config);
       }
     }
     throw std::runtime_error("unknown role: " + name);

@@ -10,6 +10,9 @@ const Json& Json::at(std::string_view key) const {
 
 const Json& Json::operator[](std::string_view key) const {
   static const Json null;
+  if (std::holds_alternative<std::monostate>(value_)) {
+    return null;
+  }
   const Json* field = find(key);
   return field != nullptr ? *field : null;
 }

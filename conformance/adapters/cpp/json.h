@@ -49,8 +49,12 @@ class Json {
   const std::string& as_string() const;
   double as_double() const;
 
+  // Null is 0.
   template <typename T = int>
   T as_integer() const {
+    if (std::holds_alternative<std::monostate>(value_)) {
+      return 0;
+    }
     using Limits = std::numeric_limits<T>;
     if constexpr (std::is_signed_v<T>) {
       return static_cast<T>(as_signed(Limits::min(), Limits::max()));

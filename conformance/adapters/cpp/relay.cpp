@@ -35,10 +35,6 @@ Words unpack(const Bytes& bytes) {
   return words;
 }
 
-bool is_only(const Words& words, Kind kind) {
-  return words.size() == 1 && words[0] == kind;
-}
-
 }  // namespace
 
 const char* kind_name(const Bytes& datagram) {
@@ -80,14 +76,11 @@ Bytes Stream::datagram(Time now, const Words& outgoing) {
   return pack(words);
 }
 
-void Server::receive(Time now, int address, const Bytes& datagram) {
+void Server::receive(Time now, Address address, const Bytes& datagram) {
   const Words words = unpack(datagram);
-  if (members_.count(address) == 0 && gone_.count(address) == 0) {
-    if (is_only(words, kJoin) && seats_taken_ < seats_) {
-      admit(address, seats_taken_++);
-    } else if (is_only(words, kWatch)) {
-      admit(address, kNoSeat);
-    }
+  const bool is_greeting = words.size() == 2 && (words[0] == kJoin || words[0] == kWatch);
+  if (is_greeting && members_.count(address) == 0 && gone_.count(words[1]) == 0) {
+    admit(address, words[1], words[0] == kJoin);
   }
   const auto found = members_.find(address);
   if (found == members_.end()) {
@@ -95,9 +88,9 @@ void Server::receive(Time now, int address, const Bytes& datagram) {
   }
   Member& member = found->second;
   member.stream.receive(now, words);
-  if (is_only(words, kJoin) || is_only(words, kWatch)) {
+  if (is_greeting) {
     member.wants_welcome = true;
-  } else if (is_only(words, kLeave)) {
+  } else if (words == Words{kLeave}) {
     drop(address);
   }
 }
@@ -108,9 +101,9 @@ std::vector<Datagram> Server::tick(Time now) {
     ++frames_;
   }
   std::vector<Datagram> sends;
-  std::vector<int> silent;
+  std::vector<Address> silent;
   for (auto& [address, member] : members_) {
-    if (member.stream.silent(now)) {
+    if (member.stream.silence(now) > kRejoinMs) {
       silent.push_back(address);
     } else if (member.wants_welcome) {
       member.wants_welcome = false;
@@ -119,21 +112,35 @@ std::vector<Datagram> Server::tick(Time now) {
       sends.push_back({address, member.stream.datagram(now, history_)});
     }
   }
-  for (const int address : silent) {
+  for (const Address& address : silent) {
     drop(address);
   }
   return sends;
 }
 
-void Server::admit(int address, Word seat) {
+void Server::admit(Address address, Word user, bool is_player) {
+  const auto is_user = [user](const auto& entry) { return entry.second.user == user; };
+  const auto old = std::find_if(members_.begin(), members_.end(), is_user);
+  Word seat = kNoSeat;
+  if (old != members_.end()) {
+    // stack.rejoin.recover: the seat stays, and all else begins anew.
+    seat = old->second.seat;
+    members_.erase(old);
+  } else if (is_player) {
+    if (seats_taken_ == seats_) {
+      return;
+    }
+    seat = seats_taken_++;
+  }
   Member& member = members_[address];
+  member.user = user;
   member.seat = seat;
   member.start = frames_;
 }
 
-void Server::drop(int address) {
+void Server::drop(Address address) {
+  gone_.insert(members_.at(address).user);
   members_.erase(address);
-  gone_.insert(address);
 }
 
 std::optional<Words> Server::next_frame() const {
@@ -156,7 +163,7 @@ std::optional<Words> Server::next_frame() const {
   return frame;
 }
 
-void Client::receive(Time now, int address, const Bytes& datagram) {
+void Client::receive(Time now, Address address, const Bytes& datagram) {
   if (address != server_) {
     return;
   }
@@ -198,7 +205,7 @@ std::vector<Datagram> Client::tick(Time now) {
   if (!give_up_at_) {
     give_up_at_ = now + kConnectTimeoutMs;
   }
-  const bool overdue = connected_ ? stream_.silent(now) : now > *give_up_at_;
+  const bool overdue = connected_ ? stream_.silence(now) > kTimeoutMs : now > *give_up_at_;
   timed_out_ = timed_out_ || overdue;
   if (timed_out_) {
     return {};
@@ -210,7 +217,7 @@ std::vector<Datagram> Client::tick(Time now) {
     return {};
   }
   join_at_ = now + kRetryMs;
-  return {{server_, pack({spectator_ ? kWatch : kJoin})}};
+  return {{server_, pack({spectator_ ? kWatch : kJoin, user_})}};
 }
 
 }  // namespace relay

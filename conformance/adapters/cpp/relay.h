@@ -3,12 +3,13 @@
 // The host hands each datagram to `receive`, and calls `tick` for the ones to send. A datagram is
 // a list of little-endian 32-bit words:
 //
-//     JOIN or WATCH             player or spectator to server, until it is answered
+//     JOIN user, or WATCH user  player or spectator to server, until it is answered
 //     WELCOME seat start        the answer: the player's first input is for frame `start`
 //     DATA ack first word...    both ways, in every tick
 //     LEAVE                     to the server, once. If it is lost, the timeout serves
 //
-// Anyone may join at any time, and replays the match from frame 0. An empty seat plays 0.
+// Anyone may join at any time, and replays the match from frame 0. An empty seat plays 0. A user
+// who joins again from another address, within kRejoinMs, gets its seat back.
 
 #pragma once
 
@@ -17,6 +18,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <utility>
 #include <vector>
 
 namespace relay {
@@ -25,14 +27,16 @@ using Time = std::int64_t;  // In milliseconds.
 using Bytes = std::vector<std::uint8_t>;
 using Word = std::uint32_t;
 using Words = std::vector<Word>;
+using Address = std::pair<int, int>;  // A machine, and a port that is new for each connection.
 
 constexpr Time kTimeoutMs = 2000;
 constexpr Time kConnectTimeoutMs = 5000;
+constexpr Time kRejoinMs = 4000;  // How long the server waits for a member who has fallen silent.
 constexpr std::size_t kMaxWords = 64;
 constexpr std::size_t kMaxDatagram = 4 * (3 + kMaxWords);
 
 struct Datagram {
-  int to;
+  Address to;
   Bytes bytes;
 };
 
@@ -53,7 +57,7 @@ class Stream {
   Bytes datagram(Time now, const Words& outgoing);
 
   const Words& incoming() const { return incoming_; }
-  bool silent(Time now) const { return now - heard_at_ > kTimeoutMs; }
+  Time silence(Time now) const { return now - heard_at_; }
 
  private:
   std::size_t sent_ = 0;  // This and the next count outgoing words.
@@ -68,38 +72,42 @@ class Server {
  public:
   explicit Server(int seats) : seats_(static_cast<Word>(seats)) {}
 
-  void receive(Time now, int address, const Bytes& datagram);
+  void receive(Time now, Address address, const Bytes& datagram);
   std::vector<Datagram> tick(Time now);
 
  private:
   // What the server knows of a player or spectator.
   struct Member {
+    Word user = 0;
     Stream stream;
     Word seat = 0;
     Word start = 0;
     bool wants_welcome = false;
   };
 
-  void admit(int address, Word seat);
-  void drop(int address);
+  void admit(Address address, Word user, bool is_player);
+  void drop(Address address);
   // Returns nothing if there is no player, or some player's input has yet to come.
   std::optional<Words> next_frame() const;
 
   Word seats_;
   Word seats_taken_ = 0;
-  std::map<int, Member> members_;  // By address.
-  std::set<int> gone_;             // So that a delayed JOIN brings nobody back.
-  Words history_;                  // Every frame, as a word for each seat.
+  std::map<Address, Member> members_;
+  std::set<Word> gone_;  // Users, so that a delayed JOIN brings nobody back.
+  Words history_;        // Every frame, as a word for each seat.
   Word frames_ = 0;
 };
 
 // A player, or a spectator, who gets the frames and gives no input.
 class Client {
  public:
-  Client(int seats, int server, bool spectator)
-      : seats_(static_cast<Word>(seats)), server_(server), spectator_(spectator) {}
+  Client(int user, int seats, Address server, bool spectator)
+      : user_(static_cast<Word>(user)),
+        seats_(static_cast<Word>(seats)),
+        server_(std::move(server)),
+        spectator_(spectator) {}
 
-  void receive(Time now, int address, const Bytes& datagram);
+  void receive(Time now, Address address, const Bytes& datagram);
   // Returns false if the player must wait, and give it again later.
   bool give_input(Word word);
   // Plays the frames that have arrived since the last call, and returns them.
@@ -113,8 +121,9 @@ class Client {
   Word seat() const { return seat_; }
 
  private:
+  Word user_;
   Word seats_;
-  int server_;
+  Address server_;
   bool spectator_;
 
   Stream stream_;

@@ -28,17 +28,27 @@ Json stack_hello() {
       {"leaves", true},
       {"joins", true},
       {"spectators", 2},
+      {"rejoins", Json::Array{"resume", "restart"}},
+      {"rejoin_ms", relay::kRejoinMs},
       // {"fuzz", true} would add damaged packets to a default check.
       {"recovery_ms", 3000},
       {"max_bytes_per_second", 63 * relay::kMaxDatagram},  // One datagram in each 16 ms tick.
   };
 }
 
+relay::Address sender(const Json& arrival) {
+  return {arrival.at("from").as_integer(), arrival["connection"].as_integer()};
+}
+
 Json sends(const std::vector<relay::Datagram>& datagrams) {
   Json::Array list;
   for (const auto& [to, bytes] : datagrams) {
-    list.emplace_back(
-        Json::Object{{"to", to}, {"packet", to_hex(bytes)}, {"label", relay::kind_name(bytes)}});
+    list.emplace_back(Json::Object{
+        {"to", to.first},
+        {"connection", to.second},
+        {"packet", to_hex(bytes)},
+        {"label", relay::kind_name(bytes)},
+    });
   }
   return list;
 }
@@ -66,8 +76,7 @@ class StackServer : public Node {
   Json step(const Json& request) override {
     const auto now = request.at("now").as_integer<relay::Time>();
     for (const Json& arrival : request["receive"].as_array()) {
-      server_.receive(now, arrival.at("from").as_integer(),
-                      from_hex(arrival.at("packet").as_string()));
+      server_.receive(now, sender(arrival), from_hex(arrival.at("packet").as_string()));
     }
     return Json::Object{{"send", sends(server_.tick(now))}};
   }
@@ -78,13 +87,15 @@ class StackServer : public Node {
 
 class StackClient : public Node {
  public:
-  StackClient(int players, int server, bool spectator) : client_(players, server, spectator) {}
+  explicit StackClient(const relay::Client& client) : unconnected_(client), client_(client) {}
 
   Json step(const Json& request) override {
     const auto now = request.at("now").as_integer<relay::Time>();
+    if (request["rejoin"].as_bool()) {
+      client_ = unconnected_;  // A restart needs nothing, since it is a new StackClient.
+    }
     for (const Json& arrival : request["receive"].as_array()) {
-      client_.receive(now, arrival.at("from").as_integer(),
-                      from_hex(arrival.at("packet").as_string()));
+      client_.receive(now, sender(arrival), from_hex(arrival.at("packet").as_string()));
     }
     if (request["leave"].as_bool()) {
       client_.leave();
@@ -107,6 +118,7 @@ class StackClient : public Node {
   }
 
  private:
+  relay::Client unconnected_;
   relay::Client client_;
 };
 
@@ -117,7 +129,7 @@ std::unique_ptr<Node> make_stack_node(const Json& config) {
   if (node == server) {
     return std::make_unique<StackServer>(players);
   }
-  return std::make_unique<StackClient>(players, server, node > server);
+  return std::make_unique<StackClient>(relay::Client(node, players, {server, 0}, node > server));
 }
 
 }  // namespace

@@ -16,9 +16,10 @@ namespace Tickspec
             ["lockstep_client"] = config => new LockstepClientSteps(config), // role: lockstep_client
             ["authority"] = config => new AuthoritySteps(config), // role: authority
             ["predictor"] = config => new PredictorSteps(config), // role: predictor
-            ["stack"] = config => new StackSteps(config), // role: stack
-            ["replica"] = config => new ReplicaSteps(config), // role: replica
-            // only for world: ["replica"] = config => new WorldSteps(config),
+            ["stack"] = config => new Clocked(() => new StackSteps(config)), // role: stack
+            ["replica"] = config => new Clocked(() => new ReplicaSteps(config)), // role: replica
+            // only for rollback: ["stack"] = config => new Clocked(() => new RollbackSteps(config)),
+            // only for world: ["replica"] = config => new Clocked(() => new WorldSteps(config)),
         };
 
         static readonly string[] Features =
@@ -28,7 +29,7 @@ namespace Tickspec
         };
 
         /// <summary>By the `node` of their requests, which only `many_nodes` brings.</summary>
-        static readonly Dictionary<int, IRole> Running = new();
+        static readonly Dictionary<int, (StepContext Context, IRole Role)> Running = new();
 
         static void Main() => Stdio.Serve(Handle);
 
@@ -42,12 +43,14 @@ namespace Tickspec
                     return Hello();
                 case "reset":
                     Running.Remove(node);
-                    Running[node] = Roles[request.Text("role")](request["config"] ?? new JsonObject());
+                    var make = Roles[request.Text("role")];
+                    var context = new StepContext();
+                    Running[node] = (context, context.Run(() => make(request["config"] ?? new JsonObject())));
                     return new JsonObject();
                 default:
-                    if (!Running.TryGetValue(node, out var role))
+                    if (!Running.TryGetValue(node, out var running))
                         throw new InvalidOperationException($"{op} before reset");
-                    return role.Step(op, request);
+                    return running.Context.Run(() => running.Role.Step(op, request));
             }
         }
 
@@ -60,6 +63,7 @@ namespace Tickspec
             ["features"] = Json.List(Features.Distinct(), name => name),
             ["stack"] = StackSteps.Hello(), // role: stack
             ["replica"] = ReplicaSteps.Hello(), // role: replica
+            // only for rollback: ["stack"] = RollbackSteps.Hello(),
             // only for world: ["replica"] = WorldSteps.Hello(),
         };
     }

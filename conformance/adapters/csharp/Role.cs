@@ -5,7 +5,7 @@ using System.Linq;
 
 namespace Tickspec
 {
-    /// <summary>One instance of a role, from one <c>reset</c> to the next.</summary>
+    /// <summary>One instance of a role, from one <c>reset</c> to the next. For async steps, see StepContext.cs.</summary>
     interface IRole
     {
         /// <summary>Runs one step, and returns the fields of its reply.</summary>

@@ -22,6 +22,7 @@ type config struct {
 
 // An arrival is a packet that the runner delivers.
 type arrival struct {
-	From   int
-	Packet hexBytes
+	From       int
+	Connection int // Counts the sender's rejoins.
+	Packet     hexBytes
 }

@@ -23,6 +23,8 @@ var stackRole = role{
 		"leaves":               true,
 		"joins":                true,
 		"spectators":           2,
+		"rejoins":              []string{"resume", "restart"},
+		"rejoin_ms":            relay.RejoinMs,
 		"recovery_ms":          3000,
 		"max_bytes_per_second": 63 * relay.MaxDatagram, // One datagram in each 16 ms tick.
 	},
@@ -35,14 +37,23 @@ type stackStep struct {
 	Receive []arrival
 	Input   uint32
 	Leave   bool
+	Rejoin  bool
 }
 
 func newStackNode(c config) node {
 	if c.Node == c.Players {
 		return stackServer{relay.NewServer(c.Players)}
 	}
-	server, spectator := c.Players, c.Node > c.Players
-	return stackClient{relay.NewClient(c.Players, server, spectator)}
+	return &stackClient{c, connect(c)}
+}
+
+func connect(c config) *relay.Client {
+	server := relay.Address{Machine: c.Players}
+	return relay.NewClient(uint32(c.Node), c.Players, server, c.Node > c.Players)
+}
+
+func sender(a arrival) relay.Address {
+	return relay.Address{Machine: a.From, Port: a.Connection}
 }
 
 type stackServer struct{ server *relay.Server }
@@ -53,20 +64,26 @@ func (n stackServer) step(req request) (object, error) {
 		return nil, err
 	}
 	for _, a := range in.Receive {
-		n.server.Receive(in.Now, a.From, a.Packet)
+		n.server.Receive(in.Now, sender(a), a.Packet)
 	}
 	return object{"send": stackSends(n.server.Tick(in.Now))}, nil
 }
 
-type stackClient struct{ client *relay.Client }
+type stackClient struct {
+	config config
+	client *relay.Client
+}
 
-func (n stackClient) step(req request) (object, error) {
+func (n *stackClient) step(req request) (object, error) {
 	var in stackStep
 	if err := req.decode(&in); err != nil {
 		return nil, err
 	}
+	if in.Rejoin { // A restart needs nothing, since it makes a new node.
+		n.client = connect(n.config)
+	}
 	for _, a := range in.Receive {
-		n.client.Receive(in.Now, a.From, a.Packet)
+		n.client.Receive(in.Now, sender(a), a.Packet)
 	}
 	if in.Leave {
 		n.client.Leave()
@@ -107,7 +124,12 @@ func confirmedFrames(frames []relay.Frame) []object {
 func stackSends(datagrams []relay.Datagram) []object {
 	var sends []object
 	for _, d := range datagrams {
-		sends = append(sends, object{"to": d.To, "packet": hexBytes(d.Data), "label": d.Kind()})
+		sends = append(sends, object{
+			"to":         d.To.Machine,
+			"connection": d.To.Port,
+			"packet":     hexBytes(d.Data),
+			"label":      d.Kind(),
+		})
 	}
 	return sends
 }

@@ -79,14 +79,16 @@ func answer(line []byte, handle handler) []byte {
 	return reply
 }
 
-// call turns a panic into an error, so that it fails only this case (stdio.reply.alive).
+// recoverAsError turns a panic into an error, so that it fails only this case (stdio.reply.alive).
+func recoverAsError(err *error) {
+	if cause := recover(); cause != nil {
+		fmt.Fprintf(os.Stderr, "%s", debug.Stack())
+		*err = fmt.Errorf("panic: %v", cause)
+	}
+}
+
 func call(handle handler, req request) (text []byte, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			fmt.Fprintf(os.Stderr, "%s", debug.Stack())
-			err = fmt.Errorf("panic: %v", cause)
-		}
-	}()
+	defer recoverAsError(&err)
 	fields, err := handle(req)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand, ValueEnum};
 
+use super::wire_draft::wire_file;
 use super::{CommandResult, print, program_name, write_new};
 use crate::base::{Error, bad_usage, command_line, printable, unknown};
 use crate::drive::role_names;
@@ -15,6 +16,8 @@ const FILES: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/starter
 const DRIVER: &str = "driver";
 /// What it calls a replica with no avatars.
 const WORLD: &str = "world";
+/// What it calls a stack of peers that roll back, with no server.
+const ROLLBACK: &str = "rollback";
 const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -47,7 +50,8 @@ pub struct NewArgs {
     language: Option<Language>,
     /// The folder to write to [default: tickspec-ROLE]
     dir: Option<PathBuf>,
-    /// The role that it plays, `world` for a replica with no avatars, or `driver` to check a server as it ships
+    /// Your kind of netcode: `rollback`, `stack` (lockstep through a server), `replica` (snapshots), `world`
+    /// (state sync), `driver` (to check a server as it ships), or another role of the spec
     #[arg(long, required = true)]
     role: Option<String>,
 }
@@ -56,8 +60,9 @@ pub struct NewArgs {
 enum Other {
     /// Draft a wire file, beside your .proto file
     Wire {
-        #[arg(value_name = "FILE.proto")]
-        proto: PathBuf,
+        /// The file with your packets, or several if each side has its own
+        #[arg(value_name = "FILE.proto", required = true)]
+        protos: Vec<PathBuf>,
     },
 }
 
@@ -154,7 +159,7 @@ impl Language {
         bad_usage!(
             "there is no `{role}` starter in {}, only {}. There is one in each of: {}",
             self.folder(),
-            roles.join(" and "),
+            roles.join(", "),
             others.join(", ")
         )
     }
@@ -165,13 +170,13 @@ impl Language {
             .lists()
             .filter(|&(owner, _)| owner == role || (owner == "common" && role != DRIVER));
         let keep = |line| line_for(role, line);
-        // A manifest is stored under another name, since cargo leaves a nested package out of a
-        // crate.
+        // Some files are stored with `.in` after their names, since `cargo package` leaves out a
+        // folder that has a `Cargo.toml`, and `cargo vendor` leaves out every `.gitignore`.
         lists
             .flat_map(|(_, names)| names.split_whitespace())
             .map(|name| {
                 (
-                    name.replace(".toml.in", ".toml"),
+                    name.strip_suffix(".in").unwrap_or(name).to_owned(),
                     self.text_of(role, name).lines().filter_map(keep).collect(),
                 )
             })
@@ -179,12 +184,13 @@ impl Language {
     }
 }
 
-/// A line that ends with the comment `role: NAME` is kept only for that role. A comment `only for NAME: CODE` becomes
+/// A line that ends with the comment `role: NAME...` is kept only for those roles. A comment `only for NAME: CODE` becomes
 /// that code, which the whole adapter cannot have beside another role's.
 fn line_for(role: &str, line: &str) -> Option<String> {
     for comment in ["#", "//"] {
-        if let Some((code, owner)) = line.rsplit_once(&format!("{comment} role: ")) {
-            return (owner.trim() == role).then(|| format!("{}\n", code.trim_end()));
+        if let Some((code, owners)) = line.rsplit_once(&format!("{comment} role: ")) {
+            let is_kept = owners.split_whitespace().any(|owner| owner == role);
+            return is_kept.then(|| format!("{}\n", code.trim_end()));
         } else if let Some((indent, rest)) = line.split_once(&format!("{comment} only for ")) {
             let code = rest.strip_prefix(role)?.strip_prefix(": ")?;
             return Some(format!("{indent}{code}\n"));
@@ -195,39 +201,14 @@ fn line_for(role: &str, line: &str) -> Option<String> {
 
 pub fn new(arguments: &NewArgs) -> CommandResult {
     match (&arguments.other, arguments.language, &arguments.role) {
-        (Some(Other::Wire { proto }), ..) => wire_file(proto),
+        (Some(Other::Wire { protos }), ..) => wire_file(protos),
         (_, Some(language), Some(role)) => starter(language, role, arguments.dir.clone()),
         _ => unreachable!("clap requires both"),
     }
 }
 
-fn wire_file(proto: &Path) -> CommandResult {
-    let (draft, path) = (
-        crate::file::wire::draft(proto)?,
-        proto.with_extension("wire.yaml"),
-    );
-    let name = path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned();
-    let shown = printable(&path.display().to_string());
-    if std::fs::read(&path).is_ok_and(|found| found != draft.as_bytes()) {
-        return bad_usage!(
-            "{shown} exists, and nothing is overwritten; edit it, or rename it to get a new draft"
-        );
-    }
-    write_new(path.parent().unwrap_or(Path::new("")), &[(name, &draft)])?;
-    print(&format!(
-        "{draft}\n# This was written to {shown}. Check each guess, and then give it to --wire.\n\
-         # It fits only lockstep over UDP, with one message in each datagram and the spec's meanings. For a server\n\
-         # with TCP, WebSocket, KCP or an envelope, use `tickspec run --driver`.\n"
-    ))
-    .map(|()| true)
-}
-
 fn starter(language: Language, role: &str, folder: Option<PathBuf>) -> CommandResult {
-    let roles = [role_names(DRIVERS), vec![WORLD, DRIVER]].concat();
+    let roles = [role_names(DRIVERS), vec![ROLLBACK, WORLD, DRIVER]].concat();
     if !roles.contains(&role) {
         return Err(Error::Usage(unknown("role", role, &roles)));
     }

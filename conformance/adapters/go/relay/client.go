@@ -16,8 +16,10 @@ type Frame struct {
 
 // A Client is a player, or a spectator, who gets the frames and gives no input.
 type Client struct {
-	seats, server int
-	spectator     bool
+	user      uint32
+	seats     int
+	server    Address
+	spectator bool
 
 	stream      *stream
 	inputs      []uint32 // Every input that the player has given.
@@ -30,8 +32,8 @@ type Client struct {
 }
 
 // NewClient returns a client that will connect to the server at this address.
-func NewClient(seats, server int, spectator bool) *Client {
-	return &Client{seats: seats, server: server, spectator: spectator, stream: newStream()}
+func NewClient(user uint32, seats int, server Address, spectator bool) *Client {
+	return &Client{user: user, seats: seats, server: server, spectator: spectator, stream: newStream()}
 }
 
 // Connected reports whether the server has admitted the client.
@@ -49,7 +51,7 @@ func (c *Client) Seat() (seat uint32, seated bool) {
 func (c *Client) Leave() { c.leaving = true }
 
 // Receive takes a datagram that has arrived.
-func (c *Client) Receive(now int64, address int, data []byte) {
+func (c *Client) Receive(now int64, address Address, data []byte) {
 	if address != c.server {
 		return
 	}
@@ -102,14 +104,14 @@ func (c *Client) Tick(now int64) []Datagram {
 	}
 	c.joinAt = now + retryMs
 	if c.spectator {
-		return []Datagram{{c.server, pack(kindWatch)}}
+		return []Datagram{{c.server, pack(kindWatch, c.user)}}
 	}
-	return []Datagram{{c.server, pack(kindJoin)}}
+	return []Datagram{{c.server, pack(kindJoin, c.user)}}
 }
 
 func (c *Client) overdue(now int64) bool {
 	if c.connected {
-		return c.stream.silent(now)
+		return c.stream.silence(now) > TimeoutMs
 	}
 	return now > c.giveUpAt
 }

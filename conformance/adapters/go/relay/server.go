@@ -4,7 +4,8 @@ import "slices"
 
 // A member is what the server knows of a player or spectator.
 type member struct {
-	address      int
+	address      Address
+	user         uint32
 	stream       *stream
 	seat, start  uint32
 	wantsWelcome bool
@@ -13,36 +14,33 @@ type member struct {
 // A Server makes a frame whenever it has every player's input.
 type Server struct {
 	seats, seatsTaken uint32
-	members           []*member    // Not a map, whose order would differ from run to run.
-	gone              map[int]bool // So that a delayed JOIN brings nobody back.
-	history           []uint32     // Every frame, as a word for each seat.
+	members           []*member       // Not a map, whose order would differ from run to run.
+	gone              map[uint32]bool // Users, so that a delayed JOIN brings nobody back.
+	history           []uint32        // Every frame, as a word for each seat.
 	frames            uint32
 }
 
 // NewServer returns a server with this many empty seats.
 func NewServer(seats int) *Server {
-	return &Server{seats: uint32(seats), gone: map[int]bool{}}
+	return &Server{seats: uint32(seats), gone: map[uint32]bool{}}
 }
 
 // Receive takes a datagram that has arrived.
-func (s *Server) Receive(now int64, address int, data []byte) {
-	if s.gone[address] {
-		return
-	}
+func (s *Server) Receive(now int64, address Address, data []byte) {
 	words := unpack(data)
 	m := s.find(address)
-	if m == nil {
-		m = s.admit(address, words)
+	if m == nil && isGreeting(words) && !s.gone[words[1]] {
+		m = s.admit(address, words[1], words[0] == kindJoin)
 	}
 	if m == nil {
 		return
 	}
 	m.stream.receive(now, words)
 	switch {
-	case isOnly(words, kindJoin), isOnly(words, kindWatch):
+	case isGreeting(words):
 		m.wantsWelcome = true
-	case isOnly(words, kindLeave):
-		s.drop(address)
+	case slices.Equal(words, []uint32{kindLeave}):
+		s.drop(m)
 	}
 }
 
@@ -55,8 +53,8 @@ func (s *Server) Tick(now int64) []Datagram {
 	var sends []Datagram
 	for _, m := range slices.Clone(s.members) {
 		switch {
-		case m.stream.silent(now):
-			s.drop(m.address)
+		case m.stream.silence(now) > RejoinMs:
+			s.drop(m)
 		case m.wantsWelcome:
 			m.wantsWelcome = false
 			sends = append(sends, Datagram{m.address, pack(kindWelcome, m.seat, m.start)})
@@ -67,7 +65,7 @@ func (s *Server) Tick(now int64) []Datagram {
 	return sends
 }
 
-func (s *Server) find(address int) *member {
+func (s *Server) find(address Address) *member {
 	for _, m := range s.members {
 		if m.address == address {
 			return m
@@ -76,26 +74,29 @@ func (s *Server) find(address int) *member {
 	return nil
 }
 
-// admit returns nil unless the words ask for a place, and there is one.
-func (s *Server) admit(address int, words []uint32) *member {
-	var seat uint32
+// admit returns nil if there is no seat for a player.
+func (s *Server) admit(address Address, user uint32, isPlayer bool) *member {
+	m := &member{address: address, user: user, stream: newStream(), start: s.frames}
+	old := slices.IndexFunc(s.members, func(m *member) bool { return m.user == user })
 	switch {
-	case isOnly(words, kindJoin) && s.seatsTaken < s.seats:
-		seat = s.seatsTaken
+	case old >= 0: // stack.rejoin.recover: the seat stays, and all else begins anew.
+		m.seat = s.members[old].seat
+		s.members = slices.Delete(s.members, old, old+1)
+	case !isPlayer:
+		m.seat = noSeat
+	case s.seatsTaken < s.seats:
+		m.seat = s.seatsTaken
 		s.seatsTaken++
-	case isOnly(words, kindWatch):
-		seat = noSeat
 	default:
 		return nil
 	}
-	m := &member{address: address, stream: newStream(), seat: seat, start: s.frames}
 	s.members = append(s.members, m)
 	return m
 }
 
-func (s *Server) drop(address int) {
-	s.members = slices.DeleteFunc(s.members, func(m *member) bool { return m.address == address })
-	s.gone[address] = true
+func (s *Server) drop(leaver *member) {
+	s.members = slices.DeleteFunc(s.members, func(m *member) bool { return m == leaver })
+	s.gone[leaver.user] = true
 }
 
 // nextFrame returns nil if there is no player, or some player's input has yet to come.

@@ -16,8 +16,8 @@ func (s *stream) received() uint32 {
 	return uint32(len(s.incoming))
 }
 
-func (s *stream) silent(now int64) bool {
-	return now-s.heardAt > TimeoutMs
+func (s *stream) silence(now int64) int64 {
+	return now - s.heardAt
 }
 
 func (s *stream) receive(now int64, words []uint32) {

@@ -4,12 +4,13 @@
 // The host hands each datagram to Receive, and calls Tick for the ones to send. Times are in
 // milliseconds. A datagram is a list of little-endian 32-bit words:
 //
-//	JOIN or WATCH             player or spectator to server, until it is answered
+//	JOIN user, or WATCH user  player or spectator to server, until it is answered
 //	WELCOME seat start        the answer: the player's first input is for frame `start`
 //	DATA ack first word...    both ways, in every tick
 //	LEAVE                     to the server, once. If it is lost, the timeout serves
 //
-// Anyone may join at any time, and replays the match from frame 0. An empty seat plays 0.
+// Anyone may join at any time, and replays the match from frame 0. An empty seat plays 0. A user who
+// joins again from another address, within RejoinMs, gets its seat back.
 package relay
 
 import (
@@ -20,6 +21,7 @@ import (
 const (
 	TimeoutMs        = 2000
 	ConnectTimeoutMs = 5000
+	RejoinMs         = 4000 // How long the server waits for a member who has fallen silent.
 	MaxDatagram      = 4 * (3 + maxWords)
 
 	retryMs  = 100
@@ -37,9 +39,12 @@ const (
 
 var kindNames = [...]string{"JOIN", "WATCH", "WELCOME", "DATA", "LEAVE"}
 
+// An Address is a machine, and a port that is new for each connection.
+type Address struct{ Machine, Port int }
+
 // A Datagram is for the host to send.
 type Datagram struct {
-	To   int
+	To   Address
 	Data []byte
 }
 
@@ -68,7 +73,7 @@ func unpack(data []byte) []uint32 {
 	return words
 }
 
-// isOnly reports whether the words are a datagram of this kind, with no fields.
-func isOnly(words []uint32, kind uint32) bool {
-	return len(words) == 1 && words[0] == kind
+// isGreeting reports whether the words are a JOIN or a WATCH.
+func isGreeting(words []uint32) bool {
+	return len(words) == 2 && (words[0] == kindJoin || words[0] == kindWatch)
 }

@@ -1,27 +1,27 @@
 //! A tickspec adapter: `hello`, `reset`, and the table of roles.
 
 mod authority; // role: authority
+mod clock; // role: stack rollback replica
 mod codec; // role: codec
 mod frame_buffer; // role: frame_buffer
 mod lockstep_client; // role: lockstep_client
+mod peers; // role: rollback
 mod predictor; // role: predictor
 mod relay; // role: stack
 mod replica; // role: replica
 mod role;
+#[allow(dead_code, reason = "the relay is the `stack` here")] // role: none
+mod rollback; // role: rollback
 mod room; // role: room
 mod stack; // role: stack
 mod stdio;
 mod track_game; // role: replica
 
-use role::{Role, text};
-use serde_json::{Value, json};
-use std::collections::{BTreeMap, BTreeSet};
-
 use frame_buffer::FrameBuffer; // role: frame_buffer
 use lockstep_client::Client; // role: lockstep_client
-
-/// Makes a role from its configuration.
-type Make = fn(&Value) -> Box<dyn Role>;
+use role::{Make, text};
+use serde_json::{Value, json};
+use std::collections::{BTreeMap, BTreeSet};
 
 fn roles() -> BTreeMap<&'static str, Make> {
     let mut roles = BTreeMap::<_, Make>::new();
@@ -31,8 +31,9 @@ fn roles() -> BTreeMap<&'static str, Make> {
     roles.insert("lockstep_client", |c| Box::new(Client::new(c))); // role: lockstep_client
     roles.insert("authority", |c| Box::new(authority::Authority::new(c))); // role: authority
     roles.insert("predictor", |c| Box::new(predictor::Predictor::new(c))); // role: predictor
-    roles.insert("stack", stack::node); // role: stack
-    roles.insert("replica", replica::node); // role: replica
+    roles.insert("stack", |c| clock::clocked(stack::node, c)); // role: stack
+    roles.insert("replica", |c| clock::clocked(replica::node, c)); // role: replica
+    // only for rollback: roles.insert("stack", |c| clock::clocked(rollback::node, c));
     roles
 }
 
@@ -48,6 +49,7 @@ fn hello() -> Value {
         ]),
         "stack": stack::hello(), // role: stack
         "replica": replica::hello(), // role: replica
+        // only for rollback: "stack": rollback::hello(),
     })
 }
 

@@ -3,15 +3,19 @@
 //! In every tick, each client sends its input and which frame it needs next, and the server sends
 //! each client the frames that it lacks. So any packet that arrives makes up for those that were
 //! lost. A client is a player or a spectator. It may join at any time, and starts from a snapshot
-//! of the game. An empty seat plays 0. Packets have no checksum.
+//! of the game. A player who comes back on a new connection, within `REJOIN_MS`, keeps its seat. An
+//! empty seat plays 0. Packets have no checksum.
 
 use prost::Message;
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// stack.link.datagram: 64 frames of 4 inputs take 1,024 bytes.
 const WINDOW: usize = 64;
 pub const MAX_PLAYERS: usize = 4;
 pub const TIMEOUT_MS: u64 = 2000;
+/// How long the server waits for a client who has fallen silent.
+pub const REJOIN_MS: u64 = 4000;
 
 /// Stands for the game: returns its state after one more frame.
 fn simulate(state: u32, inputs: &[u32]) -> u32 {
@@ -54,6 +58,7 @@ struct Update {
 /// What the server knows of a client.
 #[derive(Default)]
 struct Member {
+    connection: u32,
     heard_at: u64,
     next: usize,
     newest: Report,
@@ -81,7 +86,7 @@ impl Server {
         }
     }
 
-    pub fn receive(&mut self, now: u64, from: usize, packet: &[u8]) {
+    pub fn receive(&mut self, now: u64, from: usize, connection: u32, packet: &[u8]) {
         let Ok(report) = Report::decode(packet) else {
             return;
         };
@@ -89,11 +94,23 @@ impl Server {
         if self.gone.contains(&from) || report.next as usize > count {
             return;
         }
-        // stack.end.finished: a newcomer gets the newest frame, since it may be the last.
-        let member = self.members.entry(from).or_insert_with(|| Member {
-            next: count.saturating_sub(1),
+        let next = match report.next {
+            // stack.end.finished: a newcomer gets the newest frame, since it may be the last.
+            0 => count.saturating_sub(1),
+            next => next as usize,
+        };
+        let newcomer = || Member {
+            connection,
+            next,
             ..Member::default()
-        });
+        };
+        let member = self.members.entry(from).or_insert_with(newcomer);
+        match connection.cmp(&member.connection) {
+            Ordering::Less => return,
+            Ordering::Equal => {}
+            // stack.rejoin.recover: the seat stays, and all else begins anew.
+            Ordering::Greater => *member = newcomer(),
+        }
         member.heard_at = now;
         member.next = member.next.max(report.next as usize);
         if report.sent_at >= member.newest.sent_at {
@@ -101,22 +118,22 @@ impl Server {
         }
     }
 
-    /// Returns a packet for each client.
-    pub fn tick(&mut self, now: u64, ended: bool) -> Vec<(usize, Vec<u8>)> {
+    /// Returns a packet for each client, after its node and its connection.
+    pub fn tick(&mut self, now: u64, ended: bool) -> Vec<(usize, u32, Vec<u8>)> {
         self.drop_leavers(now);
         if !ended {
             self.make_frame();
         }
-        let members = self.members.iter();
-        members
-            .map(|(&node, member)| (node, self.update(member.next, ended).encode_to_vec()))
-            .collect()
+        Vec::from_iter(self.members.iter().map(|(&node, member)| {
+            let packet = self.update(member.next, ended).encode_to_vec();
+            (node, member.connection, packet)
+        }))
     }
 
     /// stack.leave.survive: the match goes on without those who left or fell silent.
     fn drop_leavers(&mut self, now: u64) {
         for (&node, member) in &self.members {
-            if member.newest.leaving || now - member.heard_at > TIMEOUT_MS {
+            if member.newest.leaving || now - member.heard_at > REJOIN_MS {
                 self.gone.insert(node);
             }
         }
@@ -175,6 +192,12 @@ impl Client {
             players,
             ..Self::default()
         }
+    }
+
+    /// Call this on a new connection. The client carries on from the frame that it has reached.
+    pub fn resume(&mut self) {
+        self.heard_at = None;
+        self.timed_out = false;
     }
 
     /// Plays the frames that are new, and returns them.

@@ -12,6 +12,9 @@ pub trait Role {
     fn step(&mut self, op: &str, request: &Value) -> Value;
 }
 
+/// Makes a role from its configuration.
+pub type Make = fn(&Value) -> Box<dyn Role>;
+
 pub fn text(value: &Value) -> &str {
     value
         .as_str()

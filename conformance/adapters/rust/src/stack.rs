@@ -1,6 +1,6 @@
 //! Wraps the netcode in `relay.rs` as the `stack` role (spec/stack.md).
 
-use crate::relay::{Client, MAX_PLAYERS, Server, TIMEOUT_MS};
+use crate::relay::{Client, MAX_PLAYERS, REJOIN_MS, Server, TIMEOUT_MS};
 use crate::role::{Role, bytes, list, number};
 use serde_json::{Value, json};
 
@@ -20,6 +20,8 @@ pub fn hello() -> Value {
         "leaves": true,
         "joins": true,
         "spectators": 2,
+        "rejoins": ["resume", "restart"],
+        "rejoin_ms": REJOIN_MS,
     })
 }
 
@@ -37,8 +39,8 @@ pub fn node(config: &Value) -> Box<dyn Role> {
     }
 }
 
-fn send(to: usize, packet: &[u8], label: &str) -> Value {
-    json!({ "to": to, "packet": hex::encode(packet), "label": label })
+fn send(to: usize, connection: u32, packet: &[u8], label: &str) -> Value {
+    json!({ "to": to, "connection": connection, "packet": hex::encode(packet), "label": label })
 }
 
 impl Role for Server {
@@ -46,12 +48,14 @@ impl Role for Server {
         assert_eq!(op, "step", "unknown op");
         let now = number(&request["now"]);
         for entry in list(&request["receive"]) {
-            self.receive(now, number(&entry["from"]), &bytes(&entry["packet"]));
+            let from = number(&entry["from"]);
+            let connection = number(&entry["connection"]);
+            self.receive(now, from, connection, &bytes(&entry["packet"]));
         }
         let packets = self.tick(now, request["end"] == true);
         let sends = packets
             .iter()
-            .map(|(to, packet)| send(*to, packet, "frames"));
+            .map(|(to, connection, packet)| send(*to, *connection, packet, "frames"));
         json!({ "send": Vec::from_iter(sends) })
     }
 }
@@ -67,6 +71,10 @@ impl Role for ClientSteps {
     fn step(&mut self, op: &str, request: &Value) -> Value {
         assert_eq!(op, "step", "unknown op");
         let (now, leaving) = (number(&request["now"]), request["leave"] == true);
+        // A restart needs nothing, since it makes a new node.
+        if request["rejoin"] == true {
+            self.client.resume();
+        }
         let mut confirmed = Vec::new();
         for entry in list(&request["receive"]) {
             for frame in self.client.receive(now, &bytes(&entry["packet"])) {
@@ -82,7 +90,7 @@ impl Role for ClientSteps {
             "state": if self.client.connected { "playing" } else { "connecting" },
             "seat": self.seat,
             "took": self.seat.is_some(),
-            "send": [send(self.server, &packet, if leaving { "leave" } else { "report" })],
+            "send": [send(self.server, 0, &packet, if leaving { "leave" } else { "report" })],
             "confirmed": confirmed,
             "finished": self.client.finished,
         })

@@ -1,5 +1,6 @@
-import type { Steps } from "./role.js";
+import type { MakeSteps, Steps } from "./role.js";
 import { serve } from "./stdio.js"; // Before the netcode, which may log as it loads.
+import { onVirtualClock } from "./virtual_clock.js"; // Before the netcode too. // role: stack replica world
 import { codecSteps } from "./codec.js"; // role: codec
 import { roomSteps } from "./room.js"; // role: room
 import { frameBufferSteps } from "./frame_buffer.js"; // role: frame_buffer
@@ -11,16 +12,16 @@ import { replicaHello, replicaSteps } from "./replica.js"; // role: replica
 // only for world: import { worldHello, worldSteps } from "./world.js";
 
 /** How to make each role from its configuration. */
-const roles: Record<string, (config: never) => Steps> = {
+const roles: Record<string, MakeSteps> = {
   codec: codecSteps, // role: codec
   room: roomSteps, // role: room
   frame_buffer: frameBufferSteps, // role: frame_buffer
   lockstep_client: lockstepClientSteps, // role: lockstep_client
   authority: authoritySteps, // role: authority
   predictor: predictorSteps, // role: predictor
-  stack: stackSteps, // role: stack
-  replica: replicaSteps, // role: replica
-  // only for world: replica: worldSteps,
+  stack: onVirtualClock(stackSteps), // role: stack
+  replica: onVirtualClock(replicaSteps), // role: replica
+  // only for world: replica: onVirtualClock(worldSteps),
 };
 
 const features: string[] = [
@@ -42,11 +43,11 @@ const control: Steps = {
     replica: replicaHello, // role: replica
     // only for world: replica: worldHello,
   }),
-  reset: ({ node, role, config }: { node?: number; role: string; config: never }) => {
+  reset: async ({ node, role, config }: { node?: number; role: string; config: never }) => {
     running.delete(node);
     const make = roles[role];
     if (!make) throw new Error(`unknown role: ${role}`);
-    running.set(node, make(config));
+    running.set(node, await make(config));
     return {};
   },
 };

@@ -1,6 +1,7 @@
 // The stdio loop (spec/stdio.md). It knows no netcode.
 
 import { Console } from "node:console";
+import { runToEnd } from "./promises.js";
 
 // The netcode's own logs must not pass for replies.
 globalThis.console = new Console(process.stderr);
@@ -10,7 +11,7 @@ export interface Request {
   op: string;
 }
 
-type Handler = (request: Request) => object;
+type Handler = (request: Request) => object | Promise<object>;
 
 /** Answers each line of stdin with one line of stdout, until stdin ends. */
 export async function serve(handle: Handler): Promise<void> {
@@ -19,23 +20,30 @@ export async function serve(handle: Handler): Promise<void> {
     const lines = chunk.split("\n");
     lines[0] = partial + lines[0];
     partial = lines.pop() ?? "";
-    // stdio.reply.line: one write, once the input has run dry.
-    process.stdout.write(lines.map((line) => answer(line, handle)).join(""));
+    let replies = "";
+    for (const line of lines) {
+      const reply = answer(line, handle);
+      replies += typeof reply === "string" ? reply : await reply;
+    }
+    process.stdout.write(replies); // stdio.reply.line: one write, once the input has run dry.
   }
-  process.stdout.write(answer(partial, handle));
+  process.stdout.write(await answer(partial, handle));
 }
 
-function answer(line: string, handle: Handler): string {
+function answer(line: string, handle: Handler): string | Promise<string> {
   const text = line.trim(); // This also removes a carriage return or a byte-order mark.
   if (text === "") return "";
   let id: number | null = null;
+  const succeed = (reply: object) => JSON.stringify({ id, ...reply }, numberAsText) + "\n";
+  // stdio.reply.alive
+  const fail = (error: unknown) => succeed({ error: (error instanceof Error && error.stack) || String(error) });
   try {
     const request = JSON.parse(text) as Request;
     id = request.id;
-    return JSON.stringify({ id, ...handle(request) }, numberAsText) + "\n";
+    const reply = runToEnd(() => handle(request));
+    return reply instanceof Promise ? reply.then(succeed).catch(fail) : succeed(reply);
   } catch (error) {
-    // stdio.reply.alive
-    return JSON.stringify({ id, error: (error instanceof Error && error.stack) || String(error) }) + "\n";
+    return fail(error);
   }
 }
 
