@@ -24,6 +24,7 @@ const CHAPTERS: &[&str] = &[
 
 const HEADING: &str = "\n#### `";
 const CONSEQUENCE: &str = "*Without it:*";
+const BULLET: &str = "- ";
 
 fn main() {
     let mut constants = String::new();
@@ -65,9 +66,11 @@ fn parse_rule<'a>(chapter: &str, section: &'a str) -> (&'a str, String) {
     let (text, rest) = body
         .split_once(CONSEQUENCE)
         .unwrap_or_else(|| panic!("{id} does not say what goes wrong without it"));
-    let unwrap_lines = |prose: &str| prose.split_whitespace().collect::<Vec<_>>().join(" ");
     let consequence = unwrap_lines(rest.split("\n\n").next().unwrap_or_default());
-    let text = unwrap_lines(text);
+    let blocks = blocks(text);
+    let paragraphs = Vec::from_iter(blocks.iter().map(|block| without_links(block)));
+    let sentences = blocks.iter().map(|block| block.trim_start_matches(BULLET));
+    let text = Vec::from_iter(sentences).join(" ");
     let level = match (text.contains("MUST"), text.contains("SHOULD")) {
         (true, false) => "Must",
         (false, true) => "Should",
@@ -77,7 +80,31 @@ fn parse_rule<'a>(chapter: &str, section: &'a str) -> (&'a str, String) {
     let bytes_only = marks.contains("bytes only");
     let entry = format!(
         "Entry {{ id: {id:?}, chapter: {chapter:?}, level: Level::{level}, text: {text:?}, \
-         consequence: {consequence:?}, feature: {feature:?}, bytes_only: {bytes_only} }}"
+         paragraphs: &{paragraphs:?}, consequence: {consequence:?}, feature: {feature:?}, \
+         bytes_only: {bytes_only} }}"
     );
     (id, entry)
+}
+
+fn unwrap_lines(prose: &str) -> String {
+    Vec::from_iter(prose.split_whitespace()).join(" ")
+}
+
+/// Each paragraph and each list item, as one line.
+fn blocks(markdown: &str) -> Vec<String> {
+    let spaced = markdown.replace(&format!("\n{BULLET}"), &format!("\n\n{BULLET}"));
+    let lines = spaced.split("\n\n").map(unwrap_lines);
+    lines.filter(|line| !line.is_empty()).collect()
+}
+
+/// Keeps only the words of each link, since its target means nothing outside the chapter.
+fn without_links(markdown: &str) -> String {
+    let mut plain = String::new();
+    let mut rest = markdown;
+    while let Some((before, after)) = rest.split_once("](") {
+        let (outside, words) = before.rsplit_once('[').expect("a link opens");
+        plain.extend([outside, words]);
+        rest = after.split_once(')').expect("a link closes").1;
+    }
+    plain + rest
 }

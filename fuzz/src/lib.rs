@@ -138,3 +138,8 @@ pub fn report_file(bytes: &[u8]) {
 pub fn driver_line(bytes: &[u8]) {
     tickspec::internals::parse_driver_line(&String::from_utf8_lossy(bytes));
 }
+
+/// A command in a flag, such as `--server`, has the same words once it is printed.
+pub fn flag_command(bytes: &[u8]) {
+    tickspec::internals::parse_command(&String::from_utf8_lossy(bytes));
+}

@@ -15,4 +15,4 @@ macro_rules! replay {
     )*};
 }
 
-replay!(client_packet server_packet frame room frame_buffer lockstep_client authority predictor vector_file adapter_reply trace_file wire_file capture_file schedule_file printed_line report_file driver_line);
+replay!(client_packet server_packet frame room frame_buffer lockstep_client authority predictor vector_file adapter_reply trace_file wire_file capture_file schedule_file printed_line report_file driver_line flag_command);

@@ -70,22 +70,40 @@ impl Default for JoinOptions {
     }
 }
 
+/// The errors of one datagram that have no [`ErrorKind`] of their own. Most are what an ICMP message
+/// about an earlier datagram turns into, on the next call.
+#[cfg(unix)]
+const TRANSIENT_CODES: &[i32] = &[
+    libc::EMSGSIZE,
+    libc::ENOBUFS,
+    libc::EHOSTDOWN,
+    libc::ENOPROTOOPT,
+    libc::EOPNOTSUPP,
+    libc::EPROTO,
+    #[cfg(target_os = "linux")]
+    libc::ENONET,
+];
+#[cfg(not(unix))]
+const TRANSIENT_CODES: &[i32] = &[
+    10040, // WSAEMSGSIZE: the datagram is longer than the buffer.
+    10052, // WSAENETRESET: an earlier datagram's time to live ran out.
+    10055, // WSAENOBUFS
+    10064, // WSAEHOSTDOWN
+];
+
 /// Whether a socket error says only that a datagram did not come or go, as any may fail to.
 pub fn is_transient(error: &io::Error) -> bool {
-    /// Windows reports a datagram that is longer than the buffer as an error.
-    const WSAEMSGSIZE: i32 = 10040;
     use ErrorKind::*;
-    matches!(
-        error.kind(),
-        WouldBlock
-            | TimedOut
-            | Interrupted
-            | ConnectionRefused
-            | ConnectionReset
-            | HostUnreachable
-            | NetworkUnreachable
-            | NetworkDown
-    ) || (cfg!(windows) && error.raw_os_error() == Some(WSAEMSGSIZE))
+    match error.kind() {
+        WouldBlock | TimedOut | Interrupted => true,
+        ConnectionRefused | ConnectionReset => true,
+        HostUnreachable | NetworkUnreachable | NetworkDown => true,
+        // A firewall has dropped it.
+        PermissionDenied => true,
+        _ => error
+            .raw_os_error()
+            .is_some_and(|code| TRANSIENT_CODES.contains(&code)),
+    }
 }
 
 /// A non-blocking socket that talks to one address. For a server on loopback, it is on loopback.

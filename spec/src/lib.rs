@@ -18,7 +18,7 @@ pub mod rules {
 /// The Markdown files, as name and text, in reading order.
 pub const CHAPTERS: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/chapters.rs"));
 
-/// How strongly a rule binds.
+/// How strongly a rule applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Level {
@@ -33,6 +33,7 @@ struct Entry {
     chapter: &'static str,
     level: Level,
     text: &'static str,
+    paragraphs: &'static [&'static str],
     consequence: &'static str,
     feature: Option<&'static str>,
     bytes_only: bool,
@@ -83,6 +84,12 @@ impl Rule {
         TABLE[self.0].text
     }
 
+    /// The same text, laid out for reading: one line for each paragraph or list item. A list item
+    /// starts with `- `, and a link is reduced to its words.
+    pub fn paragraphs(self) -> &'static [&'static str] {
+        TABLE[self.0].paragraphs
+    }
+
     /// The first sentence of the text, which leaves out the margins and the exceptions.
     pub fn summary(self) -> &'static str {
         let text = self.text();
@@ -99,7 +106,7 @@ impl Rule {
         TABLE[self.0].feature
     }
 
-    /// Whether it binds only implementations that use the spec's wire format.
+    /// Whether it applies only to implementations that use the spec's wire format.
     pub fn bytes_only(self) -> bool {
         TABLE[self.0].bytes_only
     }

@@ -205,18 +205,21 @@ fn matches() {
         ];
         seconds(&words, &[&recorder[..], &PYTHON_ADAPTER].concat());
         let requests = recording::gather(folder.path());
-        let rate = |adapter: &[&str]| {
-            let (report, seconds) = tickspec(&words, adapter, 0);
-            report["steps"].as_f64().unwrap() / seconds
-        };
-        let [bare, rust, file, python] = medians(3, || {
+        let rate = |(report, seconds): (Value, f64)| report["steps"].as_f64().unwrap() / seconds;
+        let [bare, rust, file, python_seconds, python] = medians(3, || {
+            let python = tickspec(&words, &PYTHON_ADAPTER, 0);
             [
                 bare::rate(this_program().arg("--bare"), 50_000, false),
-                rate(&RUST_ADAPTER),
+                rate(tickspec(&words, &RUST_ADAPTER, 0)),
                 file_rate(&PYTHON_ADAPTER, &requests),
-                rate(&PYTHON_ADAPTER),
+                python.1,
+                rate(python),
             ]
         });
+        row!(
+            format!("Default check, Python {role}"),
+            "{python_seconds:.1} s"
+        );
         row!(
             format!("Rust: {role} matches"),
             "{rust:.0} steps/s, {:.2} times the bare loop's {bare:.0}",
@@ -231,23 +234,29 @@ fn matches() {
 }
 
 fn default_checks() {
-    let [reference, python, stack, replica] = medians(3, || {
+    let folder = tempfile::tempdir().unwrap();
+    let written = Command::new(TICKSPEC)
+        .args(["new", "python", "--role", "rollback"])
+        .arg(folder.path())
+        .output();
+    assert!(written.unwrap().status.success());
+    let starter = folder.path().join("adapter.py");
+    let other_roles = "check --role codec,room,frame_buffer,lockstep_client,authority,predictor";
+    let [reference, rollback, others] = medians(3, || {
         [
             seconds("check", &[]),
-            seconds("check", &PYTHON_ADAPTER),
-            seconds("check --role stack", &PYTHON_ADAPTER),
-            seconds("check --role replica", &PYTHON_ADAPTER),
+            seconds("check", &[PYTHON, starter.to_str().unwrap()]),
+            seconds(other_roles, &PYTHON_ADAPTER),
         ]
     });
     row!("Default check, reference", "{reference:.2} s");
-    row!("Default check, Python", "{python:.1} s");
-    row!("Default check, Python stack", "{stack:.1} s");
-    row!("Default check, Python replica", "{replica:.1} s");
+    row!("Default check, Python rollback", "{rollback:.1} s");
+    row!("Default check, Python's other six roles", "{others:.1} s");
 }
 
 fn jobs() {
-    let [one, two] = medians(5, || {
-        [1, 2].map(|jobs| seconds(&format!("check --cases 1000 --jobs {jobs}"), &[]))
+    let [one, two] = medians(3, || {
+        [1, 2].map(|jobs| seconds(&format!("check --jobs {jobs}"), &[]))
     });
     row!(
         "Two jobs against one, in process",
@@ -273,7 +282,7 @@ fn stack() {
 fn scale() {
     // The first cases have most of the long matches, so only those beyond are compared.
     let [base, few, many] = medians(3, || {
-        [200, 700, 5200].map(|cases| seconds(&format!("check --cases {cases}"), &[]))
+        [200, 400, 2200].map(|cases| seconds(&format!("check --cases {cases}"), &[]))
     });
     row!(
         "Ten times the cases",
@@ -293,7 +302,7 @@ fn scale() {
         "{:.1} times the time",
         long / short
     );
-    for cases in ["default", "500", "5000"] {
+    for cases in ["default", "2000"] {
         let output = this_program().args(["--memory", cases]).output().unwrap();
         row!(
             format!("Peak memory, {cases} cases"),

@@ -12,7 +12,7 @@ use tickspec_spec::rules::{
 };
 
 use super::Check;
-use crate::base::{Error, Random, flow, is_unsafe, to_json};
+use crate::base::{Error, Random, flow, is_unsafe, to_json, with_single_quotes, words_of};
 use crate::contract::{
     AnyRole, Case, CaseRequest, Engine, Hello, Outcome, Protocol, ReplicaProfile, StackProfile,
     Stepwise,
@@ -261,7 +261,11 @@ pub fn parse_report(bytes: &[u8]) {
 
 /// Panics unless a trace is refused, or else survives being saved and keeps packets in order.
 pub fn parse_trace(bytes: &[u8]) {
-    let Ok(link) = trace::parse("trace", bytes) else {
+    let Ok(file) = trace::parse("trace", bytes) else {
+        return;
+    };
+    let given = "s:kbit/s".parse().expect("these are units");
+    let Ok(link) = file.link(None).or_else(|_| file.link(Some(given))) else {
         return;
     };
     for link in [link.excerpt(link.length_ms() / 2, 100), link] {
@@ -289,7 +293,7 @@ pub fn parse_wire(bytes: &[u8]) {
         std::fs::write(folder.join(name), contents).expect("the temporary folder can be written");
     }
     let opened = crate::file::wire::open(&folder.join("wire.yaml")).ok();
-    crate::file::wire::draft(&folder.join("a.proto")).ok();
+    crate::file::wire::draft(&[folder.join("a.proto")]).ok();
     std::fs::remove_dir_all(folder).ok();
     let (Some(format), given) = (&opened, parts.next().unwrap_or_default()) else {
         return;
@@ -376,6 +380,11 @@ pub fn parse_driver_line(text: &str) {
             "{written}"
         );
     }
+}
+
+/// Panics if the command that is printed for Windows has other words than the one that was given.
+pub fn parse_command(text: &str) {
+    assert_eq!(words_of(&with_single_quotes(text)), words_of(text));
 }
 
 /// Panics if prost rejects a datagram that is sorted as regular, or accepts one sorted as

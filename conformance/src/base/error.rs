@@ -22,3 +22,11 @@ macro_rules! bad_adapter {
 }
 
 pub(crate) use {bad_adapter, bad_usage};
+
+/// What to do, if the error says that this process may open no more files.
+pub fn out_of_files_hint(error: &std::io::Error) -> Option<&'static str> {
+    /// It has this number on every Unix, and no `ErrorKind`.
+    const EMFILE: i32 = 24;
+    let is_out_of_files = cfg!(unix) && error.raw_os_error() == Some(EMFILE);
+    is_out_of_files.then_some("raise the hard limit that `ulimit -Hn` shows, or try fewer --jobs")
+}

@@ -11,8 +11,9 @@ mod secrets;
 mod shell;
 mod text;
 mod tree;
+mod words;
 
-pub use error::Error;
+pub use error::{Error, out_of_files_hint};
 pub(crate) use error::{bad_adapter, bad_usage};
 pub use hex::{Hex, hex_bytes};
 pub use interrupt::{INTERRUPT, INTERRUPTED, is_interrupted, refuse_if_interrupted};
@@ -29,3 +30,4 @@ pub use text::{
     without_ci_commands,
 };
 pub use tree::{FileError, Shape, Tree};
+pub use words::{with_single_quotes, words_of};

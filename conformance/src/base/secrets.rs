@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use super::words::words_of;
+
 const MASK: &str = "***";
 
 /// A name is a secret's if it has one of these in it, or if its last word is one of the next.
@@ -57,7 +59,9 @@ impl Secrets {
         let mut values = Vec::new();
         // A word may be a whole command, as after `--server` or `sh -c`.
         let pieces = Vec::from_iter(words.iter().flat_map(|word| word.split_whitespace()));
-        let words = Vec::from_iter(words.iter().map(String::as_str));
+        // Quotes in that command may hold a secret that has spaces.
+        let inner = Vec::from_iter(words.iter().flat_map(|word| words_of(word)));
+        let words = Vec::from_iter(words.iter().chain(&inner).map(String::as_str));
         for pair in words.windows(2).chain(pieces.windows(2)) {
             if is_secret_flag(pair[0]) && !pair[1].starts_with('-') {
                 values.push(pair[1].trim_matches(['"', '\'']).to_owned());
@@ -208,6 +212,9 @@ mod tests {
                 "srv -secret *** --port {port}",
             ),
             (&["env KEY=\"a b\" ./srv"], "env KEY=\"***\" ./srv"),
+            (&["srv --token 'ab cd' -v"], "srv --token '***' -v"),
+            (&["srv --token \"ab cd\" -v"], "srv --token \"***\" -v"),
+            (&["srv '--token=abc def' -v"], "srv '--token=***' -v"),
             (&["wss://h/a?token=abc&b=1"], "wss://h/a?token=***&b=1"),
             (&["redis://me:p@ss@host/0"], "redis://me:***@host/0"),
             (&["Authorization: Bearer abc"], "Authorization: Bearer ***"),

@@ -81,6 +81,11 @@ fn powershell_word(word: &str) -> String {
     if is_bare(word, "=\\") && !would_split {
         return word.to_owned();
     }
+    // cmd.exe knows only double quotes, so those are used wherever the two shells read them alike.
+    let is_special = |c: char| "\"$`%\u{201c}\u{201d}\u{201e}".contains(c) || is_unsafe(c);
+    if !word.contains(is_special) && !word.ends_with('\\') {
+        return format!("\"{word}\"");
+    }
     let needs_escapes = word.contains(is_unsafe);
     let mut quoted = String::new();
     for c in word.chars() {
@@ -105,7 +110,9 @@ mod tests {
     use super::*;
 
     #[cfg(unix)]
-    const WORDS: [&str; 11] = [
+    const WORDS: [&str; 13] = [
+        "'My Game/server.exe' -port {port}",
+        "\u{201c}a\u{201d} @(b) #c",
         "a b; $(rm) 'x' \"y\" `z`",
         "one\ntwo\tthree",
         "-n %s \\n 'q' \"$HOME\" `id`!\r",
@@ -148,14 +155,28 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         std::os::unix::fs::symlink("/usr/bin/printf", folder.path().join("my printf")).unwrap();
         let line = for_powershell(&after(&["./my printf", r"%s\0"]));
+        assert_read_back(powershell().current_dir(&folder), &line);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    #[ignore = "needs PowerShell"]
+    fn powershell_passes_single_quotes_on_as_version_5_does() {
+        let server = "'O'Brien's Game/server.exe' -port {port}";
+        let line = for_powershell(&["printf", "[%s]", server].map(OsStr::new));
+        let script = format!("$PSNativeCommandArgumentPassing = 'Legacy'; {line}");
+        let printed = powershell().arg(script).output().unwrap().stdout;
+        assert_eq!(String::from_utf8_lossy(&printed), format!("[{server}]"));
+    }
+
+    #[cfg(unix)]
+    fn powershell() -> std::process::Command {
         let mut shell = std::process::Command::new("pwsh");
         shell
             .env("POWERSHELL_TELEMETRY_OPTOUT", "1")
-            .env("POWERSHELL_UPDATECHECK", "Off");
-        assert_read_back(
-            shell.current_dir(&folder).args(["-NoProfile", "-Command"]),
-            &line,
-        );
+            .env("POWERSHELL_UPDATECHECK", "Off")
+            .args(["-NoProfile", "-Command"]);
+        shell
     }
 
     #[test]
@@ -163,13 +184,14 @@ mod tests {
         let words = [
             r"C:\Program Files\t.exe",
             r"C:\a.py",
+            "'My Game/a.exe' {port}",
             "it's $env:X",
             "a\n$b",
         ]
         .map(OsStr::new);
         assert_eq!(
             for_powershell(&words),
-            r#"& 'C:\Program Files\t.exe' C:\a.py 'it''s $env:X' "a`n`$b""#
+            r#"& "C:\Program Files\t.exe" C:\a.py "'My Game/a.exe' {port}" 'it''s $env:X' "a`n`$b""#
         );
     }
 }

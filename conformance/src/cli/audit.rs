@@ -17,7 +17,7 @@ use crate::observe::room::Facts;
 
 #[derive(Args)]
 pub struct AuditArgs {
-    /// A capture, in pcap or pcapng
+    /// A capture, in pcap or pcapng, which may be gzipped
     file: PathBuf,
     /// Judge only the room at this address [default: every one that sends frames]
     #[arg(long, value_name = "ADDR", value_parser = parse_address)]

@@ -120,10 +120,10 @@ pub fn faults(variants: bool) -> CommandResult {
 
 #[derive(Args)]
 pub struct AdapterArgs {
-    /// Play this known fault; `tickspec faults` lists them
+    /// Run the reference with this planted bug. `tickspec faults` lists them
     #[arg(long, value_name = "NAME")]
     fault: Option<String>,
-    /// Play this legal variant; `tickspec faults --variants` lists them
+    /// Run this correct design in place of the reference. `tickspec faults --variants` lists them
     #[arg(long, value_name = "NAME", conflicts_with = "fault")]
     variant: Option<String>,
 }

@@ -24,8 +24,8 @@ pub struct CheckArgs {
     /// then more
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration, conflicts_with = "cases")]
     time: Option<Duration>,
-    /// How many cases run at once [default: one for each core. For an adapter at most 4, and 1 unless
-    /// it plays a stack or a replica]
+    /// How many cases run at once [default: one for each core. With an adapter: up to 4 for a
+    /// stack or a replica, and otherwise 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     jobs: Option<u16>,
     /// Start no more cases once one has failed
@@ -37,8 +37,8 @@ pub struct CheckArgs {
     /// Where failures are saved
     #[arg(long, value_name = "DIR", default_value = "tickspec-failures")]
     out: PathBuf,
-    /// How long one failure may be shrunk. All of a role's get three times as long, or for a stack
-    /// 1.2 times
+    /// How long one failure may be shrunk. A role's failures together get 3 times this, or 1.2 times
+    /// for a stack or a replica
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration, default_value = "10")]
     shrink_time: Duration,
     #[command(flatten)]
@@ -64,7 +64,7 @@ pub fn check(arguments: CheckArgs) -> CommandResult {
         shard: arguments.shard,
         out: Some(arguments.out),
         shrink_time: arguments.shrink_time,
-        impairment: network.impairment(),
+        impairment: network.impairment()?,
         misplaced_flag: misplaced_flag::<CheckArgs>(&subject.adapter, "adapter"),
         ..arguments.select.options()?
     };

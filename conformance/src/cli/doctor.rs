@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use clap::Args;
+use serde_json::json;
 
 use super::driver::DriverArgs;
 use super::game::{GameArgs, Launch};
@@ -10,21 +11,24 @@ use super::paths::Paths;
 use super::subject::SubjectArgs;
 use super::{CommandResult, program_name};
 use crate::base::{
-    Error, bad_usage, clip, command_line, flow, refuse_if_interrupted, without_ci_commands,
+    Error, bad_usage, clip, command_line, count, flow, refuse_if_interrupted, without_ci_commands,
 };
-use crate::contract::{AnyRole, Engine, Protocol, Shortfalls};
+use crate::contract::{
+    AnyRole, Engine, Hello, MatchConfig, Protocol, ReplicaProfile, Shortfalls, StackProfile,
+};
 use crate::drive::role_names;
-use crate::file::vector;
+use crate::file::{Document, vector};
 use crate::registry::DRIVERS;
 use crate::report::text::failure_text;
-use crate::roles::replica::ReplicaJudge;
-use crate::roles::stack::StackJudge;
+use crate::roles::matches::MatchRole;
+use crate::roles::replica::{ReplicaJudge, ReplicaRole};
+use crate::roles::stack::{StackJudge, StackRole};
 use crate::runner::real_clock::{self, Comparable, Timekeeping};
 use crate::runner::{self, Options, Pattern, misspellings};
 use crate::subject::{Session, Subject};
 
-/// A short vector for each ability that needs code of its own in an adapter, and what it shows.
-const ABILITIES: [(&str, &str); 10] = [
+/// A short vector for each feature that needs code of its own in an adapter, and what it shows.
+const FEATURES: [(&str, &str); 10] = [
     ("stack/away/resume", "a player resumes"),
     ("stack/away/late-close", "a player restarts"),
     ("stack/promises/spoiled", "a spoiled state is noticed"),
@@ -37,11 +41,14 @@ const ABILITIES: [(&str, &str); 10] = [
     ("replica/world/each-command", "a player gives each command"),
 ];
 
+const CALM_ADVICE: &str = "that match had no network faults, so suspect the adapter first. If the netcode runs on \
+    threads or timers of its own, run those within each step: docs/starters.md#netcode-with-threads";
+
 #[derive(Args)]
 pub struct DoctorArgs {
     #[command(flatten)]
     subject: SubjectArgs,
-    /// The server's command, for --driver
+    /// The command that starts your server, for --driver
     #[arg(
         long,
         value_name = "COMMAND",
@@ -89,7 +96,7 @@ fn try_driver(game: &GameArgs, subject: &SubjectArgs) -> CommandResult {
             "The driver speaks the protocol, but the match went wrong.",
         ),
         None => (
-            "ok    a calm match: every player's inputs reach every player, and only through the server\n".to_owned(),
+            "ok    a calm match: the players' inputs reach every player, and only through the server\n".to_owned(),
             "The driver speaks the protocol.",
         ),
     };
@@ -133,6 +140,11 @@ fn try_adapter(arguments: &SubjectArgs) -> CommandResult {
 
     let mut healthy = true;
     for role in drivers.iter().map(|driver| driver.role) {
+        if role.is_match() && !try_calm_match(&subject, role, &hello, arguments)? {
+            // Every other match would fail for the same reason.
+            healthy = false;
+            continue;
+        }
         // One short generated case suits any features and fixed settings.
         let engine = if role.is_match() {
             Engine::Play
@@ -148,11 +160,11 @@ fn try_adapter(arguments: &SubjectArgs) -> CommandResult {
             shrink_time: Duration::from_secs(2),
             ..Options::default()
         };
-        healthy &= try_case(&subject, role, &options, |steps| {
+        healthy &= try_case(&subject, role, &options, None, |steps| {
             format!("reset and {steps} steps")
         })?;
         let vectors = vector::golden(role)?;
-        for (case, deed) in ABILITIES {
+        for (case, deed) in FEATURES {
             if vectors
                 .iter()
                 .any(|vector| vector.id() == case && vector.skip_reason(&hello).is_none())
@@ -163,16 +175,17 @@ fn try_adapter(arguments: &SubjectArgs) -> CommandResult {
                     cases: None,
                     ..options.clone()
                 };
-                healthy &= try_case(&subject, role, &options, |_| deed.to_owned())?;
+                healthy &= try_case(&subject, role, &options, None, |_| deed.to_owned())?;
             }
         }
     }
     if hello.plays("stack") {
-        healthy &= follows_now::<StackJudge>(&mut Session::open(&subject, arguments.settings())?)?;
+        let mut session = Session::open(&subject, arguments.settings())?;
+        healthy &= follows_now::<StackJudge>(&mut session, healthy)?;
     }
     if hello.plays("replica") {
-        healthy &=
-            follows_now::<ReplicaJudge>(&mut Session::open(&subject, arguments.settings())?)?;
+        let mut session = Session::open(&subject, arguments.settings())?;
+        healthy &= follows_now::<ReplicaJudge>(&mut session, healthy)?;
     }
     print_notes(
         drivers
@@ -191,11 +204,50 @@ fn try_adapter(arguments: &SubjectArgs) -> CommandResult {
             .chain(arguments.words()),
     );
     let summary = if healthy {
-        "The adapter speaks the protocol."
+        "The adapter speaks the protocol. For a verdict"
     } else {
-        "The adapter speaks the protocol, but a step went wrong."
+        "The adapter speaks the protocol, but something failed above. Once that is explained"
     };
-    print(&format!("\n{summary} For a verdict, run: {check}\n")).map(|()| healthy)
+    print(&format!("\n{summary}, run: {check}\n")).map(|()| healthy)
+}
+
+/// Runs a match of the most players on a perfect network, and returns whether it passed.
+fn try_calm_match(
+    subject: &Subject,
+    role: &dyn AnyRole,
+    hello: &Hello,
+    arguments: &SubjectArgs,
+) -> CommandResult {
+    let most = match role.name() {
+        StackRole::NAME => StackProfile::of(hello)
+            .max_players
+            .min(StackRole::MAX_PLAYERS),
+        _ => ReplicaProfile::of(hello)
+            .max_players
+            .min(ReplicaRole::MAX_PLAYERS),
+    };
+    let wanted = MatchConfig {
+        players: most,
+        ..MatchConfig::default()
+    };
+    let players = hello.fix(wanted).players;
+    let file = json!({"version": 1, "role": role.name(), "cases": [{
+        "name": "calm",
+        "purpose": "The most players, on a perfect network.",
+        "config": {"players": players},
+        "steps": [{"play": {"ticks": 10}}],
+    }]});
+    let file = Document::parse("doctor", file.to_string().as_bytes())?;
+    let options = Options {
+        settings: arguments.settings(),
+        shrink_time: Duration::from_secs(2),
+        ..Options::default()
+    };
+    let has_passed = try_case(subject, role, &options, Some(&[file]), |_| {
+        format!("a calm match of {}", count(players as u64, "player"))
+    })?;
+    print_notes((!has_passed).then(|| CALM_ADVICE.to_owned()))?;
+    Ok(has_passed)
 }
 
 /// Returns whether it passed. `deed` says what a pass of so many steps has shown.
@@ -203,6 +255,7 @@ fn try_case(
     subject: &Subject,
     role: &dyn AnyRole,
     options: &Options,
+    files: Option<&[Document]>,
     deed: impl Fn(u64) -> String,
 ) -> CommandResult {
     // Only a match has a server.
@@ -212,9 +265,13 @@ fn try_case(
         .hello
         .wire
         .take_if(|_| !role.is_match() && !role.is_lockstep());
-    let report = runner::run(DRIVERS, &subject, options, None)?;
+    let mut report = runner::run(DRIVERS, &subject, options, files)?;
     if let Some(error) = report.error {
         return Err(error);
+    }
+    // The files are our own, and are on no disk.
+    for failure in &mut report.failures {
+        failure.repro = None;
     }
     print(&match report.failures.first() {
         Some(failure) => format!(
@@ -240,10 +297,12 @@ fn print_notes(notes: impl IntoIterator<Item = String>) -> Result<(), Error> {
     notes.try_for_each(|note| print(&format!("note  {note}\n")))
 }
 
-fn follows_now<J: Comparable>(session: &mut Session<'_>) -> CommandResult {
+/// Nodes that do nothing act alike at any speed, so a good result is shown only if the matches `have_worked`.
+fn follows_now<J: Comparable>(session: &mut Session<'_>, have_worked: bool) -> CommandResult {
     let clock = real_clock::find::<J>(session, &std::thread::sleep)?;
     let role = J::Wire::NAME;
     print(&match &clock {
+        Timekeeping::Virtual if !have_worked => String::new(),
         Timekeeping::Virtual => format!(
             "ok    {role}: its nodes take their time from `now`, and not from the real clock\n"
         ),
@@ -254,7 +313,7 @@ fn follows_now<J: Comparable>(session: &mut Session<'_>) -> CommandResult {
         Timekeeping::Real(difference) => format!(
             "FAIL  {role}: its nodes follow the real clock: when real time passes between the same \
              steps, {difference}. A check runs far faster than real time, so take all time from \
-             `now`; docs/stack.md shows how, for a library that reads the clock itself\n"
+             `now`; docs/starters.md shows how, for netcode that reads the clock itself\n"
         ),
     })?;
     Ok(!matches!(clock, Timekeeping::Real(_)))

@@ -6,7 +6,7 @@ use std::net::{IpAddr, ToSocketAddrs};
 use clap::Args;
 
 use super::signals::scratch_folder;
-use super::words::split_words;
+use super::words::{for_printing, split_words};
 use crate::base::{Error, bad_usage, command_line, printable};
 use crate::live::Template;
 use crate::live::server::{Place, ServerPort, Target};
@@ -16,10 +16,10 @@ const MAX_PORTS: usize = 16;
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Server")]
 pub struct DriverArgs {
-    /// The command of a driver, which plays one player against the server. `tickspec new` writes one
+    /// The command that starts a driver, which is one player on the server. `tickspec new` writes one
     #[arg(long, value_name = "COMMAND")]
     pub driver: Option<String>,
-    /// A port that the server has for itself, such as tcp:8765. Its cases then run one at a time
+    /// A fixed port that the server listens on, such as tcp:8765. Its cases then run one at a time
     #[arg(long, value_name = "PROTOCOL:N", requires = "driver")]
     port: Vec<ServerPort>,
     /// In place of --server: the host of a server that is running already, at each --port
@@ -109,7 +109,8 @@ impl DriverArgs {
     /// The words that give the same to another command.
     pub fn words(&self) -> Vec<OsString> {
         let ports = self.port.iter().map(|port| ("--port", port.to_string()));
-        let others = [("--connect", &self.connect), ("--driver", &self.driver)];
+        let driver = self.driver.as_deref().map(for_printing);
+        let others = [("--connect", &self.connect), ("--driver", &driver)];
         let others = others
             .into_iter()
             .filter_map(|(flag, value)| Some((flag, value.clone()?)));

@@ -10,7 +10,7 @@ use super::parse_duration;
 use super::paths::Paths;
 use super::signals::{handle_interrupts, scratch_folder};
 use super::verdict::Defendant;
-use super::words::{split_words, with_shell_hint};
+use super::words::{for_printing, split_words, with_shell_hint};
 use crate::base::{Error, bad_usage, command_line, count};
 use crate::contract::{GameProfile, MatchConfig};
 use crate::file::{Document, vector};
@@ -32,29 +32,29 @@ const PATIENCE_WITH_A_DRIVER: Duration = Duration::from_secs(10);
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Game")]
 pub struct GameArgs {
-    /// The server's command. Words are split at spaces, except inside double quotes. Without it the
+    /// The server's command. Words are split at spaces, except inside quotes. Without it the
     /// match is peer to peer
     #[arg(long, value_name = "COMMAND")]
     server: Option<String>,
     /// How many players [default: 2, or as a saved failure says]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=16), conflicts_with = "driver")]
     players: Option<u8>,
-    /// Read each node's lines from this file too, such as {dir}/game.log
+    /// A file that your game writes its lines to, such as {dir}/game.log. tickspec reads it as well as stdout
     #[arg(long, value_name = "FILE", conflicts_with = "driver")]
     log: Option<OsString>,
     /// How many matches run at once [default: 8, or with --driver, 12]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=64))]
     jobs: Option<u8>,
-    /// The silence after which a node may disconnect [default: it never may]
+    /// Your game's own timeout: the silence after which it disconnects [default: it never does]
     #[arg(long, value_name = "MS", value_parser = value_parser!(u32).range(100..), conflicts_with = "driver", help_heading = "Judging")]
     timeout_ms: Option<u32>,
     /// The longest packet that a node may send, in bytes
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..), conflicts_with = "driver", help_heading = "Judging")]
     max_datagram: Option<u16>,
-    /// The game lets a player back in whose program is killed in mid-match and started again, so try that
+    /// Kill a player's program in mid-match and start it again. The game must let that player back in
     #[arg(long, conflicts_with = "driver", help_heading = "Judging")]
     restarts: bool,
-    /// How long a player may stall on a healthy network, before the allowance for the faults [default: 15, or with --driver, 10]
+    /// How long a player may stall on a healthy network. Network faults earn it more time [default: 15, or with --driver, 10]
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration, help_heading = "Judging")]
     patience: Option<Duration>,
     #[command(flatten)]
@@ -268,7 +268,10 @@ impl GameArgs {
     fn words(&self, launch: Launch<'_>) -> Vec<OsString> {
         let seconds = |time: Duration| time.as_secs_f64().to_string().into();
         let flags: [(&str, Option<OsString>); 7] = [
-            ("--server", self.server.as_ref().map(OsString::from)),
+            (
+                "--server",
+                self.server.as_deref().map(for_printing).map(OsString::from),
+            ),
             (
                 "--timeout-ms",
                 self.timeout_ms.map(|ms| ms.to_string().into()),

@@ -18,7 +18,7 @@ pub struct MergeArgs {
     /// The JSON report of each shard, or folders that have them at any depth
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Give no pass without this feature (kick), ability (stack.pauses) or rule (stack.state.agree)
+    /// Give no pass unless this feature is declared (kick, stack.pauses), or this rule is exercised (stack.state.agree)
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     require: Vec<String>,
     #[command(flatten)]

@@ -27,8 +27,10 @@ mod simulate;
 mod starter;
 mod subject;
 mod sweep;
+mod traces;
 mod udp;
 mod verdict;
+mod wire_draft;
 mod words;
 
 use std::ffi::OsString;
@@ -62,11 +64,11 @@ const EXIT_CODES: &str = "Exit codes:
 
 #[derive(Subcommand)]
 enum Command {
-    /// Check an adapter, or with none, the reference
+    /// Check your netcode through its adapter. With no adapter, check tickspec's own reference
     Check(Box<check::CheckArgs>),
-    /// Check a real server through a driver, or a game's real programs by a line that they print
+    /// Check real programs on real sockets: a server with --driver, or else a whole game
     Run(Box<run::RunArgs>),
-    /// Run vector files or saved failures
+    /// Run saved failures again, or cases that you have written
     Replay(Box<replay::ReplayArgs>),
     /// Judge the shards of a `check` or a `run` as one, from their JSON reports
     Merge(merge::MergeArgs),
@@ -77,13 +79,13 @@ enum Command {
         /// A rule id such as room.tail.length, or the start of one
         rule: String,
     },
-    /// List the known faults
+    /// List the planted bugs, with which tickspec tests itself
     Faults {
-        /// List the legal variants instead
+        /// List the correct designs instead, which differ from the reference but must pass
         #[arg(long)]
         variants: bool,
     },
-    /// Act as an adapter: the reference, a known fault or a legal variant
+    /// Act as an adapter for the reference, a planted bug or a correct design
     Adapter {
         #[command(flatten)]
         deviation: catalogue::AdapterArgs,
@@ -92,9 +94,9 @@ enum Command {
     },
     /// List the cases, with their purposes
     List(catalogue::ListArgs),
-    /// Write a starter adapter or driver that runs at once, or draft a wire file
+    /// Write a working adapter or driver for you to change, or draft a wire file
     New(starter::NewArgs),
-    /// Try an adapter on a few steps of each role, or a driver on a calm match, and explain what is wrong
+    /// Try an adapter or a driver briefly, and explain any mistake in it
     Doctor(Box<doctor::DoctorArgs>),
     /// Write the .proto files, the vectors and a JSON Schema of the stdio protocol, or a corpus
     /// of datagrams
@@ -105,9 +107,9 @@ enum Command {
         #[command(flatten)]
         corpus: corpus::CorpusArgs,
     },
-    /// Run the reference room, or the authority, on UDP
+    /// Run the spec's lockstep server, or its snapshot server, on UDP
     Serve(Box<udp::ServeArgs>),
-    /// Check a running room from outside, with no adapter
+    /// Check a running server that has the spec's lockstep design, with no adapter
     Probe(udp::ProbeArgs),
     /// Put a bad network in front of any server, over UDP or TCP
     Proxy(Box<proxy::ProxyArgs>),
@@ -125,6 +127,7 @@ type CommandResult = Result<bool, Error>;
 /// Runs the `tickspec` command.
 pub fn main() -> ExitCode {
     let Cli { command } = Cli::try_parse().unwrap_or_else(|error| with_better_tip(error).exit());
+    crate::live::open_files::allow_usual();
     // For these two, Ctrl-C is the usual way to finish.
     let runs_until_stopped = matches!(command, Command::Serve(_) | Command::Proxy(_));
     let verdict = match command {

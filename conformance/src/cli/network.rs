@@ -1,14 +1,11 @@
 //! The flags that describe a network.
 
-use std::path::PathBuf;
-
 use clap::Args;
-use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use super::paths::Paths;
-use crate::base::{Error, bad_usage, clip};
-use crate::file::trace;
-use crate::net::{Conditions, Impairment, NodeId, Profile, RecordedLink};
+use super::traces::TraceArgs;
+use crate::base::{Error, bad_usage};
+use crate::net::{Conditions, Impairment, NodeId, Profile};
 
 /// Each flag overrides the profile, and holds for each direction.
 #[derive(Args, Clone)]
@@ -47,9 +44,8 @@ pub struct ConditionArgs {
     /// How often there is a blackout [default: 5000]
     #[arg(long, value_name = "MS", value_parser = parse_ms::<1, { u32::MAX }>)]
     blackout_every: Option<u32>,
-    /// Replay a recorded link, in Mahimahi's format: one millisecond timestamp to a line
-    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(open_trace))]
-    trace: Option<(PathBuf, RecordedLink)>,
+    #[command(flatten)]
+    traces: TraceArgs,
 }
 
 /// Conditions, and the links of a match that they hold on.
@@ -58,10 +54,10 @@ pub struct ConditionArgs {
 pub struct NetworkArgs {
     #[command(flatten)]
     pub conditions: ConditionArgs,
-    /// Only for packets from this node. Players count from 0, and the server comes last
+    /// Apply this network only to the packets from this node. Players count from 0, and the server comes last
     #[arg(long, value_name = "NODE")]
     from: Option<usize>,
-    /// Only for packets to this node
+    /// Apply this network only to the packets to this node, which is a number as for --from
     #[arg(long, value_name = "NODE")]
     to: Option<usize>,
 }
@@ -72,15 +68,10 @@ impl NetworkArgs {
             .refuse_idle_flags(self.from.map(NodeId), self.to.map(NodeId))
     }
 
-    pub fn impairment(&self) -> Option<Impairment> {
+    pub fn impairment(&self) -> Result<Option<Impairment>, Error> {
         self.conditions
             .impairment(self.from.map(NodeId), self.to.map(NodeId))
     }
-}
-
-fn open_trace(path: PathBuf) -> Result<(PathBuf, RecordedLink), Error> {
-    let link = trace::open(&path)?;
-    Ok((path, link))
 }
 
 pub fn parse_chance(text: &str) -> Result<f64, String> {
@@ -139,9 +130,8 @@ impl ConditionArgs {
 
     /// Refuses a flag that only adjusts another, which is not given.
     pub fn refuse_idle_flags(&self, from: Option<NodeId>, to: Option<NodeId>) -> Result<(), Error> {
-        let impairment = self.impairment(from, to);
-        let conditions = impairment.unwrap_or_default().conditions;
-        let harms = self.trace.is_some()
+        let conditions = self.conditions();
+        let harms = self.traces.has_file()
             || Conditions {
                 burst_length: 0,
                 ..conditions
@@ -158,11 +148,20 @@ impl ConditionArgs {
                 "--blackout",
             ),
             (
+                "--trace-units",
+                self.traces.has_idle_units(),
+                "a trace of times and rates",
+            ),
+            (
                 "--from",
                 from.is_some() && !harms,
-                "a fault, such as --loss",
+                "a network fault, such as --loss",
             ),
-            ("--to", to.is_some() && !harms, "a fault, such as --loss"),
+            (
+                "--to",
+                to.is_some() && !harms,
+                "a network fault, such as --loss",
+            ),
         ];
         match flags.into_iter().find(|&(_, is_idle, _)| is_idle) {
             Some((flag, _, needs)) => {
@@ -173,23 +172,38 @@ impl ConditionArgs {
     }
 
     pub fn trace_name(&self) -> Option<String> {
-        let (path, _) = self.trace.as_ref()?;
-        Some(clip(&path.display().to_string(), 200))
+        self.traces.name()
     }
 
     pub fn paths(&self) -> Paths {
-        Paths::default().reads("--trace", self.trace.iter().map(|(path, _)| path))
+        self.traces.paths()
     }
 
     /// `None` if no flag asks for anything.
-    pub fn impairment(&self, from: Option<NodeId>, to: Option<NodeId>) -> Option<Impairment> {
+    pub fn impairment(
+        &self,
+        from: Option<NodeId>,
+        to: Option<NodeId>,
+    ) -> Result<Option<Impairment>, Error> {
+        let conditions = self.conditions();
+        let is_named = self.profile.is_some() || self.traces.has_file();
+        let impairment = Impairment {
+            conditions,
+            traces: self.traces.links()?,
+            from,
+            to,
+        };
+        Ok((is_named || conditions != Conditions::default()).then_some(impairment))
+    }
+
+    fn conditions(&self) -> Conditions {
         let base = self.profile.unwrap_or(Profile::Perfect).conditions();
         let usual_burst = if base.burst_length == 0 && self.burst.is_some() {
             5
         } else {
             base.burst_length
         };
-        let conditions = Conditions {
+        Conditions {
             delay_ms: self.delay.unwrap_or(base.delay_ms),
             jitter_ms: self.jitter.unwrap_or(base.jitter_ms),
             loss: self.loss.unwrap_or(base.loss),
@@ -202,14 +216,6 @@ impl ConditionArgs {
             blackout_every_ms: self
                 .blackout
                 .map_or(0, |_| self.blackout_every.unwrap_or(5000)),
-        };
-        let trace = self.trace.as_ref().map(|(_, link)| link.clone());
-        let is_named = self.profile.is_some() || trace.is_some();
-        (is_named || conditions != Conditions::default()).then_some(Impairment {
-            conditions,
-            trace,
-            from,
-            to,
-        })
+        }
     }
 }

@@ -51,7 +51,11 @@ impl Drop for Progress {
 fn write_lines(bar: &ProgressBar, mut pause: Duration, ended: &Receiver<()>, mut out: impl Write) {
     while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
         let seconds = bar.elapsed().as_secs();
-        if writeln!(out, "still running after {seconds} s: {}", bar.message()).is_err() {
+        let written = match bar.message().as_str() {
+            "" => writeln!(out, "still running after {seconds} s"),
+            message => writeln!(out, "still running after {seconds} s. Now: {message}"),
+        };
+        if written.is_err() {
             return;
         }
         pause = (pause * 2).min(Duration::from_secs(60));
@@ -70,7 +74,7 @@ mod tests {
         write_lines(&progress.bar, Duration::ZERO, &ended, &mut room[..]);
         assert_eq!(
             String::from_utf8_lossy(&room)
-                .matches(" s: stack/models/0\n")
+                .matches(" s. Now: stack/models/0\n")
                 .count(),
             2
         );

@@ -113,13 +113,11 @@ fn parse_client(text: &str) -> Result<(NodeId, Impairment), String> {
             300,
         )
     })?;
-    conditions
+    let impairment = conditions
         .refuse_idle_flags(None, None)
+        .and_then(|()| conditions.impairment(None, None))
         .map_err(|error| error.to_string())?;
-    Ok((
-        NodeId(number),
-        conditions.impairment(None, None).unwrap_or_default(),
-    ))
+    Ok((NodeId(number), impairment.unwrap_or_default()))
 }
 
 impl ProxyArgs {
@@ -164,16 +162,17 @@ impl ProxyArgs {
                 "--client is given twice for one client; join its settings with a comma"
             );
         }
+        let impairment = Impairment {
+            from: self.from,
+            to,
+            ..self.conditions.impairment(None, None)?.unwrap_or_default()
+        };
+        impairment
+            .validate_directions(SERVER, false)
+            .map_err(Error::Usage)?;
         Ok(Setup {
             server,
-            impairment: Impairment {
-                from: self.from,
-                to,
-                ..self
-                    .conditions
-                    .impairment(self.from, to)
-                    .unwrap_or_default()
-            },
+            impairment,
             stream_effects,
             cut: self.cut.map(|cut| (cut, self.cut_after.into())),
             own_impairments,

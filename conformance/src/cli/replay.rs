@@ -24,7 +24,7 @@ pub struct ReplayArgs {
     /// Vector files, or folders that have them at any depth
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// How often each case is played [default: 1, or for a failure of `run`, 24]
+    /// How often each case is run [default: 1, or for a failure of `run`, 24]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
     times: Option<u32>,
     #[command(flatten)]

@@ -29,7 +29,7 @@ Each player prints, a few times a second: tickspec frame=N [hash=WORD] [inputs=N
 To check a server alone, give --driver in place of a player's command:
   tickspec run --server \"python3 server.py {port}\" --driver \"python3 driver.py\"
 
-The game is not confined: a fault may make it call servers outside this machine.";
+The game is not confined: a bad network may make it call servers outside this machine.";
 
 const SHRINK_TIME_WITH_A_DRIVER: Duration = Duration::from_secs(30);
 
@@ -51,7 +51,7 @@ pub struct RunArgs {
     /// Run only part K of N, counting from 1. `tickspec merge` judges the parts together
     #[arg(long, value_name = "K/N", value_parser = parse_shard, default_value = "1/1", help_heading = "Selection")]
     shard: (u64, u64),
-    /// Play this saved failure --cases times
+    /// Run this saved failure as many times as --cases says
     #[arg(long, value_name = "FILE", conflicts_with_all = ["time", "case", "shard"])]
     replay: Option<PathBuf>,
     /// How long the first match may take to start [default: 60]
@@ -60,7 +60,7 @@ pub struct RunArgs {
     /// How long a failure may be shrunk [default: 0, or with --driver, 30]
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration_or_zero, help_heading = "Judging")]
     shrink_time: Option<Duration>,
-    /// Stop at the first failure, as a run with no --driver always does
+    /// Stop at the first failure. Without --driver, this is always on
     #[arg(long, requires = "driver", help_heading = "Selection")]
     fail_fast: bool,
     /// Where failures are saved
@@ -106,7 +106,7 @@ pub fn run(arguments: RunArgs) -> CommandResult {
         out: Some(arguments.out),
         shrink_time: arguments.shrink_time.unwrap_or(usual_shrink_time),
         fail_fast: arguments.fail_fast || arguments.replay.is_some(),
-        impairment: network.impairment(),
+        impairment: network.impairment()?,
         misplaced_flag: misplaced_flag::<RunArgs>(&arguments.player, "game"),
         ..Options::default()
     };
@@ -115,11 +115,11 @@ pub fn run(arguments: RunArgs) -> CommandResult {
         files.push(Document::open(path)?);
         if !are_for_a_game(&files, game)? {
             return bad_usage!(
-                "the file of --replay is for an adapter; play it with `tickspec replay`"
+                "the file of --replay is for an adapter; run it with `tickspec replay`"
             );
         } else if options.impairment.is_some() {
             return bad_usage!(
-                "the network flags would do nothing, since the file of --replay has its own faults"
+                "the network flags would do nothing, since the file of --replay has its own network faults"
             );
         }
         options.times = options.cases.take().unwrap_or(USUAL_CASES);

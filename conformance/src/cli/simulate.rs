@@ -232,7 +232,7 @@ fn measure(
             seed: arguments.seed,
             duration: arguments.duration,
             stall_ms: arguments.stall,
-            impairment: network.impairment().unwrap_or_default(),
+            impairment: network.impairment()?.unwrap_or_default(),
             settings,
         };
         let mut simulation = (gauge.measure)(&mut session, &scenario);
@@ -273,7 +273,7 @@ fn measure(
         network: arguments
             .row(None)
             .0
-            .impairment()
+            .impairment()?
             .unwrap_or_default()
             .conditions,
         trace: arguments.network.conditions.trace_name(),

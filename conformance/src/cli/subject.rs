@@ -11,7 +11,7 @@ use super::parse_duration;
 use super::paths::Paths;
 use super::signals::handle_interrupts;
 use super::verdict::Defendant;
-use super::words::{split_words, with_shell_hint};
+use super::words::{for_printing, split_words, with_shell_hint};
 use crate::base::{Error, bad_usage};
 use crate::file::wire;
 use crate::registry::DRIVERS;
@@ -44,14 +44,14 @@ impl WireArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Adapter")]
 pub struct SubjectArgs {
-    /// How long one reply may take [default: 5]
+    /// How long the adapter may take over one reply. This is not your game's timeout [default: 5]
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration)]
     timeout: Option<Duration>,
     /// How long the reply to `hello` may take [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = parse_duration)]
     pub start_timeout: Option<Duration>,
     /// For a stack or a replica, the server's adapter if it is another program. Words are split at spaces,
-    /// except inside double quotes
+    /// except inside quotes
     #[arg(long, value_name = "COMMAND", requires = "adapter")]
     server_adapter: Option<String>,
     #[command(flatten)]
@@ -148,7 +148,7 @@ impl SubjectArgs {
             words.extend(["--wire".into(), file.into()]);
         }
         if let Some(command) = &self.server_adapter {
-            words.extend(["--server-adapter".into(), command.into()]);
+            words.extend(["--server-adapter".into(), for_printing(command).into()]);
         }
         if !self.adapter.is_empty() {
             words.push("--".into());

@@ -67,7 +67,7 @@ pub struct ServeArgs {
     /// End the match after this many frames
     #[arg(long, value_name = "N", default_value_t = MAX_FRAMES, value_parser = value_parser!(u32).range(1..=i64::from(MAX_FRAMES)))]
     frames: u32,
-    /// The length of the tail
+    /// How many of its newest frames the server repeats in each packet
     #[arg(long, value_name = "N", default_value_t = RoomConfig::default().redundant_frames)]
     redundant_frames: u32,
     /// How many frames a seat can have repaired in one tick
@@ -173,7 +173,7 @@ pub fn serve(arguments: &ServeArgs) -> CommandResult {
         ..welcome
     };
     arguments.network.refuse_idle_flags()?;
-    let impairment = arguments.network.impairment().unwrap_or_default();
+    let impairment = arguments.network.impairment()?.unwrap_or_default();
     let roster = Roster {
         players: seats,
         has_server: true,
@@ -231,7 +231,7 @@ pub struct ProbeArgs {
     /// How many seats the room has [default: what it says, or else as many as it takes to start]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=16))]
     seats: Option<u8>,
-    /// The length of its tail, if it does not say
+    /// How many of its newest frames the server repeats in each packet, if it does not say
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=16))]
     redundant_frames: Option<u32>,
     /// Its repair budget, if it has one and does not say
@@ -241,10 +241,10 @@ pub struct ProbeArgs {
     /// seats, or one for each
     #[arg(long, value_name = "HEX", value_parser = Hex::parse)]
     greeting: Vec<Hex>,
-    /// The join token
+    /// The password that the server asks of a client that joins
     #[arg(long, env = "TICKSPEC_TOKEN", hide_env_values = true, value_parser = parse_token)]
     token: Option<String>,
-    /// How long to wait for the first frame
+    /// How long to wait for the server's first frame
     #[arg(long, value_name = "SECONDS", default_value = "6", value_parser = parse_duration)]
     timeout: Duration,
     /// The longest that it goes on after that, up to 10 minutes

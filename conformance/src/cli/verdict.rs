@@ -22,7 +22,7 @@ pub struct VerdictArgs {
     /// Fail when a SHOULD is broken
     #[arg(long, help_heading = "Verdict")]
     strict: bool,
-    /// Give no pass without this feature (kick), ability (stack.pauses) or rule (stack.state.agree)
+    /// Give no pass unless this feature is declared (kick, stack.pauses), or this rule is exercised (stack.state.agree)
     #[arg(
         long,
         value_name = "NAME",

@@ -2,26 +2,26 @@
 
 use std::ffi::OsString;
 
-use crate::base::Error;
+use crate::base::{Error, with_single_quotes, words_of};
 
-/// A backslash is not special, so that Windows paths can be typed as they are.
 pub fn split_words(command: &str) -> Vec<OsString> {
-    let mut quoted = false;
-    let words = command.split(|c: char| {
-        quoted ^= c == '"';
-        c.is_whitespace() && !quoted
-    });
-    words
-        .filter(|word| !word.is_empty())
-        .map(|word| word.replace('"', "").into())
-        .collect()
+    words_of(command).into_iter().map(OsString::from).collect()
+}
+
+/// The same command, as a printed command line should give it.
+pub fn for_printing(command: &str) -> String {
+    if cfg!(windows) {
+        with_single_quotes(command)
+    } else {
+        command.to_owned()
+    }
 }
 
 /// Adds a hint to a failure to start, if the flag's command was written for a shell.
 pub fn with_shell_hint(error: Error, flag: &str, command: Option<&str>) -> Error {
     match error {
         Error::Adapter(problem) if command.is_some_and(is_for_a_shell) => Error::Adapter(format!(
-            "{problem}\n{flag} is run with no shell, and only double quotes group its words. For `cd`, \
+            "{problem}\n{flag} is run with no shell, and quotes only group its words. For `cd`, \
              `&&`, `>` or `NAME=value`, put the command in a script"
         )),
         other => other,

@@ -8,19 +8,19 @@ use crate::net::{Impairment, Sent};
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Engine {
-    /// The golden vectors.
+    /// Cases that are written by hand.
     Vectors,
-    /// Cases generated from each role's stateful model.
+    /// Generated cases that each aim at one edge case.
     Models,
     /// Generated cases with damaged and odd datagrams mixed in.
     Fuzz,
-    /// Generated cases that bring edges together, such as a full buffer and a large clock.
+    /// Generated cases that bring two edge cases together, such as a full buffer and a large clock.
     Pairs,
-    /// Matches that crowd a few kinds of event together: faults, keys, pauses, leavers and late joiners.
+    /// Matches that crowd a few kinds of step together: network faults, keys, pauses, leavers and late joiners.
     Play,
     /// Matches that each lose or repeat one packet of the handshake or the first frames.
     Sweep,
-    /// Matches that change a replica's world, in calm and in trouble.
+    /// Matches that change a replica's world, on good and bad networks.
     World,
 }
 
@@ -54,7 +54,7 @@ pub struct CaseRequest<'a> {
     pub index: u64,
     /// The network that the user has asked for, in place of random ones.
     pub impairment: Option<&'a Impairment>,
-    /// For a sweep: the packets of each of its first [`SURVEYS`] cases, played with no faults.
+    /// For a sweep: the packets of each of its first [`SURVEYS`] cases, played with no network faults.
     pub surveys: &'a [Vec<Sent>],
 }
 

@@ -8,7 +8,7 @@ use tickspec_spec::rules::{REPLICA_SPEED_LIMIT, STACK_STATE_AGREE};
 
 use super::stack_record::StackFigures;
 use super::{GameRecord, ReplicaRecord, ServerRecord, Shortfalls, StackRecord};
-use crate::base::{count, is_zero};
+use crate::base::{clip, count, is_zero};
 use crate::net::{Step, Ticks, Traffic};
 
 /// An outage of fewer ticks than this is one that the simplest redundancy hides.
@@ -16,7 +16,8 @@ const SHORT_OUTAGE: Ticks = Ticks(10);
 /// Nodes have hardly paused if they missed under one in so many of the steps that they were meant to.
 const PAUSES_PER_MISSED_STEP: u64 = 10;
 
-const SPARED: &str = "all its faults were held back, since they might have caused a timeout";
+const SPARED: &str =
+    "all its network faults were held back, since they might have caused a timeout";
 
 /// One match, or the sum of several.
 #[derive(Clone, Debug, Default)]
@@ -67,7 +68,7 @@ enum RoleFigures {
     Stack(StackFigures),
     Replica {
         #[serde(flatten)]
-        record: ReplicaRecord,
+        record: Box<ReplicaRecord>,
         slack: Vec<String>,
     },
     Live {
@@ -95,8 +96,9 @@ impl fmt::Display for Figures {
                 RoleFigures::Stack(figures) => parts.extend(figures.tell()),
                 RoleFigures::Replica { record, slack } => {
                     parts.push(format!(
-                        "longest wait for agreement {} ms",
-                        record.longest_rest_ms
+                        "longest wait for agreement {} ms, in {}",
+                        record.longest_rest_ms,
+                        clip(&record.longest_rest_case, 100)
                     ));
                     parts.extend(slack.iter().cloned());
                 }
@@ -168,6 +170,13 @@ impl MatchRecord {
         self.bypass = self.bypass.iter().chain(&other.bypass).min().cloned();
     }
 
+    /// Notes which case this match is, for a figure that names one.
+    pub fn name(&mut self, case: &str) {
+        if let Some(RoleRecord::Replica(record)) = &mut self.own {
+            record.longest_rest_case = case.to_owned();
+        }
+    }
+
     /// Leaves a match out of the count of those with faults. One packet is too slight a fault to
     /// show that a stack recovers.
     pub fn discount(&mut self) {
@@ -181,7 +190,7 @@ impl MatchRecord {
             Some(RoleRecord::Stack(record)) => RoleFigures::Stack(record.figures()),
             None => RoleFigures::Stack(StackRecord::default().figures()),
             Some(RoleRecord::Replica(record)) => RoleFigures::Replica {
-                record: record.clone(),
+                record: Box::new(record.clone()),
                 slack: record.slack(),
             },
             Some(RoleRecord::Game(_)) => RoleFigures::Live {
@@ -210,7 +219,7 @@ impl MatchRecord {
         if voids > 0 {
             let cases = count(voids, "case");
             notes.push(format!(
-                "the runner was held up, so {cases} came to nothing and had to be played again"
+                "the runner was held up, so {cases} came to nothing and had to be run again"
             ));
         }
         notes
@@ -266,7 +275,9 @@ impl MatchRecord {
             found.hollow("no node was given a damaged datagram, since none was sent a packet");
         }
         if let Some(why) = &self.failed_start {
-            found.hollow(format!("no match starts, even with no faults: {why}"));
+            found.hollow(format!(
+                "no match starts, even with no network faults: {why}"
+            ));
         }
         let Some(own) = &self.own else { return };
         match self.why_untouchable() {
@@ -294,20 +305,20 @@ impl MatchRecord {
         let is_live = matches!(self.own, Some(RoleRecord::Game(_) | RoleRecord::Server(_)));
         if self.spared > self.with_faults / 2 {
             found.hollow(
-                "its links are silent for so much of `timeout_ms` that most faults were held back",
+                "its links are silent for so much of `timeout_ms` that most network faults were held back",
             );
         } else if self.excused > self.survived {
             found.hollow(
-                "most matches with a fault ended in a timeout, so recovery was hardly judged",
+                "most matches with a network fault ended in a timeout, so recovery was hardly judged",
             );
         } else if self.with_faults > 0 && !self.has_met_trouble() && is_check {
-            found.hollow("no fault touched a packet");
+            found.hollow("no network fault touched a packet");
         } else if is_live && is_check && !self.has_met_trouble() {
-            found.limit("no fault was tried");
+            found.limit("no network fault was tried");
         } else if is_live && reliable > 0 {
             // That TCP loses nothing is no gap in the test.
         } else if reliable == sent && self.traffic.cuts > 0 {
-            found.limit("no packet could be lost but with its connection, since all were sent as `reliable`");
+            found.limit("no packet could be lost unless its connection was cut, since all were sent as `reliable`");
         } else if reliable == sent {
             found.limit("no packet could be lost, since all were sent as `reliable`");
         } else if lost == 0 && is_check {

@@ -1,5 +1,6 @@
 //! How a replica's matches went, beyond what the rules demand.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
@@ -69,6 +70,8 @@ impl WorldRecord {
 pub struct ReplicaRecord {
     /// From the end of a leg's inputs until agreement began.
     pub longest_rest_ms: u64,
+    /// The case in which that was.
+    pub longest_rest_case: String,
     /// How far the server moves an avatar in a tick of a steady hold.
     pub tick_travel: f64,
     /// How far the server moved an avatar in a second, while its player's clock was doubled.
@@ -94,7 +97,17 @@ pub struct ReplicaRecord {
 
 impl ReplicaRecord {
     pub fn add(&mut self, other: &Self) {
-        self.longest_rest_ms = self.longest_rest_ms.max(other.longest_rest_ms);
+        // The id decides a tie, so that the order in which matches end makes no difference.
+        let rank = |record: &Self| {
+            (
+                record.longest_rest_ms,
+                Reverse(record.longest_rest_case.clone()),
+            )
+        };
+        if rank(other) > rank(self) {
+            self.longest_rest_ms = other.longest_rest_ms;
+            self.longest_rest_case.clone_from(&other.longest_rest_case);
+        }
         self.tick_travel = self.tick_travel.max(other.tick_travel);
         self.hurried_speed = self.hurried_speed.max(other.hurried_speed);
         self.has_met_wall |= other.has_met_wall;

@@ -52,7 +52,7 @@ impl ServerRecord {
         if self.failed_starts > 0 {
             let times = count(self.failed_starts, "time");
             found.limit(format!(
-                "a match with no trouble failed {times}, and was played again"
+                "a match with no trouble failed {times}, and was run again"
             ));
         }
         found.limits.extend(self.limits.iter().cloned());

@@ -73,9 +73,16 @@ impl Setting {
             })
     }
 
+    /// A file may spell a number or a boolean in another way, such as `1.0` or `True`.
     pub(crate) fn value_of(&self, choice: &str) -> Option<&Value> {
-        self.values
-            .get(self.choices().position(|own| own == choice)?)
+        if let Some(index) = self.choices().position(|own| own == choice) {
+            return self.values.get(index);
+        }
+        self.values.iter().find(|value| match value {
+            Value::Number(number) => number.as_f64() == choice.parse().ok(),
+            Value::Bool(own) => choice.eq_ignore_ascii_case(&own.to_string()),
+            _ => false,
+        })
     }
 }
 
@@ -154,5 +161,23 @@ impl<'de, P: DeserializeOwned, M: DeserializeOwned> Deserialize<'de> for Declare
             settings: apart.settings,
             more: serde_path_to_error::deserialize(&object).map_err(D::Error::custom)?,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_step_may_spell_a_number_or_a_boolean_in_any_way_but_not_a_string() {
+        let setting = Setting::new([json!(0.5), json!(1.0), json!(true), json!("2"), json!("a")]);
+        for (choice, index) in [("0.50", 0), ("1", 1), ("1.0", 1), ("True", 2), ("2", 3)] {
+            assert_eq!(setting.value_of(choice), Some(&setting.values[index]));
+        }
+        for choice in ["2.0", "A", "0.51", "false"] {
+            assert_eq!(setting.value_of(choice), None, "{choice}");
+        }
     }
 }

@@ -3,6 +3,7 @@
 pub mod audit;
 mod jobs;
 mod listening;
+pub mod open_files;
 mod pacing;
 mod ports;
 pub mod probe;

@@ -7,8 +7,10 @@ use std::time::{Duration, Instant};
 use super::ports::Door;
 use super::sockets::{Arrival, Sockets};
 use super::streams::{Heading, Segment, Shape, Streams};
-use crate::base::Error;
-use crate::net::{Ends, Fate, Impairment, Links, Live, Ms, Outbound, Step, Ticks, Timing};
+use crate::base::{Error, out_of_files_hint};
+use crate::net::{
+    Direction, Ends, Fate, Impairment, Links, Live, Ms, Outbound, Step, Ticks, Timing,
+};
 
 /// Past this, a datagram is dropped. A stream has a limit of its own, and loses nothing.
 const MAX_BYTES_IN_TRANSIT: usize = 64 << 20;
@@ -84,10 +86,11 @@ impl Relay {
         self.streams.stop_listening(number);
     }
 
-    /// Puts a network on both directions between two nodes.
-    pub fn impair(&mut self, ends: Ends, impairment: &Impairment, seed: u64) {
-        for ends in [ends, ends.back()] {
-            self.links.impair(ends, impairment.harms_on(ends, seed));
+    /// Puts a network on both directions between a client and its server.
+    pub fn impair(&mut self, uplink: Ends, impairment: &Impairment, seed: u64) {
+        for (ends, direction) in [(uplink, Direction::Up), (uplink.back(), Direction::Down)] {
+            let harms = impairment.harms_on(ends, direction, seed);
+            self.links.impair(ends, harms);
         }
     }
 
@@ -201,7 +204,6 @@ impl Relay {
 }
 
 pub fn network_error(error: io::Error) -> Error {
-    Error::Adapter(format!(
-        "the runner's sockets failed: {error}; try fewer --jobs"
-    ))
+    let hint = out_of_files_hint(&error).unwrap_or("try fewer --jobs");
+    Error::Adapter(format!("the runner's sockets failed: {error}; {hint}"))
 }

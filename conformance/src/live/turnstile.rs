@@ -9,8 +9,6 @@ use crate::base::{Error, bad_adapter, lock};
 /// Between the starts of two matches, since a game is at its busiest while it loads.
 const STAGGER: Duration = Duration::from_millis(200);
 
-/// All matches together hold at most about this many files and sockets, within the usual limit.
-pub const MAX_OPEN: usize = if cfg!(target_os = "macos") { 200 } else { 900 };
 /// How often one case may come to nothing.
 const MAX_VOIDS: u64 = 3;
 

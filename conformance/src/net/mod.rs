@@ -35,11 +35,11 @@ pub use fate::Fate;
 #[cfg(test)]
 pub use fate::Luck;
 pub use harm::{Dangers, Harm};
-pub use impairment::Impairment;
+pub use impairment::{Direction, Impairment, Traces};
 pub use links::{Links, Outbound, Waits};
 pub use network::{Cue, Network, Sending};
 pub use packet::{Closed, Incoming, MAX_UDP_BYTES, Packet, Traffic};
-pub use recorded_link::{Queue, RecordedLink};
+pub use recorded_link::{Chances, Queue, Rates, RecordedLink, Stretch};
 pub use recorder::{Recorder, Sent};
 pub use rejoins::{Comeback, Rejoins, Way, time_to_rejoin};
 pub use roster::{Ends, MAX_SEATED, Roster};

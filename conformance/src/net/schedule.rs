@@ -215,7 +215,7 @@ pub fn validate_schedule(steps: &[&Step]) -> Result<(), String> {
     } else if steps.iter().any(|step| step.is_timed_spoil())
         && (has_rejoin || has(Effect::End) || steps.iter().any(|step| step.is_departure()))
     {
-        return Err("in a case with a `spoil` at a `tick`, nobody goes or rejoins, and the match has no `end`".to_owned());
+        return Err("in a case with a `spoil` at a `tick`, nobody leaves or rejoins, and the match has no `end`".to_owned());
     }
     let number_of = |step: &&Step| {
         let ticks = step.time.stretch()?;

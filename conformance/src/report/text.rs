@@ -59,11 +59,22 @@ pub fn wrap(prose: &str, indent: usize) -> String {
 
 /// A rule's text, and what goes wrong without it.
 pub fn rule_text(rule: Rule, indent: usize) -> String {
-    format!(
-        "{}\n{}",
-        wrap(rule.text(), indent),
-        wrap(&format!("Without it: {}", rule.consequence()), indent)
-    )
+    let paragraphs = rule.paragraphs();
+    // A rule of one paragraph is easy to read with no blank line.
+    let gap = if paragraphs.len() > 1 { "\n\n" } else { "\n" };
+    let mut text = String::new();
+    for paragraph in paragraphs {
+        if let Some(item) = paragraph.strip_prefix("- ") {
+            let lines = wrap(item, indent + 2);
+            text += &format!("\n{:indent$}- {}", "", lines.trim_start());
+        } else {
+            if !text.is_empty() {
+                text += gap;
+            }
+            text += &wrap(paragraph, indent);
+        }
+    }
+    text + gap + &wrap(&format!("Without it: {}", rule.consequence()), indent)
 }
 
 /// The same in short.
@@ -107,10 +118,9 @@ fn write_report(out: &mut String, report: &Report, extras: Extras) -> fmt::Resul
         let violation = &warning.violation;
         writeln!(
             out,
-            "\n{yellow}WARN{plain} {} in {}, such as {}",
+            "\n{yellow}WARN{plain} {} in {}",
             violation.rule,
-            count(warning.cases, "case"),
-            clip(&warning.case, 100)
+            cases_like(warning.cases, &warning.case)
         )?;
         writeln!(
             out,
@@ -118,6 +128,10 @@ fn write_report(out: &mut String, report: &Report, extras: Extras) -> fmt::Resul
             violation.expected,
             violation.actual,
             rule_summary(violation.rule)
+        )?;
+        writeln!(
+            out,
+            "  To have it shrunk and saved like a failure, add --strict."
         )?;
     }
     for failure in &report.failures {
@@ -223,15 +237,23 @@ pub fn failure_text(failure: &Failure) -> String {
     out
 }
 
+/// Such as "3 cases, such as room/models/7". One case is just named.
+pub fn cases_like(cases: u64, example: &str) -> String {
+    let example = clip(example, 100);
+    match cases {
+        1 => example,
+        _ => format!("{}, such as {example}", count(cases, "case")),
+    }
+}
+
 fn write_failure(out: &mut String, failure: &Failure) -> fmt::Result {
     let violation = &failure.violation;
     let message = violation.message().map(|message| format!(": {message}"));
     writeln!(
         out,
-        "{} in {}, such as {}{}",
+        "{} in {}{}",
         violation.rule,
-        count(failure.cases, "case"),
-        clip(&failure.case, 100),
+        cases_like(failure.cases, &failure.case),
         message.unwrap_or_default()
     )?;
     // The steps of the other roles speak for themselves.

@@ -158,7 +158,7 @@ impl Queue {
                 .role
                 .generate(Engine::Models, options.seed, &request),
         );
-        options.now_doing(&format!("{}, with no faults", case.id()));
+        options.now_doing(&format!("{}, with no network faults", case.id()));
         let began = Instant::now();
         let outcome = self.driver.run(session, std::slice::from_ref(&case))?;
         refuse_if_interrupted()?;

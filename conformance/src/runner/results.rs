@@ -17,9 +17,10 @@ use crate::file::known::Known;
 use crate::report::{CaseResult, Counts, Report, RoleSummary, Status, Warning};
 
 pub const DIED_TOO_OFTEN: &str = "the adapter died too often";
-pub const WAS_SLOW_ONCE: &str = "a reply was late, and was not when the case was played again";
-pub const IS_UNCONFIRMED: &str = "it is a suspect that was not confirmed";
-pub const FAILED_ENOUGH: &str = "many matches had failed already; `--time` plays on";
+pub const WAS_SLOW_ONCE: &str = "a reply was late, and was not when the case was run again";
+pub const IS_UNCONFIRMED: &str =
+    "it seemed to fail, but that was not confirmed when it was run again";
+pub const FAILED_ENOUGH: &str = "many matches had failed already; add `--time 10m` to run more";
 pub const HAS_FAILED_TROUBLE: &str =
     "one with only some of its kinds of trouble had failed already";
 
@@ -186,6 +187,7 @@ impl RoleResults {
             .as_ref()
             .is_some_and(|record| record.fuzzed > 0);
         if let Some(record) = &mut outcome.record {
+            record.name(&id);
             if order.0 == Engine::Sweep {
                 record.discount();
             }

@@ -105,8 +105,8 @@ pub fn run(
         .filter(|&(_, &found)| found == Sharing::Differs)
     {
         report.notes.push(format!(
-            "a match of the `{role}` went differently with its nodes in one process, so each got its own. \
-             Unless the machine was busy, its netcode keeps a global or is not deterministic, and `many_nodes` is of no use to it"
+            "a match of the `{role}` went differently with its nodes in one process, so each node got a process of its \
+             own, which is slower. The netcode may keep a global, use threads, or draw random numbers with no seed"
         ));
     }
     weigh(

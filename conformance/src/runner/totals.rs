@@ -10,6 +10,7 @@ use super::{Options, required, stale};
 use crate::base::{clip, count};
 use crate::contract::{AnyRole, Shortfalls};
 use crate::report::{Report, RoleSummary};
+use crate::roles::replica::NO_AVATARS;
 
 pub fn judge(roles: &[&'static dyn AnyRole], report: &mut Report, options: &Options, scope: Scope) {
     let mut found = Shortfalls::default();
@@ -105,7 +106,9 @@ fn weigh_unchecked_rules(roles: &[&dyn AnyRole], report: &Report, found: &mut Sh
     }
     let own = simulated().flat_map(|role| rules_of(roles, role.name()));
     let unchecked = own
-        .filter(|rule| report.unchecked.contains_key(rule))
+        .filter_map(|rule| report.unchecked.get(&rule))
+        // Nothing is left unchecked of avatars that do not exist.
+        .filter(|&reason| reason != NO_AVATARS)
         .count() as u64;
     if unchecked > 0 {
         let rules = count(unchecked, "rule");

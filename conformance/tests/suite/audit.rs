@@ -87,7 +87,7 @@ fn a_freeze_is_explained_in_every_kind_of_capture() {
         pcap_with(&packets, 1, u32::to_be_bytes, 65_535),
         pcap(&with_holes(packets.clone(), 3, 10)),
     ];
-    for link in [0, 1, 101, 108, 113, 276] {
+    for link in [0, 1, 9, 12, 51, 101, 108, 113, 276] {
         files.extend([
             pcapng(&packets, link),
             pcap_with(&wide, link, u32::to_le_bytes, 65_535),

@@ -115,7 +115,10 @@ impl Packet {
             ),
             _ => unreachable!(),
         };
+        let ppp = [0, if family == 2 { 0x21 } else { 0x57 }];
         let mut bytes = match link {
+            9 => [[0xff, 3], ppp].concat(),
+            51 => [&[0x11, 0, 0, 1, 0, 0][..], &ppp].concat(),
             0 => vec![family, 0, 0, 0],
             1 => [&[2; 12][..], &[0x81, 0, 0, 7], &ether_type].concat(),
             108 => vec![0, 0, 0, family],

@@ -66,6 +66,33 @@ fn every_rule_has_a_vector() {
     );
 }
 
+/// A failure prints only that sentence.
+#[test]
+fn every_rule_opens_with_one_short_sentence_that_holds_its_level() {
+    const MOST_WORDS: usize = 30;
+    for rule in Rule::all() {
+        let summary = rule.summary();
+        let words = summary.split_whitespace().count();
+        assert!(words <= MOST_WORDS, "{rule} opens with {words} words");
+        assert!(
+            summary.contains(&rule.level().to_string()),
+            "{rule} does not open with its level: {summary}"
+        );
+        assert!(
+            summary.ends_with('.') && rule.paragraphs()[0].starts_with(summary),
+            "{rule} opens with a link, or with a sentence that runs into a list: {summary}"
+        );
+    }
+}
+
+#[test]
+fn a_rule_with_lists_is_still_one_line_of_text() {
+    let rule = tickspec_spec::rules::STACK_RECOVERY_PROGRESS;
+    let item = rule.paragraphs().iter().find(|line| line.starts_with("- "));
+    assert!(rule.text().contains(item.unwrap().trim_start_matches("- ")));
+    assert!(!rule.text().contains('\n') && !rule.text().contains(" - "));
+}
+
 #[test]
 fn vectors_have_purposes_and_distinct_ids_and_each_role_has_15() {
     let vectors = tickspec::internals::vectors();

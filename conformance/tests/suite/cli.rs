@@ -457,7 +457,10 @@ fn one_case_of_very_many_is_found_at_once() {
 
 #[test]
 fn go_and_cpp_have_starters_for_whole_matches_and_refuse_the_other_roles() {
-    for (language, file) in [("go", "stack.go"), ("c++", "stack.cpp")] {
+    for (language, file, roles) in [
+        ("go", "stack.go", "only stack, replica, driver."),
+        ("c++", "stack.cpp", "only stack, rollback, replica."),
+    ] {
         let scratch = Scratch::new();
         scratch
             .run(&format!("new {language} --role stack mine"))
@@ -468,10 +471,9 @@ fn go_and_cpp_have_starters_for_whole_matches_and_refuse_the_other_roles() {
                 .join(file.replace("stack", "replica"))
                 .exists()
         );
-        scratch.run(&format!("new {language} --role room")).gives(
-            2,
-            &["only stack and replica", "python, csharp, typescript, rust"],
-        );
+        scratch
+            .run(&format!("new {language} --role room"))
+            .gives(2, &[roles, "python, csharp, typescript, rust"]);
         assert!(!scratch.path("tickspec-room").exists());
     }
 }

@@ -179,7 +179,7 @@ fn a_stack_whose_silences_hold_back_every_fault_is_no_pass() {
         "{report}"
     );
     assert!(
-        verdict_line(&report).contains("most faults were held back"),
+        verdict_line(&report).contains("most network faults were held back"),
         "{report}"
     );
 }

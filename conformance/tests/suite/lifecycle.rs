@@ -313,7 +313,7 @@ fn a_step_that_does_not_suit_the_netcode_is_skipped_and_one_that_suits_none_is_r
         ("{resume: {node: 2, first: 0, ticks: 1}}", "no player"),
         (
             "{spoil: {node: 0, tick: 0}}, {leave: {node: 1, tick: 5}}",
-            "nobody goes",
+            "nobody leaves",
         ),
     ] {
         let text = match replay(deviant("stack-sessions").unwrap(), "stack", steps) {

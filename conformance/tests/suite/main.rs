@@ -6,11 +6,13 @@ mod common;
 mod api;
 mod audit;
 mod audit_freezes;
+mod capture_files;
 mod captured;
 mod circles;
 mod citations;
 mod classic_bugs;
 mod cli;
+mod doctor;
 mod empty_pass;
 mod exhaustive;
 mod files;
@@ -20,9 +22,12 @@ mod layers;
 mod lifecycle;
 mod match_reports;
 mod matches;
+#[cfg(unix)]
+mod open_files;
 mod oracle;
 mod outputs;
 mod own_room;
+mod packages;
 mod power;
 mod proxy;
 mod replica;
@@ -40,6 +45,7 @@ mod traces;
 mod udp;
 mod udp_wire;
 mod wire;
+mod wire_schemas;
 mod world;
 
 /// Checks that run in this process are faster with the allocator of the `tickspec` command.

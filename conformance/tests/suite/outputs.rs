@@ -24,6 +24,7 @@ fn no_output_replaces_an_input_or_another_output() {
     for words in [
         "simulate --trace link.txt --report link.txt",
         "check --trace link.txt --report ./link.txt",
+        "simulate --trace-down link.txt --report link.txt",
         "check --known-failures known.json --report known.json",
         "check --report game.json -- adapter --config=game.json",
         "check --report new.txt --report cases/../new.txt",

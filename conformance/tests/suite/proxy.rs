@@ -73,6 +73,24 @@ fn each_client_has_its_own_address_and_network_and_strangers_get_nothing_through
 }
 
 #[test]
+fn each_direction_waits_for_its_own_trace() {
+    let (scratch, server, client) = (Scratch::new(), socket(), socket());
+    // With its headers, a packet of two bytes takes 30 ms up, and 60 ms down.
+    scratch.write("up.csv", "s,kbit/s\n0,8\n");
+    scratch.write("down.csv", "s,kbit/s\n0,4\n");
+    let flags = "--trace-up up.csv --trace-down down.csv --log fates.tsv";
+    let proxy = proxy(&scratch, server.local_addr().unwrap(), flags);
+    client.send_to(b"up", &proxy.address).unwrap();
+    server.send_to(b"ok", receive_from(&server).1).unwrap();
+    assert_eq!(receive(&client), b"ok");
+    let fates = fates(&scratch, 2);
+    assert_eq!(fates[0], "0 server 2 delivered 29 -");
+    // At half a byte in a millisecond, it may have to wait for the next whole byte.
+    let down = [59, 60].map(|ms| format!("server 0 2 delivered {ms} -"));
+    assert!(down.contains(&fates[1]), "{fates:?}");
+}
+
+#[test]
 fn a_seed_fixes_which_packets_are_lost_and_the_log_says_which() {
     let lost = |seed: u64| {
         let (scratch, server, client) = (Scratch::new(), socket(), socket());

@@ -117,6 +117,7 @@ fn junit() {
 #[test]
 fn explain_and_simulate() {
     snapshot("explain", &run("explain room.kick", 0));
+    snapshot("explain_lists", &run("explain stack.recovery.progress", 0));
     snapshot(
         "simulate",
         &run(

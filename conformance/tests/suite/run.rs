@@ -213,7 +213,7 @@ fn what_does_not_repeat_or_fails_with_no_faults_is_no_verdict() {
     // Player 0 exits in some of the matches that reach frame 20. Case 0 is the first.
     for (when, text) in [
         ("== 2", "passed all 4 repeats"),
-        (">= 2", "a match failed with no faults at all"),
+        (">= 2", "a match failed with no network faults at all"),
     ] {
         let dies = format!(
             "        if self.seat == 0 and self.frame == 20:\n            with open('starts', 'a') as file:\n                file.write('.')\n                if file.tell() {when}: sys.exit(9)\n        self.frame += 1"
@@ -257,7 +257,7 @@ fn lines_are_read_from_a_log_and_from_a_stdout_that_is_never_flushed() {
     let logs = "open(f'{self.seat}.log', 'a').write(f'[info] tickspec {line}\\r\\n')";
     let scratch = game(&[(print, logs)]);
     scratch.write("0.log", "tickspec frame=900 hash=old\n");
-    play(&scratch, PEERS, "--cases 1 --log {node}.log").gives(0, &["no fault was tried"]);
+    play(&scratch, PEERS, "--cases 1 --log {node}.log").gives(0, &["no network fault was tried"]);
     if cfg!(unix) {
         play(
             &game(&[(print, "print(f'tickspec {line}')")]),
@@ -281,14 +281,11 @@ fn a_game_that_does_not_start_gets_no_verdict() {
 
 #[test]
 fn a_server_command_that_was_written_for_a_shell_gets_a_hint() {
-    let quoted = format!("\"{TICKSPEC}\" explain 'no such rule'");
-    for server in ["cd x && ./srv", "FOO=1 ./srv", &quoted] {
+    let quoted = format!("\"{TICKSPEC}\" explain no.such.rule > log");
+    for server in ["cd x && ./srv", "FOO=1 ./srv", "'My Game'/srv", &quoted] {
         Scratch::new()
             .run_with("run --server", &[server, "--", "game", "{server}"])
-            .gives(
-                3,
-                &["--server is run with no shell, and only double quotes group"],
-            );
+            .gives(3, &["--server is run with no shell, and quotes only group"]);
     }
 }
 
@@ -351,11 +348,11 @@ fn bad_flags_and_bad_schedules_are_refused_before_anything_starts() {
         ),
         (
             "run --replay room.yaml -- game",
-            "play it with `tickspec replay`",
+            "run it with `tickspec replay`",
         ),
         (
             "run --replay saved.yaml --loss 1% -- game",
-            "has its own faults",
+            "has its own network faults",
         ),
         ("run --case run/24 -- game", "the cases count from run/0"),
         ("run --loss 1% --from 2 -- game", "there is no server"),

@@ -84,6 +84,28 @@ fn correct_servers_pass() {
 
 #[test]
 #[ignore = "needs Python 3, and plays in real time"]
+fn a_server_whose_world_waits_for_every_player_passes() {
+    let design = Design::State;
+    let scratch = design.edited(&[
+        (
+            "        self.world = {}\n        self.connections",
+            "        self.world = {}\n        self.moves = {}\n        self.connections",
+        ),
+        (
+            "room.change(name, {\"token\": message[\"token\"], \"pad\": message[\"pad\"]})",
+            "room.moves[name] = {\"token\": message[\"token\"]}
+                if len(room.moves) == PLAYERS:
+                    while room.moves:
+                        room.change(*room.moves.popitem())",
+        ),
+    ]);
+    design
+        .run(&scratch, "--cases 1")
+        .gives(0, &["one player's inputs alone did not change the world"]);
+}
+
+#[test]
+#[ignore = "needs Python 3, and plays in real time"]
 fn the_damaged_message_that_kills_a_server_is_named_saved_and_replayed() {
     let design = Design::Udp;
     let scratch = design.edited(&[(

@@ -304,6 +304,16 @@ pub const FAULTS: &[Fault] = &[
         ],
     },
     Fault {
+        name: "second-player-is-ignored",
+        design: State,
+        case: 0,
+        rule: "server.match.progress",
+        edits: &[(
+            "                room.change(name, {\"token\": message",
+            "                name == \"1\" or room.change(name, {\"token\": message",
+        )],
+    },
+    Fault {
         name: "sends-under-the-lock",
         design: State,
         case: 6,

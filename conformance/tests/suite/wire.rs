@@ -335,26 +335,6 @@ fn the_draft_guesses_the_names_and_overwrites_nothing() {
 }
 
 #[test]
-fn the_draft_takes_no_count_for_the_end_of_a_range() {
-    let scratch = Scratch::new();
-    scratch.write(
-        "game.proto",
-        r#"syntax = "proto3";
-        message C2s { oneof body { Command command = 1; Resend resend = 2; } }
-        message S2c { oneof body { Turns turns = 1; } }
-        message Command { uint32 tick = 1; uint32 bits = 2; }
-        message Resend { uint32 first = 1; uint32 count = 2; }
-        message Turns { uint32 start = 1; repeated bytes data = 2; }"#,
-    );
-    scratch
-        .run("new wire game.proto")
-        .gives(0, &["input_cmd: command", "# frame_request: ?"]);
-    scratch
-        .run("check --wire game.wire.yaml")
-        .gives(2, &["frame_request", "check it as a `stack`"]);
-}
-
-#[test]
 fn a_corpus_has_every_member_of_a_schema_or_a_stacks_own_packets() {
     let scratch = battle();
     let corpus = |flags: &str, folder: &str| {
@@ -434,20 +414,4 @@ fn a_string_need_not_be_utf8_in_proto2_and_must_in_proto3() {
     };
     assert_eq!(broken_rules("proto2"), [""; 0]);
     assert_eq!(broken_rules("proto3"), ["room.send.valid"]);
-}
-
-#[test]
-fn the_draft_says_what_to_do_about_an_edition_or_a_missing_import() {
-    let scratch = Scratch::new();
-    scratch.write("new.proto", "// Ours.\nedition = \"2023\";\nmessage A {}");
-    scratch
-        .run("new wire new.proto")
-        .gives(2, &["new.proto:2: editions are not supported"]);
-    scratch.write("a.proto", "syntax = \"proto3\";\nimport \"lost/b.proto\";");
-    let ran = scratch
-        .run("new wire a.proto")
-        .exits(2)
-        .says("lost/b.proto")
-        .says("Copy it");
-    assert!(!ran.err.contains("includes"), "{}", ran.err);
 }

@@ -394,6 +394,23 @@ for line in sys.stdin:
 }
 
 #[test]
+fn the_longest_wait_is_found_again_in_the_case_that_is_named() {
+    let run = |cases: &str| {
+        let words = format!(
+            "check --role replica {cases} --format json -- SELF adapter --variant world-log"
+        );
+        Scratch::new().run(&words).exits(0).json()["roles"][0]["play"].clone()
+    };
+    let all = run("--engine vectors");
+    let one = run(&format!(
+        "--case {}",
+        all["longest_rest_case"].as_str().unwrap()
+    ));
+    assert!(all["longest_rest_ms"].as_u64() > Some(0));
+    assert_eq!(one["longest_rest_ms"], all["longest_rest_ms"]);
+}
+
+#[test]
 fn doctor_tries_only_what_a_replica_with_no_avatars_can_do() {
     let ran = Scratch::new().run("doctor -- SELF adapter --variant world-log");
     ran.gives(

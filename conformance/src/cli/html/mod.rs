@@ -47,6 +47,23 @@ fn prose(markdown: &str) -> Markup {
     }
 }
 
+/// A rule's paragraphs and lists.
+fn rule_text(rule: Rule) -> Markup {
+    let is_item = |paragraph: &str| paragraph.starts_with("- ");
+    let blocks = rule
+        .paragraphs()
+        .chunk_by(|one, next| is_item(one) && is_item(next));
+    html! {
+        @for block in blocks {
+            @if is_item(block[0]) {
+                ul { @for item in block { li { (prose(item.trim_start_matches("- "))) } } }
+            } @else {
+                p { (prose(block[0])) }
+            }
+        }
+    }
+}
+
 pub fn render(report: &Report) -> String {
     let verdict = match report.conclusion() {
         Conclusion::Pass => "passed",
@@ -98,12 +115,12 @@ fn failure(index: usize, failure: &Failure) -> Markup {
         section id={ "failure-" (index) } {
             h2 { (badge("failed")) " " code { (rule) } }
             p.problem { (failure.trace.story.clone().unwrap_or_else(|| violation.headline())) }
-            details { summary { (prose(rule.summary())) } p { (prose(rule.text())) } }
+            details { summary { (prose(rule.summary())) } (rule_text(rule)) }
             p { em { "Without it:" } " " (prose(rule.consequence())) }
             table {
                 (fact("Expected", &violation.expected))
                 (fact("Actual", &violation.actual))
-                (fact("Seen in", &format!("{}, such as {}", count(failure.cases, "case"), failure.case)))
+                (fact("Seen in", &crate::report::text::cases_like(failure.cases, &failure.case)))
                 @if let Some(way) = failure.replay.as_ref().or(failure.repro.as_ref()) {
                     (fact("Replay", way))
                 }
@@ -211,7 +228,7 @@ fn rules(report: &Report) -> Markup {
             h2 { "Rules" }
             table.rules { @for rule in rules { tr {
                 td { (badge(report.status(rule).name())) }
-                td { details { summary { code { (rule) } } (prose(rule.text())) } }
+                td { details { summary { code { (rule) } } (rule_text(rule)) } }
                 td {
                     @if let RuleStatus::Unchecked(reason) = report.status(rule) {
                         (prose(&reason))

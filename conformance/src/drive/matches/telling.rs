@@ -169,7 +169,7 @@ pub fn story(
             .map(|step| step.tell(config.widest_roster(), telling)),
     );
     if steps.is_empty() {
-        told.push("no faults".to_owned());
+        told.push("no network faults".to_owned());
     } else if steps.len() > most {
         told.push(format!("{} more", steps.len() - most));
     }

@@ -2,22 +2,9 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use etherparse::{
-    EtherType, IpNumber, Ipv6ExtensionSlice, LaxNetSlice, LaxSlicedPacket, UdpHeader,
-};
-use pcap_parser::Linktype;
+use etherparse::{IpNumber, Ipv6ExtensionSlice, LaxNetSlice, UdpHeader};
 
-/// The links that [`Datagram::find`] reads.
-pub const LINKS: [Linktype; 8] = [
-    Linktype::ETHERNET,
-    Linktype::NULL,
-    Linktype::LOOP,
-    Linktype::LINUX_SLL,
-    Linktype::LINUX_SLL2,
-    Linktype::RAW,
-    Linktype::IPV4,
-    Linktype::IPV6,
-];
+use super::passed_over::Reason;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Checksum {
@@ -39,48 +26,42 @@ pub struct Datagram<'a> {
     pub length: usize,
     pub payload: &'a [u8],
     pub is_fragment: bool,
+    /// IPv4's number for the packet, which a copy shares. IPv6 has none.
+    pub(super) identification: Option<u16>,
     checksum: u16,
 }
 
 impl<'a> Datagram<'a> {
-    pub fn find(link: Linktype, bytes: &'a [u8], number: u64, seconds: f64) -> Option<Self> {
-        let cooked = |type_at: usize, header: usize| {
-            let ether_type = u16::from_be_bytes(*bytes.get(type_at..)?.first_chunk()?);
-            Some(LaxSlicedPacket::from_ether_type(
-                EtherType(ether_type),
-                bytes.get(header..)?,
-            ))
-        };
-        let packet = match link {
-            Linktype::ETHERNET => LaxSlicedPacket::from_ethernet(bytes).ok()?,
-            Linktype::NULL | Linktype::LOOP => LaxSlicedPacket::from_ip(bytes.get(4..)?).ok()?,
-            Linktype::LINUX_SLL => cooked(14, 16)?,
-            Linktype::LINUX_SLL2 => cooked(0, 20)?,
-            _ => LaxSlicedPacket::from_ip(bytes).ok()?,
-        };
-        let net = packet.net?;
-        let (from, to): (IpAddr, IpAddr) = match &net {
-            _ if is_later_fragment(&net) => return None,
+    pub fn find(net: &LaxNetSlice<'a>, number: u64, seconds: f64) -> Result<Self, Reason> {
+        let (from, to, ip): (IpAddr, IpAddr, _) = match net {
             LaxNetSlice::Ipv4(ip) => (
                 ip.header().source().into(),
                 ip.header().destination().into(),
+                ip.payload(),
             ),
             LaxNetSlice::Ipv6(ip) => (
                 ip.header().source().into(),
                 ip.header().destination().into(),
+                ip.payload(),
             ),
-            _ => return None,
+            LaxNetSlice::Arp(_) => return Err(Reason::Arp),
         };
-        let ip = net
-            .ip_payload_ref()
-            .filter(|ip| ip.ip_number == IpNumber::UDP)?;
-        let (udp, payload) = UdpHeader::from_slice(ip.payload).ok()?;
-        let length = usize::from(udp.length).checked_sub(UdpHeader::LEN)?;
+        if ip.ip_number.is_ipv6_ext_header_value() && ip.incomplete {
+            return Err(Reason::Headers);
+        } else if ip.ip_number != IpNumber::UDP {
+            return Err(Reason::IpProtocol(ip.ip_number.0));
+        } else if is_later_fragment(net) {
+            return Err(Reason::LaterFragment);
+        }
+        let (udp, payload) = UdpHeader::from_slice(ip.payload).or(Err(Reason::Headers))?;
+        let length = usize::from(udp.length)
+            .checked_sub(UdpHeader::LEN)
+            .ok_or(Reason::UdpLength)?;
         // No receiver takes a datagram that claims more than its packet had.
         if length > payload.len() && !ip.incomplete && !ip.fragmented {
-            return None;
+            return Err(Reason::UdpLength);
         }
-        Some(Self {
+        Ok(Self {
             number,
             seconds,
             from: (from, udp.source_port).into(),
@@ -88,6 +69,10 @@ impl<'a> Datagram<'a> {
             length,
             payload: &payload[..length.min(payload.len())],
             is_fragment: ip.fragmented,
+            identification: match net {
+                LaxNetSlice::Ipv4(ip) => Some(ip.header().identification()),
+                _ => None,
+            },
             checksum: udp.checksum,
         })
     }

@@ -1,16 +1,15 @@
 //! Compiles a user's `.proto` files.
 
-use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use protox::file::{File, FileResolver, GoogleFileResolver};
-use protox::prost_reflect::{self as pr, Cardinality, DescriptorPool};
+use protox::prost_reflect::DescriptorPool;
 
+use super::json_names::without_clashes;
 use crate::base::{Error, clip};
 use crate::file::read_limited;
-use crate::wire::{FieldType, Kind, Label, MessageType};
 
 const MAX_BYTES: u64 = 4 << 20;
 const MAX_FILES: u32 = 1000;
@@ -18,21 +17,28 @@ const MAX_FILES: u32 = 1000;
 const MAX_NESTING: usize = 100;
 const STACK_BYTES: usize = 64 << 20;
 
-const NO_EDITIONS: &str = "editions are not supported. Give tickspec a copy that begins with \
-    `syntax = \"proto3\";`, and has no `features` options";
+/// An edition's fields have presence unless they say otherwise, so a bare change of syntax would
+/// change which zeros are sent.
+const HOW_TO_LEAVE_EDITIONS: &str = "Give tickspec a copy that begins with `syntax = \"proto3\";`. In it, write \
+    `optional` before each field that is not `repeated`, a map, in a `oneof` or of IMPLICIT presence, and \
+    delete the `features` options. If it needs required fields, defaults, extensions or DELIMITED \
+    messages, use `syntax = \"proto2\";`";
 
 struct Folders {
+    /// The files that were asked for, by the names that they are compiled under.
+    listed: HashMap<String, PathBuf>,
     folders: Vec<PathBuf>,
     opened: Cell<u32>,
 }
 
 impl FileResolver for Folders {
     fn resolve_path(&self, path: &Path) -> Option<String> {
-        Some(path.to_str()?.replace('\\', "/"))
+        Some(import_name(path))
     }
 
     fn open_file(&self, name: &str) -> Result<File, protox::Error> {
-        let mut paths = self.folders.iter().map(|folder| folder.join(name));
+        let in_folders = self.folders.iter().map(|folder| folder.join(name));
+        let mut paths = self.listed.get(name).cloned().into_iter().chain(in_folders);
         let Some(path) = paths.find(|path| path.is_file()) else {
             return GoogleFileResolver::new().open_file(name);
         };
@@ -52,18 +58,33 @@ impl FileResolver for Folders {
                 "{name}:{line}: brackets are nested over 100 deep"
             )));
         }
-        File::from_source(name, text.trim_end_matches('\x1a')).map_err(
-            |error| match line_of_edition(&text) {
-                Some(line) => refuse(format!("{name}:{line}: {NO_EDITIONS}")),
+        match File::from_source(name, text.trim_end_matches('\x1a')) {
+            Ok(file) => Ok(without_clashes(file)),
+            Err(error) => Err(match find_edition(&text) {
+                Some((line, edition)) => refuse(format!(
+                    "{name}:{line}: edition {} is not read, only proto2 and proto3. {HOW_TO_LEAVE_EDITIONS}",
+                    clip(edition, 20)
+                )),
                 None => error,
-            },
-        )
+            }),
+        }
     }
 }
 
-fn line_of_edition(text: &str) -> Option<usize> {
-    let is_edition = |line: &str| line.split('=').next().map(str::trim) == Some("edition");
-    text.lines().position(is_edition).map(|index| index + 1)
+fn import_name(path: &Path) -> String {
+    path.to_string_lossy().replace('\\', "/")
+}
+
+/// The line and the name of the edition, which only comments can come before.
+fn find_edition(text: &str) -> Option<(usize, &str)> {
+    let mut rest = text.trim_start();
+    while rest.starts_with('/') {
+        let end = if rest.starts_with("/*") { "*/" } else { "\n" };
+        rest = rest.split_once(end)?.1.trim_start();
+    }
+    let line = 1 + text[..text.len() - rest.len()].matches('\n').count();
+    let edition = rest.strip_prefix("edition")?.split(['"', '\'']).nth(1)?;
+    Some((line, edition))
 }
 
 fn line_nested_too_deep(text: &str) -> Option<usize> {
@@ -94,34 +115,57 @@ fn line_nested_too_deep(text: &str) -> Option<usize> {
     None
 }
 
-/// Imports are looked for beside the file, and then in `includes`. `advice` follows the error for
+/// A compiled schema.
+pub struct Compiled {
+    pub pool: DescriptorPool,
+    /// What the pool calls the files that were asked for, as against those that they import.
+    pub own_files: Vec<String>,
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(Path::new(""))
+}
+
+/// A file below an included folder has the name that other files import it by.
+fn name_of(proto: &Path, includes: &[PathBuf]) -> String {
+    let folders = includes.iter().map(PathBuf::as_path);
+    let mut names = folders
+        .chain([folder_of(proto)])
+        .filter_map(|folder| proto.strip_prefix(folder).ok());
+    import_name(names.find(|name| !name.starts_with("..")).unwrap_or(proto))
+}
+
+/// Imports are looked for beside the files, and then in `includes`. `advice` follows the error for
 /// one that is not found.
 pub fn compile(
-    proto: &Path,
+    protos: &[PathBuf],
     includes: &[PathBuf],
     advice: &'static str,
-) -> Result<DescriptorPool, Error> {
-    // A file below an included folder has the name that other files import it by.
-    let beside = proto.parent().unwrap_or(Path::new("")).to_owned();
-    let mut names = includes
-        .iter()
-        .chain([&beside])
-        .filter_map(|folder| proto.strip_prefix(folder).ok());
-    let name = names
-        .find(|name| !name.starts_with(".."))
-        .unwrap_or(proto)
-        .to_owned();
-    let folders = [beside.clone()]
-        .into_iter()
-        .chain(includes.iter().cloned())
-        .collect();
+) -> Result<Compiled, Error> {
+    let mut listed = HashMap::new();
+    let mut own_files = Vec::new();
+    for proto in protos {
+        let mut name = name_of(proto, includes);
+        if listed.get(&name).is_some_and(|other| other != proto) {
+            // As with `client/game.proto` and `server/game.proto`.
+            name = import_name(proto);
+        }
+        listed.insert(name.clone(), proto.clone());
+        own_files.push(name);
+    }
+    let beside = protos.iter().map(|proto| folder_of(proto).to_owned());
+    let folders = beside.chain(includes.iter().cloned()).collect();
     let work = move || {
         let mut compiler = protox::Compiler::with_file_resolver(Folders {
+            listed,
             folders,
             opened: Cell::new(0),
         });
-        match compiler.open_file(name) {
-            Ok(compiler) => Ok(compiler.descriptor_pool()),
+        match compiler.open_files(&own_files) {
+            Ok(compiler) => Ok(Compiled {
+                pool: compiler.descriptor_pool(),
+                own_files,
+            }),
             Err(error) if error.is_io() => Err(error.to_string()),
             Err(error) if error.is_file_not_found() => Err(format!("{error:?}; {advice}")),
             // Only this form has the file and the line.
@@ -136,90 +180,7 @@ pub fn compile(
         .and_then(|thread| {
             thread
                 .join()
-                .unwrap_or_else(|_| Err(format!("{}: the schema compiler failed", proto.display())))
+                .unwrap_or_else(|_| Err("the schema compiler failed".to_owned()))
         });
-    compiled.map_err(|problem| Error::Usage(clip(&problem, 500)))
-}
-
-/// Every message of a schema, and the index of each by its full name.
-pub fn types(pool: &DescriptorPool) -> (Vec<MessageType>, HashMap<String, usize>) {
-    let names = pool
-        .all_messages()
-        .map(|message| message.full_name().to_owned());
-    let indices: HashMap<String, usize> = names.zip(0..).collect();
-    let field_type = |name: &str, number: u32, own: pr::Kind, is_group: bool, label| {
-        let values = own.as_enum().into_iter().flat_map(|values| values.values());
-        FieldType {
-            name: Cow::Owned(name.to_owned()),
-            number: number.into(),
-            kind: if is_group {
-                Kind::Group
-            } else {
-                kind(&own, &indices)
-            },
-            label,
-            values: values
-                .map(|value| (value.number(), value.name().to_owned().into()))
-                .collect(),
-        }
-    };
-    let label = |cardinality| match cardinality {
-        Cardinality::Optional => Label::Optional,
-        Cardinality::Required => Label::Required,
-        Cardinality::Repeated => Label::Repeated,
-    };
-    let message_type = |message: pr::MessageDescriptor| {
-        let mut fields = Vec::new();
-        for field in message.fields() {
-            let oneof = field.field_descriptor_proto().oneof_index;
-            let label = oneof.map_or(label(field.cardinality()), |index| {
-                Label::OneOf(index as usize)
-            });
-            fields.push(field_type(
-                field.name(),
-                field.number(),
-                field.kind(),
-                field.is_group(),
-                label,
-            ));
-        }
-        for field in message.extensions() {
-            fields.push(field_type(
-                field.name(),
-                field.number(),
-                field.kind(),
-                field.is_group(),
-                label(field.cardinality()),
-            ));
-        }
-        fields.sort_by_key(|field| field.number);
-        MessageType {
-            name: Cow::Owned(message.full_name().to_owned()),
-            fields: fields.into(),
-            is_map_entry: message.is_map_entry(),
-        }
-    };
-    (pool.all_messages().map(message_type).collect(), indices)
-}
-
-fn kind(kind: &pr::Kind, indices: &HashMap<String, usize>) -> Kind {
-    match kind {
-        pr::Kind::Double => Kind::Double,
-        pr::Kind::Float => Kind::Float,
-        pr::Kind::Int32 => Kind::Int32,
-        pr::Kind::Int64 => Kind::Int64,
-        pr::Kind::Uint32 => Kind::Uint32,
-        pr::Kind::Uint64 => Kind::Uint64,
-        pr::Kind::Sint32 => Kind::Sint32,
-        pr::Kind::Sint64 => Kind::Sint64,
-        pr::Kind::Fixed32 => Kind::Fixed32,
-        pr::Kind::Fixed64 => Kind::Fixed64,
-        pr::Kind::Sfixed32 => Kind::Sfixed32,
-        pr::Kind::Sfixed64 => Kind::Sfixed64,
-        pr::Kind::Bool => Kind::Bool,
-        pr::Kind::String => Kind::String,
-        pr::Kind::Bytes => Kind::Bytes,
-        pr::Kind::Enum(_) => Kind::Enum,
-        pr::Kind::Message(inner) => Kind::Message(indices[inner.full_name()]),
-    }
+    compiled.map_err(|problem| Error::Usage(clip(&problem, 800)))
 }

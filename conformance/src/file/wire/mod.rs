@@ -3,7 +3,10 @@
 mod compile;
 #[cfg(feature = "cli")]
 mod draft;
+mod json_names;
 mod names;
+mod types;
+mod values;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -11,37 +14,59 @@ use std::sync::Arc;
 
 use prost::Message as _;
 use protox::prost_reflect::{
-    DescriptorPool, DynamicMessage, FieldDescriptor, Kind, MessageDescriptor, ReflectMessage, Value,
+    DescriptorPool, DynamicMessage, FieldDescriptor, Kind, MessageDescriptor,
 };
 
 use super::{Document, locate};
-use crate::base::{Error, FileError, Hex, Shape, Tree, clip, unknown};
+use crate::base::{Error, FileError, Shape, Tree, clip};
 use crate::wire::reflect::{self, Route, Routes};
 use crate::wire::{
     Envelope, FieldMatch, Format, Layout, MEMBERS, MemberMatch, MessageType, Schema, Side, Targets,
 };
 #[cfg(feature = "cli")]
 pub use draft::draft;
-use names::{Mismatch, Names, dotted, find_path, listed};
+use names::{Mismatch, Names, dotted, listed};
+use values::filled;
 
 const VERSION: u32 = 1;
 const KEYS: [&str; 7] = [
     "proto", "includes", "client", "server", "names", "values", "frames",
 ];
 
+/// Keys that someone may try for bytes that come before the message.
+const HEADER_KEYS: [&str; 6] = ["header", "prefix", "length", "id", "message_id", "framing"];
+
+const NO_HEADER: &str = "a wire file describes datagrams that are each one protobuf message, with no length or \
+    message id before it. Take those off in an adapter, or check the server with `tickspec run --driver`";
+
 pub fn open(path: &Path) -> Result<Arc<Format>, Error> {
-    let (document, folder) = (
-        Document::open(path)?,
+    load(
+        &Document::open(path)?,
         path.parent().unwrap_or(Path::new("")),
-    );
+    )
+}
+
+/// The document's paths are relative to `folder`.
+fn load(document: &Document, folder: &Path) -> Result<Arc<Format>, Error> {
+    if let Some(node) = HEADER_KEYS.iter().find_map(|key| document.root.get(key)) {
+        return Err(locate(&document.name, node.error(NO_HEADER)));
+    }
     // Either kind of slash, so that one file serves every system.
     let beside = |node: &Tree| Ok(folder.join(node.text()?.trim().replace('\\', "/")));
-    let (proto, includes) = document.read(VERSION, &KEYS, |root| {
-        let (node, mut includes) = (root.require("proto")?, Vec::new());
-        let proto = beside(node)?;
-        if !proto.is_file() {
-            return Err(node.error(format!("there is no file {}", proto.display())));
+    let (protos, includes) = document.read(VERSION, &KEYS, |root| {
+        let list = root.require("proto")?;
+        let mut protos = Vec::new();
+        for node in super::one_or_many(Some(list))? {
+            let proto = beside(node)?;
+            if !proto.is_file() {
+                return Err(node.error(format!("there is no file {}", proto.display())));
+            }
+            protos.push(proto);
         }
+        if protos.is_empty() {
+            return Err(list.error("`proto` needs a file, or a list of files"));
+        }
+        let mut includes = Vec::new();
         for node in super::one_or_many(root.get("includes"))? {
             let folder = beside(node)?;
             if !folder.is_dir() {
@@ -49,9 +74,9 @@ pub fn open(path: &Path) -> Result<Arc<Format>, Error> {
             }
             includes.push(folder);
         }
-        Ok((proto, includes))
+        Ok((protos, includes))
     })?;
-    let pool = compile::compile(&proto, &includes, "name its folder in `includes`")?;
+    let pool = compile::compile(&protos, &includes, "name its folder in `includes`")?.pool;
     document
         .read(VERSION, &KEYS, |root| read(root, &pool, &document.name))
         .map(Arc::new)
@@ -116,7 +141,7 @@ fn read(root: &Tree, pool: &DescriptorPool, file: &str) -> Result<Format, FileEr
     }
 
     let layout = layout(root, &routes)?;
-    let (types, indices) = compile::types(pool);
+    let (types, indices) = types::types(pool);
     let envelope = |side: Side| {
         let index = indices[packets[side as usize].full_name()];
         let targets = Targets::of(Schema {
@@ -159,6 +184,11 @@ fn read(root: &Tree, pool: &DescriptorPool, file: &str) -> Result<Format, FileEr
 
 /// A message by its full name, or by its own if no other has that.
 fn packet(node: &Tree, pool: &DescriptorPool) -> Result<MessageDescriptor, FileError> {
+    if let Shape::List(_) | Shape::Map(_) = node.shape {
+        return Err(node.error(format!(
+            "each side has one message, its envelope: {NO_HEADER}"
+        )));
+    }
     let name = node.text()?.trim().trim_start_matches('.');
     let mut all = Vec::from_iter(
         pool.all_messages()
@@ -179,50 +209,6 @@ fn packet(node: &Tree, pool: &DescriptorPool) -> Result<MessageDescriptor, FileE
             clip(name, 80)
         ))
     })
-}
-
-/// The packet with the values of one entry of `values`.
-fn filled(mut packet: DynamicMessage, values: Option<&Tree>) -> Result<DynamicMessage, FileError> {
-    for (key, node) in values.map_or(Ok(&[][..]), Tree::entries)? {
-        let path =
-            find_path(&packet.descriptor(), key.text()?).map_err(|problem| key.error(problem))?;
-        let field = &path[path.len() - 1];
-        let value = match field.kind() {
-            _ if field.is_list() || field.is_map() => None,
-            Kind::Bool => Some(Value::Bool(node.read()?)),
-            Kind::String => Some(Value::String(node.text()?.to_owned())),
-            Kind::Bytes => Some(Value::Bytes(node.read::<Hex>()?.0.into())),
-            Kind::Enum(values) => {
-                let (name, all) = (node.text()?, Vec::from_iter(values.values()));
-                let found = all
-                    .iter()
-                    .find(|value| value.name() == name || value.number().to_string() == name);
-                let choices = Vec::from_iter(all.iter().map(|value| value.name()));
-                Some(Value::EnumNumber(
-                    found
-                        .ok_or_else(|| node.error(unknown("value", name, &choices)))?
-                        .number(),
-                ))
-            }
-            kind => {
-                let number: u64 = node.read()?;
-                let value = reflect::integer(&kind, number);
-                if matches!(value, Some(Value::I32(_) | Value::U32(_))) && number > u32::MAX.into()
-                {
-                    return Err(node.error(format!("`{}` holds only 32 bits", field.full_name())));
-                }
-                value
-            }
-        };
-        let value = value.ok_or_else(|| {
-            key.error(format!(
-                "`{}` is no single integer, bool, enum, string or bytes",
-                field.full_name()
-            ))
-        })?;
-        reflect::set(&mut packet, &path, value);
-    }
-    Ok(packet)
 }
 
 fn layout(root: &Tree, routes: &[Route]) -> Result<Layout, FileError> {

@@ -40,7 +40,11 @@ pub fn find_path(root: &MessageDescriptor, name: &str) -> Result<Path, String> {
             .first()
             .filter(|_| alike.len() == 1)
             .map(|&field| field.clone());
-        path.push(message.get_field_by_name(part).or(only).ok_or_else(|| {
+        // A field that was renamed, for a clash, has its written name as its JSON name.
+        let exact = message
+            .get_field_by_name(part)
+            .or_else(|| message.get_field_by_json_name(part));
+        path.push(exact.or(only).ok_or_else(|| {
             let candidates = listed(fields.iter().map(FieldDescriptor::name));
             format!(
                 "`{}` has no field `{}`; the candidates are: {candidates}",

@@ -214,7 +214,10 @@ fn seat(request: &Request, seats: &[Ends], flows: &Flows) -> (Vec<Room>, BTreeMa
 fn no_match(request: &Request, reading: &Reading, flows: &Flows) -> String {
     let (name, packets) = (&request.name, count(reading.packets, "packet"));
     let mut lines = vec![match (request.server, &request.format) {
-        _ if flows.all.is_empty() => format!("{name} holds no UDP, in {packets}"),
+        _ if flows.all.is_empty() && reading.passed_over.unread().is_empty() => {
+            format!("{name} holds no UDP, in {packets}")
+        }
+        _ if flows.all.is_empty() => format!("no UDP could be read in {name}, of {packets}"),
         (Some(server), _) if flows.all.keys().all(|&(from, _)| from != server) => {
             format!("in {name}, {server} sends nothing")
         }
@@ -223,13 +226,11 @@ fn no_match(request: &Request, reading: &Reading, flows: &Flows) -> String {
             "no room in {name} sends frames in the spec's format; --wire takes your own .proto"
         ),
     }];
-    lines.push(
-        "a server on TCP, or of another design, is checked by `tickspec run --driver`".to_owned(),
-    );
     if let Ending::Cut(problem) | Ending::Damaged(problem) = &reading.ending {
         lines.push(problem.clone());
     }
-    lines.extend(report::foreign_link(reading));
+    lines.extend(reading.passed_over.unread());
+    lines.extend(reading.passed_over.unrelated());
     lines.extend(report::partial(flows.partial));
     if flows.left_out > 0 {
         lines.push(format!(
@@ -237,6 +238,9 @@ fn no_match(request: &Request, reading: &Reading, flows: &Flows) -> String {
             count(flows.left_out, "datagram")
         ));
     }
+    lines.push(
+        "a server on TCP, or of another design, is checked by `tickspec run --driver`".to_owned(),
+    );
     if !flows.all.is_empty() {
         lines.push(format!("its flows are:{}", flows.table()));
     }

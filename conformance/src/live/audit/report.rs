@@ -8,7 +8,7 @@ use tickspec_spec::rules::*;
 use super::{Audit, MAX_SEATS, Readability, Request, Room};
 use crate::base::{Error, count, flow};
 use crate::contract::{Hello, Shortfalls};
-use crate::file::capture::{Ending, Reading};
+use crate::file::capture::Ending;
 use crate::observe::capture::{Evidence, Seat};
 use crate::report::{Failure, Report};
 
@@ -26,14 +26,6 @@ const RULES: [Rule; 7] = [
 /// In a room with more seats, only those that froze are told of. The verdict names a few.
 const TOLD_SEATS: usize = 64;
 const NAMED_SEATS: usize = 8;
-
-pub fn foreign_link(reading: &Reading) -> Option<String> {
-    let (packets, link) = reading.foreign_link?;
-    Some(format!(
-        "link type {link} is not read, which left out {}; capture on Ethernet, loopback, Linux's `any` or raw IP",
-        count(packets, "packet")
-    ))
-}
 
 pub fn partial(datagrams: u64) -> Option<String> {
     (datagrams > 0).then(|| {
@@ -105,7 +97,11 @@ pub fn summarise(request: &Request, mut audit: Audit) -> Report {
             count(usual as u64, "frame")
         ));
     }
-    weigh_reading(&audit, shortfalls);
+    // A limit is told only beside a pass, and these bear on any verdict.
+    let gaps = gaps_in_reading(&audit);
+    shortfalls.limits.extend(gaps.clone());
+    report.notes.extend(gaps);
+    report.notes.extend(audit.reading.passed_over.unrelated());
     if let steps @ 1.. = audit.reading.clock.steps_back {
         let times = count(steps, "time");
         report.notes.push(format!(
@@ -154,23 +150,22 @@ fn weigh_evidence(audit: &Audit, shortfalls: &mut Shortfalls) {
 }
 
 /// Says what was passed over, or had to be guessed.
-fn weigh_reading(audit: &Audit, shortfalls: &mut Shortfalls) {
-    shortfalls.limits.extend(foreign_link(&audit.reading));
-    shortfalls
-        .limits
-        .extend(partial(audit.down.partial + audit.up.partial));
+fn gaps_in_reading(audit: &Audit) -> Vec<String> {
+    let mut gaps = audit.reading.passed_over.unread();
+    gaps.extend(partial(audit.down.partial + audit.up.partial));
     if let damaged @ 1.. = audit.down.damaged + audit.up.damaged {
         let datagrams = count(damaged, "datagram");
-        shortfalls.limit(format!(
+        gaps.push(format!(
             "{datagrams} had a wrong checksum, and went unjudged"
         ));
     }
     if audit.batches > 0 {
-        shortfalls.limit(format!(
+        gaps.push(format!(
             "{} held several packets of one size, and counted as several datagrams, as with segmentation offload",
             count(audit.batches, "record")
         ));
     }
+    gaps
 }
 
 /// Whether a change on the way, which the capture's checksums cannot rule out, would explain it.

@@ -46,7 +46,7 @@ pub struct Target {
     /// With one, the probe does not speak our admission.
     pub format: Option<Arc<Format>>,
     pub seed: u64,
-    /// How long to wait for the first frame, and to go on after it.
+    /// How long to wait for the server's first frame, and to go on after it.
     pub patience: Duration,
     pub time: Duration,
 }

@@ -57,6 +57,8 @@ impl<'a> Proxy<'a> {
     ) -> io::Result<Self> {
         let mut sockets = Sockets::new()?;
         sockets.add(SERVER.0, socket)?;
+        // A TCP client takes two sockets.
+        super::open_files::allow(2 * setup.max_clients);
         let mut relay = Relay::unscheduled(sockets, setup.steps())?;
         if let Some(listener) = listener {
             relay.streams.listen(SERVER.0, listener)?;
@@ -258,7 +260,7 @@ impl<'a> Proxy<'a> {
             StreamEvent::Finished(id) => {
                 if let Some(number) = self.calls.forget(id) {
                     self.forget_links(number);
-                    (self.log)(&format!("client {number} has gone"));
+                    (self.log)(&format!("client {number} has disconnected"));
                 }
             }
         }

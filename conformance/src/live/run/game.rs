@@ -6,7 +6,8 @@ use super::one_match::{self, PlayedMatch};
 pub use super::programs::Commands;
 use crate::base::Error;
 use crate::contract::{Case, GameProfile};
-use crate::live::turnstile::{MAX_OPEN, Place, Turnstile};
+use crate::live::open_files::matches_that_fit;
+use crate::live::turnstile::{Place, Turnstile};
 use crate::net::Ms;
 use crate::roles::matches::MatchRole;
 use crate::roles::run::{GameTerms, Host, RunRole};
@@ -37,11 +38,8 @@ pub struct Game {
 impl Game {
     pub fn new(commands: Commands, profile: GameProfile, wanted_jobs: usize) -> Self {
         let nodes = profile.players + usize::from(profile.has_server);
-        let room = if commands.share_a_log() {
-            1
-        } else {
-            MAX_OPEN / (nodes * (FILES_PER_PAIR * (nodes - 1) + FILES_PER_NODE))
-        };
+        let fitting = matches_that_fit(nodes * (FILES_PER_PAIR * (nodes - 1) + FILES_PER_NODE));
+        let room = if commands.share_a_log() { 1 } else { fitting };
         let jobs = wanted_jobs.min(room).max(1);
         Self {
             commands,

@@ -13,7 +13,7 @@ use crate::live::template::Template;
 pub fn no_start(game: &Commands, violation: &Violation, played: &PlayedMatch) -> String {
     let hint = advice(game, violation, played).map(|cause| format!("\n{cause}"));
     format!(
-        "the match did not start, with no faults: {}{}\nthe last output was:{}",
+        "the match did not start, with no network faults: {}{}\nthe last output was:{}",
         violation.actual,
         hint.unwrap_or_default(),
         quoted_lines(&played.outcome.logs)

@@ -86,7 +86,7 @@ fn pass(game: &Game, mut played: PlayedMatch, terms: GameTerms, failures: u64) -
     }
     if failures > 0 {
         record.limits.insert(format!(
-            "the match with no faults passed only at try {}",
+            "the match with no network faults passed only at try {}",
             failures + 1
         ));
     }
@@ -97,7 +97,7 @@ fn pass(game: &Game, mut played: PlayedMatch, terms: GameTerms, failures: u64) -
 fn never_played_together(mut played: PlayedMatch) -> Outcome {
     played.record().lack = played.outcome.breach.take().map(|breach| {
         format!(
-            "with no faults, {}. Print only frames that are final, or in a snapshot game, the newest server tick \
+            "with no network faults, {}. Print only frames that are final, or in a snapshot game, the newest server tick \
              that has been applied",
             breach.violation.actual
         )

@@ -11,7 +11,8 @@ use super::target::Target;
 use crate::base::Error;
 use crate::contract::{BreachKind, Case, Outcome, Rate, ServerProfile};
 use crate::live::jobs::CalledOff;
-use crate::live::turnstile::{MAX_OPEN, Place, Turnstile};
+use crate::live::open_files::matches_that_fit;
+use crate::live::turnstile::{Place, Turnstile};
 use crate::roles::matches::MatchRole;
 use crate::roles::server::ServerRole;
 use crate::roles::server::director::{Lessons, ServerTerms};
@@ -45,12 +46,9 @@ impl DrivenServer {
     pub fn new(target: Target, wanted_jobs: usize, start_timeout: Duration) -> Result<Self, Error> {
         let profile = ask_hello(&target.driver, start_timeout)?;
         let files = FILES_PER_MATCH + profile.players * (FILES_PER_PLAYER + FILES_PER_DOOR);
+        let fitting = matches_that_fit(files);
         // One match's trouble must not be blamed on another's, and two servers cannot share a port.
-        let room = if target.ports.is_empty() {
-            MAX_OPEN / files
-        } else {
-            1
-        };
+        let room = if target.ports.is_empty() { fitting } else { 1 };
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let jobs = wanted_jobs.min(room).max(1);
         Ok(Self {
@@ -179,11 +177,11 @@ impl DrivenServer {
         if !undeclared.is_empty() {
             let fields = undeclared.join("`, `");
             limits.insert(format!(
-                "more is tested for each of these that the driver's `hello` can declare: `{fields}`"
+                "the driver's `hello` does not declare these, so they were not tested: `{fields}`"
             ));
         }
         if !lessons.has_frames && !lessons.inputs_act_alone {
-            limits.insert("one player's inputs alone did not change the world, so a player who is ignored would go unseen".to_owned());
+            limits.insert("one player's inputs alone did not change the world, so a player who is ignored might go unseen".to_owned());
         }
         if self.profile.raw && !lessons.has_samples {
             limits.insert(

@@ -122,7 +122,7 @@ impl Live {
             Self::Forge => format!("{target} claims another's seat at {when}"),
             Self::Lobby { way } => format!("{target} {} in the lobby, and comes again", way.verb()),
             Self::Pad => format!("inputs are as long as they may be at {when}"),
-            Self::Extra => format!("one player too many joins at {when}"),
+            Self::Extra => format!("an extra player joins at {when}"),
             Self::Room { way } => {
                 format!(
                     "another room plays at {when}, and each there {}",

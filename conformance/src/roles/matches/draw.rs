@@ -44,11 +44,10 @@ pub fn own_network(
     rng: &mut Random,
 ) -> Vec<Step> {
     let seed = rng.u32().into();
-    let excerpt = impairment.excerpt(during.ticks * timing.tick.0 as u32, rng);
-    let mut steps = excerpt.steps(during.first, during.ticks, seed);
-    for node in steps.iter_mut().flat_map(|step| step.target.nodes_mut()) {
+    let mut excerpt = impairment.excerpt(during.ticks * timing.tick.0 as u32, rng);
+    for node in excerpt.from.iter_mut().chain(&mut excerpt.to) {
         // In a smaller match than the flags are for, the server has a lower number.
         *node = roster.server().min(*node);
     }
-    steps
+    excerpt.steps(roster, during.first, during.ticks, seed)
 }

@@ -220,7 +220,9 @@ impl<R: MatchRole> CaseFormat for R {
             let kind = String::from_iter(fields(&to_json(step)).map(|(name, _)| name.as_str()));
             return Err(format!("a `{}` takes no `{kind}` step", R::NAME));
         } else if step.is_departure() && !config.clean_start {
-            return Err("a node goes only after a clean start; set `clean_start: true`".to_owned());
+            return Err(
+                "a node leaves only after a clean start; set `clean_start: true`".to_owned(),
+            );
         } else if (step.is_rejoin() || step.is_timed_spoil()) && !config.clean_start {
             return Err("this step needs a clean start; set `clean_start: true`".to_owned());
         }
@@ -282,7 +284,7 @@ impl<R: MatchRole> CaseFormat for R {
         );
         (!fields.is_empty()).then(|| {
             format!(
-                "some abilities went untested: declare each that the netcode has in the `{}` of its `hello`, as {}",
+                "some features were not tested. If the netcode has any of these, add them to `{}` in `hello`: {}",
                 R::NAME,
                 fields.join(", ")
             )

@@ -49,7 +49,7 @@ pub const LATENCY: Situation = Situation {
     }),
 };
 pub const HANDSHAKE_FAULT: Situation = Situation {
-    name: "a fault meets the handshake",
+    name: "a network fault meets the handshake",
     test: Test::Both(|config, steps| {
         let is_early = |step: &&Step| step.harm().is_some() && step.time.first() < Some(HANDSHAKE);
         !config.clean_start && steps.iter().any(is_early)
@@ -71,7 +71,7 @@ pub const HELD_INPUT: Situation = of_step("an input is held", |step| {
 });
 pub const IDLER: Situation = of_step("a player is idle", |step| step.effect == Effect::Idle);
 pub const MISSED_STEPS: Situation = of_step("a node misses steps", Step::misses_steps);
-pub const DEPARTURE: Situation = of_step("a node goes", Step::is_departure);
+pub const DEPARTURE: Situation = of_step("a node leaves", Step::is_departure);
 pub const LATECOMER: Situation = of_step("a player is late", |step| step.effect == Effect::Join);
 pub const ENDING: Situation = of_step("the match is ended", |step| step.effect == Effect::End);
 pub const PUSH: Situation = of_step("an avatar is pushed", |step| step.effect == Effect::Push);

@@ -44,6 +44,9 @@ fn lack_of_a_world(rule: Rule, hello: &Hello) -> Option<&'static str> {
     })
 }
 
+/// Why the rules on avatars go unchecked in a replica that has only a world.
+pub const NO_AVATARS: &str = "`avatars` is false";
+
 impl MatchRole for ReplicaRole {
     const NAME: &'static str = "replica";
     const MAX_PLAYERS: usize = 8;
@@ -158,7 +161,7 @@ impl MatchRole for ReplicaRole {
                 && !["link", "budget", "rejoin"].contains(&group)
                 && rule.chapter() == Self::NAME =>
             {
-                "`avatars` is false"
+                NO_AVATARS
             }
             REPLICA_OWN_PROMPT | REPLICA_OWN_REST | REPLICA_OWN_FORWARD
                 if profile.predict_ms.is_none() =>

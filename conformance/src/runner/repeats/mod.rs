@@ -192,12 +192,12 @@ fn confirm(driver: &Driver, suspect: &Suspect, run: &Run<'_>) -> Reproduction {
     // One that fails before any fault has touched a packet is as good as a twin.
     if let Some(calm) = all().find(|one| !one.was_harmed) {
         reproduction.doubt = Some(format!(
-            "a match failed with no faults at all, so the game or the machine is unsteady: {}",
+            "a match failed with no network faults at all, so the game or the machine is unsteady: {}",
             calm.breach.violation.actual
         ));
     } else if repeats == 0 {
         reproduction.doubt = Some(format!(
-            "it passed all {REPEATS} repeats, so it is a rare bug or a busy machine"
+            "it passed all {REPEATS} repeats, so it is a busy machine, or a rare bug in one of the programs"
         ));
     }
     reproduction

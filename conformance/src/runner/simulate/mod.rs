@@ -76,8 +76,8 @@ impl Scenario {
         }
         let ticks =
             (Ms::from(self.duration).0 / terms.timing.tick.0).clamp(1, u32::MAX.into()) as u32;
-        let steps = self.impairment.steps(0, ticks, self.seed);
         let roster = self.config().roster(terms.has_server);
+        let steps = self.impairment.steps(roster, 0, ticks, self.seed);
         self.impairment
             .validate_ends(roster)
             .map_err(Error::Usage)?;

@@ -33,9 +33,12 @@ pub fn median_time<J: MatchJudge>(
     let [age, absence, longest] =
         [AGE, ABSENCE, LONGEST_WAIT].map(|time| terms.timing.ticks(time).0);
     let closed = Some(Ticks::ZERO);
+    let roster = scenario.config().roster(terms.has_server);
     let mut times = Vec::new();
     for seed in (0..MATCHES).map(|number| scenario.seed.wrapping_add(number)) {
-        let mut steps = scenario.impairment.steps(0, age + absence + longest, seed);
+        let mut steps = scenario
+            .impairment
+            .steps(roster, 0, age + absence + longest, seed);
         steps.push(
             Step::new(Effect::Rejoin { way, closed })
                 .of(player.0)

@@ -145,15 +145,16 @@ impl Hashes {
                 from: one,
                 to: other,
             }) if one != other => Some(format!(
-                "the hashes of player {one} were not compared with those of player {other} after the faults; {advice}"
+                "the hashes of player {one} were not compared with those of player {other} after the network faults; {advice}"
             )),
             Some(Ends { from: one, .. }) => Some(format!(
-                "the hashes of player {one} were not compared with the server's after the faults; {advice}"
+                "the hashes of player {one} were not compared with the server's after the network faults; {advice}"
             )),
             None if self.has_fresh_change => None,
-            None => {
-                Some("the hash never changed after the faults, so it may cover nothing".to_owned())
-            }
+            None => Some(
+                "the hash never changed after the network faults, so it may cover nothing"
+                    .to_owned(),
+            ),
         }
     }
 }

@@ -271,7 +271,7 @@ fn every_players_hash_must_be_compared_after_the_faults() {
         "player 1 prints no hash, though another does"
     );
     let uncompared =
-        "the hashes of player 0 were not compared with those of player 1 after the faults";
+        "the hashes of player 0 were not compared with those of player 1 after the network faults";
     assert!(lack(|_, now| hashed_if(now, now < 2000)).starts_with(uncompared));
     assert!(
         lack(|player, now| hashed_if(now, now == 0 || now / 100 % 2 == player as u64))

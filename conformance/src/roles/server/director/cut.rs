@@ -24,6 +24,7 @@ pub struct Cut {
     fresh: Token,
     /// Whether player 0 may show the effect of its own inputs early. Its world has been seen to agree in the end.
     may_predict: bool,
+    has_passed: bool,
     closed: BTreeSet<NodeId>,
     /// What player 0 had sent when it was given `raw`.
     sent_before_raw: Option<u64>,
@@ -50,6 +51,7 @@ impl Cut {
             began: stage.now,
             fresh: stage.books.next_token(),
             may_predict: has_passed && stage.terms.profile.players > 1,
+            has_passed,
             closed: BTreeSet::new(),
             sent_before_raw: None,
         })
@@ -86,9 +88,14 @@ impl Cut {
             }
             _ => return Ok(()),
         };
+        let earlier = if self.has_passed {
+            ""
+        } else {
+            ". The match had already failed, and the reason can be trusted only once the driver does that"
+        };
         Err(stage.fault(
             node,
-            &format!("reports {deed} while it is cut off from the server. {HOLLOW}"),
+            &format!("reports {deed} while it is cut off from the server. {HOLLOW}{earlier}"),
         ))
     }
 

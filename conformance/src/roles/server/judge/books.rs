@@ -56,6 +56,11 @@ impl Books {
             .get_mut(usize::try_from(token.checked_sub(FIRST_TOKEN)?).ok()?)
     }
 
+    pub fn sender(&self, token: Token) -> Option<NodeId> {
+        let index = usize::try_from(token.checked_sub(FIRST_TOKEN)?).ok()?;
+        Some(self.offers.get(index)?.sender)
+    }
+
     /// Who has sent a token, if it is one of that player's last two.
     pub fn sender_if_recent(&self, token: Token) -> Option<NodeId> {
         let index = usize::try_from(token.checked_sub(FIRST_TOKEN)?).ok()?;

@@ -6,9 +6,11 @@ mod ledger;
 mod lineup;
 mod probe;
 mod seats;
+mod sightings;
 mod worlds;
 
 pub use books::{Books, Offer, Token, resting_on, tokens_of};
 pub use ledger::Ledger;
 pub use probe::{Probe, Round, Watch};
+pub use sightings::Sightings;
 pub use worlds::Worlds;

@@ -1,4 +1,4 @@
-//! A *probe* finds out whether a room still plays: "Probes" in the server chapter.
+//! A *probe* finds out whether a room still plays: "Progress checks" in the server chapter.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -9,6 +9,7 @@ use tickspec_spec::rules::*;
 use super::books::{Books, Token, resting_on};
 use super::leaks::Leaks;
 use super::ledger::Ledger;
+use super::sightings::Sightings;
 use super::worlds::Worlds;
 use crate::contract::{Judged, Promise, Violation};
 use crate::net::{Ms, NodeId};
@@ -25,6 +26,8 @@ pub enum Round {
     Tokens,
     /// Everyone's world changes, while only this player sends inputs, or with none, while all do.
     Move(Option<NodeId>),
+    /// Everyone sends inputs, until a token of each has been in another's world.
+    Heard,
     /// Nobody sends any, and everyone comes to show the same world.
     Rest,
 }
@@ -36,6 +39,7 @@ pub struct Watch<'a> {
     pub players: &'a [NodeId],
     pub ledger: &'a Ledger,
     pub worlds: &'a Worlds,
+    pub sightings: &'a Sightings,
     pub now: Ms,
 }
 
@@ -44,6 +48,7 @@ enum Lack {
     Token { viewer: NodeId, sender: NodeId },
     Owed { token: Token, sender: NodeId },
     Change { viewer: NodeId },
+    Hearing { sender: NodeId },
     Agreement([NodeId; 2]),
     Stillness,
 }
@@ -108,6 +113,7 @@ impl Probe {
             players,
             ledger,
             worlds,
+            sightings,
             now,
         } = watch;
         match self.round()? {
@@ -134,6 +140,11 @@ impl Probe {
                     .find(is_still)
                     .map(|&viewer| Lack::Change { viewer })
             }
+            Round::Heard if players.len() < 2 => None,
+            Round::Heard => players
+                .iter()
+                .find(|&&sender| !sightings.has_reached_another(sender))
+                .map(|&sender| Lack::Hearing { sender }),
             Round::Rest => {
                 let stillness =
                     STILLNESS.max(books.profile.tick().unwrap_or_default() * STILL_TICKS);
@@ -187,6 +198,10 @@ impl Probe {
                 }
                 _ => format!("the world of {} does not change in {waited}", names[viewer]),
             },
+            Lack::Hearing { sender } => format!(
+                "in {waited}, no token of {} is in any other player's world",
+                names[sender]
+            ),
             Lack::Owed { token, sender } => {
                 let actual = format!(
                     "token {token} of {} is in no frame, and its later ones are",

@@ -457,6 +457,15 @@ impl StackJudge {
         Ok(false)
     }
 
+    /// Names a node that is still connecting, which is most likely what the others are waiting for.
+    fn latecomer(&self, network: &Network) -> String {
+        let mut nodes = self.players.present(network);
+        nodes
+            .find(|(_, other)| other.state == NodeState::Connecting && other.last_frame.is_none())
+            .map(|(node, _)| format!(", and {} never connects", self.roster.name(node)))
+            .unwrap_or_default()
+    }
+
     fn blame(
         &self,
         rule: Rule,
@@ -470,7 +479,7 @@ impl StackJudge {
         let symptom = match player.last_frame {
             _ if player.standing == Standing::Lapsed => "stays disconnected".to_owned(),
             None if player.state == NodeState::Connecting => "never connects".to_owned(),
-            None => "never confirms a frame".to_owned(),
+            None => format!("never confirms a frame{}", self.latecomer(network)),
             Some(frame) if is_stalled => format!("never passes frame {frame}"),
             Some(_) if rule == STACK_END_FINISHED => "never finishes".to_owned(),
             Some(_) if self.tokens.never_took(unheard) => {

@@ -63,8 +63,8 @@ impl Removals {
                 let ghost = cast.avatar_name(&entity.id, player);
                 fail!(
                     REPLICA_ENTITY_GONE,
-                    "no avatar that has gone",
-                    "{name} showed {ghost} again after it had gone"
+                    "no avatar that was removed",
+                    "{name} showed {ghost} again after it was removed"
                 );
             }
         }

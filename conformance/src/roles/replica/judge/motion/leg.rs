@@ -136,7 +136,7 @@ impl Leg {
         format!(
             "{seconds:.2} s into {}",
             if self.is_probe {
-                "a probe, which is a hold that the runner adds"
+                "a test move, in which the runner has every player hold a direction"
             } else {
                 "the leg"
             }

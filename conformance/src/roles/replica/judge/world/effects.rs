@@ -116,7 +116,7 @@ impl WorldJudge {
             REPLICA_COMMAND_ONCE,
             verdict.is_ok(),
             "only commands that were given, and each once",
-            format!("the server takes up the command `{}`{flaw}", name_text(id))
+            format!("the server handles the command `{}`{flaw}", name_text(id))
         );
         Ok(())
     }

@@ -82,9 +82,9 @@ impl WorldJudge {
         if let Some((player, id)) = self.lost_command(cast, began) {
             fail!(
                 REPLICA_COMMAND_ALL,
-                "every command taken up, by the deadline",
+                "every command handled, by the deadline",
                 format!(
-                    "the server never takes up player {player}'s command `{}`",
+                    "the server never handles player {player}'s command `{}`",
                     name_text(id)
                 )
             );

@@ -51,6 +51,9 @@ impl Room {
                 if let Some(probe) = &mut self.probe {
                     probe.judge_world(node, &world.world, &stage.books)?;
                 }
+                if stage.terms.lessons.is_none() {
+                    self.sightings.take(node, &world.world, &stage.books);
+                }
                 self.worlds.take(node, world.world, stage.now);
             }
             (DriverEvent::Sent(sent), presence) => member

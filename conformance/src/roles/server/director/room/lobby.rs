@@ -87,7 +87,7 @@ impl Room {
             .map(|member| member.player + 1)
             .max()
             .unwrap_or_default();
-        let member = Member::start("the player too many".to_owned(), player, Part::Extra, stage);
+        let member = Member::start("the extra player".to_owned(), player, Part::Extra, stage);
         stage.has_intruders = true;
         stage.trouble(member.node, "comes");
         self.lobby.queue.push_back(Turn::Join(self.members.len()));

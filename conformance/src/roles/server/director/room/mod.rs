@@ -13,7 +13,7 @@ use super::member::{Member, Part, Presence};
 use super::stage::Stage;
 use crate::contract::{Halt, Violation};
 use crate::net::{Ms, NodeId, Parting};
-use crate::roles::server::judge::{Ledger, Probe, Round, Watch, Worlds, resting_on};
+use crate::roles::server::judge::{Ledger, Probe, Round, Sightings, Watch, Worlds, resting_on};
 use absence::Absence;
 use lobby::Lobby;
 use stall::Stall;
@@ -21,7 +21,7 @@ use stall::Stall;
 /// If one player's inputs change nothing for this long in the opening match, they are taken to need the others'.
 const LONGEST_SOLO: Ms = Ms(2000);
 
-/// Which rules bind in a room.
+/// Which rules apply in a room.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Trust {
     /// Only that the server lives.
@@ -52,6 +52,8 @@ pub struct Room {
     pub trust: Trust,
     pub ledger: Ledger,
     pub worlds: Worlds,
+    /// Kept only in the opening match.
+    sightings: Sightings,
     lobby: Lobby,
     probe: Option<Probe>,
     absence: Option<Absence>,
@@ -94,6 +96,7 @@ impl Room {
             trust: Trust::Full,
             ledger: Ledger::new(index),
             worlds: Worlds::new(stage.terms.profile.fields.clone()),
+            sightings: Sightings::default(),
             probe: None,
             absence: None,
             stall: None,
@@ -194,6 +197,8 @@ impl Room {
             let mut movers = Vec::from_iter(self.probed().into_iter().map(Some));
             if !stage.inputs_act_alone {
                 movers = vec![None];
+                // The others' inputs would change the world for a player whom the server ignores.
+                rounds.extend(self.sightings.are_telling().then_some(Round::Heard));
             }
             rounds.push(Round::Rest);
             rounds.extend(
@@ -228,6 +233,7 @@ impl Room {
             players,
             ledger: &self.ledger,
             worlds: &self.worlds,
+            sightings: &self.sightings,
             now,
         }
     }
