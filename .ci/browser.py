@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from playwright.sync_api import Page, expect, sync_playwright
@@ -52,7 +53,25 @@ def fault(page: Page, name: str, flags: str) -> None:
     expect(page.locator("#failure-0 .breaks")).to_be_visible()
 
 
+def readme_picture(page: Page) -> None:
+    """Takes the picture in docs/report.png, of the bug that the README plants."""
+    with tempfile.TemporaryDirectory() as starter:
+        new = ["tickspec", "new", "python", "--role", "rollback", starter]
+        subprocess.run(new, capture_output=True, check=True)
+        netcode = Path(starter, "peers.py")
+        bug = "first = max(peer.acked, len(mine) - 3)"
+        netcode.write_text(netcode.read_text().replace("first = peer.acked", bug))
+        adapter = (sys.executable, str(Path(starter, "adapter.py")))
+        show(page, "readme", "check --case stack/handshake/start-signal", *adapter)
+    expect(page.locator(".moment .lost")).to_have_count(3)
+    top = page.locator(".sequence").bounding_box()
+    assert top
+    page.screenshot(path=FOLDER / "report.png", clip={**top, "height": 398})
+
+
 def check(page: Page) -> None:
+    readme_picture(page)
+
     fault(page, "room-exclusive-to", "--case room/repair")
     listed = subprocess.check_output(["tickspec", "list", "--rules"]).splitlines()
     rules = [rule for rule in listed if rule.startswith((b"room.", b"stdio."))]

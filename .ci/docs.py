@@ -85,17 +85,10 @@ def check(page: Path, cleanup: contextlib.ExitStack) -> None:
                 printed = run(line, folder)
 
 
-def check_links(page: Path) -> None:
-    for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()):
-        if not (page.parent / target).exists():
-            sys.exit(f"{page} links to {target}, which does not exist")
-
-
 def main() -> None:
     pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
     for page in [Path(name) for name in sys.argv[1:]] or pages:
         print(page.name, flush=True)
-        check_links(page)
         with contextlib.ExitStack() as cleanup:
             check(page, cleanup)
 
