@@ -13,9 +13,7 @@ use super::{CommandResult, program_name};
 use crate::base::{
     Error, bad_usage, clip, command_line, count, flow, refuse_if_interrupted, without_ci_commands,
 };
-use crate::contract::{
-    AnyRole, Engine, Hello, MatchConfig, Protocol, ReplicaProfile, Shortfalls, StackProfile,
-};
+use crate::contract::{AnyRole, Engine, Hello, Protocol, Shortfalls};
 use crate::drive::role_names;
 use crate::file::{Document, vector};
 use crate::registry::DRIVERS;
@@ -218,19 +216,10 @@ fn try_calm_match(
     hello: &Hello,
     arguments: &SubjectArgs,
 ) -> CommandResult {
-    let most = match role.name() {
-        StackRole::NAME => StackProfile::of(hello)
-            .max_players
-            .min(StackRole::MAX_PLAYERS),
-        _ => ReplicaProfile::of(hello)
-            .max_players
-            .min(ReplicaRole::MAX_PLAYERS),
+    let players = match role.name() {
+        StackRole::NAME => StackRole::largest_match(hello).players,
+        _ => ReplicaRole::largest_match(hello).players,
     };
-    let wanted = MatchConfig {
-        players: most,
-        ..MatchConfig::default()
-    };
-    let players = hello.fix(wanted).players;
     let file = json!({"version": 1, "role": role.name(), "cases": [{
         "name": "calm",
         "purpose": "The most players, on a perfect network.",

@@ -177,6 +177,10 @@ impl<R: Role> AnyRole for R {
         <R as CaseFormat>::lacks_for(rule, hello)
     }
 
+    fn is_mooting(&self, lack: &str) -> bool {
+        <R as CaseFormat>::is_mooting(lack)
+    }
+
     fn is_same_step(&self, one: &Erased, other: &Erased) -> bool {
         one.get::<R::Step>() == other.get::<R::Step>()
     }

@@ -283,6 +283,7 @@ pub trait AnyRole: Sync {
     fn unsupported(&self, case: &Case, hello: &Hello) -> Option<String>;
     fn untested(&self, hello: &Hello) -> Option<String>;
     fn lacks_for(&self, rule: Rule, hello: &Hello) -> Option<&'static str>;
+    fn is_mooting(&self, lack: &str) -> bool;
     fn is_same_step(&self, one: &Erased, other: &Erased) -> bool;
     fn is_same_kind(&self, one: &Erased, other: &Erased) -> bool;
     fn fit(&self, before: &Erased, config: &Erased, step: &Erased) -> Erased;

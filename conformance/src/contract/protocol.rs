@@ -137,6 +137,11 @@ pub trait CaseFormat: Sized + Sync + 'static {
         None
     }
 
+    /// Whether such a lack leaves a rule nothing to be about, so that nothing is missed by not checking it.
+    fn is_mooting(_lack: &str) -> bool {
+        false
+    }
+
     /// Whether the netcode has a server of its own, for a role of whole matches.
     fn has_server(_hello: &Hello) -> bool {
         false

@@ -10,9 +10,9 @@ use super::{Options, required, stale};
 use crate::base::{clip, count};
 use crate::contract::{AnyRole, Shortfalls};
 use crate::report::{Report, RoleSummary};
-use crate::roles::replica::NO_AVATARS;
 
 pub fn judge(roles: &[&'static dyn AnyRole], report: &mut Report, options: &Options, scope: Scope) {
+    leave_out_moot_rules(roles, report);
     let mut found = Shortfalls::default();
     for role in report.roles_with_cases() {
         weigh_cases(roles, role, report, options, scope, &mut found);
@@ -33,6 +33,15 @@ pub fn judge(roles: &[&'static dyn AnyRole], report: &mut Report, options: &Opti
     found.append(std::mem::take(&mut report.shortfalls));
     report.shortfalls = found;
     stale::judge(roles, report, options, scope);
+}
+
+/// It goes by the reasons, since merged shards have no `hello`.
+fn leave_out_moot_rules(roles: &[&dyn AnyRole], report: &mut Report) {
+    for (rule, reason) in &report.unchecked {
+        if roles.iter().any(|role| role.is_mooting(reason)) {
+            report.concerned.remove(rule);
+        }
+    }
 }
 
 fn rules_of(roles: &[&dyn AnyRole], name: &str) -> impl Iterator<Item = Rule> {
@@ -106,9 +115,7 @@ fn weigh_unchecked_rules(roles: &[&dyn AnyRole], report: &Report, found: &mut Sh
     }
     let own = simulated().flat_map(|role| rules_of(roles, role.name()));
     let unchecked = own
-        .filter_map(|rule| report.unchecked.get(&rule))
-        // Nothing is left unchecked of avatars that do not exist.
-        .filter(|&reason| reason != NO_AVATARS)
+        .filter(|rule| report.concerned.contains(rule) && report.unchecked.contains_key(rule))
         .count() as u64;
     if unchecked > 0 {
         let rules = count(unchecked, "rule");

@@ -74,7 +74,9 @@ fn each_client_has_its_own_address_and_network_and_strangers_get_nothing_through
 
 #[test]
 fn each_direction_waits_for_its_own_trace() {
-    let (scratch, server, client) = (Scratch::new(), socket(), socket());
+    let scratch = Scratch::new();
+    let server = socket();
+    let client = socket();
     // With its headers, a packet of two bytes takes 30 ms up, and 60 ms down.
     scratch.write("up.csv", "s,kbit/s\n0,8\n");
     scratch.write("down.csv", "s,kbit/s\n0,4\n");
@@ -93,7 +95,9 @@ fn each_direction_waits_for_its_own_trace() {
 #[test]
 fn a_seed_fixes_which_packets_are_lost_and_the_log_says_which() {
     let lost = |seed: u64| {
-        let (scratch, server, client) = (Scratch::new(), socket(), socket());
+        let scratch = Scratch::new();
+        let server = socket();
+        let client = socket();
         let proxy = proxy(
             &scratch,
             server.local_addr().unwrap(),

@@ -462,3 +462,10 @@ fn a_player_may_show_a_level_that_it_has_loaded_by_itself() {
         "{other}"
     );
 }
+
+#[test]
+fn a_report_on_a_world_alone_lists_no_rule_on_avatars() {
+    let text = one_line(&replay(plain(|_, _, _| {}), ONE_CHANGE).unwrap());
+    assert!(text.contains("replica.command.once"), "{text}");
+    assert!(!text.contains("replica.own.prompt"), "{text}");
+}

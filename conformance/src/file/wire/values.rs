@@ -21,7 +21,8 @@ pub fn filled(
             Kind::String => Some(Value::String(node.text()?.to_owned())),
             Kind::Bytes => Some(Value::Bytes(node.read::<Hex>()?.0.into())),
             Kind::Enum(values) => {
-                let (name, all) = (node.text()?, Vec::from_iter(values.values()));
+                let name = node.text()?;
+                let all = Vec::from_iter(values.values());
                 let found = all
                     .iter()
                     .find(|value| value.name() == name || value.number().to_string() == name);

@@ -56,6 +56,17 @@ pub trait MatchRole: Sized + Sync + 'static {
 
     /// What the netcode lacks for a rule to be checked.
     fn lack(rule: Rule, hello: &Hello) -> Option<&'static str>;
+
+    /// The lack that leaves a rule nothing to be about, if there is one.
+    const MOOTING_LACK: Option<&'static str> = None;
+
+    /// The match with the most players that the netcode takes.
+    fn largest_match(hello: &Hello) -> MatchConfig {
+        hello.fix(MatchConfig {
+            players: Self::terms(hello).max_players.min(Self::MAX_PLAYERS),
+            ..MatchConfig::default()
+        })
+    }
 }
 
 /// A match has no replies to expect: the judge's rules are all there is.
@@ -193,12 +204,8 @@ impl<R: MatchRole> CaseFormat for R {
     }
 
     fn validate_impairment(impairment: &Impairment, hello: &Hello) -> Result<(), String> {
-        let terms = R::terms(hello);
-        let largest = hello.fix(MatchConfig {
-            players: terms.max_players.min(R::MAX_PLAYERS),
-            ..MatchConfig::default()
-        });
-        impairment.validate_ends(largest.roster(terms.has_server))
+        let roster = R::largest_match(hello).roster(R::terms(hello).has_server);
+        impairment.validate_ends(roster)
     }
 
     fn validate_config(config: &MatchConfig) -> Result<(), String> {
@@ -293,6 +300,10 @@ impl<R: MatchRole> CaseFormat for R {
 
     fn lacks_for(rule: Rule, hello: &Hello) -> Option<&'static str> {
         R::lack(rule, hello)
+    }
+
+    fn is_mooting(lack: &str) -> bool {
+        R::MOOTING_LACK == Some(lack)
     }
 
     fn has_server(hello: &Hello) -> bool {

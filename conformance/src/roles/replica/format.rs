@@ -45,12 +45,13 @@ fn lack_of_a_world(rule: Rule, hello: &Hello) -> Option<&'static str> {
 }
 
 /// Why the rules on avatars go unchecked in a replica that has only a world.
-pub const NO_AVATARS: &str = "`avatars` is false";
+const NO_AVATARS: &str = "`avatars` is false";
 
 impl MatchRole for ReplicaRole {
     const NAME: &'static str = "replica";
     const MAX_PLAYERS: usize = 8;
     const MAY_PLAYER_0_HOST: bool = false;
+    const MOOTING_LACK: Option<&'static str> = Some(NO_AVATARS);
 
     fn terms(hello: &Hello) -> Terms {
         ReplicaProfile::of(hello).terms()

@@ -10,7 +10,7 @@ use super::matches::{NodeConfig, search};
 use super::predictor::PredictorRole;
 use crate::contract::{Engine, FindSituations, Generator, Protocol, Role};
 
-pub use format::{NO_AVATARS, ReplicaRole};
+pub use format::ReplicaRole;
 pub use judge::ReplicaJudge;
 pub use protocol::{
     Avatar, Change, Hidden, Replica, ReplicaProtocol, ReplicaReply, ReplicaStep, Request, World,

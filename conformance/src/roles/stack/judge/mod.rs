@@ -12,6 +12,7 @@ mod players;
 mod recovery;
 mod seats;
 mod tokens;
+mod waits;
 
 use tickspec_spec::Rule;
 use tickspec_spec::rules::*;
