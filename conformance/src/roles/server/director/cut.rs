@@ -22,8 +22,6 @@ const HOLLOW: &str = "Report only what the server has sent, through the `ports` 
 pub struct Cut {
     began: Ms,
     fresh: Token,
-    /// Whether player 0 may show the effect of its own inputs early. Its world has been seen to agree in the end.
-    may_predict: bool,
     has_passed: bool,
     closed: BTreeSet<NodeId>,
     /// What player 0 had sent when it was given `raw`.
@@ -50,7 +48,6 @@ impl Cut {
         Ok(Self {
             began: stage.now,
             fresh: stage.books.next_token(),
-            may_predict: has_passed && stage.terms.profile.players > 1,
             has_passed,
             closed: BTreeSet::new(),
             sent_before_raw: None,
@@ -75,8 +72,9 @@ impl Cut {
             }
             DriverEvent::World(world) => {
                 let has_changed = room.worlds.take(node, world.world, stage.now);
-                let is_excused =
-                    (self.may_predict && node == NodeId(0)) || self.closed.contains(&node);
+                // Player 0 may show the effect of its own inputs early, if its world has agreed with another's.
+                let may_predict = self.has_passed && stage.terms.profile.players > 1;
+                let is_excused = (may_predict && node == NodeId(0)) || self.closed.contains(&node);
                 if !has_changed || is_excused || stage.now < self.began + GRACE {
                     return Ok(());
                 }

@@ -7,7 +7,7 @@ use crate::net::NodeId;
 use crate::roles::server::protocol::Frame;
 
 /// Tokens count up from here, so that no seat or small constant is taken for one.
-const FIRST_TOKEN: Token = 1001;
+pub const FIRST_TOKEN: Token = 1001;
 
 pub type Token = u64;
 
@@ -52,19 +52,16 @@ impl Books {
     }
 
     pub fn offer(&mut self, token: Token) -> Option<&mut Offer> {
-        self.offers
-            .get_mut(usize::try_from(token.checked_sub(FIRST_TOKEN)?).ok()?)
+        self.offers.get_mut(index_of(token)?)
     }
 
     pub fn sender(&self, token: Token) -> Option<NodeId> {
-        let index = usize::try_from(token.checked_sub(FIRST_TOKEN)?).ok()?;
-        Some(self.offers.get(index)?.sender)
+        Some(self.offers.get(index_of(token)?)?.sender)
     }
 
     /// Who has sent a token, if it is one of that player's last two.
     pub fn sender_if_recent(&self, token: Token) -> Option<NodeId> {
-        let index = usize::try_from(token.checked_sub(FIRST_TOKEN)?).ok()?;
-        let (offer, later) = self.offers.get(index..)?.split_first()?;
+        let (offer, later) = self.offers.get(index_of(token)?..)?.split_first()?;
         let mut own = later.iter().filter(|other| other.sender == offer.sender);
         own.nth(1).is_none().then_some(offer.sender)
     }
@@ -88,6 +85,10 @@ impl Books {
             offer.is_owed = false;
         }
     }
+}
+
+fn index_of(token: Token) -> Option<usize> {
+    usize::try_from(token.checked_sub(FIRST_TOKEN)?).ok()
 }
 
 /// A token may have travelled as text.

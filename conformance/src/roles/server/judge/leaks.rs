@@ -8,8 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 use tickspec_spec::rules::SERVER_INPUTS_OFFERED;
 
-use super::books::{Books, Token, token_in};
-use crate::base::{clip, printable};
+use super::books::{Books, Token};
+use super::fields::possible_tokens;
+use crate::base::printable;
 use crate::contract::{Judged, fail};
 use crate::net::NodeId;
 
@@ -25,25 +26,10 @@ pub struct Leaks {
 impl Leaks {
     /// Every token from `fresh` on was sent during the rest, and so in another room.
     pub fn judge(&mut self, viewer: NodeId, world: &Value, fresh: Token, books: &Books) -> Judged {
-        let mut places = vec![("world".to_owned(), world)];
-        while let Some((path, value)) = places.pop() {
-            match value {
-                Value::Object(fields) => places.extend(
-                    fields
-                        .iter()
-                        .map(|(key, inner)| (format!("{path}.{}", clip(key, 40)), inner)),
-                ),
-                Value::Array(items) => places.extend(
-                    items
-                        .iter()
-                        .enumerate()
-                        .map(|(index, inner)| (format!("{path}[{index}]"), inner)),
-                ),
-                _ => {}
-            }
-            let Some(token) = token_in(value).filter(|&token| token >= fresh) else {
+        for (path, token) in possible_tokens(world) {
+            if token < fresh {
                 continue;
-            };
+            }
             let Some(sender) = books.sender_if_recent(token) else {
                 continue;
             };

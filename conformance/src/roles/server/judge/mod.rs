@@ -1,6 +1,7 @@
 //! The rules on what the players of a room are shown.
 
 mod books;
+mod fields;
 mod leaks;
 mod ledger;
 mod lineup;

@@ -140,7 +140,8 @@ impl Probe {
                     .find(is_still)
                     .map(|&viewer| Lack::Change { viewer })
             }
-            Round::Heard if players.len() < 2 => None,
+            // The fields that seemed to hold tokens may since have held too much else.
+            Round::Heard if players.len() < 2 || !sightings.are_telling() => None,
             Round::Heard => players
                 .iter()
                 .find(|&&sender| !sightings.has_reached_another(sender))
