@@ -13,6 +13,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ["TICKSPEC_CI_CACHE"])
 BUILD_FOLDERS = {".git", "target", "node_modules", "__pycache__", ".ruff_cache"}
+# A run writes these, so they must not make the next take the checkout for another.
+GENERATED = {ROOT / "example/Cargo.lock", ROOT / "example/fuzz/Cargo.lock"}
 
 # What the `tickspec` command is made of. Its starters are built into it.
 RUNNER = (
@@ -75,6 +77,8 @@ def file_digests() -> dict[str, str]:
     for folder, subfolders, names in os.walk(ROOT):
         subfolders[:] = sorted(set(subfolders) - BUILD_FOLDERS)
         for path in (Path(folder, name) for name in sorted(names)):
+            if path in GENERATED:
+                continue
             digest = hashlib.sha256(path.read_bytes()).hexdigest()
             digests[path.relative_to(ROOT).as_posix()] = digest
     return digests
