@@ -85,7 +85,7 @@ tickspec() {
 
 # Has cmd.exe run the replay command that was just printed, which must find the rule $1 broken again.
 replays() {
-    grep -m1 -o 'tickspec[^ ]* replay .*' output >replay.bat
+    grep -m1 -o '[^ ]*tickspec[^ ]* replay .*' output >replay.bat
     cat replay.bat
     exits 1 wine cmd /c replay.bat
     says "FAIL $1"
@@ -116,8 +116,8 @@ try_server() {
     exits 0 tickspec doctor "${flags[@]}"
     exits 0 tickspec run --cases 6 --jobs 2 "${flags[@]}"
 
-    # The planted bug tells player 1 that player 0's inputs are its own.
-    sed -i 's/p.send(frame)/p.send(strings.Replace(frame, " 0:", " 1:", p.seat))/' "$folder/server.go"
+    # The planted bug credits player 0's inputs to player 1. Everyone is told the same, so it breaks only one rule.
+    sed -i 's/p.send(frame)/p.send(strings.Replace(frame, " 0:", " 1:", 1))/' "$folder/server.go"
     build_go "$folder"
     exits 1 tickspec run --cases 1 "${flags[@]}"
     replays server.inputs.offered
